@@ -1,0 +1,79 @@
+"""Puts the commands together, and turns a user's mistake into one message."""
+
+import importlib
+import importlib.util
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from mltc_toolkit import __version__
+from mltc_toolkit.cli.common import with_common_options
+from mltc_toolkit.errors import MltcError
+
+#: Each command is the function of its name in the module of its name.
+COMMANDS = {
+    "Label documents": ["fit", "predict", "update", "serve"],
+    "Stage by stage": ["split", "extract", "train", "rank", "propagate", "threshold", "evaluate"],
+    "Tools": ["convert", "plugins"],
+}
+EXPERIMENTS = ["ltr", "f1"]
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"mltc-toolkit {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Assign thesaurus labels to documents by learning to rank."""
+
+
+def _add(app: typer.Typer, name: str, function: str, panel: str | None = None) -> None:
+    if importlib.util.find_spec(f"{__package__}.{function}") is None:
+        return
+    module = importlib.import_module(f"{__package__}.{function}")
+    app.command(name, rich_help_panel=panel)(with_common_options(getattr(module, function)))
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        callback=_root,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode="markdown",
+    )
+    for panel, names in COMMANDS.items():
+        for name in names:
+            _add(app, name, name, panel)
+    studies = typer.Typer(no_args_is_help=True, help="Run one of the two papers' studies.")
+    for name in EXPERIMENTS:
+        _add(studies, name, f"experiment_{name}")
+    app.add_typer(studies, name="experiment", rich_help_panel="Tools")
+    return app
+
+
+def run(arguments: Sequence[str] | None = None) -> None:
+    """Run a command. It always ends by raising SystemExit."""
+    try:
+        build_app()(arguments, prog_name="mltc-toolkit")
+    except MltcError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+
+
+def main() -> None:
+    # Unwinding on SIGTERM, as on Ctrl-C, removes temporary files and child processes.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    # Batches already fill the cores, and one thread gives the same sums on every machine.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    run()

@@ -1,0 +1,155 @@
+"""The options that every command takes."""
+
+import functools
+import inspect
+import tomllib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from mltc_toolkit.cli.terminal import reporting
+from mltc_toolkit.core.component import Component
+from mltc_toolkit.core.settings import Settings
+from mltc_toolkit.errors import InputError, MltcError
+
+if TYPE_CHECKING:
+    from mltc_toolkit.core.thesaurus import Thesaurus
+
+Documents = Annotated[
+    list[Path],
+    typer.Argument(metavar="DOCS...", help="Files or folders of documents; - is standard input."),
+]
+ThesaurusFile = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="A thesaurus, or a flat list of labels.")
+]
+Output = Annotated[
+    Path | None,
+    typer.Option("--output", "-o", metavar="FILE", help="Write here, not to standard output."),
+]
+Scheduler = Annotated[
+    str | None,
+    typer.Option(
+        metavar="ADDRESS",
+        help="Run batches on this Dask scheduler, or on local `processes`, not on threads.",
+    ),
+]
+
+
+def _option(help: str, *names: str, **more: Any) -> Any:
+    return typer.Option(*names, help=help, rich_help_panel="Common options", **more)
+
+
+def _read_config(path: Path) -> dict[str, Any]:
+    from mltc_toolkit.formats.opening import InputFile
+
+    with InputFile(path).text() as stream:
+        try:
+            return tomllib.loads(stream.read())
+        except tomllib.TOMLDecodeError as error:
+            raise InputError(path, None, f"not valid TOML: {error}") from error
+
+
+def _flag_defaults(context: typer.Context, path: Path | None) -> Path | None:
+    """A config file's top-level keys are the command's flags, for those that are not given."""
+    if path is not None:
+        flags = {
+            flag.removeprefix("--"): parameter.name
+            for parameter in context.command.params
+            for flag in parameter.opts
+            if flag.startswith("--")
+        }
+        context.default_map = {}
+        for key, value in _read_config(path).items():
+            if isinstance(value, dict):
+                continue
+            if key not in flags:
+                raise InputError(path, None, f"unknown key '{key}'", f"Known: {', '.join(flags)}")
+            context.default_map[str(flags[key])] = value
+    return path
+
+
+@dataclass(kw_only=True)
+class Common:
+    language: Annotated[str, _option("The documents' language, as an ISO 639 code.")] = "en"
+    option: Annotated[
+        list[str] | None,
+        _option("Set a component's option. Repeatable.", metavar="COMPONENT.NAME=VALUE"),
+    ] = None
+    config: Annotated[
+        Path | None,
+        _option(
+            "Flags as keys, and components' options as tables.",
+            metavar="FILE.toml",
+            is_eager=True,
+            callback=_flag_defaults,
+        ),
+    ] = None
+    plugin: Annotated[
+        list[Path] | None, _option("Load a single-file plugin. Repeatable.", metavar="FILE.py")
+    ] = None
+    jobs: Annotated[int, _option("Cores to use; 0 is all.", min=0)] = 0
+    seed: Annotated[int, _option("The seed of every random choice.", min=0, max=2**31 - 1)] = 0
+    strict: Annotated[bool, _option("Stop at problems in the input.", "--strict")] = False
+    quiet: Annotated[bool, _option("Show no progress and no notes.", "--quiet", "-q")] = False
+
+    def given_options(self) -> dict[str, Any]:
+        """The config file's options and then the command line's, unchecked."""
+        tables = _read_config(self.config) if self.config else {}
+        given = {
+            f"{component}.{name}": value
+            for component, table in tables.items()
+            if isinstance(table, dict)
+            for name, value in table.items()
+        }
+        for option in self.option or []:
+            key, equals, value = option.partition("=")
+            if not equals:
+                raise MltcError(f"--option takes COMPONENT.NAME=VALUE, not '{option}'.")
+            given[key.strip()] = value
+        return given
+
+    def settings(
+        self, scope: Sequence[str | type[Component]] = (), scheduler: str | None = None
+    ) -> Settings:
+        """Settings whose options belong to `scope` (see `Registry.options`) or to the readers."""
+        from mltc_toolkit.registry import registry
+        from mltc_toolkit.sources import READING
+
+        return Settings(
+            language=self.language,
+            seed=self.seed,
+            jobs=self.jobs,
+            strict=self.strict,
+            scheduler=scheduler,
+            options=registry.options(self.given_options(), [*scope, *READING]),
+        )
+
+
+def optional_thesaurus(path: Path | None, settings: Settings) -> "Thesaurus | None":
+    from mltc_toolkit.sources import read_thesaurus
+
+    return None if path is None else read_thesaurus(path, settings)
+
+
+def with_common_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the fields of `Common` in place of the command's `common` parameter."""
+    own = [p for p in inspect.signature(command).parameters.values() if p.name != "common"]
+    shared = inspect.signature(Common).parameters
+
+    @functools.wraps(command)
+    def invoke(**arguments: Any) -> None:
+        from mltc_toolkit.registry import registry
+
+        common = Common(**{name: arguments.pop(name) for name in shared})
+        with reporting(common.quiet):
+            for path in common.plugin or []:
+                registry.add_file(path)
+            command(**arguments, common=common)
+
+    parameters = [*own, *shared.values()]
+    invoke.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    invoke.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return invoke

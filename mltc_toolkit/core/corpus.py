@@ -1,0 +1,39 @@
+"""Documents."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Document:
+    id: str
+    title: str = ""
+    text: str = ""
+    labels: tuple[str, ...] = ()
+    #: ISO 8601, as exact as it is known: "2004", "2004-05" or "2004-05-01". Empty if unknown.
+    date: str = ""
+    #: Ready-made features by name, for a corpus that has no text. Absent ones are zero.
+    features: Mapping[str, float] | None = None
+
+    @property
+    def full_text(self) -> str:
+        return f"{self.title}\n{self.text}" if self.title else self.text
+
+
+#: Documents held in memory. Commands that stream take any iterable of documents instead.
+Corpus = Sequence[Document]
+
+
+def oldest_first(corpus: Corpus) -> list[Document]:
+    """Sorted by date. Undated documents come first, and ties keep their order."""
+    return sorted(corpus, key=lambda document: document.date)
+
+
+def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    iterator = iter(items)
+    while batch := list(islice(iterator, size)):
+        yield batch

@@ -1,0 +1,52 @@
+"""How the library talks while it works: notes, counted problems and progress."""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
+
+from mltc_toolkit.errors import MltcError
+
+#: `log.info` is a note and `log.warning` a warning. The command line prints both to stderr.
+log = logging.getLogger("mltc_toolkit")
+
+Advance = Callable[[int], None]
+Display = Callable[[str, int | None], AbstractContextManager[Advance]]
+
+
+@contextmanager
+def _silent(description: str, total: int | None) -> Iterator[Advance]:
+    yield lambda steps: None
+
+
+#: The command line sets this to draw bars.
+display: ContextVar[Display] = ContextVar("display", default=_silent)
+
+
+def progress(description: str, total: int | None = None) -> AbstractContextManager[Advance]:
+    """`with progress("Training", rounds) as advance: advance(1)`."""
+    return display.get()(description, total)
+
+
+class Problems:
+    """Counts the faults that need not stop the work, to report each kind once."""
+
+    EXAMPLES = 3
+
+    def __init__(self, strict: bool) -> None:
+        self.strict = strict
+        self.counts: Counter[str] = Counter()
+        self.examples: dict[str, list[str]] = defaultdict(list)
+
+    def add(self, kind: str, example: str) -> None:
+        """`kind` is a plural, such as "empty documents"; `example` says which one and where."""
+        if self.strict:
+            raise MltcError(f"--strict allows no {kind}: {example}.")
+        self.counts[kind] += 1
+        if len(self.examples[kind]) < self.EXAMPLES and example not in self.examples[kind]:
+            self.examples[kind].append(example)
+
+    def report(self) -> None:
+        for kind, count in self.counts.items():
+            log.warning("%s: %d, such as %s.", kind, count, "; ".join(self.examples[kind]))

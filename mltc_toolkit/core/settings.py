@@ -1,0 +1,28 @@
+"""What a whole command or classifier shares."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    language: str = "en"
+    seed: int = 0
+    #: Cores to use; 0 is all of them. Results never depend on it.
+    jobs: int = 0
+    #: Treat the problems that are otherwise summarised as errors.
+    strict: bool = False
+    #: Where batches run: None for threads, "processes", or a Dask scheduler's address.
+    scheduler: str | None = None
+    #: Checked option values, by component name and then option name.
+    options: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+
+    @property
+    def cores(self) -> int:
+        if self.jobs > 0:
+            return self.jobs
+        if hasattr(os, "sched_getaffinity"):
+            return len(os.sched_getaffinity(0))
+        return os.cpu_count() or 1

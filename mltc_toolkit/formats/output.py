@@ -1,0 +1,79 @@
+"""The one way to write an output: whole, or not at all."""
+
+import gzip
+import io
+import os
+import secrets
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import BinaryIO, TextIO, cast
+
+from mltc_toolkit.errors import InputError
+
+#: A file's name. None and `-` are standard output.
+Destination = str | PathLike[str] | None
+
+
+def is_stdout(destination: Destination) -> bool:
+    return destination is None or str(destination) == "-"
+
+
+def temporary_beside(path: Path) -> Path:
+    return path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
+
+
+@contextmanager
+def open_binary_output(destination: Destination) -> Iterator[BinaryIO]:
+    """Writes to a temporary file and renames it on success. A `.gz` name is compressed."""
+    if destination is None or is_stdout(destination):
+        sys.stdout.flush()
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+        return
+    path = Path(destination)
+    try:
+        with _replacing(path) as stream:
+            if path.suffix.lower() == ".gz":
+                # No name and no time in the header: the same content gives the same bytes.
+                with gzip.GzipFile("", "wb", 6, stream, mtime=0) as packed:
+                    yield cast(BinaryIO, packed)
+            else:
+                yield stream
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(path, None, f"cannot be written: {error.strerror or error}") from error
+
+
+@contextmanager
+def open_output(destination: Destination) -> Iterator[TextIO]:
+    """`open_binary_output` for UTF-8 text with `\\n` line endings."""
+    with open_binary_output(destination) as stream:
+        text = io.TextIOWrapper(stream, "utf-8", newline="", write_through=True)
+        try:
+            yield text
+        finally:
+            text.detach()
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[BinaryIO]:
+    if path.exists() and not path.is_file():
+        # A pipe or a device such as /dev/null must be written to, not replaced.
+        with path.open("wb") as stream:
+            yield stream
+        return
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = temporary_beside(path)
+    try:
+        with temporary.open("wb") as stream:
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)

@@ -1,0 +1,221 @@
+"""Finds components by kind and name. Built-ins and outsiders register through the same hooks."""
+
+import importlib
+import importlib.metadata
+import importlib.util
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import pluggy
+
+from mltc_toolkit.core.component import Component
+from mltc_toolkit.core.options import resolve_options
+from mltc_toolkit.core.progress import log
+from mltc_toolkit.core.settings import Settings
+from mltc_toolkit.errors import InputError, MltcError
+
+PROJECT = "mltc_toolkit"
+hookspec = pluggy.HookspecMarker(PROJECT)
+hookimpl = pluggy.HookimplMarker(PROJECT)
+
+Register = Callable[[type[Component]], None]
+
+#: Each kind's base class. Its package is also the plugin that holds that kind's built-ins.
+KINDS = {
+    "source": "sources.base.Source",
+    "analyzer": "text.analyzers.Analyzer",
+    "representation": "text.representations.Representation",
+    "scorer": "scorers.base.Scorer",
+    "feature": "features.base.Feature",
+    "ranker": "rankers.base.Ranker",
+    "threshold": "postprocess.base.Threshold",
+    "method": "methods.base.Method",
+}
+
+
+class Hooks:
+    """A plugin implements any of these, and calls `register` with each of its classes."""
+
+    @hookspec
+    def register_sources(self, register: Register) -> None:
+        """Readers of documents, thesauri and judgements."""
+
+    @hookspec
+    def register_analyzers(self, register: Register) -> None:
+        """Ways to turn text into terms."""
+
+    @hookspec
+    def register_representations(self, register: Register) -> None:
+        """Texts that stand for a document or a label."""
+
+    @hookspec
+    def register_scorers(self, register: Register) -> None:
+        """Retrieval models, each crossed with every pair of representations."""
+
+    @hookspec
+    def register_features(self, register: Register) -> None:
+        """Evidence about (document, label) pairs."""
+
+    @hookspec
+    def register_rankers(self, register: Register) -> None:
+        """Learners that score rows of features."""
+
+    @hookspec
+    def register_thresholds(self, register: Register) -> None:
+        """Ways to turn a ranking into a set."""
+
+    @hookspec
+    def register_methods(self, register: Register) -> None:
+        """Whole classifiers behind `fit` and `predict`."""
+
+
+class Registry:
+    """Imports a kind's components only when that kind is first asked for."""
+
+    def __init__(self) -> None:
+        self._manager = pluggy.PluginManager(PROJECT)
+        self._manager.add_hookspecs(Hooks)
+        self._components: dict[str, dict[str, type[Any]]] = {}
+        self._providers: dict[tuple[str, str], str] = {}
+        self._installed_are_loaded = False
+        #: The single-file plugins in use.
+        self.files: list[Path] = []
+
+    def add(self, plugin: object, name: str) -> None:
+        """Register a module or object that implements hooks."""
+        if self._manager.has_plugin(name):
+            raise MltcError(f"Two plugins are named '{name}'. Rename or remove one.")
+        try:
+            self._manager.register(plugin, name)
+            self._manager.check_pending()
+        except pluggy.PluginValidationError:
+            self._manager.unregister(name=name)
+            raise
+        self._components.clear()
+
+    def add_file(self, path: Path) -> None:
+        """Load a single-file plugin."""
+        if path.resolve() in self.files:
+            return
+        if not path.is_file() or path.suffix != ".py":
+            raise InputError(path, None, "no such Python file", "--plugin takes a FILE.py")
+        self._load(path.name, lambda: _import_file(path))
+        self.files.append(path.resolve())
+
+    def components(self, kind: str) -> Mapping[str, type[Any]]:
+        """Every class of a kind, by name."""
+        if kind not in self._components:
+            self._components[kind] = self._collect(kind)
+        return self._components[kind]
+
+    def provider(self, kind: str, name: str) -> str:
+        """The name of the plugin that registered a component."""
+        self.get(kind, name)
+        return self._providers[kind, name]
+
+    def get(self, kind: str, name: str) -> type[Any]:
+        known = self.components(kind)
+        if name not in known:
+            raise MltcError(f"Unknown {kind} '{name}'. Known: {', '.join(known)}.")
+        return known[name]
+
+    def create(self, kind: str, name: str, settings: Settings, **defaults: Any) -> Any:
+        """A component with the user's options, or a message that says what it lacks."""
+        component = self.get(kind, name)
+        if remedy := component.missing():
+            raise MltcError(f"The {kind} '{name}' is not available. To get it: {remedy}")
+        return component.create(settings, **defaults)
+
+    def options(
+        self, given: Mapping[str, Any], scope: Iterable[str | type[Component]]
+    ) -> dict[str, dict[str, Any]]:
+        """Check options against the components in play.
+
+        `scope` holds kinds ("scorer"), single components ("ranker/adarank") and classes.
+        A bare option name goes to the first entry if that has it.
+        """
+        if not given:
+            return {}
+        groups = [self._expand(entry) for entry in scope]
+        everything = [component for group in groups for component in group]
+        return resolve_options(given, everything, groups[0] if groups else [])
+
+    def _expand(self, entry: str | type[Component]) -> list[type[Component]]:
+        if not isinstance(entry, str):
+            return [entry]
+        kind, _, name = entry.partition("/")
+        return [self.get(kind, name)] if name else list(self.components(kind).values())
+
+    def _collect(self, kind: str) -> dict[str, type[Any]]:
+        module, _, class_name = f"{PROJECT}.{KINDS[kind]}".rpartition(".")
+        base = getattr(importlib.import_module(module), class_name)
+        package = module.rpartition(".")[0]
+        if not self._manager.has_plugin(package):
+            self._manager.register(importlib.import_module(package), package)
+        self._load_installed()
+        hooks = getattr(self._manager.hook, f"register_{kind}s").get_hookimpls()
+        found: dict[str, type[Any]] = {}
+        for hook in sorted(hooks, key=lambda hook: hook.plugin_name != package):
+            for component in _call(hook, base, built_in=hook.plugin_name == package):
+                if component.name in found:
+                    raise MltcError(
+                        f"The plugins '{self._providers[kind, component.name]}' and "
+                        f"'{hook.plugin_name}' both have a {kind} named '{component.name}'. "
+                        "Rename or remove one."
+                    )
+                found[component.name] = component
+                self._providers[kind, component.name] = (
+                    "built-in" if hook.plugin_name == package else hook.plugin_name
+                )
+        return found
+
+    def _load_installed(self) -> None:
+        if not self._installed_are_loaded:
+            self._installed_are_loaded = True
+            for entry in importlib.metadata.entry_points(group=PROJECT):
+                self._load(entry.name, entry.load)
+
+    def _load(self, name: str, load: Callable[[], object]) -> None:
+        try:
+            self.add(load(), name)
+        except MltcError:
+            raise
+        except Exception as error:
+            _warn_broken(name, error)
+
+
+def _call(hook: pluggy.HookImpl, base: type, built_in: bool) -> list[type[Any]]:
+    """One plugin's classes. Hooks are called singly so that a broken one spares the rest."""
+    classes: list[type[Any]] = []
+    try:
+        hook.function(classes.append)
+        for component in classes:
+            if not (isinstance(component, type) and issubclass(component, base)):
+                raise TypeError(f"{component!r} is not a subclass of {base.__name__}")
+            if not isinstance(getattr(component, "name", None), str):
+                raise TypeError(f"{component.__name__} has no name")
+    except Exception as error:
+        if built_in:
+            raise
+        _warn_broken(hook.plugin_name, error)
+        return []
+    return classes
+
+
+def _warn_broken(name: str, error: Exception) -> None:
+    log.warning("The plugin '%s' is broken and left out: %s: %s", name, type(error).__name__, error)
+
+
+def _import_file(path: Path) -> ModuleType:
+    name = f"mltc_plugin_{path.stem}"
+    spec = importlib.util.spec_from_file_location(name, path)
+    assert spec is not None and spec.loader is not None
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+registry = Registry()
