@@ -1,0 +1,13 @@
+"""Learners that score rows of features."""
+
+from mltc_toolkit.registry import Register, hookimpl
+
+
+@hookimpl
+def register_rankers(register: Register) -> None:
+    from mltc_toolkit.rankers.adarank import AdaRank
+    from mltc_toolkit.rankers.lambdamart import LambdaMart
+    from mltc_toolkit.rankers.svmrank import SvmRank
+
+    for ranker in (AdaRank, SvmRank, LambdaMart):
+        register(ranker)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from mltc_toolkit.core.component import Component
+from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.table import FeatureTable
 
 
@@ -20,7 +21,16 @@ class Ranker(Component):
         raise NotImplementedError
 
     def loads(self, text: str) -> None:
+        """Take what `dumps` gave. Raise ValueError, with the cause, if the text is damaged."""
         raise NotImplementedError
+
+    @classmethod
+    def recognises(cls, text: str) -> bool:
+        """Whether `loads` takes this model that another program saved.
+
+        A file from `mltc-toolkit train` names its ranker, and needs no recognising.
+        """
+        return False
 
     def weights(self) -> np.ndarray | None:
         """How much each feature counts, if the ranker can say."""
@@ -29,3 +39,15 @@ class Ranker(Component):
     def contributions(self, values: np.ndarray) -> np.ndarray | None:
         """Each feature's share of each row's score, if the ranker can say."""
         return None
+
+
+def padded(values: np.ndarray, width: int) -> np.ndarray:
+    """At least `width` columns: in LETOR, an absent feature is 0."""
+    if values.shape[1] >= width:
+        return values
+    log.warning(
+        "The ranker takes %d features and the rows have %d. The rest count as 0.",
+        width,
+        values.shape[1],
+    )
+    return np.pad(values, ((0, 0), (0, width - values.shape[1])))

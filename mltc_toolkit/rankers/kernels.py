@@ -1,0 +1,53 @@
+"""The compiled inner loops of the linear rankers."""
+
+import numpy as np
+from numba import njit
+
+
+@njit(cache=True, nogil=True)
+def discounted_gains(
+    scores: np.ndarray, offsets: np.ndarray, gains: np.ndarray, discount_sums: np.ndarray
+) -> np.ndarray:
+    """Each document's DCG. Few rows have a gain, so counting what beats them is quicker than a sort.
+
+    Tied rows share their places' discounts, which makes the order of the rows irrelevant.
+    """
+    totals = np.zeros(len(offsets) - 1)
+    for document in range(len(totals)):
+        start = offsets[document]
+        own = scores[start : offsets[document + 1]]
+        for row in range(len(own)):
+            if gains[start + row] > 0:
+                score, above, tied = own[row], 0, 0
+                for other in range(len(own)):
+                    above += own[other] > score
+                    tied += own[other] == score
+                share = (discount_sums[above + tied] - discount_sums[above]) / tied
+                totals[document] += gains[start + row] * share
+    return totals
+
+
+@njit(cache=True, nogil=True)
+def pairwise_hinge(
+    scores: np.ndarray, offsets: np.ndarray, grades: np.ndarray, corner: float
+) -> tuple[float, np.ndarray]:
+    """The hinge loss over each document's (better, worse) pairs, and its slope by each score.
+
+    The hinge's corner is rounded over a width of `corner`. The pairs are never stored.
+    """
+    loss, slopes = 0.0, np.zeros(len(scores))
+    for document in range(len(offsets) - 1):
+        start, end = offsets[document], offsets[document + 1]
+        lowest = np.inf
+        for row in range(start, end):
+            lowest = min(lowest, grades[row])
+        for better in range(start, end):
+            if grades[better] > lowest:
+                for worse in range(start, end):
+                    shortfall = 1 - scores[better] + scores[worse]
+                    if shortfall > 0 and grades[worse] < grades[better]:
+                        slope = min(shortfall / corner, 1.0)
+                        loss += slope * (shortfall - slope * corner / 2)
+                        slopes[better] -= slope
+                        slopes[worse] += slope
+    return loss, slopes

@@ -1,0 +1,39 @@
+"""What the linear rankers share: a weight for each feature, kept in RankLib's format."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from mltc_toolkit.core.table import FeatureTable
+from mltc_toolkit.formats.ranklib_models import format_linear, parse_linear
+from mltc_toolkit.rankers.base import Ranker, padded
+
+
+def weighted_sums(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Unlike BLAS, einsum gives a row the same sum whatever the threads and the other rows are."""
+    return np.einsum("ij,j->i", values, weights)
+
+
+class LinearRanker(Ranker):
+    #: The kind of model that RankLib is to read the file as.
+    title: ClassVar[str]
+    coefficients: np.ndarray
+    intercept: float = 0.0
+
+    def score(self, table: FeatureTable) -> np.ndarray:
+        width = len(self.coefficients)
+        values = padded(table.values, width)[:, :width]
+        return weighted_sums(values, self.coefficients) + self.intercept
+
+    def dumps(self) -> str:
+        return format_linear(self.title, self.coefficients)
+
+    def loads(self, text: str) -> None:
+        self.coefficients, self.intercept = parse_linear(text)
+
+    def weights(self) -> np.ndarray:
+        return self.coefficients
+
+    def contributions(self, values: np.ndarray) -> np.ndarray:
+        # RankLib's files end at the last feature that has a weight.
+        return values * np.pad(self.coefficients, (0, values.shape[1] - len(self.coefficients)))
