@@ -1,0 +1,13 @@
+"""From one run to another: score propagation, and the thresholds that choose label sets."""
+
+from mltc_toolkit.registry import Register, hookimpl
+
+
+@hookimpl
+def register_thresholds(register: Register) -> None:
+    from mltc_toolkit.postprocess.dynamic import DynamicThreshold
+    from mltc_toolkit.postprocess.expected_f1 import ExpectedF1
+    from mltc_toolkit.postprocess.fixed import Cutoff, Top
+
+    for threshold in (Top, Cutoff, DynamicThreshold, ExpectedF1):
+        register(threshold)

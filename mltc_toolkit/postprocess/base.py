@@ -1,7 +1,5 @@
 """The threshold plugin kind."""
 
-from typing import ClassVar
-
 from mltc_toolkit.core.component import Component, State
 from mltc_toolkit.core.run import Run
 
@@ -10,7 +8,7 @@ class Threshold(Component):
     """Turns each document's ranking into a set of labels."""
 
     #: Whether `fit` must see a run with known labels first.
-    learns: ClassVar[bool] = False
+    learns: bool = False
 
     def fit(self, run: Run, gold: Run) -> None:
         """Learn from the same system's run on documents that the system was not trained on."""

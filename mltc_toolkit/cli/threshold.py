@@ -1,0 +1,78 @@
+"""The `threshold` command."""
+
+from typing import Annotated
+
+import typer
+
+from mltc_toolkit.cli.common import Common, Output, ThesaurusFile
+from mltc_toolkit.cli.runs import DevGold, DevRun, RunFile, RunReader, dev_files
+from mltc_toolkit.core.progress import log
+from mltc_toolkit.errors import MltcError
+
+
+def threshold(
+    run: RunFile,
+    method: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="`top`, `cutoff`, `dynamic`, `f1`, or a plugin's.",
+            show_default="cutoff with --cutoff, f1 with a dev run, else top",
+        ),
+    ] = None,
+    k: Annotated[
+        int | None,
+        typer.Option("--k", metavar="N", help="For `top`: labels to keep.", show_default="5"),
+    ] = None,
+    cutoff: Annotated[
+        float | None,
+        typer.Option(
+            metavar="X",
+            help="For `cutoff`: the lowest score to keep.",
+            show_default="learned from the dev run",
+        ),
+    ] = None,
+    dev_run: DevRun = None,
+    dev_gold: DevGold = None,
+    thesaurus: ThesaurusFile = None,
+    output: Output = None,
+    *,
+    common: Common,
+) -> None:
+    """Turn each document's ranking into a set of labels.
+
+    `dynamic` and `f1` learn from a dev run, and so does `cutoff` without a value.
+    """
+    from mltc_toolkit.formats.trec import write_run
+    from mltc_toolkit.postprocess.fixed import Cutoff
+    from mltc_toolkit.registry import registry
+
+    dev = dev_files(dev_run, dev_gold)
+    method = method or ("cutoff" if cutoff is not None else "f1" if dev and k is None else "top")
+    values = {}
+    for flag, owner, option, value in (("k", "top", "k", k), ("cutoff", "cutoff", "value", cutoff)):
+        if value is not None:
+            if method != owner:
+                raise MltcError(f"--{flag} belongs to --method {owner}, not to {method}.")
+            values[option] = value
+    settings = common.settings([f"threshold/{method}"])
+    chooser = registry.create("threshold", method, settings, **values)
+    if chooser.learns and dev is None:
+        raise MltcError(
+            f"--method {method} learns from a run with known labels. Give --dev-run and --dev-gold"
+            + (", or a value with --cutoff." if method == "cutoff" else ".")
+        )
+
+    reader = RunReader([run, dev_run, dev_gold], thesaurus, settings)
+    ranked = reader.run(run)
+    if dev is not None and chooser.learns:
+        chooser.fit(*reader.dev(*dev))
+        if isinstance(chooser, Cutoff):
+            log.info("The best cutoff on the dev run is %r.", chooser.value)
+    elif dev is not None:
+        log.warning("The dev run is not used: --method %s has nothing to learn here.", method)
+    chosen = chooser.apply(ranked)
+    write_run(chosen, output)
+    log.info("Kept %.2f labels a document.", len(chosen.labels) / len(ranked))
+    if unlabelled := len(ranked) - int((chosen.sizes > 0).sum()):
+        log.info("Documents left without a label, and so without a line: %d.", unlabelled)

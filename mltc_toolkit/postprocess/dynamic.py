@@ -1,0 +1,63 @@
+"""The dynamic threshold of Azarbonyad et al. (2019), after Yang and Gopal."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mltc_toolkit.core.component import State
+from mltc_toolkit.core.run import Run
+from mltc_toolkit.evaluation.judged import Judged
+from mltc_toolkit.postprocess.base import Threshold
+from mltc_toolkit.postprocess.shares import leading_shares, padded
+
+#: Shares sum to 1, so the least-squares problem has no single solution without a penalty.
+_RIDGE = 1e-3
+
+
+@dataclass
+class DynamicThreshold(Threshold):
+    """A threshold for each document, predicted from its ranked scores by least squares."""
+
+    name = "dynamic"
+    learns = True
+    #: How many of each document's best labels are read, and so the most that are chosen.
+    depth: int = 20
+
+    def __post_init__(self) -> None:
+        self.check("depth", self.depth >= 1, "1 or more")
+
+    def fit(self, run: Run, gold: Run) -> None:
+        dev = Judged.shared(run, gold)
+        width = int(np.clip(dev.run.sizes.max(), 1, self.depth))
+        shares = _shares(dev.run, width)
+        targets = _best_thresholds(shares, padded(dev.run, dev.correct, width))
+        centred = shares - shares.mean(axis=0)
+        self._weights = np.linalg.solve(
+            centred.T @ centred + _RIDGE * np.eye(width), centred.T @ targets
+        )
+        self._bias = float(targets.mean() - shares.mean(axis=0) @ self._weights)
+
+    def apply(self, run: Run) -> Run:
+        shares = _shares(run, len(self._weights))
+        thresholds = (shares * self._weights).sum(axis=1, keepdims=True) + self._bias
+        return run.top((shares > thresholds).sum(axis=1).clip(min=1))
+
+    def save(self) -> State:
+        return {"weights": self._weights, "bias": self._bias}
+
+    def load(self, state: State) -> None:
+        self._weights, self._bias = state["weights"], state["bias"]
+
+
+def _shares(run: Run, width: int) -> np.ndarray:
+    return padded(run, leading_shares(run, width), width)
+
+
+def _best_thresholds(shares: np.ndarray, correct: np.ndarray) -> np.ndarray:
+    """For each row, the threshold with the fewest false positives plus false negatives."""
+    # Column k is the cut that keeps k labels, between the shares `above` and `below` it.
+    above = np.hstack((shares[:, :1], shares))
+    below = np.pad(shares, ((0, 0), (0, 1)))
+    errors = np.pad(np.where(correct, -1.0, 1.0).cumsum(axis=1), ((0, 0), (1, 0)))
+    errors[:, 1:][(above == below)[:, 1:]] = np.inf
+    return ((above + below) / 2)[np.arange(len(shares)), errors.argmin(axis=1)]
