@@ -42,7 +42,7 @@ class Cutoff(Threshold):
 
     def fit(self, run: Run, gold: Run) -> None:
         if self.learns:
-            self.value = _best_cutoff(Judged.shared(run, gold), self.at_least)
+            self.value = best_cutoff(Judged.shared(run, gold), self.at_least)
 
     def apply(self, run: Run) -> Run:
         assert self.value is not None, "fit comes first"
@@ -55,7 +55,7 @@ class Cutoff(Threshold):
         self.value, self.at_least = state["value"], state["at_least"]
 
 
-def _best_cutoff(dev: Judged, at_least: int) -> float:
+def best_cutoff(dev: Judged, at_least: int) -> float:
     """Lowers the cutoff past every score, adding up what each label does to its document's F1."""
     run, true_sizes = dev.run, dev.gold.sizes[dev.run.rows]
     if not len(run.scores):

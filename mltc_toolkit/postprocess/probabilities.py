@@ -4,18 +4,16 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy import sparse
 
 from mltc_toolkit.core.component import State
-from mltc_toolkit.core.groups import reduce_groups
 from mltc_toolkit.core.run import Run, trec_id
 from mltc_toolkit.evaluation.judged import Judged
+from mltc_toolkit.postprocess.logistic import fit_logistic, sigmoid
 from mltc_toolkit.postprocess.shares import leading_shares
 
 _KNOTS = 8
-#: Penalties on the squares of the curves' steps and of the labels' offsets.
-_STEP_PENALTY = 3.0
-_LABEL_PENALTY = 1.0
+#: Penalties on the squares of the bias, the curves' steps and the labels' offsets.
+_BIAS_PENALTY, _STEP_PENALTY, _LABEL_PENALTY = 0.01, 3.0, 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,32 +29,23 @@ class ScoreModel:
     def fit(cls, dev: Judged, by_label: bool) -> Self:
         signals, correct = _signals(dev.run), dev.correct
         knots = [_knots(signal, correct) for signal in signals]
-        # Ramp i rises from 0 to 1 between knots i and i + 1, so its weight is one step of a curve.
-        ramps = np.hstack(
-            [
-                (np.interp(signal, at, np.arange(len(at)))[:, None] - np.arange(len(at) - 1)).clip(
-                    0, 1
-                )
-                for signal, at in zip(signals, knots, strict=True)
-            ]
-        )
-        bias, steps, offsets = _logistic(
-            ramps, dev.run.labels, len(dev.run.label_ids) * by_label, correct
-        )
-        curves = np.split(steps, np.cumsum([len(at) - 1 for at in knots])[:-1])
-        return cls(
-            knots,
-            [np.concatenate(([0], curve.cumsum())) for curve in curves],
-            bias,
-            {trec_id(dev.run.label_ids[i]): float(offsets[i]) for i in np.flatnonzero(offsets)},
-        )
+        design = np.hstack([np.ones((len(correct), 1)), *map(_ramps, signals, knots)])
+        penalties = np.r_[_BIAS_PENALTY, np.full(design.shape[1] - 1, _STEP_PENALTY)]
+        labels = dev.run.labels if by_label else np.zeros_like(dev.run.labels)
+        weights, offsets = fit_logistic(design, penalties, labels, _LABEL_PENALTY, correct)
+        steps = np.split(weights[1:], np.cumsum([len(at) - 1 for at in knots])[:-1])
+        heights = [np.r_[0, curve.cumsum()] for curve in steps]
+        if not by_label:
+            return cls(knots, heights, float(weights[0] + offsets.sum()), {})
+        by_id = zip(map(trec_id, dev.run.label_ids), offsets.tolist(), strict=False)
+        return cls(knots, heights, float(weights[0]), {id_: at for id_, at in by_id if at})
 
     def probabilities(self, run: Run) -> np.ndarray:
         offsets = np.array([self.offsets.get(trec_id(label), 0.0) for label in run.label_ids])
         odds = self.bias + offsets[run.labels]
         for signal, knots, heights in zip(_signals(run), self.knots, self.heights, strict=True):
             odds += np.interp(signal, knots, heights)
-        return _sigmoid(odds)
+        return sigmoid(odds)
 
     def save(self) -> State:
         return {
@@ -79,15 +68,11 @@ class ScoreModel:
 
 def _signals(run: Run) -> list[np.ndarray]:
     """What each pair's score says, alone and beside its document's other scores."""
-    shares = leading_shares(run, None)
-    best = reduce_groups(np.maximum, shares, run.offsets)[run.rows]
-    return [
-        np.arcsinh(run.scores),
-        run.ranks.astype(np.float64),
-        shares,
-        shares / np.where(best > 0, best, 1),
-        best,
-    ]
+    # arcsinh keeps the order of the scores, and the differences of huge ones finite.
+    scores, shares = np.arcsinh(run.scores), leading_shares(run, None)
+    first = run.offsets[run.rows]
+    relative = shares / np.where(shares[first] > 0, shares[first], 1)
+    return [scores, run.ranks.astype(np.float64), shares, relative, scores[first], shares[first]]
 
 
 def _knots(signal: np.ndarray, correct: np.ndarray) -> np.ndarray:
@@ -97,38 +82,7 @@ def _knots(signal: np.ndarray, correct: np.ndarray) -> np.ndarray:
     return np.unique([np.quantile(group, levels) for group in groups] or [0.0])
 
 
-def _sigmoid(odds: np.ndarray) -> np.ndarray:
-    return (1 + np.tanh(odds / 2)) / 2
-
-
-def _logistic(ramps, labels, count, correct):
-    from scipy.sparse.linalg import spsolve
-
-    n = len(correct)
-    design = np.hstack((np.ones((n, 1)), ramps))
-    marks = (
-        sparse.csr_array((np.ones(n), labels, np.arange(n + 1)))
-        if count
-        else sparse.csr_array((n, 0))
-    )
-    penalty = np.r_[1e-2, np.full(ramps.shape[1], _STEP_PENALTY)]
-    w, o = np.zeros(design.shape[1]), np.zeros(marks.shape[1])
-    for _ in range(25):
-        p = _sigmoid(design @ w + marks @ o)
-        h = p * (1 - p)
-        gw, go = (
-            design.T @ (p - correct) + penalty * w,
-            marks.T @ (p - correct) + _LABEL_PENALTY * o,
-        )
-        wd = design * h[:, None]
-        B, D = marks.T @ wd, marks.T @ h + _LABEL_PENALTY
-        dw = np.linalg.solve(
-            design.T @ wd + np.diag(penalty) - B.T @ (B / D[:, None]), gw - B.T @ (go / D)
-        )
-        do = (go - B @ dw) / D
-        m = max(1, np.abs(do).max(initial=0))
-        w -= dw / m
-        o -= do / m
-        if np.abs(dw).max() < 1e-4 and m == 1:
-            break
-    return float(w[0]), w[1:], o
+def _ramps(signal: np.ndarray, knots: np.ndarray) -> np.ndarray:
+    """Column i rises from 0 to 1 between knots i and i + 1: its weight is one step of a curve."""
+    places = np.interp(signal, knots, np.arange(len(knots)))
+    return (places[:, None] - np.arange(len(knots) - 1)).clip(0, 1)
