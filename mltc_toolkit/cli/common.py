@@ -6,7 +6,7 @@ import tomllib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -132,6 +132,14 @@ def optional_thesaurus(path: Path | None, settings: Settings) -> "Thesaurus | No
     from mltc_toolkit.sources import read_thesaurus
 
     return None if path is None else read_thesaurus(path, settings)
+
+
+def count_or_all(flag: str, value: str) -> int | Literal["all"]:
+    if value == "all":
+        return "all"
+    if not value.isdecimal() or not 1 <= int(value) < 2**31:
+        raise MltcError(f"{flag} takes a whole number from 1, or all, not '{value}'.")
+    return int(value)
 
 
 def with_common_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -27,7 +27,10 @@ class Component:
     @classmethod
     def create(cls, settings: Settings, **defaults: Any) -> Self:
         """An instance with the user's options, which win over `defaults`."""
-        component = cls(**{**defaults, **settings.options.get(cls.name, {})})
+        # Components of different kinds may share a name, so each takes only its own fields.
+        own = getattr(cls, "__dataclass_fields__", ())
+        given = settings.options.get(cls.name, {})
+        component = cls(**defaults | {name: given[name] for name in given if name in own})
         component.settings = settings
         return component
 

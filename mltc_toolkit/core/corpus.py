@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import TypeVar
 
+from mltc_toolkit.errors import MltcError
+
 T = TypeVar("T")
 
 
@@ -31,6 +33,14 @@ Corpus = Sequence[Document]
 def oldest_first(corpus: Corpus) -> list[Document]:
     """Sorted by date. Undated documents come first, and ties keep their order."""
     return sorted(corpus, key=lambda document: document.date)
+
+
+def split_profiles(ordered: Corpus) -> tuple[Corpus, Corpus]:
+    """The first paper's cut: 70% to describe the labels, and the rest for the ranker."""
+    if len(ordered) < 2:
+        raise MltcError(f"It takes at least 2 documents to make a split, not {len(ordered)}.")
+    cut = len(ordered) * 7 // 10
+    return ordered[:cut], ordered[cut:]
 
 
 def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:

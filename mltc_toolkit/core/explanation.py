@@ -19,3 +19,11 @@ class Explanation:
     #: The document's words that speak for the label, in lower case.
     words: list[str] = field(default_factory=list)
     documents: list[SimilarDocument] = field(default_factory=list)
+
+    def merge(self, other: "Explanation") -> None:
+        """Add another feature's words, and keep the three most similar documents of both."""
+        self.words = list(dict.fromkeys(self.words + other.words))
+        best: dict[tuple[str, str], SimilarDocument] = {}
+        for document in sorted(self.documents + other.documents, key=lambda d: -d.similarity):
+            best.setdefault((document.id, document.title), document)
+        self.documents = list(best.values())[:3]

@@ -64,5 +64,5 @@ class Method(Component):
         raise NotImplementedError
 
     def load(self, state: State, thesaurus: Thesaurus) -> None:
-        """Restore what `save` returned. Its arrays are memory-mapped and read-only."""
+        """Restore what `save` returned. Its arrays are memory-mapped."""
         raise NotImplementedError

@@ -1,0 +1,37 @@
+"""Sparse matrices in the one layout that the compiled kernels take."""
+
+import numpy as np
+from scipy import sparse
+
+Parts = tuple[np.ndarray, np.ndarray, np.ndarray]
+
+
+def csr(
+    offsets: np.ndarray, columns: np.ndarray, values: np.ndarray, width: int
+) -> sparse.csr_array:
+    """A matrix from its rows' columns and values, with 32-bit indices where they fit."""
+    index = np.int32 if len(values) < 2**31 else np.int64
+    arrays = (values, columns.astype(index, copy=False), offsets.astype(index, copy=False))
+    return sparse.csr_array(arrays, (len(offsets) - 1, width))
+
+
+def parts(matrix: sparse.csr_array) -> Parts:
+    """Offsets, columns and values in fixed types, so that a kernel is compiled only once."""
+    matrix = csr(matrix.indptr, matrix.indices, matrix.data, matrix.shape[1])
+    return matrix.indptr, matrix.indices, matrix.data.astype(np.float32, copy=False)
+
+
+def with_values(matrix: sparse.csr_array, values: np.ndarray) -> sparse.csr_array:
+    """The same pattern, not copied, with other values."""
+    return csr(matrix.indptr, matrix.indices, values, matrix.shape[1])
+
+
+def grown(matrix: sparse.csr_array, height: int, width: int) -> sparse.csr_array:
+    """The matrix with empty rows and columns added."""
+    offsets = np.pad(matrix.indptr, (0, height - matrix.shape[0]), "edge")
+    return csr(offsets, matrix.indices, matrix.data, width)
+
+
+def stacked(blocks: list[sparse.csr_array], width: int) -> sparse.csr_array:
+    """Blocks of rows below one another, each widened to `width`."""
+    return sparse.vstack([grown(block, block.shape[0], width) for block in blocks], "csr")

@@ -1,0 +1,65 @@
+"""The feature plugin kind."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from mltc_toolkit.core.component import Component, State
+from mltc_toolkit.core.explanation import Explanation
+from mltc_toolkit.features.batch import Batch
+from mltc_toolkit.text.profiles import Profiles
+
+
+class Feature(Component):
+    """Evidence about (document, label) pairs. Only `score` is required."""
+
+    #: The names of its columns, if it has several. They appear as `name:column`.
+    columns: ClassVar[tuple[str, ...]] = ()
+    #: The features whose values it takes from `batch.values`.
+    reads: ClassVar[tuple[str, ...]] = ()
+    #: Those features themselves, by name. They are fitted before this one.
+    inputs: Mapping[str, Any]
+
+    def score(self, batch: Batch) -> ArrayLike:
+        """A finite value for each pair in `batch.rows` and `batch.labels`, or a row of them.
+
+        Batches run on several threads at once, and a document's values must not depend on the
+        other documents in its batch.
+        """
+        raise NotImplementedError
+
+    def fit(self, profiles: Profiles) -> None:
+        """Learn from labelled documents. These are never the documents that are scored."""
+
+    def update(self, profiles: Profiles) -> None:
+        """Follow a change of the documents or the thesaurus. By default, fit again."""
+        self.fit(profiles)
+
+    def propose(self, batch: Batch) -> sparse.csr_array | np.ndarray | None:
+        """Documents by labels: how much each label deserves to be a candidate, from 0 to about 1.
+
+        The features' proposals are added up, and the highest become the batch's pairs.
+        """
+        return None
+
+    def explain(self, batch: Batch, label: int) -> Explanation:
+        """The words and documents that speak for a label, in a batch of one document."""
+        return Explanation()
+
+    def save(self) -> State:
+        return {}
+
+    def load(self, state: State, profiles: Profiles) -> None:
+        """Restore what `save` returned. By default, fit again."""
+        self.fit(profiles)
+
+    def requires(self) -> list[str]:
+        """Other components that it uses, each as "kind/name"."""
+        return []
+
+    @property
+    def column_names(self) -> list[str]:
+        return [f"{self.name}:{column}" for column in self.columns] or [self.name]

@@ -1,0 +1,81 @@
+"""Documents whose candidate labels are being scored."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy import sparse
+
+from mltc_toolkit.core.corpus import Corpus
+from mltc_toolkit.core.groups import group_of
+from mltc_toolkit.core.matrices import csr
+from mltc_toolkit.errors import MltcError
+from mltc_toolkit.text.analysed import AnalysedDocuments
+from mltc_toolkit.text.products import pick
+from mltc_toolkit.text.profiles import Profiles
+
+if TYPE_CHECKING:
+    from mltc_toolkit.features.base import Feature
+
+
+class Batch(AnalysedDocuments):
+    """Pair i is `documents[rows[i]]` with the concept at `labels[i]` in `profiles.thesaurus`.
+
+    Document j's pairs are `offsets[j]:offsets[j + 1]`. While features propose, there are none.
+    """
+
+    def __init__(
+        self, documents: Corpus, profiles: Profiles, features: Mapping[str, "Feature"]
+    ) -> None:
+        # No feature can leak labels that it never sees.
+        super().__init__(
+            [replace(document, labels=()) for document in documents], profiles.tokenizer
+        )
+        self.profiles = profiles
+        self._features = features
+        self.set_pairs(np.zeros(len(documents) + 1, np.int64), np.empty(0, np.int64))
+
+    def set_pairs(self, offsets: np.ndarray, labels: np.ndarray) -> None:
+        self.offsets, self.labels = offsets.astype(np.int64), labels.astype(np.int64)
+        self.rows = group_of(self.offsets)
+        self._values: dict[str, np.ndarray] = {}
+
+    def values(self, feature: str) -> np.ndarray:
+        """A feature's unscaled values: a row for each pair, and a column for each of its own."""
+        if feature not in self._values:
+            self._values[feature] = self._score(self._features[feature])
+        return self._values[feature]
+
+    def vectors(self, representation: str, bigrams: bool = False) -> sparse.csr_array:
+        """The documents' TF-IDF vectors, over the terms of `profiles.field`."""
+        field = self.profiles.field(representation, bigrams)
+        return self.shared(
+            (representation, bigrams), lambda: field.weigh(field.count(self.tokens(representation)))
+        )
+
+    def pick(self, matrix: sparse.csr_array | np.ndarray) -> np.ndarray:
+        """The pairs' cells of a matrix of documents by labels."""
+        if isinstance(matrix, np.ndarray):
+            return matrix[self.rows, self.labels]
+        return pick(matrix, self.rows, self.labels)
+
+    def matrix(self, values: np.ndarray) -> sparse.csr_array:
+        """The pairs' values as a matrix of documents by labels."""
+        return csr(self.offsets, self.labels, values, len(self.profiles.thesaurus))
+
+    def _score(self, feature: "Feature") -> np.ndarray:
+        values = np.asarray(feature.score(self), np.float32)
+        shape = (len(self.labels), len(feature.column_names))
+        if values.shape != shape and (*values.shape, 1) != shape:
+            raise MltcError(
+                f"The feature '{feature.name}' gave values of shape {values.shape} for "
+                f"{shape[0]} pairs and {shape[1]} columns."
+            )
+        values = values.reshape(shape)
+        if not np.isfinite(values).all():
+            document = self.documents[self.rows[np.isfinite(values).all(axis=1).argmin()]]
+            raise MltcError(
+                f"The feature '{feature.name}' gave NaN or infinity for document {document.id}."
+            )
+        return values

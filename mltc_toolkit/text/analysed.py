@@ -1,0 +1,54 @@
+"""Documents that are analysed once for all the features that read them."""
+
+from collections.abc import Callable, Hashable
+from datetime import date
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from mltc_toolkit.core.corpus import Corpus
+from mltc_toolkit.registry import registry
+from mltc_toolkit.text.tokens import Tokenizer, Tokens
+
+T = TypeVar("T")
+
+
+class Shared:
+    """Keeps results that several features need."""
+
+    @cached_property
+    def _shared(self) -> dict[Hashable, Any]:
+        return {}
+
+    def shared(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """`compute()`, run only the first time that this key is asked for."""
+        if key not in self._shared:
+            self._shared[key] = compute()
+        return self._shared[key]
+
+
+class AnalysedDocuments(Shared):
+    def __init__(self, documents: Corpus, tokenizer: Tokenizer) -> None:
+        self.documents = documents
+        self.tokenizer = tokenizer
+
+    def texts(self, representation: str) -> list[str]:
+        shown = registry.create("representation", representation, self.tokenizer.settings)
+        return [shown.text(document) for document in self.documents]
+
+    def tokens(self, representation: str) -> Tokens:
+        """The terms of a document representation, such as "title" or "text"."""
+        return self.shared(representation, lambda: self.tokenizer(self.texts(representation)))
+
+    @cached_property
+    def days(self) -> np.ndarray:
+        """Dates as day numbers, the middle of a year or month if that is all; NaN if unknown."""
+        return np.array([_day(document.date) for document in self.documents], np.float32)
+
+
+def _day(iso_date: str) -> float:
+    if not iso_date:
+        return np.nan
+    middle = {4: "-07-01", 7: "-15"}.get(len(iso_date), "")
+    return date.fromisoformat(iso_date[:10] + middle).toordinal()

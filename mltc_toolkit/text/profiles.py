@@ -1,0 +1,130 @@
+"""The labelled documents that features learn from, and what is kept of them."""
+
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from hashlib import blake2b
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from mltc_toolkit.core.component import State
+from mltc_toolkit.core.corpus import Corpus
+from mltc_toolkit.core.labels import label_matrix
+from mltc_toolkit.core.matrices import stacked
+from mltc_toolkit.core.settings import Settings
+from mltc_toolkit.core.thesaurus import Thesaurus
+from mltc_toolkit.errors import MltcError
+from mltc_toolkit.text.analysed import AnalysedDocuments, Shared
+from mltc_toolkit.text.counts import TermCounts
+from mltc_toolkit.text.tokens import Tokenizer
+
+
+def id_keys(ids: Collection[str]) -> np.ndarray:
+    """Hashes of ids, by which a model that keeps no ids can still remove a document."""
+    digests = (blake2b(identifier.encode(), digest_size=8).digest() for identifier in ids)
+    return np.frombuffer(bytearray().join(digests), "<u8")
+
+
+class Profiles(Shared):
+    """A row for each labelled document. A label is a position in `thesaurus`."""
+
+    def __init__(self, corpus: Corpus, thesaurus: Thesaurus, settings: Settings) -> None:
+        self.thesaurus = thesaurus
+        self.tokenizer = Tokenizer(settings)
+        #: The documents of the last rows: all of them at first, and the new ones after an update.
+        self.added = AnalysedDocuments(corpus, self.tokenizer)
+        #: After an update, the former rows of the documents that come before `added`.
+        self.kept = np.empty(0, np.int64)
+        #: Documents by labels, 1 where assigned.
+        self.assigned = label_matrix(corpus, thesaurus)
+        self.ids: Sequence[str] = [document.id for document in corpus]
+        self.titles: Sequence[str] = [document.title or document.text[:100] for document in corpus]
+        self.days = self.added.days
+        self._keys = id_keys(self.ids)
+        self._documents: Corpus | None = corpus
+        self._fields: dict[str, TermCounts] = {}
+
+    def __len__(self) -> int:
+        return self.assigned.shape[0]
+
+    @property
+    def documents(self) -> Corpus:
+        """Every row's document. A saved model does not keep them."""
+        if self._documents is None:
+            raise MltcError(
+                "A feature asks for the training documents, which a model does not keep. Run fit "
+                "again, or give the feature `save`, `load` and `update` methods."
+            )
+        return self._documents
+
+    @cached_property
+    def by_label(self) -> sparse.csr_array:
+        """Labels by documents."""
+        return sparse.csr_array(self.assigned.T)
+
+    @cached_property
+    def popularity(self) -> np.ndarray:
+        """The number of documents with each label."""
+        return np.bincount(self.assigned.indices, minlength=len(self.thesaurus))
+
+    def field(self, representation: str, bigrams: bool = False) -> TermCounts:
+        """The documents' term counts. Those asked for while fitting are saved and updated."""
+        key = representation + "+bigrams" * bigrams
+        if key not in self._fields:
+            whole = self.added
+            if len(whole.documents) != len(self):
+                whole = AnalysedDocuments(self.documents, self.tokenizer)
+            self._fields[key] = TermCounts(bigrams=bigrams).extended(whole.tokens(representation))
+        return self._fields[key]
+
+    def has(self, ids: Collection[str]) -> np.ndarray:
+        """Whether each id is a row's."""
+        return np.isin(id_keys(ids), self._keys)
+
+    def updated(self, added: Corpus, removed: Collection[str], thesaurus: Thesaurus) -> Self:
+        """New profiles, in which an added document replaces one with its id."""
+        new = type(self)(added, thesaurus, self.tokenizer.settings)
+        gone = np.concatenate((id_keys(removed), new._keys))
+        kept = new.kept = np.flatnonzero(~np.isin(self._keys, gone))
+        assigned = stacked([self.assigned[kept], new.assigned], len(thesaurus))
+        assigned.data *= ~thesaurus.deprecated[assigned.indices]
+        assigned.eliminate_zeros()
+        new.assigned = assigned
+        new.ids = [*(self.ids[row] for row in kept), *new.ids]
+        new.titles = [*(self.titles[row] for row in kept), *new.titles]
+        new.days = np.concatenate((self.days[kept], new.days))
+        new._keys = np.concatenate((self._keys[kept], new._keys))
+        old = self._documents
+        new._documents = None if old is None else [*(old[row] for row in kept), *added]
+        new._fields = {
+            key: field.extended(new.added.tokens(key.removesuffix("+bigrams")), kept)
+            for key, field in self._fields.items()
+        }
+        return new
+
+    def release_documents(self) -> None:
+        """Drop the texts and tokens, once the features have learned from them."""
+        self.added, self._documents = AnalysedDocuments([], self.tokenizer), None
+
+    def anonymise(self) -> None:
+        self.ids = self.titles = [""] * len(self)
+
+    def save(self) -> State:
+        return {
+            "assigned": self.assigned,
+            "ids": self.ids,
+            "titles": self.titles,
+            "days": self.days,
+            "keys": self._keys,
+            "fields": {key: field.save() for key, field in self._fields.items()},
+        }
+
+    @classmethod
+    def load(cls, state: State, thesaurus: Thesaurus, settings: Settings) -> Self:
+        loaded = cls([], thesaurus, settings)
+        loaded.release_documents()
+        loaded.assigned, loaded.days = state["assigned"], state["days"]
+        loaded.ids, loaded.titles, loaded._keys = state["ids"], state["titles"], state["keys"]
+        loaded._fields = {key: TermCounts.load(field) for key, field in state["fields"].items()}
+        return loaded

@@ -1,0 +1,35 @@
+"""Finds the texts most like a query, in a time that does not grow with their number."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from scipy import sparse
+
+from mltc_toolkit.core.component import State
+from mltc_toolkit.core.groups import group_of
+from mltc_toolkit.core.matrices import with_values
+from mltc_toolkit.text.products import largest_in_rows, largest_products, pair_dots
+
+
+@dataclass(frozen=True, eq=False)
+class SearchIndex:
+    #: Texts by terms.
+    vectors: sparse.csr_array
+    #: Terms by texts, each term with only the texts in which it weighs most.
+    postings: sparse.csr_array
+
+    @classmethod
+    def build(cls, vectors: sparse.csr_array, postings: int) -> Self:
+        return cls(vectors, largest_in_rows(sparse.csr_array(vectors.T), postings))
+
+    def nearest(self, queries: sparse.csr_array, k: int, terms: int) -> sparse.csr_array:
+        """Each query's k best texts, best first, with their exact dot products.
+
+        The query's heaviest terms find 2k texts, and all of its terms choose among those.
+        """
+        found = largest_products(largest_in_rows(queries, terms), self.postings, 2 * k)
+        exact = pair_dots(queries, self.vectors, group_of(found.indptr), found.indices)
+        return largest_in_rows(with_values(found, exact), k)
+
+    def save(self) -> State:
+        return {"vectors": self.vectors, "postings": self.postings}
