@@ -48,6 +48,7 @@ class LetorFile:
     lines: np.ndarray
     #: In the file's order.
     qids: Sequence[str]
+    first_id: int
 
     @classmethod
     def read(cls, file: InputFile, settings: Settings | None = None) -> "LetorFile":
@@ -78,7 +79,25 @@ class LetorFile:
         names = names or [str(first_id + column) for column in range(values.shape[1])]
         grades = rows.grades[places].astype(np.float32)
         table = FeatureTable(document_ids, label_ids, offsets, labels, grades, values, names)
-        return cls(file, table, places, rows.lines[places], rows.qids)
+        return cls(file, table, places, rows.lines[places], rows.qids, first_id)
+
+    def check_graded(self) -> None:
+        """Refuse rows that no ranker could learn from or be judged on."""
+        changes = np.diff(np.maximum(self.table.grades, 0)) != 0
+        if not (changes & (np.diff(group_of(self.table.offsets)) == 0)).any():
+            cause = "no document has a relevant row and a less relevant one"
+            raise self.file.error(None, cause, "Extract the features from labelled documents")
+
+    def feature(self, wanted: str) -> np.ndarray:
+        """The values of the feature with this name or id."""
+        names = self.table.feature_names
+        ids = [str(self.first_id + column) for column in range(len(names))]
+        for known in (names, ids):
+            if wanted in known:
+                return self.table.values[:, known.index(wanted)]
+        remedy = f"Its ids run from {ids[0]} to {ids[-1]}"
+        remedy += "" if names == ids else f", and its names are {', '.join(names)}"
+        raise self.file.error(None, f"has no feature '{wanted}'", remedy)
 
     def to_run(self, scores: np.ndarray) -> Run:
         """The table's rows ranked by their scores. Unlike training, this needs distinct ids."""

@@ -1,0 +1,1 @@
+"""Lucene and RankLib, each in a child process that holds a JVM."""

@@ -7,7 +7,8 @@ from mltc_toolkit.registry import Register, hookimpl
 def register_rankers(register: Register) -> None:
     from mltc_toolkit.rankers.adarank import AdaRank
     from mltc_toolkit.rankers.lambdamart import LambdaMart
+    from mltc_toolkit.rankers.ranklib_catalogue import RANKLIB_RANKERS
     from mltc_toolkit.rankers.svmrank import SvmRank
 
-    for ranker in (AdaRank, SvmRank, LambdaMart):
+    for ranker in (AdaRank, SvmRank, LambdaMart, *RANKLIB_RANKERS):
         register(ranker)

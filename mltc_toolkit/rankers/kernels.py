@@ -1,4 +1,4 @@
-"""The compiled inner loops of the linear rankers."""
+"""The compiled inner loops of the rankers."""
 
 import numpy as np
 from numba import njit
@@ -8,7 +8,7 @@ from numba import njit
 def discounted_gains(
     scores: np.ndarray, offsets: np.ndarray, gains: np.ndarray, discount_sums: np.ndarray
 ) -> np.ndarray:
-    """Each document's DCG. Few rows have a gain, so counting what beats them is quicker than a sort.
+    """Each document's DCG. Few rows have a gain, so counting what beats them outruns a sort.
 
     Tied rows share their places' discounts, which makes the order of the rows irrelevant.
     """
@@ -51,3 +51,23 @@ def pairwise_hinge(
                         slopes[better] -= slope
                         slopes[worse] += slope
     return loss, slopes
+
+
+@njit(cache=True, nogil=True)
+def ensemble_scores(
+    values: np.ndarray,
+    roots: np.ndarray,
+    weights: np.ndarray,
+    columns: np.ndarray,
+    numbers: np.ndarray,
+    lefts: np.ndarray,
+) -> np.ndarray:
+    """Each row's score from RankLib's trees, summed in single precision as RankLib does."""
+    scores = np.zeros(len(values), np.float32)
+    for row in range(len(values)):
+        for tree in range(len(roots)):
+            node = roots[tree]
+            while columns[node] >= 0:
+                node = lefts[node] + (values[row, columns[node]] > numbers[node])
+            scores[row] += np.float64(numbers[node]) * weights[tree]
+    return scores

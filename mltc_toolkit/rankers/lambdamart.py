@@ -9,7 +9,7 @@ import numpy as np
 from mltc_toolkit.core.progress import progress
 from mltc_toolkit.core.table import FeatureTable
 from mltc_toolkit.errors import MltcError
-from mltc_toolkit.rankers.base import Ranker, padded
+from mltc_toolkit.rankers.base import Ranker
 
 if TYPE_CHECKING:
     import lightgbm
@@ -104,7 +104,7 @@ class BoostedTrees(Ranker):
     def _predict(self, values: np.ndarray, **how: Any) -> np.ndarray:
         booster = self._loaded()
         width = booster.num_feature()
-        if values.shape[1] > width or booster.num_model_per_iteration() > 1:
+        if values.shape[1] != width or booster.num_model_per_iteration() > 1:
             raise MltcError(
                 f"The LightGBM model must give one score from {values.shape[1]} features, but "
                 f"gives {booster.num_model_per_iteration()} from {width}."
@@ -112,7 +112,7 @@ class BoostedTrees(Ranker):
         if not len(values):
             return np.empty((0, width + 1) if how else 0)
         threads = self.settings.cores
-        return np.asarray(booster.predict(padded(values, width), num_threads=threads, **how))
+        return np.asarray(booster.predict(values, num_threads=threads, **how))
 
 
 @dataclass

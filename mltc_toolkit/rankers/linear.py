@@ -35,5 +35,4 @@ class LinearRanker(Ranker):
         return self.coefficients
 
     def contributions(self, values: np.ndarray) -> np.ndarray:
-        # RankLib's files end at the last feature that has a weight.
-        return values * np.pad(self.coefficients, (0, values.shape[1] - len(self.coefficients)))
+        return values * self.coefficients

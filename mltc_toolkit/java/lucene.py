@@ -1,0 +1,72 @@
+"""Indexing and searching with Lucene. These functions run in a `JavaProcess`.
+
+A term is its column's number, so Lucene sees exactly the tokens that the native engine sees.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+#: A sparse row: its terms and their counts.
+Bag = tuple[np.ndarray, np.ndarray]
+
+_FIELD = "text"
+_readers: dict[int, Any] = {}
+
+
+def _lucene(name: str) -> Any:
+    import jpype
+
+    return jpype.JClass(f"org.apache.lucene.{name}")
+
+
+def _spell(bag: Bag, mark: str) -> str:
+    pairs = zip(bag[0].tolist(), bag[1].tolist(), strict=True)
+    return " ".join(f"{term}{mark}{count}" for term, count in pairs)
+
+
+def build_index(key: int, labels: Sequence[Bag], in_use: Iterable[int]) -> None:
+    """Index the labels in memory, and free the indexes that are no longer in use."""
+    import jpype
+
+    for old in _readers.keys() - in_use:
+        _readers.pop(old).close()
+    _lucene("search.IndexSearcher").setMaxClauseCount(2**31 - 1)
+    kind = _lucene("document.FieldType")()
+    kind.setIndexOptions(_lucene("index.IndexOptions").DOCS_AND_FREQS)
+    configuration = _lucene("index.IndexWriterConfig")()
+    # This policy merges only neighbours, so Lucene's document numbers stay the labels' rows.
+    configuration.setMergePolicy(_lucene("index.LogDocMergePolicy")())
+    directory = _lucene("store.ByteBuffersDirectory")()
+    with _lucene("index.IndexWriter")(directory, configuration) as writer:
+        for bag in labels:
+            words = _lucene("analysis.core.WhitespaceTokenizer")()
+            words.setReader(jpype.JClass("java.io.StringReader")(_spell(bag, "|")))
+            tokens = _lucene("analysis.miscellaneous.DelimitedTermFrequencyTokenFilter")(words)
+            document = _lucene("document.Document")()
+            document.add(_lucene("document.Field")(_FIELD, tokens, kind))
+            writer.addDocument(document)
+        writer.forceMerge(1)
+    _readers[key] = _lucene("index.DirectoryReader").open(directory)
+
+
+def search(
+    key: int, queries: Sequence[Bag], similarity: str, parameters: Sequence[float]
+) -> np.ndarray:
+    """Every label's score for each query, in which a term's count is its boost."""
+    import jpype
+
+    reader = _readers[key]
+    searcher = _lucene("search.IndexSearcher")(reader)
+    model = _lucene(f"search.similarities.{similarity}")
+    searcher.setSimilarity(model(*map(jpype.JFloat, parameters)))
+    # One parsed string costs less than three calls into Java for each term.
+    analyzer = _lucene("analysis.core.KeywordAnalyzer")()
+    parser = _lucene("queryparser.classic.QueryParser")(_FIELD, analyzer)
+    scores = np.zeros((len(queries), int(reader.maxDoc())), np.float32)
+    for row, bag in zip(scores, queries, strict=True):
+        if len(bag[0]) and len(row):
+            for hit in searcher.search(parser.parse(_spell(bag, "^")), len(row)).scoreDocs:
+                row[hit.doc] = hit.score
+    return scores
