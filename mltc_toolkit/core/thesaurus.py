@@ -165,12 +165,26 @@ class Thesaurus:
         found.eliminate_zeros()
         return found
 
+    def loops(self) -> list[list[int]]:
+        """The groups of concepts that are each other's ancestors."""
+        groups: dict[int, list[int]] = {}
+        for label in np.flatnonzero(np.bincount(self._loop)[self._loop] > 1).tolist():
+            groups.setdefault(self._loop[label], []).append(label)
+        return list(groups.values())
+
+    @cached_property
+    def _loop(self) -> np.ndarray:
+        """A number for each concept, which only the members of one loop share."""
+        if not self.parents.nnz:
+            return np.arange(len(self))
+        from scipy.sparse.csgraph import connected_components
+
+        return connected_components(self.parents, connection="strong")[1]
+
     @cached_property
     def depths(self) -> np.ndarray:
         """Steps on the shortest path to a top concept. A loop with no way up counts as the top."""
-        from scipy.sparse.csgraph import connected_components
-
-        _, loop = connected_components(self.parents, connection="strong")
+        loop = self._loop
         child, parent = self.parents.nonzero()
         has_way_up = np.isin(loop, loop[child[loop[child] != loop[parent]]])
         depths = np.where(has_way_up, -1, 0)

@@ -1,20 +1,38 @@
 """Reads documents, thesauri and gold labels in whatever format a source plugin knows."""
 
-import json
 from collections.abc import Iterable, Iterator
 from os import PathLike
 
 from mltc_toolkit.core.corpus import Document
 from mltc_toolkit.core.labels import LabelMatching
+from mltc_toolkit.core.progress import Problems
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Thesaurus
-from mltc_toolkit.formats.opening import Decoding, InputFile
+from mltc_toolkit.formats.opening import InputFile
+from mltc_toolkit.formats.options import InputOptions
+from mltc_toolkit.registry import Register, hookimpl
+from mltc_toolkit.sources.corpora import CorpusReader
+from mltc_toolkit.sources.fields import Columns
+from mltc_toolkit.sources.gold import gold_from
+from mltc_toolkit.sources.thesauri import thesaurus_from
 
 Location = str | PathLike[str]
 
 #: The components whose options apply wherever files are read.
-READING = (Decoding, LabelMatching, "source")
+READING = (InputOptions, Columns, LabelMatching, "source")
+
+
+@hookimpl
+def register_sources(register: Register) -> None:
+    from mltc_toolkit.sources.json_records import JsonSource
+    from mltc_toolkit.sources.plain import LinesSource, TextSource
+    from mltc_toolkit.sources.qrels import QrelsSource
+    from mltc_toolkit.sources.skos import SkosSource
+
+    # The first to recognise a file reads it, so the most particular come first.
+    for source in (SkosSource, JsonSource, QrelsSource, TextSource, LinesSource):
+        register(source)
 
 
 def read_documents(
@@ -23,18 +41,22 @@ def read_documents(
     thesaurus: Thesaurus | None = None,
 ) -> Iterator[Document]:
     """Stream the documents of files and folders. Labels stay as the files spell them."""
+    reader = CorpusReader(settings or Settings(), thesaurus)
     for path in [paths] if isinstance(paths, str | PathLike) else paths:
-        for _, line in InputFile(path, settings).lines():
-            record = json.loads(line)
-            yield Document(**{**record, "labels": tuple(record.get("labels", ()))})
+        yield from reader.read(InputFile(path, settings))
+    reader.problems.report()
 
 
 def read_thesaurus(path: Location, settings: Settings | None = None) -> Thesaurus:
-    raise NotImplementedError
+    file = InputFile(path, settings)
+    problems = Problems(file.settings.strict)
+    thesaurus = thesaurus_from([file], problems)
+    problems.report()
+    return thesaurus
 
 
 def read_gold(
     path: Location, settings: Settings | None = None, thesaurus: Thesaurus | None = None
 ) -> Run:
-    """Gold labels from labelled documents or qrels."""
-    return Run.from_documents(read_documents(path, settings, thesaurus))
+    """Gold labels from labelled documents or qrels. A thesaurus gives each label one spelling."""
+    return gold_from(InputFile(path, settings), thesaurus)

@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from mltc_toolkit.core.component import Component
 from mltc_toolkit.core.corpus import Document
+from mltc_toolkit.core.progress import Problems
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.thesaurus import Concept, Thesaurus
 from mltc_toolkit.formats.opening import InputFile
@@ -17,9 +18,13 @@ class Source(Component):
     suffixes: ClassVar[tuple[str, ...]] = ()
     #: The labels, when they are known before the documents are read.
     thesaurus: Thesaurus | None = None
+    #: Whether the documents are read as gold labels, so that they need no text.
+    labels_only: bool = False
+    #: Takes the faults that need not stop the reading, for one counted summary.
+    problems: Problems = Problems(strict=True)
 
     def recognises(self, file: InputFile) -> bool:
-        """Whether the file is in this format. Override it to look at the content."""
+        """Whether the file is in this format. Override it to look at `file.head`."""
         return file.suffix in self.suffixes
 
     def documents(self, file: InputFile) -> Iterator[Document]:

@@ -1,0 +1,14 @@
+"""Text as the rest of the toolkit expects it."""
+
+import unicodedata
+
+
+def clean(text: str) -> str:
+    """With accents composed, and with U+FFFD for half of a surrogate pair, which UTF-8 lacks."""
+    if text.isascii():
+        return text
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return unicodedata.normalize("NFC", text)

@@ -1,0 +1,104 @@
+"""Reads the files, folders and archives of one argument list as one stream of documents."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain, islice
+
+from mltc_toolkit.core.corpus import Document
+from mltc_toolkit.core.progress import Problems
+from mltc_toolkit.core.settings import Settings
+from mltc_toolkit.core.thesaurus import Thesaurus
+from mltc_toolkit.formats.containers import members
+from mltc_toolkit.formats.opening import InputFile
+from mltc_toolkit.formats.unicode import clean
+from mltc_toolkit.sources.base import Source
+from mltc_toolkit.sources.choosing import choose, reads, recognise
+from mltc_toolkit.sources.ids import SeenIds
+from mltc_toolkit.sources.sidecars import SIDECARS, with_sidecar
+
+
+class CorpusReader:
+    """Gives every document clean text and an id of its own, whichever source read it."""
+
+    def __init__(
+        self, settings: Settings, thesaurus: Thesaurus | None, labels_only: bool = False
+    ) -> None:
+        self.problems = Problems(settings.strict)
+        #: The number of files that each source read.
+        self.formats: Counter[str] = Counter()
+        self._thesaurus, self._labels_only = thesaurus, labels_only
+        self._ids = SeenIds()
+        self._count = 0
+
+    def read(self, file: InputFile) -> Iterator[Document]:
+        before = self._count
+        with members(file) as inside:
+            if inside is None:
+                documents = self._documents(file, choose(file, "documents"))
+                yield from (self._finished(document, file) for document in documents)
+            else:
+                yield from self._read_folder(inside)
+        if self._count == before:
+            raise file.error(None, "it holds no documents")
+
+    def _read_folder(self, files: list[InputFile]) -> Iterator[Document]:
+        names = {(file.path.parent, file.stem, file.suffix) for file in files}
+        sidecars = {
+            (file.path.parent, file.stem, file.suffix): file
+            for file in files
+            if file.suffix in SIDECARS and (file.path.parent, file.stem, ".txt") in names
+        }
+        files.reverse()
+        while files:
+            file = files.pop()  # so that what a file remembers of its start is freed
+            if (file.path.parent, file.stem, file.suffix) in sidecars:
+                continue
+            keys = [(file.path.parent, file.stem, suffix) for suffix in SIDECARS]
+            beside = [sidecars[key] for key in keys if key in sidecars and file.suffix == ".txt"]
+            for document in self._member_documents(file, beside[0] if beside else None):
+                yield self._finished(document, file)
+
+    def _member_documents(self, file: InputFile, sidecar: InputFile | None) -> Iterator[Document]:
+        if sidecar is not None:
+            self.formats["text"] += 1
+            return iter([with_sidecar(file, sidecar)])
+        source = recognise(file, "documents")
+        # A README or a licence is text too, but only `.txt` files are taken as documents.
+        stray = source and source.name == "text" and file.suffix not in source.suffixes
+        if source is None or not reads(source, "documents") or (stray and not file.options.format):
+            self.problems.add("skipped files that hold no documents", file.name)
+            return iter(())
+        documents = self._documents(file, source)
+        first = list(islice(documents, 2))
+        if len(first) == 1 and not first[0].id and file.suffix == ".json":
+            return iter([replace(first[0], id=file.stem)])
+        return chain(first, documents)
+
+    def _documents(self, file: InputFile, source: Source) -> Iterator[Document]:
+        source.thesaurus, source.problems = self._thesaurus, self.problems
+        source.labels_only = self._labels_only
+        self.formats[source.name] += 1
+        return iter(source.documents(file))
+
+    def _finished(self, document: Document, file: InputFile) -> Document:
+        self._count += 1
+        identifier = clean(document.id).strip() or str(self._count)
+        if not self._ids.add(identifier):
+            repeated = identifier
+            while not self._ids.add(identifier := f"{identifier}~{self._count}"):
+                continue
+            renamed = "" if self.problems.strict else f" (now '{identifier}')"
+            self.problems.add("repeated ids", f"'{repeated}' in {file.name}{renamed}")
+        empty = not (document.title or document.text.strip() or document.features is not None)
+        if empty and not self._labels_only:
+            self.problems.add("empty documents", f"'{identifier}' in {file.name}")
+        labels = (clean(label).strip() for label in document.labels)
+        return Document(
+            id=identifier,
+            title=clean(document.title),
+            text=clean(document.text),
+            labels=tuple(dict.fromkeys(filter(None, labels))),
+            date=document.date,
+            features=document.features,
+        )

@@ -1,0 +1,94 @@
+"""Makes one sound thesaurus from the concepts that sources read."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from mltc_toolkit.core.progress import Problems
+from mltc_toolkit.core.thesaurus import Concept, Thesaurus
+from mltc_toolkit.formats.containers import members
+from mltc_toolkit.formats.opening import InputFile
+from mltc_toolkit.formats.unicode import clean
+from mltc_toolkit.sources.choosing import choose, reads, recognise
+
+
+def thesaurus_from(files: Iterable[InputFile], problems: Problems) -> Thesaurus:
+    concepts: dict[str, Concept] = {}
+    for file in files:
+        concept = None
+        for concept in map(_cleaned, _concepts(file, problems)):
+            if (earlier := concepts.get(concept.id)) is not None:
+                if concept == earlier or "" != concept.label != earlier.label != "":
+                    problems.add("repeated concept ids", f"'{concept.id}' in {file.name}")
+                concept = _merged(earlier, concept)
+            concepts[concept.id] = concept
+        if concept is None:
+            raise file.error(None, "it holds no concepts")
+    thesaurus = Thesaurus.from_concepts(_linked(concepts, problems))
+    for loop in thesaurus.loops():
+        problems.add("loops in the hierarchy", ", ".join(thesaurus.ids[at] for at in loop[:10]))
+    return thesaurus
+
+
+def _concepts(file: InputFile, problems: Problems) -> Iterator[Concept]:
+    with members(file) as inside:
+        for member in [file] if inside is None else inside:
+            alone = inside is None or len(inside) == 1
+            source = choose(member, "concepts") if alone else recognise(member, "concepts")
+            # Beside other files, plain text is more likely a README than a list of labels.
+            if source and reads(source, "concepts") and (alone or source.name != "text"):
+                source.problems = problems
+                yield from source.concepts(member)
+            else:
+                problems.add("skipped files that hold no thesaurus", member.name)
+
+
+def _cleaned(concept: Concept) -> Concept:
+    def ids(given: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(filter(None, (clean(other).strip() for other in given)))
+
+    label, *synonyms = (" ".join(clean(n).split()) for n in (concept.label, *concept.synonyms))
+    return Concept(
+        id=clean(concept.id).strip(),
+        label=label,
+        synonyms=tuple(name for name in dict.fromkeys(synonyms) if name not in ("", label)),
+        parents=ids(concept.parents),
+        notation=clean(concept.notation),
+        deprecated=concept.deprecated,
+        successors=ids(concept.successors),
+    )
+
+
+def _merged(first: Concept, second: Concept) -> Concept:
+    """A table may give a concept one row for each parent. A second name becomes a synonym."""
+    return _cleaned(
+        Concept(
+            id=first.id,
+            label=first.label or second.label,
+            synonyms=(*first.synonyms, second.label, *second.synonyms),
+            parents=first.parents + second.parents,
+            notation=first.notation or second.notation,
+            deprecated=first.deprecated or second.deprecated,
+            successors=first.successors + second.successors,
+        )
+    )
+
+
+def _linked(concepts: dict[str, Concept], problems: Problems) -> Iterable[Concept]:
+    """A table may name a parent in any way that a document may name a label."""
+    if all(link in concepts for c in concepts.values() for link in c.parents + c.successors):
+        return concepts.values()
+    known = Thesaurus.from_concepts(concepts.values())
+
+    def resolved(links: tuple[str, ...], concept: Concept) -> Iterator[str]:
+        for link in links:
+            if (position := known.find(link)) is not None:
+                yield known.ids[position]
+            else:
+                problems.add("links to unknown concepts", f"'{link}' from '{concept.id}'")
+
+    return [
+        replace(
+            c, parents=tuple(resolved(c.parents, c)), successors=tuple(resolved(c.successors, c))
+        )
+        for c in concepts.values()
+    ]
