@@ -1,5 +1,3 @@
-"""The `evaluate` command."""
-
 import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -8,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from mltc_toolkit.cli.common import Common, ThesaurusFile
-from mltc_toolkit.cli.runs import RunReader
+from mltc_toolkit.cli.runs import RunReader, naming
 from mltc_toolkit.cli.terminal import print_table, printable
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.errors import MltcError
@@ -84,10 +82,8 @@ def evaluate(
     baseline = None
     for path in runs:
         run = first if baseline is None else reader.run(path)
-        try:
+        with naming(path, gold):
             judged = Judged.of(run, truth)
-        except MltcError as error:
-            raise MltcError(f"{path} and {gold}: {error}") from error
         report_mismatches(run, truth, str(path), common.strict)
         if not measure and len(judged.run.labels) > 3 * len(judged.gold.labels):
             log.info(

@@ -1,14 +1,11 @@
-"""The `propagate` command."""
-
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from mltc_toolkit.cli.common import Common, Output, ThesaurusFile
+from mltc_toolkit.cli.common import Common, Output, ThesaurusFile, count_or_all
 from mltc_toolkit.cli.runs import DevGold, DevRun, RunFile, RunReader, dev_files
 from mltc_toolkit.core.progress import log, progress
-from mltc_toolkit.errors import MltcError
 
 if TYPE_CHECKING:
     from mltc_toolkit.core.run import Run
@@ -41,12 +38,8 @@ def propagate(
         ),
     ] = None,
     form: Annotated[
-        str | None,
-        typer.Option(
-            metavar="NAME",
-            help="The co-occurrence matrix: `normalized`, `transposed` or `row`.",
-            show_default="normalized",
-        ),
+        Literal["normalized", "transposed", "row"] | None,
+        typer.Option(help="How co-occurrence counts are divided.", show_default="normalized"),
     ] = None,
     dev_run: DevRun = None,
     dev_gold: DevGold = None,
@@ -74,7 +67,7 @@ def propagate(
     flags = {"alpha": alpha, "iterations": iterations, "form": form}
     given: dict[str, Any] = {name: value for name, value in flags.items() if value is not None}
     if depth is not None:
-        given["depth"] = _depth(depth)
+        given["depth"] = None if depth == "all" else count_or_all("--depth", depth)
     propagation, measure = Propagation(**given), str(Measure.parse(measure))
     dev = dev_files(dev_run, dev_gold)
     reader = RunReader([run, cooccurrence, dev_run, dev_gold], thesaurus, common.settings())
@@ -104,12 +97,6 @@ def propagate(
         for batch in propagation.batches(ranked, counts):
             stream.write(run_lines(batch))
             advance(len(batch))
-
-
-def _depth(text: str) -> int | None:
-    if text != "all" and not text.isdecimal():
-        raise MltcError(f"--depth takes a whole number or 'all', not '{text}'.")
-    return None if text == "all" else int(text)
 
 
 def _warn_of_leak(dev_gold: "Run", assigned: "Run") -> None:

@@ -1,16 +1,17 @@
 """What the commands that read runs share."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from mltc_toolkit.cli.common import optional_thesaurus
+from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.settings import Settings
-from mltc_toolkit.errors import MltcError
-from mltc_toolkit.formats.opening import InputFile
+from mltc_toolkit.errors import InputError, MltcError
 
 if TYPE_CHECKING:
     from mltc_toolkit.core.run import Run
@@ -36,6 +37,15 @@ def dev_files(run: Path | None, gold: Path | None) -> tuple[Path, Path] | None:
     return (run, gold) if run and gold else None
 
 
+@contextmanager
+def naming(run: Path, gold: Path) -> Iterator[None]:
+    """Says which two files an error is about."""
+    try:
+        yield
+    except MltcError as error:
+        raise MltcError(f"{run} and {gold}: {error}") from error
+
+
 class RunReader:
     """Reads runs and gold labels. With a thesaurus, all get the first run's style of ids."""
 
@@ -50,11 +60,16 @@ class RunReader:
 
     def run(self, path: Path) -> "Run":
         from mltc_toolkit.core.labels import spelled_like
+        from mltc_toolkit.evaluation.matching import report_unknown_labels
+        from mltc_toolkit.formats.opening import InputFile
         from mltc_toolkit.formats.trec import read_run
 
-        run = read_run(InputFile(path, self._settings))
-        if self.thesaurus is not None and self._first is None:
-            self.thesaurus = spelled_like(self.thesaurus, Counter(run.label_ids))
+        file = InputFile(path, self._settings)
+        run = read_run(file)
+        if self.thesaurus is not None:
+            report_unknown_labels(run, self.thesaurus, file.name, self._settings.strict)
+            if self._first is None:
+                self.thesaurus = spelled_like(self.thesaurus, Counter(run.label_ids))
         return self._matched(run, path)
 
     def gold(self, path: Path) -> "Run":
@@ -62,7 +77,8 @@ class RunReader:
 
         gold = read_gold(path, self._settings, self.thesaurus)
         if not len(gold.relevant().labels):
-            raise InputFile(path).error(
+            raise InputError(
+                path,
                 None,
                 "no document has a label",
                 "Give labelled documents, or qrels with a grade of 1",
@@ -71,11 +87,11 @@ class RunReader:
 
     def dev(self, run: Path, gold: Path) -> tuple["Run", "Run"]:
         """A run and its gold labels, on the documents that they share."""
-        from mltc_toolkit.core.progress import log
         from mltc_toolkit.evaluation.judged import Judged
 
-        whole = self.run(run)
-        dev = Judged.shared(whole, self.gold(gold))
+        whole, labels = self.run(run), self.gold(gold)
+        with naming(run, gold):
+            dev = Judged.shared(whole, labels)
         if unjudged := len(whole) - len(dev.run):
             log.warning("Documents of %s that %s lacks are left out: %d.", run, gold, unjudged)
         return dev.run, dev.gold
@@ -83,11 +99,10 @@ class RunReader:
     def _matched(self, run: "Run", path: Path) -> "Run":
         from mltc_toolkit.evaluation.matching import report_foreign_labels, respelled
 
-        name = InputFile(path).name
         if self.thesaurus is not None:
-            run = respelled(run, self.thesaurus, name, self._settings.strict)
+            run = respelled(run, self.thesaurus)
         if self._first is None:
-            self._first = run, name
+            self._first = run, str(path)
         else:
-            report_foreign_labels(self._first[0], run, self._first[1], name)
+            report_foreign_labels(self._first[0], run, self._first[1], str(path))
         return run

@@ -1,6 +1,4 @@
-"""The `threshold` command."""
-
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -8,6 +6,9 @@ from mltc_toolkit.cli.common import Common, Output, ThesaurusFile
 from mltc_toolkit.cli.runs import DevGold, DevRun, RunFile, RunReader, dev_files
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.errors import MltcError
+
+if TYPE_CHECKING:
+    from mltc_toolkit.core.run import Run
 
 
 def threshold(
@@ -66,7 +67,9 @@ def threshold(
     reader = RunReader([run, dev_run, dev_gold], thesaurus, settings)
     ranked = reader.run(run)
     if dev is not None and chooser.learns:
-        chooser.fit(*reader.dev(*dev))
+        dev_ranked, dev_labels = reader.dev(*dev)
+        _warn_of_another_scale(ranked, dev_ranked)
+        chooser.fit(dev_ranked, dev_labels)
         if isinstance(chooser, Cutoff):
             log.info("The best cutoff on the dev run is %r.", chooser.value)
     elif dev is not None:
@@ -76,3 +79,12 @@ def threshold(
     log.info("Kept %.2f labels a document.", len(chosen.labels) / len(ranked))
     if unlabelled := len(ranked) - int((chosen.sizes > 0).sum()):
         log.info("Documents left without a label, and so without a line: %d.", unlabelled)
+
+
+def _warn_of_another_scale(run: "Run", dev: "Run") -> None:
+    best = run.top(1).scores
+    if ((best < dev.scores.min()) | (best > dev.scores.max())).mean() > 0.5:
+        log.warning(
+            "Most documents' best scores lie outside the dev run's range. "
+            "Both runs must come from one system, with the same propagation."
+        )

@@ -9,18 +9,14 @@ from mltc_toolkit.core.run import Run, positions
 from mltc_toolkit.core.thesaurus import Thesaurus
 
 
-def respelled(run: Run, thesaurus: Thesaurus, name: str, strict: bool) -> Run:
-    """The run under the thesaurus's ids. Labels that it lacks stay, and are reported."""
-    problems = Problems(strict)
+def respelled(run: Run, thesaurus: Thesaurus) -> Run:
+    """The run under the thesaurus's ids. Labels that it lacks stay."""
     index: dict[str, int] = {}
     spellings = []
     for label in run.label_ids:
         concept = _find(label, thesaurus)
-        if concept is None:
-            problems.add(f"labels of {name} that are not in the thesaurus", f"'{label}'")
         spelling = label if concept is None else thesaurus.ids[concept]
         spellings.append(index.setdefault(spelling, len(index)))
-    problems.report()
     labels = np.array(spellings, np.int64)[run.labels]
     # Where a document has two spellings of one concept, the first has the higher score.
     _, kept = np.unique(run.rows * len(index) + labels, return_index=True)
@@ -34,6 +30,14 @@ def only_current(run: Run, thesaurus: Thesaurus) -> Run:
     concepts = positions(run.label_ids, thesaurus.ids)
     current = (concepts >= 0) & ~thesaurus.deprecated[concepts]
     return run.where(current[run.labels])
+
+
+def report_unknown_labels(run: Run, thesaurus: Thesaurus, name: str, strict: bool) -> None:
+    problems = Problems(strict)
+    for label in run.label_ids:
+        if _find(label, thesaurus) is None:
+            problems.add(f"labels of {name} that are not in the thesaurus", f"'{label}'")
+    problems.report()
 
 
 def report_mismatches(run: Run, gold: Run, name: str, strict: bool) -> None:

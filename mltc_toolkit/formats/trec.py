@@ -117,7 +117,7 @@ def _read(file: InputFile, layout: _Layout) -> Run:
                 f"Write {' '.join(layout.fields)}, with %20 for a space inside an id",
             )
         try:
-            value = float(fields[column])
+            value = math.nan if "_" in fields[column] else float(fields[column])
         except ValueError:
             value = math.nan
         if not layout.valid(value):

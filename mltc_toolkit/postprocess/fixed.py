@@ -64,7 +64,7 @@ def best_cutoff(dev: Judged, at_least: int) -> float:
     without = np.where(run.ranks > 0, np.roll(with_label, 1), true_sizes == 0)
     scores, step = np.unique(run.scores, return_inverse=True)
     gains = np.bincount(step, (with_label - without) * (run.ranks >= at_least))
-    last = len(scores) - 1 - np.cumsum(gains[::-1]).argmax()
+    last = len(scores) - 1 - int(np.cumsum(gains[::-1]).argmax())
     # Halfway to the next score, unless no number lies between them.
     halfway = scores[last] / 2 + scores[max(last - 1, 0)] / 2
     return float(halfway if last and halfway > scores[last - 1] else scores[last])
