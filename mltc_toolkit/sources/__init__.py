@@ -25,13 +25,35 @@ READING = (InputOptions, Columns, LabelMatching, "source")
 
 @hookimpl
 def register_sources(register: Register) -> None:
-    from mltc_toolkit.sources.json_records import JsonSource
-    from mltc_toolkit.sources.plain import LinesSource, TextSource
-    from mltc_toolkit.sources.qrels import QrelsSource
-    from mltc_toolkit.sources.skos import SkosSource
+    from mltc_toolkit.sources import (
+        annif,
+        eu_law,
+        json_records,
+        mulan,
+        plain,
+        qrels,
+        skos,
+        tables,
+        xc,
+    )
 
     # The first to recognise a file reads it, so the most particular come first.
-    for source in (SkosSource, JsonSource, QrelsSource, TextSource, LinesSource):
+    for source in (
+        skos.SkosSource,
+        eu_law.TeiSource,
+        eu_law.EurlexActSource,
+        eu_law.EurlexConceptsSource,
+        mulan.MulanLabelsSource,
+        mulan.ArffSource,
+        json_records.JsonSource,
+        xc.XcSource,
+        qrels.QrelsSource,
+        annif.AnnifVocabularySource,
+        annif.AnnifCorpusSource,
+        tables.TableSource,
+        plain.TextSource,
+        plain.LinesSource,
+    ):
         register(source)
 
 

@@ -3,17 +3,19 @@
 import math
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import islice
 from typing import Any, NamedTuple
 
 from mltc_toolkit.core.corpus import Document
+from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.thesaurus import Concept
 from mltc_toolkit.formats.opening import InputFile
 from mltc_toolkit.sources.base import Source
 from mltc_toolkit.sources.dates import AmbiguousDate, DateReader
 from mltc_toolkit.sources.fields import CONCEPT_FIELDS, DOCUMENT_FIELDS, Columns
 from mltc_toolkit.sources.label_cells import LabelSplitter, unbracketed
+from mltc_toolkit.sources.languages import header_languages, in_language, same_language
 
 #: How many records are read ahead to settle what one record leaves open.
 LOOKAHEAD = 5000
@@ -131,6 +133,8 @@ def documents_from(
 
 
 def concepts_from(records: Iterable[Record], file: InputFile) -> Iterator[Concept]:
+    localised = cache(partial(_localised, file))
+    records = (record._replace(header=localised(record.header)) for record in records)
     fields = _Fields(records, CONCEPT_FIELDS, file)
     splitters = {
         field: LabelSplitter(file, None, partial(fields.upcoming, field))
@@ -158,6 +162,20 @@ def concepts_from(records: Iterable[Record], file: InputFile) -> Iterator[Concep
             deprecated=bool(flags & {"true", "yes", "y", "1", "x"}),
             successors=successors,
         )
+
+
+def _localised(file: InputFile, header: tuple[str, ...]) -> tuple[str, ...]:
+    language, columns = file.settings.language, Columns.create(file.settings)
+    if columns.concept_name is not None:
+        return header
+    if tags := header_languages(header):
+        languages = ", ".join(sorted(tags))
+        if any(same_language(tag, language) for tag in tags):
+            log.info("%s has names in: %s. Using '%s'.", file.name, languages, language)
+        else:
+            message = "%s has no names in '%s'. --language chooses among: %s."
+            log.warning(message, file.name, language, languages)
+    return tuple(in_language(header, language))
 
 
 def _labels(

@@ -11,6 +11,7 @@ from mltc_toolkit.core.thesaurus import Concept
 from mltc_toolkit.formats.opening import InputFile
 from mltc_toolkit.formats.rdf import SYNTAX_OF_SUFFIX, rdf_syntax, read_triples
 from mltc_toolkit.sources.base import Source
+from mltc_toolkit.sources.languages import same_language
 
 _SKOS = "http://www.w3.org/2004/02/skos/core#"
 _XL = "http://www.w3.org/2008/05/skos-xl#"
@@ -154,7 +155,6 @@ class _Graph:
 def _fit(tag: str | None, language: str) -> int:
     if not tag:
         return _UNTAGGED
-    tag, language = tag.lower(), language.lower().replace("_", "-")
-    if tag == language:
+    if tag.lower() == language.lower():
         return _EXACT
-    return _REGIONAL if tag.partition("-")[0] == language.partition("-")[0] else _NONE
+    return _REGIONAL if same_language(tag, language) else _NONE

@@ -1,0 +1,49 @@
+"""`convert`: any format that is read, to the toolkit's own."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mltc_toolkit.cli.common import Common, Output, ThesaurusFile, optional_thesaurus
+from mltc_toolkit.errors import MltcError
+
+_OTHER_FORMATS = (".csv", ".tsv", ".xlsx", ".xml", ".ttl", ".rdf", ".nt", ".arff", ".zip")
+
+
+class Kind(StrEnum):
+    documents = "documents"
+    thesaurus = "thesaurus"
+
+
+def convert(
+    files: Annotated[
+        list[Path],
+        typer.Argument(metavar="FILE...", help="Files, folders or archives; - is standard input."),
+    ],
+    kind: Annotated[Kind, typer.Option(help="What the files hold.")] = Kind.documents,
+    thesaurus: ThesaurusFile = None,
+    output: Output = None,
+    *,
+    common: Common,
+) -> None:
+    """Rewrite documents or a thesaurus as JSON Lines, and show what was understood.
+
+    An output named `.qrels` gets the documents' labels as qrels. With `--thesaurus`, labels are
+    checked against it and each concept gets one spelling.
+    """
+    from mltc_toolkit.sources.conversion import convert_documents, convert_thesaurus
+
+    settings = common.settings()
+    if output and output.name.lower().removesuffix(".gz").endswith(_OTHER_FORMATS):
+        raise MltcError(
+            f"convert writes JSON Lines or qrels, which {output} would not suggest. "
+            "Name the output .jsonl or .qrels."
+        )
+    if kind is Kind.documents:
+        convert_documents(files, output, settings, optional_thesaurus(thesaurus, settings))
+    elif thesaurus is not None:
+        raise MltcError("With --kind thesaurus, give the thesaurus as FILE, not as --thesaurus.")
+    else:
+        convert_thesaurus(files, output, settings)
