@@ -12,7 +12,7 @@ from mltc_toolkit.core.corpus import Corpus, Document
 from mltc_toolkit.core.groups import offsets_of
 from mltc_toolkit.core.progress import Problems
 from mltc_toolkit.core.settings import Settings
-from mltc_toolkit.core.thesaurus import Concept, Thesaurus, last_segment
+from mltc_toolkit.core.thesaurus import Concept, Thesaurus, fold_name, last_segment
 from mltc_toolkit.errors import MltcError
 
 
@@ -34,9 +34,8 @@ class LabelMatching(Component):
                 problems.add("labels not in the thesaurus", f"'{label}' in document {document.id}")
                 return label
             if thesaurus.deprecated[position]:
-                successors = thesaurus.concept(position).successors
-                if self.successors and len(successors) == 1:
-                    return thesaurus.ids[thesaurus.uris.index(successors[0])]
+                if self.successors and (heir := _sole_heir(thesaurus, position)) is not None:
+                    return thesaurus.ids[heir]
                 problems.add(
                     "deprecated labels (--option labels.successors=true maps them to their heirs)",
                     f"'{label}' in document {document.id}",
@@ -47,6 +46,18 @@ class LabelMatching(Component):
             labels = tuple(dict.fromkeys(spell(label, document) for label in document.labels))
             yield document if labels == document.labels else replace(document, labels=labels)
         problems.report()
+
+
+def _sole_heir(thesaurus: Thesaurus, label: int) -> int | None:
+    """A successor may be deprecated in its turn."""
+    passed = set()
+    while thesaurus.deprecated[label]:
+        successors = thesaurus.successors[[label]].indices
+        if len(successors) != 1 or label in passed:
+            return None
+        passed.add(label)
+        label = int(successors[0])
+    return label
 
 
 def match_labels(
@@ -75,25 +86,29 @@ def spelled_like(thesaurus: Thesaurus, used: Mapping[str, int]) -> Thesaurus:
     uris = thesaurus.uris
     prefixes = Counter(label.removesuffix(uris[at]) for label, at in found.items())
     prefix = max(prefixes, key=prefixes.__getitem__, default="")
+    # A name is written with the capitals and spacing that the documents mostly give it.
+    names = {
+        at: label
+        for label, at in sorted(found.items(), key=lambda item: used[item[0]])
+        if fold_name(label) == fold_name(thesaurus.names[at])
+    }
     styles: list[Callable[[int], str]] = [
+        thesaurus.ids.__getitem__,
         uris.__getitem__,
         lambda at: last_segment(uris[at]),
-        thesaurus.names.__getitem__,
+        lambda at: names.get(at, thesaurus.names[at]),
         lambda at: prefix + uris[at],
     ]
     style = max(
         styles,
         key=lambda style: sum(used[label] for label, at in found.items() if style(at) == label),
     )
-    ids = [style(at) for at in range(len(thesaurus))]
-    counts, own = Counter(ids), set(uris)
-    return replace(
-        thesaurus,
-        ids=[
-            new if counts[new] == 1 and new not in own else uri
-            for new, uri in zip(ids, uris, strict=True)
-        ],
-    )
+    if style is styles[0]:
+        return thesaurus
+    # A spelling that two concepts share names neither of them.
+    own = replace(thesaurus, ids=uris)
+    ids = [new if own.find(new := style(at)) == at else uri for at, uri in enumerate(uris)]
+    return replace(thesaurus, ids=ids)
 
 
 def label_matrix(corpus: Corpus, thesaurus: Thesaurus) -> sparse.csr_array:

@@ -13,6 +13,8 @@ from scipy import sparse
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.groups import offsets_of
 
+_URI_START = re.compile(r"[#/]|[a-zA-Z][\w+.-]*:\S")
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Concept:
@@ -28,11 +30,14 @@ class Concept:
 
 
 def last_segment(identifier: str) -> str:
-    """`1118` for `http://eurovoc.europa.eu/1118`."""
-    return re.split("[/#]", identifier.rstrip("/#"))[-1]
+    """`1118` for `http://eurovoc.europa.eu/1118`. A name such as `TCP/IP` stays whole."""
+    if not _URI_START.match(identifier):
+        return identifier
+    return identifier.rstrip("/#").rpartition("/")[2].rpartition("#")[2]
 
 
-def _fold(name: str) -> str:
+def fold_name(name: str) -> str:
+    """Names are compared without regard to case, spacing or how accents are composed."""
     return " ".join(unicodedata.normalize("NFC", name).casefold().split())
 
 
@@ -128,12 +133,13 @@ class Thesaurus:
         for index, key in (
             (self._by_uri, spelling),
             (self._by_segment, spelling),
-            (self._by_name, _fold(spelling)),
+            (self._by_name, fold_name(spelling)),
         ):
             if (position := index.get(key)) is not None:
                 return position
         # Documents may give URIs where the thesaurus has bare numbers.
-        return self._by_uri.get(last_segment(spelling)) if "://" in spelling else None
+        is_uri = "://" in spelling and not re.search(r"[\s,;|]", spelling)
+        return self._by_uri.get(last_segment(spelling)) if is_uri else None
 
     @cached_property
     def _by_uri(self) -> dict[str, int | None]:
@@ -146,7 +152,7 @@ class Thesaurus:
     @cached_property
     def _by_name(self) -> dict[str, int | None]:
         current = np.flatnonzero(~self.deprecated).tolist()
-        return _unique_positions((label, _fold(self.names[label])) for label in current)
+        return _unique_positions((label, fold_name(self.names[label])) for label in current)
 
     @cached_property
     def children(self) -> sparse.csr_array:

@@ -79,7 +79,8 @@ class _Scanner:
         return self._file.error(line, f"not valid JSON: {cause}", "Correct or remove this record")
 
     def _advance(self, to: int) -> None:
-        self._line += self._text.count("\n", self._at, to)
+        if self._text.find("\n", self._at, to) >= 0:  # many times faster than counting none
+            self._line += self._text.count("\n", self._at, to)
         self._at = to
 
     def _read_more(self) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from datetime import date
 
 _MONTHS = "january february march april may june july august september october november december"
+_ISO = re.compile(r"\d{4}-\d\d-\d\d")
 _TIME = re.compile(r"(?:T|,? (?:at )?)\d{1,2}:\d\d.*")
 _YEAR_FIRST = re.compile(r"(\d{4})(?:[-/.](\d\d?)(?:[-/.](\d\d?))?|\.0)?|(\d{4})(\d\d)(\d\d)")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)")
@@ -23,6 +24,8 @@ class DateReader:
 
     def read(self, text: str) -> str:
         """Raises ValueError if the text is not a date."""
+        if _ISO.fullmatch(text):
+            return date.fromisoformat(text).isoformat()
         text = _TIME.sub("", text)
         if found := _YEAR_FIRST.fullmatch(text):
             return _iso(*(int(part) for part in found.groups() if part))

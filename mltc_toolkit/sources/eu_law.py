@@ -12,7 +12,8 @@ from mltc_toolkit.formats.markup import read_xml, root_name
 from mltc_toolkit.formats.opening import InputFile
 from mltc_toolkit.sources.base import Source
 from mltc_toolkit.sources.dates import find_date
-from mltc_toolkit.sources.records import Record, concepts_from, documents_from
+from mltc_toolkit.sources.mapping import concepts_from, documents_from
+from mltc_toolkit.sources.records import Record
 
 _PARTS_OF_AN_ACT = ("header", "recitals", "main_body", "attachments")
 

@@ -16,6 +16,7 @@ DOCUMENT_FIELDS = {
     "descriptors topics topic tags tag categories category classes class keywords keyword",
     "date": "date publicationdate datepublished published dateissued issued documentdate "
     "created year publicationyear",
+    "features": "features",
 }
 CONCEPT_FIELDS = {
     "concept_id": "id uri conceptid concepturi labelid identifier concept code",

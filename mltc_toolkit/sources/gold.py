@@ -21,7 +21,8 @@ def gold_from(file: InputFile, thesaurus: Thesaurus | None) -> Run:
         gold = Run.from_documents(reader.read(file))
         reader.problems.report()
         if not len(gold.labels):
-            raise file.error(None, "no document has a label", "Give labelled documents or qrels")
+            remedy = "Give qrels, or name the column of labels with --option columns.labels=NAME"
+            raise file.error(None, "no document has a label", remedy)
     return gold if thesaurus is None else _respelled(gold, thesaurus, file.settings)
 
 

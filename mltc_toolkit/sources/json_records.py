@@ -9,7 +9,8 @@ from mltc_toolkit.core.thesaurus import Concept
 from mltc_toolkit.formats.json_values import json_values
 from mltc_toolkit.formats.opening import InputFile
 from mltc_toolkit.sources.base import Source
-from mltc_toolkit.sources.records import Record, concepts_from, documents_from
+from mltc_toolkit.sources.mapping import concepts_from, documents_from
+from mltc_toolkit.sources.records import Record
 
 _START = re.compile(r'\s*(\{\s*["}]|\[\s*(\{|"[^"]*"\s*[,\]]|\]))')
 _WRAPPERS = ("documents", "docs", "data", "records", "items")
@@ -40,7 +41,7 @@ def _records(file: InputFile, bare_key: str, wrappers: tuple[str, ...]) -> Itera
             if not isinstance(item, dict):
                 raise file.error(line, f'expected an object such as {{"{bare_key}": "..."}}')
             if isinstance(metadata := item.get("metadata"), dict):
-                item = metadata | item
+                item = metadata | {key: value for key, value in item.items() if key != "metadata"}
             yield Record(line, tuple(item), list(item.values()))
 
 

@@ -23,6 +23,12 @@ def unbracketed(label: str) -> str:
     return found[1] if found else label
 
 
+def split_list(cell: str) -> list[str]:
+    """The parts of a cell where it is clearly divided. A comma may belong to a name."""
+    items = _list_items(cell)
+    return _CLEAR_SEPARATORS.split(cell) if items is None else items
+
+
 class LabelSplitter:
     """Splits one file's cells. A comma separates only in a file with no clearer separator."""
 
@@ -34,7 +40,7 @@ class LabelSplitter:
         self._has_clear_separator: bool | None = None
         self._split_at_commas = False
 
-    def split(self, cell: str, line: int) -> list[str]:
+    def split(self, line: int, cell: str) -> list[str]:
         labels = (label.strip() for label in self._parts(cell, line))
         return [unbracketed(label) for label in labels if label]
 
@@ -43,7 +49,7 @@ class LabelSplitter:
             return [cell] if separator == "none" else cell.split(separator.strip(" ") or None)
         if self._knows(cell):
             return [cell]
-        if cell.startswith("[") and cell.endswith("]") and (items := _list_items(cell)) is not None:
+        if (items := _list_items(cell)) is not None:
             return items
         if _CLEAR_SEPARATORS.search(cell):
             if self._split_at_commas:
@@ -55,9 +61,11 @@ class LabelSplitter:
             self._split_at_commas = True
             return self._between_commas(cell)
         words = cell.split()
-        if len(words) > 1 and (_SPACED_IDS.fullmatch(cell) or all(map(self._knows, words))):
+        if len(words) < 2 or _SPACED_IDS.fullmatch(cell):
             return words
-        return [cell] if len(words) < 2 else self._one_name(cell)
+        if not self._has_clear_separator and all(map(self._knows, words)):
+            return words
+        return self._one_name(cell)
 
     def _is_clearly_separated(self, cell: str) -> bool:
         if not self._has_clear_separator and not self._split_at_commas:
@@ -70,7 +78,7 @@ class LabelSplitter:
         if self._has_clear_separator is None and self._thesaurus is None:
             others = " ".join(self._upcoming())
             self._has_clear_separator = bool(_CLEAR_SEPARATORS.search(others))
-            if not self._has_clear_separator and "," not in others:
+            if not (self._has_clear_separator or self._split_at_commas or "," in others):
                 self._warn(f"'{cell}' is read as one label", "space if it is several")
         return [cell]
 
@@ -86,9 +94,7 @@ class LabelSplitter:
         return labels
 
     def _knows(self, label: str) -> bool:
-        if self._thesaurus is None or ("://" in label and len(re.split(r"[\s,;|]", label)) > 1):
-            return False
-        return self._thesaurus.find(label) is not None
+        return self._thesaurus is not None and self._thesaurus.find(label) is not None
 
     def _warn(self, reading: str, alternative: str) -> None:
         log.warning("%s: %s. Set %s%s.", self._file.name, reading, _REMEDY, alternative)
@@ -96,6 +102,8 @@ class LabelSplitter:
 
 def _list_items(cell: str) -> list[str] | None:
     """The members of `['a', 'b']`, which is how pandas saves a list."""
+    if not (cell.startswith("[") and cell.endswith("]")):
+        return None
     try:
         with warnings.catch_warnings(action="ignore"):
             # NumPy leaves out the commas, and Python would join such strings into one.

@@ -1,24 +1,17 @@
-"""Makes documents and concepts from records: a table's rows, or JSON objects."""
+"""Records, which are a table's rows or JSON objects, and the fields that they hold."""
 
-import math
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache, partial
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
-from mltc_toolkit.core.corpus import Document
 from mltc_toolkit.core.progress import log
-from mltc_toolkit.core.thesaurus import Concept
 from mltc_toolkit.formats.opening import InputFile
-from mltc_toolkit.sources.base import Source
-from mltc_toolkit.sources.dates import AmbiguousDate, DateReader
-from mltc_toolkit.sources.fields import CONCEPT_FIELDS, DOCUMENT_FIELDS, Columns
-from mltc_toolkit.sources.label_cells import LabelSplitter, unbracketed
-from mltc_toolkit.sources.languages import header_languages, in_language, same_language
+from mltc_toolkit.sources.fields import Columns
 
 #: How many records are read ahead to settle what one record leaves open.
 LOOKAHEAD = 5000
+#: Where a label that is a JSON object keeps its id, or else its name.
 _LABEL_KEYS = ("uri", "id", "label", "name")
 
 
@@ -28,8 +21,8 @@ class Record(NamedTuple):
     values: Sequence[Any]
 
 
-class _Fields:
-    """Goes through records, giving the values of the current one by field."""
+class Records:
+    """Goes through a file's records, and gives their values by field."""
 
     def __init__(
         self, records: Iterable[Record], fields: Mapping[str, str], file: InputFile
@@ -40,29 +33,57 @@ class _Fields:
         self._ahead: deque[Record] = deque()
 
     def __iter__(self) -> Iterator[Record]:
+        count = 0
         while record := self._ahead.popleft() if self._ahead else next(self._records, None):
+            count += 1
+            if count == 2:  # not at the first, or a folder would give a note for each document
+                self._note_unread(record)
             yield record
 
     def layout(self, record: Record) -> dict[str, list[int]]:
-        if record.header not in self._layouts:
+        """The positions of each field that the record has."""
+        if (layout := self._layouts.get(record.header)) is None:
             if len(self._layouts) > LOOKAHEAD:
                 self._layouts.clear()
-            self._layouts[record.header] = self._columns.locate(self._fields, record.header)
-        return self._layouts[record.header]
+            layout = self._columns.locate(self._fields, record.header)
+            self._layouts[record.header] = layout
+        return layout
 
     def values(self, record: Record, field: str) -> list[Any]:
-        values = (record.values[at] for at in self.layout(record).get(field, ()))
-        return [value for value in values if value is not None and value != ""]
+        values, positions = record.values, self.layout(record).get(field, ())
+        return [values[at] for at in positions if values[at] not in (None, "")]
 
     def text(self, record: Record, field: str, joint: str = "\n") -> str:
         """A list of paragraphs, or several columns, make one text."""
+        positions = self.layout(record).get(field)
+        if positions is None:
+            return ""
+        if len(positions) == 1 and isinstance(only := record.values[positions[0]], str):
+            return only.strip()
         parts: list[Any] = []
         for value in self.values(record, field):
             parts += value if isinstance(value, list) else [value]
-        if not all(isinstance(part, str) for part in parts):
-            name = record.header[self.layout(record)[field][0]]
-            raise self._file.error(record.line, f"'{name}' must be text")
-        return joint.join(parts).strip()
+        try:
+            return joint.join(parts).strip()
+        except TypeError:
+            name = record.header[positions[0]]
+            raise self._file.error(record.line, f"'{name}' must be text") from None
+
+    def items(self, record: Record, field: str, split: Callable[[str], list[str]]) -> list[str]:
+        """The members of a list, or the parts of a cell."""
+        found: list[str] = []
+        for value in self.values(record, field):
+            if isinstance(value, str):
+                found += split(value.strip())
+                continue
+            for item in value if isinstance(value, list) else [value]:
+                if isinstance(item, dict):
+                    item = next((item[key] for key in _LABEL_KEYS if item.get(key)), item)
+                if isinstance(item, str):
+                    found.append(item)
+                elif item is not None:
+                    raise self._file.error(record.line, f"{field} must be a list of ids or names")
+        return found
 
     def upcoming(self, field: str) -> Iterator[str]:
         for record in self._read_ahead():
@@ -70,7 +91,8 @@ class _Fields:
 
     def require(self, first: Record, *needed: str) -> None:
         """Refuse a file that has none of `needed`, or lacks a column that an option names."""
-        named = [(field,) for field in self._fields if getattr(self._columns, field, None)]
+        # New documents have no labels yet, and are read with the options of the labelled ones.
+        named = [(f,) for f in self._fields if f != "labels" and getattr(self._columns, f, None)]
         for choice in filter(None, [*named, needed]):
             if self.layout(first).keys() & choice or any(
                 self.layout(record).keys() & choice for record in self._read_ahead()
@@ -79,8 +101,8 @@ class _Fields:
             given, option = getattr(self._columns, choice[0]), choice[0].replace("_", "-")
             wanted = f"named '{given}'" if given else f"for the {option.replace('-', ' ')}"
             raise self._file.error(
-                first.line,
-                f"found no column {wanted} among {listing(first.header)}",
+                first.line if first.line == 1 else None,
+                f"found no column {wanted} among {_listing(first.header)}",
                 f"Name it with --option columns.{option}=NAME",
             )
 
@@ -88,122 +110,17 @@ class _Fields:
         self._ahead.extend(islice(self._records, LOOKAHEAD - len(self._ahead)))
         return self._ahead
 
+    def _note_unread(self, record: Record) -> None:
+        layout = self.layout(record)
+        used = {at for positions in layout.values() for at in positions}
+        if unread := [name for at, name in enumerate(record.header) if name and at not in used]:
+            sources = (
+                f"{field.replace('_', ' ')} from {_listing([record.header[at] for at in found])}"
+                for field, found in layout.items()
+            )
+            log.info("%s: %s. Not read: %s.", self._file.name, "; ".join(sources), _listing(unread))
 
-def listing(names: Sequence[str]) -> str:
+
+def _listing(names: Sequence[str]) -> str:
     shown = ", ".join(f"'{name[:40]}'" for name in names[:12]) or "none"
     return shown + (", ..." if len(names) > 12 else "")
-
-
-def documents_from(
-    records: Iterable[Record], file: InputFile, source: Source
-) -> Iterator[Document]:
-    fields = _Fields(records, DOCUMENT_FIELDS, file)
-    splitter = LabelSplitter(file, source.thesaurus, lambda: fields.upcoming("labels"))
-    dates = DateReader(file.options.date_order, lambda: fields.upcoming("date"))
-
-    def date_of(record: Record) -> str:
-        if not (text := fields.text(record, "date")):
-            return ""
-        try:
-            return dates.read(text)
-        except AmbiguousDate:
-            raise file.error(
-                record.line,
-                f"the date '{text}' may start with the day or with the month",
-                "Say which with --option input.date-order=dmy or mdy",
-            ) from None
-        except ValueError:
-            where = f"'{text[:40]}' in {file.name}, line {record.line}"
-            source.problems.add("unreadable dates", where)
-            return ""
-
-    for number, record in enumerate(fields):
-        features = _features(record, file) if "features" in record.header else None
-        if number == 0:
-            needed = ("labels",) if source.labels_only else ("text", "title")
-            fields.require(record, *(needed if features is None else ()))
-        yield Document(
-            id=fields.text(record, "id", "-"),
-            title=fields.text(record, "title", " "),
-            text=fields.text(record, "text"),
-            labels=_labels(fields.values(record, "labels"), splitter, file, record.line),
-            date=date_of(record),
-            features=features,
-        )
-
-
-def concepts_from(records: Iterable[Record], file: InputFile) -> Iterator[Concept]:
-    localised = cache(partial(_localised, file))
-    records = (record._replace(header=localised(record.header)) for record in records)
-    fields = _Fields(records, CONCEPT_FIELDS, file)
-    splitters = {
-        field: LabelSplitter(file, None, partial(fields.upcoming, field))
-        for field in ("synonyms", "parents", "successors")
-    }
-    for number, record in enumerate(fields):
-        if number == 0:
-            fields.require(record, "concept_name", "concept_id")
-        name = fields.text(record, "concept_name", " ")
-        has_ids = "concept_id" in fields.layout(record)
-        identifier = unbracketed(fields.text(record, "concept_id", "-")) if has_ids else name
-        if not identifier:
-            raise file.error(record.line, "this concept has no id", "Give it one, or remove it")
-        synonyms, parents, successors = (
-            _labels(fields.values(record, field), splitter, file, record.line)
-            for field, splitter in splitters.items()
-        )
-        flags = {str(flag).strip().lower() for flag in fields.values(record, "deprecated")}
-        yield Concept(
-            id=identifier,
-            label=name,
-            synonyms=synonyms,
-            parents=parents,
-            notation=fields.text(record, "notation"),
-            deprecated=bool(flags & {"true", "yes", "y", "1", "x"}),
-            successors=successors,
-        )
-
-
-def _localised(file: InputFile, header: tuple[str, ...]) -> tuple[str, ...]:
-    language, columns = file.settings.language, Columns.create(file.settings)
-    if columns.concept_name is not None:
-        return header
-    if tags := header_languages(header):
-        languages = ", ".join(sorted(tags))
-        if any(same_language(tag, language) for tag in tags):
-            log.info("%s has names in: %s. Using '%s'.", file.name, languages, language)
-        else:
-            message = "%s has no names in '%s'. --language chooses among: %s."
-            log.warning(message, file.name, language, languages)
-    return tuple(in_language(header, language))
-
-
-def _labels(
-    values: list[Any], splitter: LabelSplitter, file: InputFile, line: int
-) -> tuple[str, ...]:
-    labels: list[str] = []
-    for value in values:
-        if isinstance(value, str):
-            labels += splitter.split(value.strip(), line)
-            continue
-        for item in value if isinstance(value, list) else [value]:
-            if isinstance(item, dict):
-                item = next((item[key] for key in _LABEL_KEYS if item.get(key)), item)
-            if isinstance(item, str):
-                labels.append(item)
-            elif item is not None:
-                raise file.error(line, "labels must be a list of ids, URIs or names")
-    return tuple(labels)
-
-
-def _features(record: Record, file: InputFile) -> dict[str, float] | None:
-    given = record.values[record.header.index("features")]
-    if not isinstance(given, dict):
-        return None
-    try:
-        features = {name: float(value) for name, value in given.items()}
-        if all(map(math.isfinite, features.values())):
-            return {name: value for name, value in features.items() if value}
-    except (TypeError, ValueError):
-        pass
-    raise file.error(record.line, "every feature must be a finite number")

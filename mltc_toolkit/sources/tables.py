@@ -13,7 +13,8 @@ from mltc_toolkit.formats.streams import CHUNK
 from mltc_toolkit.sources.base import Source
 from mltc_toolkit.sources.fields import CONCEPT_FIELDS, DOCUMENT_FIELDS, Columns
 from mltc_toolkit.sources.languages import in_language
-from mltc_toolkit.sources.records import Record, concepts_from, documents_from
+from mltc_toolkit.sources.mapping import concepts_from, documents_from
+from mltc_toolkit.sources.records import Record
 
 #: The header may stand this many rows down, under a title.
 _HEADER_SEARCH = 20

@@ -9,6 +9,7 @@ from mltc_toolkit.formats.containers import members
 from mltc_toolkit.formats.opening import InputFile
 from mltc_toolkit.formats.unicode import clean
 from mltc_toolkit.sources.choosing import choose, reads, recognise
+from mltc_toolkit.sources.label_cells import unbracketed
 
 
 def thesaurus_from(files: Iterable[InputFile], problems: Problems) -> Thesaurus:
@@ -81,10 +82,13 @@ def _linked(concepts: dict[str, Concept], problems: Problems) -> Iterable[Concep
 
     def resolved(links: tuple[str, ...], concept: Concept) -> Iterator[str]:
         for link in links:
-            if (position := known.find(link)) is not None:
-                yield known.ids[position]
-            else:
-                problems.add("links to unknown concepts", f"'{link}' from '{concept.id}'")
+            # A comma or a space separates links only if the whole does not name a concept.
+            parts = [link] if known.find(link) is not None else _parts(link, known)
+            for part in parts:
+                if (position := known.find(part)) is not None:
+                    yield known.ids[position]
+                else:
+                    problems.add("links to unknown concepts", f"'{part}' from '{concept.id}'")
 
     return [
         replace(
@@ -92,3 +96,8 @@ def _linked(concepts: dict[str, Concept], problems: Problems) -> Iterable[Concep
         )
         for c in concepts.values()
     ]
+
+
+def _parts(link: str, known: Thesaurus) -> list[str]:
+    parts = [unbracketed(part.strip()) for part in link.split("," if "," in link else None)]
+    return parts if any(known.find(part) is not None for part in parts) else [link]
