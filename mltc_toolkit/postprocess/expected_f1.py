@@ -14,6 +14,8 @@ from mltc_toolkit.postprocess.shares import padded
 
 #: Documents times labels times set sizes in one block.
 _CELLS = 250_000
+#: A larger dev run is sampled evenly, which keeps fitting under a gigabyte.
+_DEV_PAIRS = 400_000
 
 
 @dataclass
@@ -22,8 +24,8 @@ class ExpectedF1(Threshold):
 
     name = "f1"
     learns = True
-    #: How many of each document's best labels are candidates. By default 20, or twice the
-    #: largest gold set if that is more.
+    #: How many of each document's best labels are candidates. By default 20, or twice the size
+    #: that 99% of the gold sets stay within, if that is more.
     depth: int | None = None
     #: Also learn which labels the system overrates or underrates.
     by_label: bool = True
@@ -33,9 +35,10 @@ class ExpectedF1(Threshold):
 
     def fit(self, run: Run, gold: Run) -> None:
         dev = Judged.shared(run, gold)
-        largest = int(dev.gold.sizes.max())
-        self._width = int(np.clip(dev.run.sizes.max(), 1, self.depth or max(20, 2 * largest)))
-        dev = dev.top(self._width)
+        large = np.quantile(dev.gold.sizes, 0.99)
+        self._width = int(np.clip(dev.run.sizes.max(), 1, self.depth or max(20, 2 * large)))
+        sample = np.arange(0, len(dev.run), 1 + len(dev.run) * self._width // _DEV_PAIRS)
+        dev = Judged.of(dev.run.top(self._width), dev.gold.take(sample))
         self._model = ScoreModel.fit(dev, self.by_label)
         self._missed = float(np.mean(dev.gold.sizes - dev.hits))
         self._allows_empty = bool(dev.gold.sizes.min() == 0)
