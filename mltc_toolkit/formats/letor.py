@@ -189,7 +189,7 @@ def _identify(rows: Rows) -> tuple[list[str], np.ndarray, list[str] | None]:
         # Joined files repeat their qids or their documents, so a group is a pair of both.
         pairs, groups = _pairs(queries, documents)
         same_qid = np.diff(queries) == 0
-        steady = same_qid.any() and not np.diff(documents)[same_qid].any()
+        steady = 2 * np.count_nonzero(np.diff(documents)[same_qid]) < same_qid.sum()
         if (steady and len(names) > 1) or len(pairs) == len(qids) == len(names):
             return [names[document] for document in documents[pairs].tolist()], groups, words[1::3]
 

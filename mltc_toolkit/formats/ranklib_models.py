@@ -1,6 +1,8 @@
 """RankLib's model files: a `## Title` line, more `##` lines, then the model."""
 
 import math
+from contextlib import suppress
+from itertools import takewhile
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, ParseError
 
@@ -23,33 +25,53 @@ def body_of(text: str) -> str:
     return body
 
 
-def format_linear(title: str, weights: np.ndarray) -> str:
-    pairs = (f"{feature}:{weight!r}" for feature, weight in enumerate(weights.tolist(), 1))
-    return f"## {title}\n{' '.join(pairs)}\n"
+def heading_of(text: str) -> str:
+    return "\n".join(line for line in text.split("\n") if line.startswith("##"))
+
+
+def format_linear(heading: str, weights: np.ndarray, intercept: float) -> str:
+    pairs = [f"{feature}:{weight!r}" for feature, weight in enumerate(weights.tolist(), 1)]
+    if title_of(heading) == "linear regression":  # which alone has, and must have, an intercept
+        pairs.insert(0, f"0:{intercept!r}")
+    return f"{heading}\n{' '.join(pairs)}\n"
 
 
 def parse_linear(text: str) -> tuple[np.ndarray, float]:
     """The weights and the intercept, which has the id 0. A repeated id's weights add."""
+    terms = [_term(pair) for pair in body_of(text).split()]
+    if title_of(text) == "adarank":
+        terms = _sound_rounds(terms)
     weights: dict[int, float] = {}
-    for pair in body_of(text).split():
-        feature, _, value = pair.partition(":")
-        try:
-            number, weight = int(feature), float(value)
-        except ValueError:
-            raise ValueError(f"{pair[:40]!r} is not a FEATURE:WEIGHT pair") from None
-        if weight == math.inf and 0 < number <= MOST_FEATURES:
-            log.warning(
-                "Feature %d has an infinite weight, as RankLib gives a feature that ranks all "
-                "training rows perfectly. It ranks alone.",
-                number,
-            )
-            weights = {number: 1.0}
-            break
-        if not (0 <= number <= MOST_FEATURES and math.isfinite(weight)):
-            raise ValueError(f"{pair[:40]!r} is not a feature's id and a finite weight")
-        weights[number] = weights.get(number, 0.0) + weight
+    for feature, weight in terms:
+        if not math.isfinite(weight):
+            raise ValueError(f"feature {feature} has no finite weight")
+        weights[feature] = weights.get(feature, 0.0) + weight
     dense = np.array([weights.get(number, 0.0) for number in range(max(weights) + 1)])
     return dense[1:], float(dense[0])
+
+
+def _term(pair: str) -> tuple[int, float]:
+    feature, _, weight = pair.partition(":")
+    with suppress(ValueError):
+        if 0 <= int(feature) <= MOST_FEATURES:
+            return int(feature), float(weight)
+    raise ValueError(f"{pair[:40]!r} is not a FEATURE:WEIGHT pair")
+
+
+def _sound_rounds(rounds: list[tuple[int, float]]) -> list[tuple[int, float]]:
+    """RankLib's AdaRank divides by zero on a perfect feature, and after an underflow."""
+    feature, weight = rounds[0]
+    if weight == math.inf:
+        log.warning(
+            "Feature %d is perfect to RankLib, with an infinite weight. It ranks alone.", feature
+        )
+        return [(feature, 1.0)]
+    sound = list(takewhile(lambda term: math.isfinite(term[1]), rounds))
+    if 0 < len(sound) < len(rounds):
+        log.warning(
+            "RankLib's weights are finite only up to round %d. The rest are left out.", len(sound)
+        )
+    return sound or rounds
 
 
 class Ensemble(NamedTuple):
@@ -72,7 +94,7 @@ def parse_ensembles(text: str) -> list[Ensemble]:
     try:
         found = fromstring(f"<model>{body_of(text)}</model>").findall("ensemble")
     except ParseError as error:
-        raise ValueError(f"its trees are not well-formed XML: {error.msg.split(':')[0]}") from None
+        raise ValueError("its trees are cut off, or not well-formed XML") from error
     if not found:
         raise ValueError("it has no <ensemble>")
     return [_flatten(ensemble.findall("tree")) for ensemble in found]

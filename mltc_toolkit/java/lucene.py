@@ -4,6 +4,7 @@ A term is its column's number, so Lucene sees exactly the tokens that the native
 """
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,12 @@ Bag = tuple[np.ndarray, np.ndarray]
 
 _FIELD = "text"
 _readers: dict[int, Any] = {}
+
+
+def _java(name: str) -> Any:
+    import jpype
+
+    return jpype.JClass(f"java.{name}")
 
 
 def _lucene(name: str) -> Any:
@@ -28,8 +35,6 @@ def _spell(bag: Bag, mark: str) -> str:
 
 def build_index(key: int, labels: Sequence[Bag], in_use: Iterable[int]) -> None:
     """Index the labels in memory, and free the indexes that are no longer in use."""
-    import jpype
-
     for old in _readers.keys() - in_use:
         _readers.pop(old).close()
     _lucene("search.IndexSearcher").setMaxClauseCount(2**31 - 1)
@@ -42,7 +47,7 @@ def build_index(key: int, labels: Sequence[Bag], in_use: Iterable[int]) -> None:
     with _lucene("index.IndexWriter")(directory, configuration) as writer:
         for bag in labels:
             words = _lucene("analysis.core.WhitespaceTokenizer")()
-            words.setReader(jpype.JClass("java.io.StringReader")(_spell(bag, "|")))
+            words.setReader(_java("io.StringReader")(_spell(bag, "|")))
             tokens = _lucene("analysis.miscellaneous.DelimitedTermFrequencyTokenFilter")(words)
             document = _lucene("document.Document")()
             document.add(_lucene("document.Field")(_FIELD, tokens, kind))
@@ -67,6 +72,20 @@ def search(
     scores = np.zeros((len(queries), int(reader.maxDoc())), np.float32)
     for row, bag in zip(scores, queries, strict=True):
         if len(bag[0]) and len(row):
-            for hit in searcher.search(parser.parse(_spell(bag, "^")), len(row)).scoreDocs:
-                row[hit.doc] = hit.score
+            hits = searcher.search(parser.parse(_spell(bag, "^")), len(row)).scoreDocs
+            row[_each(hits, "doc").astype(np.int64)] = _each(hits, "score")
     return scores
+
+
+def _each(hits: Any, field: str) -> np.ndarray:
+    """A field of all hits. Java runs the loop, which in Python would outlast the search."""
+    stream = _java("util.Arrays").stream(hits)
+    return np.array(stream.mapToDouble(_getter(field)).toArray())
+
+
+@cache
+def _getter(field: str) -> Any:
+    lookup = _java("lang.invoke.MethodHandles").publicLookup()
+    handle = lookup.unreflectGetter(_lucene("search.ScoreDoc").class_.getField(field))
+    interface = _java("util.function.ToDoubleFunction")
+    return _java("lang.invoke.MethodHandleProxies").asInterfaceInstance(interface, handle)

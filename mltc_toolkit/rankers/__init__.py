@@ -6,9 +6,10 @@ from mltc_toolkit.registry import Register, hookimpl
 @hookimpl
 def register_rankers(register: Register) -> None:
     from mltc_toolkit.rankers.adarank import AdaRank
+    from mltc_toolkit.rankers.classifier_trees import ClassifierTrees
     from mltc_toolkit.rankers.lambdamart import LambdaMart
     from mltc_toolkit.rankers.ranklib_catalogue import RANKLIB_RANKERS
     from mltc_toolkit.rankers.svmrank import SvmRank
 
-    for ranker in (AdaRank, SvmRank, LambdaMart, *RANKLIB_RANKERS):
+    for ranker in (AdaRank, SvmRank, LambdaMart, ClassifierTrees, *RANKLIB_RANKERS):
         register(ranker)

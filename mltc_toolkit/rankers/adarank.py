@@ -20,7 +20,7 @@ class AdaRank(LinearRanker):
     """A sparse linear ranker, boosted on NDCG: the paper's choice."""
 
     name = "adarank"
-    title = "AdaRank"
+    heading = "## AdaRank"
     rounds: int = 500
     #: Optimise NDCG over this many places, not over the whole list.
     depth: int | None = None

@@ -145,7 +145,8 @@ class LambdaMart(BoostedTrees):
         if sizes.max() > _LONGEST_LIST:
             raise MltcError(
                 f"LightGBM takes at most {_LONGEST_LIST:,} rows for a document, and "
-                f"'{table.document_ids[sizes.argmax()]}' has {sizes.max():,}. Use fewer candidates."
+                f"'{table.document_ids[int(sizes.argmax())]}' has {sizes.max():,}. "
+                "Use fewer candidates."
             )
         if len(odd := grades[(grades % 1 != 0) | (grades > _HIGHEST_GRADE)]):
             raise MltcError(

@@ -1,11 +1,9 @@
 """What the linear rankers share: a weight for each feature, kept in RankLib's format."""
 
-from typing import ClassVar
-
 import numpy as np
 
 from mltc_toolkit.core.table import FeatureTable
-from mltc_toolkit.formats.ranklib_models import format_linear, parse_linear
+from mltc_toolkit.formats.ranklib_models import format_linear, heading_of, parse_linear
 from mltc_toolkit.rankers.base import Ranker, padded
 
 
@@ -15,8 +13,8 @@ def weighted_sums(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 
 class LinearRanker(Ranker):
-    #: The kind of model that RankLib is to read the file as.
-    title: ClassVar[str]
+    #: The file's `##` lines. The first tells RankLib what kind of model to read.
+    heading: str
     coefficients: np.ndarray
     intercept: float = 0.0
 
@@ -26,10 +24,11 @@ class LinearRanker(Ranker):
         return weighted_sums(values, self.coefficients) + self.intercept
 
     def dumps(self) -> str:
-        return format_linear(self.title, self.coefficients)
+        return format_linear(self.heading, self.coefficients, self.intercept)
 
     def loads(self, text: str) -> None:
         self.coefficients, self.intercept = parse_linear(text)
+        self.heading = heading_of(text)
 
     def weights(self) -> np.ndarray:
         return self.coefficients

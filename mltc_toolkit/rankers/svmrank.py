@@ -17,7 +17,7 @@ class SvmRank(LinearRanker):
     """A dense linear ranker, whose weights show what each feature is worth."""
 
     name = "svmrank"
-    title = "Coordinate Ascent"  # RankLib's plain weighted sum; it has no SVM
+    heading = "## Coordinate Ascent"  # RankLib's plain weighted sum; it has no SVM
     #: The weight of the mean document's loss against that of the weights' size.
     c: float = 20.0
     iterations: int = 500

@@ -1,0 +1,108 @@
+"""The native engine against Lucene, and native AdaRank against RankLib's, on the 2002-2006 acts.
+
+Needs `make java`, and RankLib's jar in MLTC_RANKLIB_JAR.
+"""
+
+import tempfile
+from collections.abc import Iterable
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from harness import parser, print_table, timed, toolkit
+from letor import MEASURES, extract, quality
+from scipy import sparse
+
+from mltc_toolkit.core.labels import match_labels
+from mltc_toolkit.core.settings import Settings
+from mltc_toolkit.features.batch import Batch
+from mltc_toolkit.features.catalogue import SETS
+from mltc_toolkit.features.retrieval import Retrieval
+from mltc_toolkit.parallel import map_threads
+from mltc_toolkit.registry import registry
+from mltc_toolkit.scorers.base import Scorer
+from mltc_toolkit.scorers.lucene import LuceneIndex
+from mltc_toolkit.scorers.native import NativeIndex
+from mltc_toolkit.sources import read_documents, read_thesaurus
+from mltc_toolkit.text.profiles import Profiles
+
+SETTINGS = Settings()
+BATCH = 50
+
+
+def score(
+    index: NativeIndex | LuceneIndex, queries: sparse.csr_array, scorer: Scorer, short: bool
+) -> tuple[np.ndarray, float]:
+    """All scores and their time, on all cores, once the index is built and the code is warm."""
+    batches = [queries[start : start + BATCH] for start in range(0, queries.shape[0], BATCH)]
+    index.scores(queries[:10], scorer, short)
+    parts, seconds = timed(
+        lambda: list(map_threads(lambda rows: index.scores(rows, scorer, short), batches, SETTINGS))
+    )
+    return np.vstack(parts), seconds
+
+
+def compare_engines(data: Path, documents: int) -> None:
+    acts = data / "eurlex57k" / "2002-2006"
+    given = read_thesaurus(acts.parent / "eurovoc.ttl")
+    labelled = list(read_documents(acts / "profiles.jsonl.gz"))
+    profiles = Profiles(*match_labels(labelled, given, SETTINGS), SETTINGS)
+    batch = Batch(list(islice(read_documents(acts / "test.jsonl.gz"), documents)), profiles, {})
+    indexes: dict[str, tuple[NativeIndex, LuceneIndex]] = {}
+    results: dict[str, list[tuple[float, float, float]]] = {}
+    for feature in SETS["paper"][:24]:
+        name, document_side, label_side = feature.split(":")
+        vocabulary, counts = Retrieval().counts(profiles, label_side)
+        if label_side not in indexes:
+            indexes[label_side] = NativeIndex(counts), LuceneIndex(counts)
+        queries = vocabulary.count(batch.tokens(document_side))
+        scorer = registry.create("scorer", name, SETTINGS)
+        (native, own), (lucene, other) = (
+            score(index, queries, scorer, document_side == "title") for index in indexes[label_side]
+        )
+        difference = abs(native - lucene) / np.maximum(np.maximum(native, lucene), 1e-300)
+        sides = f"{document_side}, {label_side}"
+        results.setdefault(sides, []).append((own, other, difference.max()))
+
+    def row(name: str, measured: Iterable[tuple[float, float, float]]) -> tuple[object, ...]:
+        own, other, differences = np.array(list(measured)).T
+        ratio = f"{other.sum() / own.sum():.0f}"
+        return name, own.sum(), other.sum(), ratio, f"{differences.max():.1e}"
+
+    rows = [row(*entry) for entry in results.items()]
+    rows.append(row("All 24 features", (one for three in results.values() for one in three)))
+    print(f"{len(batch.documents):,} documents, {len(profiles.thesaurus):,} labels\n")
+    print_table(["Sides", "Native (s)", "Lucene (s)", "Ratio", "Largest relative difference"], rows)
+
+
+def compare_adaranks(data: Path, folder: Path) -> None:
+    train, test, gold = extract(data, folder)
+
+    def row(name: str) -> tuple[object, ...]:
+        command = toolkit("train", folder / "train", "--ranker", name, "-q", "-o", folder / "model")
+        start_up = timed(
+            lambda: registry.create("ranker", name, SETTINGS, rounds=1).train(train), 2
+        )
+        ranker = registry.create("ranker", name, SETTINGS)
+        seconds = timed(lambda: ranker.train(train))[1]
+        scores = quality(test, ranker.score(test), gold)
+        return name, seconds, start_up[1], command.seconds, *scores
+
+    columns = ["Ranker", "Training (s)", "Of which set-up and round 1 (s)", "Whole command (s)"]
+    print_table([*columns, *MEASURES], map(row, ("adarank", "ranklib:adarank")))
+
+
+def main() -> None:
+    arguments = parser(__doc__)
+    arguments.add_argument("--documents", type=int, default=300, help="how many Lucene scores")
+    arguments.add_argument("--only", choices=["lucene", "ranklib"])
+    given = arguments.parse_args()
+    if given.only != "ranklib":
+        compare_engines(given.data, given.documents)
+    if given.only != "lucene":
+        with tempfile.TemporaryDirectory() as folder:
+            compare_adaranks(given.data, Path(folder))
+
+
+if __name__ == "__main__":
+    main()
