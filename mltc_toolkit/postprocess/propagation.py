@@ -59,7 +59,7 @@ class Propagation:
         if not self.iterations or not len(run.scores):
             yield run
             return
-        graph = _graph(cooccurrence or Cooccurrence.from_run(run.top(5)), self.form)
+        graph = _graph(cooccurrence or own_cooccurrence(run), self.form)
         # The run's own spelling of a label wins, and labels that the graph lacks follow it.
         label_ids = list(graph.label_ids)
         nodes = np.empty(len(run.label_ids), np.int64)
@@ -110,13 +110,21 @@ class Propagation:
             scale = np.maximum(scores.max(axis=0, initial=0), decay)
             scale[scale == 0] = 1
             scores /= scale
-            scores = self.alpha * scores + (1 - self.alpha) * (graph.inflow @ scores)
+            reached = np.flatnonzero(scores.any(axis=1))
+            received = graph.outflow[reached].T @ scores[reached]
+            scores = self.alpha * scores + (1 - self.alpha) * received
             decay *= self.alpha / scale
         return np.ascontiguousarray(scores.T), decay
 
 
+def own_cooccurrence(run: Run) -> Cooccurrence:
+    """Counted in the run's own top five, for want of labelled documents."""
+    top = run.top(5)
+    return Cooccurrence.from_run(top.rescored(top.scores))  # rescoring drops unused label ids
+
+
 class _Graph:
-    """The matrix M, where M[i, j] is how much of label j's score flows to label i."""
+    """`outflow` is M transposed: row j says how much of label j's score flows to each label."""
 
     def __init__(self, cooccurrence: Cooccurrence, form: Form) -> None:
         self.label_ids = cooccurrence.label_ids
@@ -124,8 +132,7 @@ class _Graph:
         pairs = cooccurrence.pairs.astype(np.float64)
         totals = pairs.sum(axis=0) if form == "normalized" else cooccurrence.counts
         divide = sparse.diags_array(1 / np.maximum(totals, 1, dtype=np.float64))
-        self.inflow = sparse.csr_array(divide @ pairs if form == "row" else pairs @ divide)
-        self.outflow = sparse.csr_array(self.inflow.T)
+        self.outflow = sparse.csr_array(pairs @ divide if form == "row" else divide @ pairs)
 
 
 # Methods propagate batch after batch over the same co-occurrence.
