@@ -22,7 +22,10 @@ def convert(
         list[Path],
         typer.Argument(metavar="FILE...", help="Files, folders or archives; - is standard input."),
     ],
-    kind: Annotated[Kind, typer.Option(help="What the files hold.")] = Kind.documents,
+    kind: Annotated[
+        Kind | None,
+        typer.Option(help="What the files hold: documents, unless the format rules that out."),
+    ] = None,
     thesaurus: ThesaurusFile = None,
     output: Output = None,
     *,
@@ -33,7 +36,8 @@ def convert(
     An output named `.qrels` gets the documents' labels as qrels. With `--thesaurus`, labels are
     checked against it and each concept gets one spelling.
     """
-    from mltc_toolkit.sources.conversion import convert_documents, convert_thesaurus
+    from mltc_toolkit.formats.opening import InputFile
+    from mltc_toolkit.sources import conversion
 
     settings = common.settings()
     if output and output.name.lower().removesuffix(".gz").endswith(_OTHER_FORMATS):
@@ -41,9 +45,12 @@ def convert(
             f"convert writes JSON Lines or qrels, which {output} would not suggest. "
             "Name the output .jsonl or .qrels."
         )
-    if kind is Kind.documents:
-        convert_documents(files, output, settings, optional_thesaurus(thesaurus, settings))
+    inputs = [InputFile(path, settings) for path in files]
+    if kind is Kind.documents or (kind is None and not conversion.holds_only_concepts(inputs[0])):
+        conversion.convert_documents(
+            inputs, output, settings, optional_thesaurus(thesaurus, settings)
+        )
     elif thesaurus is not None:
-        raise MltcError("With --kind thesaurus, give the thesaurus as FILE, not as --thesaurus.")
+        raise MltcError("--thesaurus goes with documents. To convert a thesaurus, leave it out.")
     else:
-        convert_thesaurus(files, output, settings)
+        conversion.convert_thesaurus(inputs, output, settings)

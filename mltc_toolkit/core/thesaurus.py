@@ -38,7 +38,7 @@ def last_segment(identifier: str) -> str:
 
 def fold_name(name: str) -> str:
     """Names are compared without regard to case, spacing or how accents are composed."""
-    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def _unique_positions(keys: Iterable[tuple[int, str]]) -> dict[str, int | None]:
@@ -137,6 +137,8 @@ class Thesaurus:
         ):
             if (position := index.get(key)) is not None:
                 return position
+        if re.fullmatch(r"\d+\.0", spelling):  # how pandas saves a column of ids that has gaps
+            return self.find(spelling[:-2])
         # Documents may give URIs where the thesaurus has bare numbers.
         is_uri = "://" in spelling and not re.search(r"[\s,;|]", spelling)
         return self._by_uri.get(last_segment(spelling)) if is_uri else None

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 from mltc_toolkit.formats.opening import InputFile
-from mltc_toolkit.formats.unicode import clean
+from mltc_toolkit.formats.unicode import clean_name
 
 #: A row's values by attribute position. None is a missing value; a sparse row leaves some out.
 Row = dict[int, str | None]
@@ -53,9 +54,12 @@ class ArffFile:
     def rows(self) -> Iterator[tuple[int, Row]]:
         for number, line in self._lines:
             if _NEEDS_TOKENS.search(line):
-                tokens = [token for token in self._tokens(line, number) if token != ","]
+                tokens = self._tokens(line, number)
             else:
-                tokens = line.replace(",", " ").replace("{", "{ ").replace("}", " }").split()
+                tokens = line.replace(",", " , ").replace("{", "{ ").replace("}", " }").split()
+            if (",", ",") in pairwise([",", *tokens]):
+                raise self._file.error(number, "a value is empty", "Write ? for a missing one")
+            tokens = [token for token in tokens if token != ","]
             if "{" in tokens[1:]:
                 raise self._file.error(number, "instance weights are not supported", "Remove them")
             is_sparse = line.startswith("{")
@@ -79,7 +83,7 @@ class ArffFile:
         return row
 
     def _attribute(self, number: int, name: str, kind: str, *rest: str) -> Attribute:
-        name = clean(_unquoted(name))
+        name = clean_name(_unquoted(name))
         values = tuple(_unquoted(token) for token in rest[:-1] if token != ",")
         if kind == "{" and values and rest[-1] == "}":
             return Attribute(name, "nominal", values)

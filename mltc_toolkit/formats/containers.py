@@ -19,6 +19,10 @@ def is_zip(file: InputFile) -> bool:
     return file.first_bytes.startswith((b"PK\x03\x04", b"PK\x05\x06"))
 
 
+def is_container(file: InputFile) -> bool:
+    return file.path.is_dir() or is_zip(file)
+
+
 @contextmanager
 def open_zip(file: InputFile) -> Iterator[zipfile.ZipFile]:
     """The archive, once its unpacked size is known to be within the limit."""
@@ -39,7 +43,7 @@ def open_zip(file: InputFile) -> Iterator[zipfile.ZipFile]:
 @contextmanager
 def members(file: InputFile) -> Iterator[list[InputFile] | None]:
     """The visible files of a folder or zip archive, by name. None for any other file."""
-    if file.path.is_dir() and str(file.path) != "-":
+    if file.path.is_dir():
         yield [InputFile(path, file.settings) for path in sorted(_walk(file))]
     elif is_zip(file):
         with open_zip(file) as archive:

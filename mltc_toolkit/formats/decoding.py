@@ -18,12 +18,16 @@ _XML_DECLARATION = re.compile(rb"<\?xml[^>]*encoding=[\"']((?:iso-8859|windows)-
 
 
 def as_utf8(
-    chunks: Iterator[bytes], name: str, encoding: str | None, on_guess: Callable[[], None]
+    chunks: Iterator[bytes], name: str, given: str | None, on_guess: Callable[[], None]
 ) -> Iterator[bytes]:
-    """`on_guess` is called if the file is taken as Windows-1252, which nothing in it can prove."""
+    """`given` is for files that are not UTF-8, since one option serves all of a command's files.
+
+    Without it they are taken as Windows-1252. Nothing can prove that, so `on_guess` is called.
+    """
     first = next(chunks, b"")
     line, chunks = 1, chain([first], chunks)
-    encoding = _marked(first) or encoding or _evident(first)
+    may_pass_for_ascii = given and codecs.lookup(given).name.startswith(("utf", "iso2022"))
+    encoding = _marked(first) or (given if may_pass_for_ascii else _evident(first))
     if encoding is None:
         for chunk in chunks:
             if not chunk.isascii():
@@ -34,8 +38,11 @@ def as_utf8(
             return
         chunk += next(chunks, b"")  # the chunk may end inside its only accented letter
         chunks = chain([chunk], chunks)
-        encoding = "utf-8" if _is_mostly_utf8(chunk) else "windows-1252"
-        if encoding != "utf-8":
+        valid, invalid = _utf8_evidence(chunk)
+        # Damaged UTF-8 must be refused, not read as another encoding.
+        is_utf8 = invalid == 0 if given else valid >= invalid
+        encoding = "utf-8" if is_utf8 else given or "windows-1252"
+        if not is_utf8 and not given:
             on_guess()
     try:
         for text in codecs.iterdecode(chunks, encoding):
@@ -66,8 +73,10 @@ def _evident(start: bytes) -> str | None:
     return None
 
 
-def _is_mostly_utf8(chunk: bytes) -> bool:
-    """Damaged UTF-8 must be refused, not read as another encoding."""
-    text = chunk.decode(errors="ignore")
-    valid = len(text) - len(text.encode("ascii", "ignore"))
-    return valid >= len(chunk) - len(text.encode()) - 3 * bool(valid)
+def _utf8_evidence(chunk: bytes) -> tuple[int, int]:
+    """The numbers of characters beyond ASCII that are valid UTF-8, and that are not."""
+    text, used = codecs.utf_8_decode(chunk, "replace", False)
+    invalid = text.count("\ufffd") - chunk.count("\ufffd".encode())
+    valid = len(text) - len(text.encode("ascii", "ignore")) - invalid
+    # Bytes left at the end are half of a character, unless they are all there is to go by.
+    return valid, invalid + (used < len(chunk) and not valid)

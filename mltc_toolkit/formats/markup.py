@@ -8,7 +8,8 @@ from xml.parsers import expat
 from mltc_toolkit.formats.opening import InputFile
 from mltc_toolkit.formats.streams import chunks_of
 
-MAX_DEPTH = 500
+#: How deep XML, JSON-LD and Turtle may nest.
+MAX_DEPTH = 200
 
 _PROLOGUE = re.compile(r"<\?.*?\?>|<!--.*?-->", re.S)
 _DECLARATION = re.compile(rb"\A\s*<\?xml\s[^>]*\?>")

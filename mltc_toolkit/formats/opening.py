@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
@@ -21,6 +22,7 @@ from mltc_toolkit.formats.streams import CHUNK, Pipe, chunks_of, stream_of
 
 #: Up to this many bytes, a compressed file may unpack to any multiple of its size.
 _HARMLESS_SIZE = 64_000_000
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
 
 
 class InputFile:
@@ -58,7 +60,7 @@ class InputFile:
             text = b"".join(start).decode()
         except InputError:
             text = self.first_bytes.decode("utf-8-sig", "replace")  # reading will say where
-        binary = "\0" in text[:200] or text.startswith("%PDF-")
+        binary = len(_CONTROL.findall(text, 0, 1000)) > 8 or text.startswith("%PDF-")
         return "" if binary else text.replace("\r\n", "\n").replace("\r", "\n")
 
     def error(self, line: int | None, cause: str, remedy: str = "") -> InputError:

@@ -37,26 +37,32 @@ def sample_rows(file: InputFile, delimiter: str, count: int) -> list[list[str]]:
 
 
 def delimited_rows(file: InputFile, delimiter: str) -> Rows:
+    line, size = 1, 0
+
+    def lines() -> Iterator[str]:
+        nonlocal size
+        for _, text in file.lines(blank=True):
+            size += len(text) + 1
+            if size > file.options.record_limit:
+                raise file.too_long(line)
+            yield f"{text}\n"
+
     csv.field_size_limit(max(csv.field_size_limit(), file.options.record_limit))
-    lines = (f"{line}\n" for _, line in file.lines(blank=True))
     # Tab-separated files are mostly written without quoting, and a text may start with a quote.
-    unquoted = delimiter == "\t" and not _quotes_cells(file)
+    literal = delimiter == "\t" and not _quotes_cells(file)
     reader = csv.reader(
-        lines,
+        lines(),
         delimiter=delimiter,
         strict=True,
         skipinitialspace=delimiter != " ",
-        quoting=csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL,
+        quoting=csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL,
     )
-    line = 1
     try:
         for row in reader:
             if _has_content(row) and not (line == 1 and _DECLARED.match(file.head)):
-                yield line, [unquoted(cell) for cell in row] if unquoted else row
-            line = reader.line_num + 1
-    except csv.Error as error:
-        if "field limit" in str(error):
-            raise file.too_long(line) from None
+                yield line, [unquoted(cell) for cell in row] if literal else row
+            line, size = reader.line_num + 1, 0
+    except csv.Error:
         raise file.error(
             line,
             "a cell opens with a quotation mark but does not end with one",

@@ -12,3 +12,8 @@ def clean(text: str) -> str:
     except UnicodeEncodeError:
         text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return unicodedata.normalize("NFC", text)
+
+
+def clean_name(name: str) -> str:
+    """A label or its name, with single plain spaces between its words."""
+    return " ".join(clean(name).split())

@@ -26,7 +26,9 @@ class AnnifCorpusSource(Source):
         lines = [line for line in _first_lines(file) if line.partition("\t")[2].strip()]
         if not lines or not _DOCUMENT.fullmatch(lines[0]) or has_header(file):
             return False
-        return file.suffix == ".tsv" or _tabs_prevail(file) or "\t<" in lines[0]
+        return file.suffix == ".tsv" or (
+            _tabs_prevail(file) and bool(re.search(rf"\t{URI}", lines[0]))
+        )
 
     def documents(self, file: InputFile) -> Iterator[Document]:
         for number, line in file.lines():
@@ -38,6 +40,8 @@ class AnnifCorpusSource(Source):
                 self.problems.add(kind, f"{file.name}, line {number}")
             if "\t" in subjects.strip() and not re.match(URI, subjects.strip()):
                 text, _, subjects = line.rstrip().rpartition("\t")
+            if subjects.startswith('"') or '""' in text[1:-1]:  # saved by a spreadsheet
+                text = unquoted(text)
             labels = re.findall(r"<[^<>\s]+>|[^\s,;|<\"][^\s;|<\"]*(?<!,)", subjects)
             yield Document(id="", text=text.strip(), labels=tuple(map(unbracketed, labels)))
 
@@ -48,10 +52,10 @@ class AnnifVocabularySource(Source):
     name = "annif-vocabulary"
 
     def recognises(self, file: InputFile) -> bool:
-        lines = [line for line in _first_lines(file) if "\t" in line]
+        lines = [line for line in _first_lines(file) if "\t" in line.strip()]
         if not lines or not _CONCEPT.fullmatch(lines[0]) or has_header(file):
             return False
-        return file.suffix == ".tsv" or _tabs_prevail(file)
+        return file.suffix == ".tsv" or (_tabs_prevail(file) and bool(re.match(URI, lines[0])))
 
     def concepts(self, file: InputFile) -> Iterator[Concept]:
         for number, line in file.lines():
@@ -73,4 +77,4 @@ def _first_lines(file: InputFile) -> list[str]:
 
 def _tabs_prevail(file: InputFile) -> bool:
     lines = _first_lines(file)
-    return 2 * sum("\t" in line for line in lines) > len(lines)
+    return 2 * sum("\t" in line for line in lines) >= len(lines)

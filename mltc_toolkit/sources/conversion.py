@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 from mltc_toolkit.core.corpus import Document
@@ -9,25 +10,30 @@ from mltc_toolkit.core.labels import match_labels
 from mltc_toolkit.core.progress import Problems, log, progress
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
-from mltc_toolkit.core.thesaurus import Thesaurus
+from mltc_toolkit.core.thesaurus import Thesaurus, fold_name
+from mltc_toolkit.formats.containers import is_container
 from mltc_toolkit.formats.documents import write_documents
 from mltc_toolkit.formats.opening import InputFile
 from mltc_toolkit.formats.thesauri import write_thesaurus
 from mltc_toolkit.formats.trec import write_qrels
+from mltc_toolkit.sources.choosing import reads, recognise
 from mltc_toolkit.sources.corpora import CorpusReader
 from mltc_toolkit.sources.thesauri import thesaurus_from
 
 _PARTS = {"title": "a title", "text": "text", "labels": "labels", "date": "a date"}
 
 
+def holds_only_concepts(file: InputFile) -> bool:
+    source = None if is_container(file) else recognise(file, "documents", "concepts")
+    return source is not None and reads(source, "concepts") and not reads(source, "documents")
+
+
 def convert_documents(
-    paths: Sequence[Path], output: Path | None, settings: Settings, thesaurus: Thesaurus | None
+    files: Sequence[InputFile], output: Path | None, settings: Settings, thesaurus: Thesaurus | None
 ) -> None:
     as_qrels = output is not None and output.name.lower().removesuffix(".gz").endswith(".qrels")
     reader = CorpusReader(settings, thesaurus, labels_only=as_qrels)
-    documents: Iterable[Document] = (
-        document for path in paths for document in reader.read(InputFile(path, settings))
-    )
+    documents: Iterable[Document] = chain.from_iterable(map(reader.read, files))
     if thesaurus is not None:
         documents, _ = match_labels(list(documents), thesaurus, settings)
     census = _Census()
@@ -35,15 +41,15 @@ def convert_documents(
         write_qrels(Run.from_documents(census.counting(documents)), output)
     else:
         write_documents(census.counting(documents), output)
-    formats = (f"{name} ({_count(files, 'file')})" for name, files in reader.formats.items())
+    formats = (f"{name} ({_count(number, 'file')})" for name, number in reader.formats.items())
     log.info("Read as: %s.", ", ".join(formats))
     census.report(thesaurus)
     reader.problems.report()
 
 
-def convert_thesaurus(paths: Sequence[Path], output: Path | None, settings: Settings) -> None:
+def convert_thesaurus(files: Sequence[InputFile], output: Path | None, settings: Settings) -> None:
     problems = Problems(settings.strict)
-    thesaurus = thesaurus_from((InputFile(path, settings) for path in paths), problems)
+    thesaurus = thesaurus_from(files, problems)
     write_thesaurus(thesaurus, output)
     parents = thesaurus.parents.sum(axis=1)
     synonyms = sum(len(thesaurus.synonyms(label)) for label in range(len(thesaurus)))
@@ -96,6 +102,10 @@ class _Census:
             self._labels.total() / self._having["labels"],
             f"{sum(uses == 1 for uses in self._labels.values()):,}",
         )
+        spellings = Counter(map(fold_name, self._labels))
+        if alike := sorted((k for k in self._labels if spellings[fold_name(k)] > 1), key=fold_name):
+            shown = ", ".join(f"'{label}'" for label in alike[:6])
+            log.warning("These labels differ only in case, but count as different: %s.", shown)
         log.info("Most frequent:")
         for label, uses in self._labels.most_common(10):
             at = None if thesaurus is None else thesaurus.find(label)

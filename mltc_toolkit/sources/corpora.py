@@ -11,10 +11,11 @@ from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.formats.containers import members
 from mltc_toolkit.formats.opening import InputFile
-from mltc_toolkit.formats.unicode import clean
+from mltc_toolkit.formats.unicode import clean, clean_name
 from mltc_toolkit.sources.base import Source
 from mltc_toolkit.sources.choosing import choose, reads, recognise
 from mltc_toolkit.sources.ids import SeenIds
+from mltc_toolkit.sources.plain import TextSource
 from mltc_toolkit.sources.sidecars import SIDECARS, with_sidecar
 
 
@@ -35,7 +36,7 @@ class CorpusReader:
         before = self._count
         with members(file) as inside:
             if inside is None:
-                documents = self._documents(file, choose(file, "documents"))
+                documents = self._prepared(choose(file, "documents")).documents(file)
                 yield from (self._finished(document, file) for document in documents)
             else:
                 yield from self._read_folder(inside)
@@ -61,25 +62,24 @@ class CorpusReader:
 
     def _member_documents(self, file: InputFile, sidecar: InputFile | None) -> Iterator[Document]:
         if sidecar is not None:
-            self.formats["text"] += 1
-            return iter([with_sidecar(file, sidecar)])
+            return iter([with_sidecar(file, sidecar, self._prepared(TextSource()))])
         source = recognise(file, "documents")
         # A README or a licence is text too, but only `.txt` files are taken as documents.
-        stray = source and source.name == "text" and file.suffix not in source.suffixes
+        stray = isinstance(source, TextSource) and file.suffix not in source.suffixes
         if source is None or not reads(source, "documents") or (stray and not file.options.format):
             self.problems.add("skipped files that hold no documents", file.name)
             return iter(())
-        documents = self._documents(file, source)
+        documents = iter(self._prepared(source).documents(file))
         first = list(islice(documents, 2))
         if len(first) == 1 and not first[0].id and file.suffix == ".json":
             return iter([replace(first[0], id=file.stem)])
         return chain(first, documents)
 
-    def _documents(self, file: InputFile, source: Source) -> Iterator[Document]:
+    def _prepared(self, source: Source) -> Source:
         source.thesaurus, source.problems = self._thesaurus, self.problems
         source.labels_only = self._labels_only
         self.formats[source.name] += 1
-        return iter(source.documents(file))
+        return source
 
     def _finished(self, document: Document, file: InputFile) -> Document:
         self._count += 1
@@ -93,12 +93,11 @@ class CorpusReader:
         empty = not (document.title or document.text.strip() or document.features is not None)
         if empty and not self._labels_only:
             self.problems.add("empty documents", f"'{identifier}' in {file.name}")
-        labels = (clean(label).strip() for label in document.labels)
         return Document(
             id=identifier,
             title=clean(document.title),
             text=clean(document.text),
-            labels=tuple(dict.fromkeys(filter(None, labels))),
+            labels=tuple(dict.fromkeys(filter(None, map(clean_name, document.labels)))),
             date=document.date,
             features=document.features,
         )

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterable
-from datetime import date
+from datetime import date, timedelta
 
 _MONTHS = "january february march april may june july august september october november december"
 _ISO = re.compile(r"\d{4}-\d\d-\d\d")
 _TIME = re.compile(r"(?:T|,? (?:at )?)\d{1,2}:\d\d.*")
-_YEAR_FIRST = re.compile(r"(\d{4})(?:[-/.](\d\d?)(?:[-/.](\d\d?))?|\.0)?|(\d{4})(\d\d)(\d\d)")
+_YEAR_FIRST = re.compile(r"(\d{4})(?:\.0|[-/.](\d\d?)(?:[-/.](\d\d?))?)?|(\d{4})(\d\d)(\d\d)")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)")
 _MONTH_YEAR = re.compile(r"(\d\d?)[-/.](\d{4})")
 
@@ -37,6 +37,8 @@ class DateReader:
             return _iso(_year(found[4]), month, day)
         if found := _MONTH_YEAR.fullmatch(text):
             return _iso(int(found[2]), int(found[1]))
+        if re.fullmatch(r"[1-6]\d{4}(\.\d+)?", text):  # a spreadsheet's count of days
+            return (date(1899, 12, 30) + timedelta(int(text[:5]))).isoformat()
         return _with_month_name(text)
 
     def _settle_order(self, text: str) -> str:

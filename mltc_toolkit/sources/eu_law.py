@@ -63,7 +63,7 @@ class EurlexActSource(Source):
             act["text"] = [
                 p for part in parts for p in (part if isinstance(part, list) else [part])
             ]
-            yield Record(line, tuple(act), list(act.values()))
+            yield Record.of(line, act)
 
 
 class EurlexConceptsSource(Source):
@@ -85,7 +85,7 @@ class EurlexConceptsSource(Source):
                 if not isinstance(concept, dict):
                     raise file.error(line, "expected an object for each concept, under its id")
                 concept["id"] = identifier
-                yield Record(line, tuple(concept), list(concept.values()))
+                yield Record.of(line, concept)
 
 
 def _text(element: Element) -> str:

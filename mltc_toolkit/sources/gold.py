@@ -7,10 +7,11 @@ from mltc_toolkit.core.labels import match_labels
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Thesaurus
-from mltc_toolkit.formats.containers import is_zip
+from mltc_toolkit.formats.containers import is_container
 from mltc_toolkit.formats.opening import InputFile
 from mltc_toolkit.sources.choosing import choose, reads
 from mltc_toolkit.sources.corpora import CorpusReader
+from mltc_toolkit.sources.plain import TextSource
 from mltc_toolkit.sources.qrels import QrelsSource
 
 
@@ -27,10 +28,10 @@ def gold_from(file: InputFile, thesaurus: Thesaurus | None) -> Run:
 
 
 def _judgements(file: InputFile) -> Run | None:
-    if file.path.is_dir() or is_zip(file):
+    if is_container(file):
         return None
     source = choose(file, "judgements", "documents")
-    if source.name == "text":
+    if isinstance(source, TextSource):
         source = QrelsSource()  # plain text has no labels, so say what keeps it from being qrels
     return source.judgements(file) if reads(source, "judgements") else None
 

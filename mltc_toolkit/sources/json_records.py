@@ -26,13 +26,13 @@ class JsonSource(Source):
         return file.suffix in self.suffixes or bool(_START.match(file.head))
 
     def documents(self, file: InputFile) -> Iterator[Document]:
-        return documents_from(_records(file, "text", _WRAPPERS), file, self)
+        return documents_from(json_records(file, "text", _WRAPPERS), file, self)
 
     def concepts(self, file: InputFile) -> Iterator[Concept]:
-        return concepts_from(_records(file, "label", (*_WRAPPERS, "concepts", "labels")), file)
+        return concepts_from(json_records(file, "label", (*_WRAPPERS, "concepts", "labels")), file)
 
 
-def _records(file: InputFile, bare_key: str, wrappers: tuple[str, ...]) -> Iterator[Record]:
+def json_records(file: InputFile, bare_key: str, wrappers: tuple[str, ...]) -> Iterator[Record]:
     """A bare string stands for `{bare_key: string}`."""
     for line, value in json_values(file):
         for item in _unwrapped(value, wrappers):
@@ -42,7 +42,7 @@ def _records(file: InputFile, bare_key: str, wrappers: tuple[str, ...]) -> Itera
                 raise file.error(line, f'expected an object such as {{"{bare_key}": "..."}}')
             if isinstance(metadata := item.get("metadata"), dict):
                 item = metadata | {key: value for key, value in item.items() if key != "metadata"}
-            yield Record(line, tuple(item), list(item.values()))
+            yield Record.of(line, item)
 
 
 def _unwrapped(value: Any, wrappers: tuple[str, ...]) -> list[Any]:

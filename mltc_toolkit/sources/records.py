@@ -20,6 +20,10 @@ class Record(NamedTuple):
     header: tuple[str, ...]
     values: Sequence[Any]
 
+    @classmethod
+    def of(cls, line: int, fields: Mapping[str, Any]) -> "Record":
+        return cls(line, tuple(fields), list(fields.values()))
+
 
 class Records:
     """Goes through a file's records, and gives their values by field."""
@@ -91,12 +95,14 @@ class Records:
 
     def require(self, first: Record, *needed: str) -> None:
         """Refuse a file that has none of `needed`, or lacks a column that an option names."""
-        # New documents have no labels yet, and are read with the options of the labelled ones.
-        named = [(f,) for f in self._fields if f != "labels" and getattr(self._columns, f, None)]
-        for choice in filter(None, [*named, needed]):
+        named = [(field,) for field in self._fields if getattr(self._columns, field, None)]
+        for choice in [*named, needed]:
             if self.layout(first).keys() & choice or any(
                 self.layout(record).keys() & choice for record in self._read_ahead()
             ):
+                continue
+            if choice == ("labels",):  # new documents have none yet
+                log.warning("%s has no column '%s'.", self._file.name, self._columns.labels)
                 continue
             given, option = getattr(self._columns, choice[0]), choice[0].replace("_", "-")
             wanted = f"named '{given}'" if given else f"for the {option.replace('-', ' ')}"

@@ -40,7 +40,7 @@ _TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
 
 #: How well a label's language suits, from best to worst.
 _EXACT, _REGIONAL, _UNTAGGED, _NONE = range(4)
-_FALLBACKS = {_REGIONAL: "a regional variant", _UNTAGGED: "an untagged name", _NONE: "their id"}
+_FALLBACKS = {_REGIONAL: "a regional variant", _UNTAGGED: "an untagged name", _NONE: "the id"}
 
 
 class SkosSource(Source):
@@ -63,7 +63,7 @@ class SkosSource(Source):
         fits: Counter[int] = Counter()
         for uri in sorted(ids):
             fit, name, synonyms = graph.names(uri)
-            deprecated = bool({"true", "1"}.intersection(links["deprecated"].get(uri, ())))
+            deprecated = graph.is_deprecated(uri)
             fits[fit] += not deprecated
             yield Concept(
                 id=uri,
@@ -75,18 +75,16 @@ class SkosSource(Source):
                 deprecated=deprecated,
                 successors=tuple(ids.intersection(links["successor"].get(uri, ()))),
             )
-        if used := [f"{fits[fit]} use {what}" for fit, what in _FALLBACKS.items() if fits[fit]]:
-            tags = ", ".join(sorted(filter(None, graph.languages)))
-            log.warning(
-                "%s: of the concepts with no name in '%s', %s.%s",
-                file.name,
-                self.settings.language,
-                " and ".join(used),
-                f" --language chooses among: {tags}." if tags else "",
-            )
-        elif len(graph.languages) > 1:
-            tags = ", ".join(sorted(filter(None, graph.languages)))
-            log.info("%s has names in: %s. Using '%s'.", file.name, tags, self.settings.language)
+        self._report_languages(file, fits, sorted(filter(None, graph.languages)))
+
+    def _report_languages(self, file: InputFile, fits: Counter[int], tags: list[str]) -> None:
+        language = self.settings.language
+        if used := [f"{what} for {fits[fit]}" for fit, what in _FALLBACKS.items() if fits[fit]]:
+            choice = f" --language chooses among: {', '.join(tags)}." if tags else ""
+            message = "%s: some concepts have no name in '%s'. Using %s.%s"
+            log.warning(message, file.name, language, ", ".join(used), choice)
+        elif len(tags) > 1:
+            log.info("%s has names in: %s. Using '%s'.", file.name, ", ".join(tags), language)
 
 
 class _Graph:
@@ -131,6 +129,8 @@ class _Graph:
             below = self.links["superclass"].items()
             classes += [kind for kind, above in below if known in above and kind not in classes]
         typed = {uri for kind in classes for uri in self._members.get(kind, ())}
+        # Some publishers retire a concept by leaving it only their own subclass.
+        typed -= set(filter(self.is_deprecated, typed)).difference(self._members[classes[0]])
         described = {*self._texts["preferred"], *self.links["preferred"], *self.links["broader"]}
         if not typed:
             for relation in ("broader", "narrower"):
@@ -138,6 +138,9 @@ class _Graph:
                     described.update([uri, *others])
         described.difference_update(*self._members.values())
         return typed | {uri for uri in described if re.search("[:/#]", uri)}  # no blank nodes
+
+    def is_deprecated(self, uri: str) -> bool:
+        return bool({"true", "1"}.intersection(self.links["deprecated"].get(uri, ())))
 
     def names(self, uri: str) -> tuple[int, str, tuple[str, ...]]:
         """How well the preferred name's language suits, that name, and the synonyms."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 
 from mltc_toolkit.core.corpus import Document
 from mltc_toolkit.core.progress import Problems, log
@@ -59,20 +59,24 @@ class TableSource(Source):
 
 
 def has_header(file: InputFile) -> bool:
-    """Whether one of the first rows names two known columns."""
+    """Whether one of the first rows names two known columns, and the next is as wide."""
     return any(
-        _known(file, fields, row) >= 2
+        len(row) == len(following) > 1 and _known(file, fields, row) >= 2
         for delimiter in tables.declared_delimiter(file) or tables.DELIMITERS
-        for row in tables.sample_rows(file, delimiter, 5)
+        if delimiter in file.head
+        for row, following in pairwise(tables.sample_rows(file, delimiter, 6))
         for fields in (DOCUMENT_FIELDS, CONCEPT_FIELDS)
     )
 
 
 def _is_grid(file: InputFile, delimiter: str) -> bool:
+    """Whether the first rows are equally wide, under what could be a header rather than prose."""
     rows = tables.sample_rows(file, delimiter, _HEADER_SEARCH)
     if len(file.first_bytes) == CHUNK:
         del rows[-1:]  # it may be cut short
-    return len(rows) > 1 and len(rows[0]) > 1 and len(set(map(len, rows))) == 1
+    if len(rows) < 2 or len(rows[0]) < 2 or len(set(map(len, rows))) > 1:
+        return False
+    return not any(cell[:1] == " " or cell[-1:] == "." or len(cell.split()) > 5 for cell in rows[0])
 
 
 def _known(file: InputFile, fields: Mapping[str, str], row: list[str]) -> int:

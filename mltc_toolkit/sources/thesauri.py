@@ -7,7 +7,7 @@ from mltc_toolkit.core.progress import Problems
 from mltc_toolkit.core.thesaurus import Concept, Thesaurus
 from mltc_toolkit.formats.containers import members
 from mltc_toolkit.formats.opening import InputFile
-from mltc_toolkit.formats.unicode import clean
+from mltc_toolkit.formats.unicode import clean_name
 from mltc_toolkit.sources.choosing import choose, reads, recognise
 from mltc_toolkit.sources.label_cells import unbracketed
 
@@ -45,15 +45,15 @@ def _concepts(file: InputFile, problems: Problems) -> Iterator[Concept]:
 
 def _cleaned(concept: Concept) -> Concept:
     def ids(given: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(filter(None, (clean(other).strip() for other in given)))
+        return tuple(filter(None, (unbracketed(clean_name(other)) for other in given)))
 
-    label, *synonyms = (" ".join(clean(n).split()) for n in (concept.label, *concept.synonyms))
+    label, *synonyms = map(clean_name, (concept.label, *concept.synonyms))
     return Concept(
-        id=clean(concept.id).strip(),
+        id=clean_name(concept.id),
         label=label,
         synonyms=tuple(name for name in dict.fromkeys(synonyms) if name not in ("", label)),
         parents=ids(concept.parents),
-        notation=clean(concept.notation),
+        notation=clean_name(concept.notation),
         deprecated=concept.deprecated,
         successors=ids(concept.successors),
     )
