@@ -76,4 +76,6 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     # Batches already fill the cores, and one thread gives the same sums on every machine.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # LightGBM's threads would spin while they wait, which on a busy machine takes minutes.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     run()

@@ -22,6 +22,7 @@ Documents = Annotated[
     list[Path],
     typer.Argument(metavar="DOCS...", help="Files or folders of documents; - is standard input."),
 ]
+ModelFolder = Annotated[Path, typer.Argument(metavar="MODEL", help="A folder that `fit` wrote.")]
 ThesaurusFile = Annotated[
     Path | None, typer.Option(metavar="FILE", help="A thesaurus, or a flat list of labels.")
 ]

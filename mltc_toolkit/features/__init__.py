@@ -5,8 +5,11 @@ from mltc_toolkit.registry import Register, hookimpl
 
 @hookimpl
 def register_features(register: Register) -> None:
-    from mltc_toolkit.features import priors
-    from mltc_toolkit.features.retrieval import LexicalMix
+    from mltc_toolkit.features import linear, names, neighbours, priors, recency, retrieval, support
 
-    for feature in (priors.Popularity, priors.Parents, priors.Children, priors.Depth, LexicalMix):
+    for feature in (
+        *(priors.Popularity, priors.Parents, priors.Children, priors.Depth, retrieval.LexicalMix),
+        *(neighbours.TextNeighbours, neighbours.TitleNeighbours, linear.Linear, names.Names),
+        *(support.Support, recency.Recency),
+    ):
         register(feature)

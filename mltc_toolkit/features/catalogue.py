@@ -24,7 +24,7 @@ SETS = {
     "lean": ("bm25:text:label-title", "bm25:text:label-text", "bm25:text:name", "popularity"),
     "strong": (
         *("neighbours-text", "neighbours-title", "linear", "names", "support", "recency"),
-        *_PRIORS,
+        "popularity",
     ),
 }
 

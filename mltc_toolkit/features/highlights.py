@@ -32,4 +32,4 @@ def heaviest_words(
     best = np.argsort(-weights, kind="stable")[:limit]
     best = best[(weights[best] > 0) & (weights[best] >= weights.max(initial=0) / 5)]
     words = words_by_term(batch, representation)
-    return [words[term] for term in terms[best].tolist()]
+    return [words[term] for term in terms[best].tolist() if term in words]

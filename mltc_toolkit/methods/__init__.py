@@ -1,0 +1,15 @@
+"""Whole classifiers, behind `fit` and `predict`."""
+
+from mltc_toolkit.registry import Register, hookimpl
+
+
+@hookimpl
+def register_methods(register: Register) -> None:
+    from mltc_toolkit.methods import label_sets, ltr, stack
+
+    for method in (
+        *(stack.Stack, ltr.Ltr, ltr.LeanLtr),
+        *(label_sets.BinaryRelevance, label_sets.ClassifierChain),
+        *(label_sets.RandomField, label_sets.BernoulliMixture),
+    ):
+        register(method)

@@ -32,6 +32,13 @@ class AnalysedDocuments(Shared):
     def __init__(self, documents: Corpus, tokenizer: Tokenizer) -> None:
         self.documents = documents
         self.tokenizer = tokenizer
+        self._whole: tuple[AnalysedDocuments, np.ndarray] | None = None
+
+    def take(self, rows: np.ndarray) -> "AnalysedDocuments":
+        """Some of the documents, which will not be analysed a second time."""
+        part = AnalysedDocuments([self.documents[row] for row in rows], self.tokenizer)
+        part._whole = self, rows
+        return part
 
     def texts(self, representation: str) -> list[str]:
         shown = registry.create("representation", representation, self.tokenizer.settings)
@@ -39,6 +46,8 @@ class AnalysedDocuments(Shared):
 
     def tokens(self, representation: str) -> Tokens:
         """The terms of a document representation, such as "title" or "text"."""
+        if self._whole:
+            return self._whole[0].tokens(representation).take(self._whole[1])
         return self.shared(representation, lambda: self.tokenizer(self.texts(representation)))
 
     @cached_property

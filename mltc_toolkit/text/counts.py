@@ -48,7 +48,8 @@ class TermCounts:
 
     @cached_property
     def idf(self) -> np.ndarray:
-        return inverse_frequency(self.frequencies, self.counts.shape[0])
+        """0 for a term whose texts have left, as if it were unknown."""
+        return inverse_frequency(self.frequencies, self.counts.shape[0]) * (self.frequencies > 0)
 
     def weigh(self, counts: sparse.csr_array) -> sparse.csr_array:
         """Counts as TF-IDF vectors of length 1."""

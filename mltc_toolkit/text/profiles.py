@@ -1,6 +1,7 @@
 """The labelled documents that features learn from, and what is kept of them."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import cached_property
 from hashlib import blake2b
 from typing import Self
@@ -44,6 +45,7 @@ class Profiles(Shared):
         self._keys = id_keys(self.ids)
         self._documents: Corpus | None = corpus
         self._fields: dict[str, TermCounts] = {}
+        self._whole: tuple[Profiles, np.ndarray] | None = None
 
     def __len__(self) -> int:
         return self.assigned.shape[0]
@@ -71,7 +73,11 @@ class Profiles(Shared):
     def field(self, representation: str, bigrams: bool = False) -> TermCounts:
         """The documents' term counts. Those asked for while fitting are saved and updated."""
         key = representation + "+bigrams" * bigrams
-        if key not in self._fields:
+        if key not in self._fields and self._whole:
+            profiles, rows = self._whole
+            field = profiles.field(representation, bigrams)
+            self._fields[key] = replace(field, counts=field.counts[rows])
+        elif key not in self._fields:
             whole = self.added
             if len(whole.documents) != len(self):
                 whole = AnalysedDocuments(self.documents, self.tokenizer)
@@ -102,6 +108,15 @@ class Profiles(Shared):
             for key, field in self._fields.items()
         }
         return new
+
+    def take(self, rows: np.ndarray) -> Self:
+        """Profiles of some of the documents, which share the work of analysing them."""
+        part = type(self)(
+            [self.documents[row] for row in rows], self.thesaurus, self.tokenizer.settings
+        )
+        part.added = self.added.take(rows)
+        part._whole = self, rows
+        return part
 
     def release_documents(self) -> None:
         """Drop the texts and tokens, once the features have learned from them."""

@@ -39,6 +39,12 @@ class Tokens:
         offsets = self.offsets[start : stop + 1]
         return type(self)(self.terms[offsets[0] : offsets[-1]], offsets - offsets[0])
 
+    def take(self, texts: np.ndarray) -> Self:
+        parts = [self.terms[self.offsets[text] : self.offsets[text + 1]] for text in texts]
+        return type(self)(
+            np.concatenate([self.terms[:0], *parts]), offsets_of(list(map(len, parts)))
+        )
+
     def with_bigrams(self) -> Self:
         """Each term followed by the bigram that it starts, or by NO_TERM at a text's end."""
         terms = np.full((len(self.terms), 2), NO_TERM, np.uint64)

@@ -1,0 +1,43 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mltc_toolkit.cli.common import Common, Documents, ThesaurusFile, optional_thesaurus
+from mltc_toolkit.cli.terminal import print_table
+from mltc_toolkit.core.progress import log
+
+
+def fit(
+    documents: Documents,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="MODEL", help="The model folder to write.")
+    ],
+    thesaurus: ThesaurusFile = None,
+    method: Annotated[
+        str, typer.Option(metavar="NAME", help="The `plugins` command lists them.")
+    ] = "stack",
+    *,
+    common: Common,
+) -> None:
+    """Learn to assign labels from labelled documents."""
+    from mltc_toolkit.formats.model_folder import check_destination
+    from mltc_toolkit.methods.classifier import Classifier, option_scope
+    from mltc_toolkit.sources import read_documents
+
+    settings = common.settings(option_scope(method))
+    check_destination(output)
+    concepts = optional_thesaurus(thesaurus, settings)
+    classifier = Classifier(
+        method,
+        thesaurus=concepts,
+        language=settings.language,
+        options=common.given_options(),
+        seed=settings.seed,
+        jobs=settings.jobs,
+        strict=settings.strict,
+    )
+    classifier.fit(read_documents(documents, settings, concepts)).save(output)
+    if scores := classifier.scores_:
+        print_table(list(scores), [list(scores.values())], title="On held-out training documents")
+    log.info("Wrote the model to %s.", output)

@@ -1,0 +1,46 @@
+import inspect
+
+from mltc_toolkit.cli.common import Common
+from mltc_toolkit.core.component import Component
+from mltc_toolkit.core.options import option_fields
+from mltc_toolkit.registry import KINDS, registry
+
+
+def plugins(*, common: Common) -> None:
+    """List every component with its options, and how to get those that are not available."""
+    from mltc_toolkit.features.retrieval import Retrieval
+    from mltc_toolkit.scorers import lucene
+    from mltc_toolkit.sources import READING
+    from mltc_toolkit.text.tokens import Analysis
+
+    for kind in KINDS:
+        print(f"{kind.capitalize()}s")
+        for name, component in registry.components(kind).items():
+            provider = registry.provider(kind, name)
+            _show_component(component, "" if provider == "built-in" else f" (from {provider})")
+        print()
+    print("Engines")
+    _show("native", ["Sparse matrix products."])
+    _show("lucene", ["Lucene, from Pyserini's jar.", *_advice(lucene.missing())])
+    print("\nShared options")
+    for shared in (*READING, Analysis, Retrieval):
+        if not isinstance(shared, str):
+            _show_component(shared)
+
+
+def _show_component(component: type[Component], origin: str = "") -> None:
+    summary = inspect.cleandoc(component.__doc__ or "").partition("\n")[0]
+    options = [
+        f"{name.replace('_', '-')}={'' if field.default is None else field.default}"
+        for name, field in option_fields(component).items()
+    ]
+    listed = [f"options: {' '.join(options)}"] if options else []
+    _show(component.name, [summary + origin, *listed, *_advice(component.missing())])
+
+
+def _advice(remedy: str | None) -> list[str]:
+    return [f"not available; to get it: {remedy}"] if remedy else []
+
+
+def _show(name: str, lines: list[str]) -> None:
+    print(f"  {name:26}", f"\n{'':29}".join(lines))

@@ -1,0 +1,78 @@
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Literal, TextIO
+
+import typer
+
+from mltc_toolkit.cli.common import Common, Documents, ModelFolder, Output, Scheduler
+from mltc_toolkit.cli.terminal import printable
+from mltc_toolkit.core.suggestion import Suggestions
+from mltc_toolkit.errors import MltcError
+from mltc_toolkit.formats.output import is_stdout, open_output
+
+_EXTENSIONS = {".trec": "trec", ".run": "trec", ".csv": "csv", ".txt": "table"}
+
+
+def predict(
+    model: ModelFolder,
+    documents: Documents,
+    top: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=1, help="Give the N best labels, not the decided set."),
+    ] = None,
+    cutoff: Annotated[
+        float | None,
+        typer.Option(
+            metavar="P", help="Give the labels that score at least P, not the decided set."
+        ),
+    ] = None,
+    explain: Annotated[
+        bool,
+        typer.Option("--explain", help="Add the features, words and documents behind each label."),
+    ] = False,
+    format: Annotated[
+        Literal["trec", "jsonl", "csv", "table"] | None,
+        typer.Option(help="Default: by the output's extension; a table on a terminal, else jsonl."),
+    ] = None,
+    scheduler: Scheduler = None,
+    output: Output = None,
+    *,
+    common: Common,
+) -> None:
+    """Assign labels to documents."""
+    from mltc_toolkit.formats.suggestions import WRITERS
+    from mltc_toolkit.methods.classifier import Classifier
+    from mltc_toolkit.sources import read_documents
+
+    chosen = format or _format_of(output)
+    if explain and chosen == "trec":
+        raise MltcError(
+            "A TREC run has no place for explanations. Use --format jsonl, csv or table."
+        )
+    settings = common.settings()
+    classifier = Classifier.load(model, jobs=settings.jobs, scheduler=scheduler)
+    stream = read_documents(documents, settings, classifier.thesaurus_)
+    found = classifier.suggest(stream, top=top, cutoff=cutoff, explain=explain)
+    with open_output(output) as destination:
+        {**WRITERS, "table": _write_table}[chosen](found, destination, explain)
+
+
+def _format_of(output: Path | None) -> str:
+    if output is None or is_stdout(output):
+        return "table" if sys.stdout.isatty() else "jsonl"
+    return _EXTENSIONS.get(Path(output.name.lower().removesuffix(".gz")).suffix, "jsonl")
+
+
+def _write_table(documents: Iterable[Suggestions], stream: TextIO, explained: bool) -> None:
+    from mltc_toolkit.formats.suggestions import reasons
+
+    for document in documents:
+        lines = [document.id]
+        width = max((len(label.name) for label in document.labels), default=0)
+        for label in document.labels:
+            identifier = "" if label.id == label.name else label.id
+            lines.append(f"  {label.score:5.3f}  {label.name:{width}}  {identifier}".rstrip())
+            why = reasons(label.explanation) if label.explanation else {}
+            lines += [f"         {kind + ':':9} {text}" for kind, text in why.items() if text]
+        stream.write(printable("\n".join(lines)) + "\n\n")

@@ -1,0 +1,49 @@
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mltc_toolkit.cli.common import Common, ModelFolder, optional_thesaurus
+from mltc_toolkit.core.progress import log
+from mltc_toolkit.errors import MltcError
+
+
+def update(
+    model: ModelFolder,
+    documents: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[DOCS]...", help="Labelled documents; a known id is replaced."),
+    ] = None,
+    thesaurus: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The thesaurus's new version.")
+    ] = None,
+    remove: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Forget a document. Repeatable.")
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="MODEL", help="Write here, not over the model."),
+    ] = None,
+    *,
+    common: Common,
+) -> None:
+    """Add, replace or remove documents, or take a changed thesaurus, without fitting again."""
+    from mltc_toolkit.formats.model_folder import check_destination
+    from mltc_toolkit.methods.classifier import Classifier
+    from mltc_toolkit.sources import read_documents
+
+    if not (documents or thesaurus or remove):
+        raise MltcError("There is nothing to update. Give documents, --thesaurus or --remove.")
+    settings = common.settings()
+    classifier = Classifier.load(model, jobs=settings.jobs)
+    classifier.set_params(options=common.given_options(), strict=settings.strict)
+    check_destination(output or model)
+    settings = replace(settings, language=classifier.language)
+    classifier.update(
+        read_documents(documents or [], settings, classifier.thesaurus_),
+        remove=remove or [],
+        thesaurus=optional_thesaurus(thesaurus, settings),
+    )
+    classifier.save(output or model)
+    log.info("Wrote the model to %s.", output or model)

@@ -1,0 +1,24 @@
+"""What a classifier says about one document."""
+
+from dataclasses import dataclass
+
+from mltc_toolkit.core.explanation import Explanation
+
+
+@dataclass(frozen=True, slots=True)
+class Suggestion:
+    id: str
+    name: str
+    #: A probability, for the methods that give one.
+    score: float
+    #: Whether the label is in the set that the method would assign.
+    decided: bool
+    explanation: Explanation | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Suggestions:
+    #: The document's id.
+    id: str
+    #: Best first.
+    labels: list[Suggestion]

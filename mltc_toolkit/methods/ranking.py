@@ -1,0 +1,112 @@
+"""What the methods that rank candidate labels share: features, a ranker and a threshold."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from mltc_toolkit.core.component import State
+from mltc_toolkit.core.corpus import Corpus, Document
+from mltc_toolkit.core.explanation import Explanation
+from mltc_toolkit.core.progress import log
+from mltc_toolkit.core.run import Run
+from mltc_toolkit.core.table import FeatureTable
+from mltc_toolkit.core.thesaurus import Thesaurus
+from mltc_toolkit.errors import MltcError
+from mltc_toolkit.evaluation import evaluate
+from mltc_toolkit.features.extractor import Extractor, Scaling
+from mltc_toolkit.methods.base import Method, Prediction
+from mltc_toolkit.postprocess.base import Threshold
+from mltc_toolkit.rankers.base import Ranker
+from mltc_toolkit.registry import registry
+from mltc_toolkit.text.profiles import Profiles
+
+
+@dataclass
+class RankingMethod(Method):
+    scaling: ClassVar[Scaling]
+
+    #: Features and sets, separated by commas.
+    features: str
+    candidates: int
+    ranker: str
+    #: Keep no id and no title of a training document in the model.
+    anonymous: bool = False
+
+    def __post_init__(self) -> None:
+        self.check("candidates", self.candidates >= 1, "at least 1")
+
+    def rank(self, table: FeatureTable) -> Run:
+        """The final ranking of a table's candidates."""
+        raise NotImplementedError
+
+    def predict(self, documents: Corpus, depth: int) -> Prediction:
+        size = self._extractor.batch_size
+        parts = (documents[start : start + size] for start in range(0, len(documents), size))
+        ranking = self.rank(FeatureTable.concatenate(list(map(self._extractor.table, parts))))
+        return Prediction(ranking, self._threshold.apply(ranking))
+
+    def explain(self, document: Document, label_ids: Sequence[str]) -> list[Explanation]:
+        extractor = self._extractor
+        batch = extractor.batch([document])
+        labels = [extractor.profiles.thesaurus.index[label] for label in label_ids]
+        rows = np.flatnonzero(np.isin(batch.labels, labels))
+        shares = self._ranker.contributions(extractor.table([document], batch).values[rows])
+        known = {} if shares is None else dict(zip(batch.labels[rows], shares, strict=True))
+        return [extractor.explain(batch, label, known.get(label)) for label in labels]
+
+    def update(self, added: Corpus, removed: Sequence[str], thesaurus: Thesaurus) -> None:
+        profiles = self._extractor.profiles
+        for identifier, found in zip(removed, profiles.has(removed), strict=True):
+            if not found:
+                raise MltcError(f"The model has no document '{identifier}' to remove.")
+        updated = profiles.updated(added, removed, thesaurus)
+        self._extractor.update(updated)
+        self._finish(updated)
+        replaced = int(profiles.has([document.id for document in added]).sum())
+        log.info(
+            f"Documents: {len(added) - replaced:,} added, {replaced:,} replaced, "
+            f"{len(set(removed)):,} removed; the model now has {len(updated):,}."
+        )
+
+    def requires(self) -> list[str]:
+        own = f"ranker/{self.ranker}", f"threshold/{self._threshold.name}"
+        return [*self._extractor.requires(), *own]
+
+    def save(self) -> State:
+        return {
+            **self._extractor.save(),
+            "ranker": self._ranker.dumps(),
+            "threshold": {"name": self._threshold.name, "state": self._threshold.save()},
+        }
+
+    def load(self, state: State, thesaurus: Thesaurus) -> None:
+        self._prepare()
+        self._extractor.load(state, thesaurus)
+        self._ranker.loads(state["ranker"])
+        name = state["threshold"]["name"]
+        self._threshold: Threshold = registry.create("threshold", name, self.settings)
+        self._threshold.load(state["threshold"]["state"])
+
+    def _prepare(self) -> None:
+        """Make the parts before any work, so that a wrong name is refused at once."""
+        self._ranker: Ranker = registry.create("ranker", self.ranker, self.settings)
+        self._extractor = Extractor(
+            self.features.split(","),
+            self.settings,
+            candidates=self.candidates,
+            scaling=self.scaling,
+        )
+
+    def _finish(self, profiles: Profiles) -> None:
+        """Called once the features have learned from the final profiles."""
+        profiles.release_documents()
+        if self.anonymous:
+            profiles.anonymise()
+
+
+def held_out_scores(ranking: Run, decided: Run, gold: Run) -> dict[str, float]:
+    return evaluate(ranking, gold, ["P@5", "RP@5", "nDCG@5"]) | evaluate(
+        decided, gold, ["F1", "microF1"]
+    )

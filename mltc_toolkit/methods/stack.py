@@ -1,0 +1,164 @@
+"""The default method: boosted trees over neighbours, classifiers, names and their support."""
+
+import math
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mltc_toolkit.core.component import State
+from mltc_toolkit.core.corpus import Corpus, Document
+from mltc_toolkit.core.progress import log
+from mltc_toolkit.core.run import Run
+from mltc_toolkit.core.table import FeatureTable
+from mltc_toolkit.core.thesaurus import Thesaurus
+from mltc_toolkit.evaluation import evaluate
+from mltc_toolkit.features.extractor import EXTRACTION
+from mltc_toolkit.methods.ranking import RankingMethod, held_out_scores
+from mltc_toolkit.postprocess.base import Threshold
+from mltc_toolkit.postprocess.logistic import fit_logistic, sigmoid
+from mltc_toolkit.registry import registry
+from mltc_toolkit.text.profiles import Profiles
+
+#: Folds are at most a fifth of the documents, so that what learns from the rest is nearly final.
+_FOLDS = 5
+#: Documents that are enough to calibrate, to choose a threshold and to report scores.
+_SCORED = 1200
+#: Uses of labels without documents that are enough to learn from.
+_UNSEEN = 40
+
+
+@dataclass
+class Stack(RankingMethod):
+    """Neighbours, linear classifiers and name matches, weighed by boosted trees."""
+
+    name = "stack"
+    uses = (*EXTRACTION, "ranker/gbdt", "ranker", "threshold")
+    probabilities = True
+    scaling = "none"
+
+    features: str = "strong"
+    candidates: int = 64
+    ranker: str = "gbdt"
+    #: `auto` takes whichever of `f1` and `cutoff` does better on held-out documents.
+    threshold: str = "auto"
+    #: How many documents train the ranker, each with features that have not seen it.
+    held_out: int = 7000
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.check("held_out", self.held_out >= 10, "at least 10")
+
+    def fit(self, corpus: Corpus, thesaurus: Thesaurus) -> Mapping[str, float]:
+        self._prepare()
+        names = ["cutoff", "f1"] if self.threshold == "auto" else [self.threshold]
+        thresholds = [self._new_threshold(name) for name in names]
+        profiles = Profiles(corpus, thesaurus, self.settings)
+        table, held = self.cross_fit(profiles)
+        # The trees grow on one core while the features learn from all the documents.
+        with ThreadPoolExecutor(1) as aside:
+            training = aside.submit(self._train_ranker, table)
+            if self.settings.cores == 1:
+                training.result()
+            self._extractor.fit(profiles)
+        self._finish(profiles)
+        scored, odds = training.result()
+        gold = Run.from_documents(held[document] for document in scored)
+        return self._calibrate(table.take(scored), odds, gold, thresholds)
+
+    def cross_fit(self, profiles: Profiles) -> tuple[FeatureTable, Corpus]:
+        """Documents in random order, with features from profiles that leave their fold out."""
+        corpus = profiles.documents
+        order = _shuffled(profiles, self.settings.seed)
+        tables, held = [], []
+        for fold in _folds(len(corpus), self.held_out):
+            documents = [corpus[row] for row in order[fold]]
+            self._extractor.fit(profiles.take(np.sort(np.delete(order, fold))))
+            tables.append(self._extractor.tabulate(list(map(_worn, documents, fold))))
+            held += documents
+        return FeatureTable.concatenate(tables), held
+
+    def rank(self, table: FeatureTable) -> Run:
+        return self._probabilities(table, self._ranker.score(table))
+
+    def save(self) -> State:
+        return super().save() | {"calibration": self._calibration}
+
+    def load(self, state: State, thesaurus: Thesaurus) -> None:
+        super().load(state, thesaurus)
+        self._calibration = state["calibration"]
+
+    def _train_ranker(self, table: FeatureTable) -> tuple[np.ndarray, np.ndarray]:
+        """Returns some documents, and their rows' scores from a ranker that did not see them."""
+        everyone, folds, odds = np.arange(len(table)), _folds(len(table), _SCORED), []
+        for fold in folds:
+            self._ranker.train(table.take(np.delete(everyone, fold)))
+            odds.append(self._ranker.score(table.take(fold)))
+        if len(folds) > 1:
+            self._ranker.train(table)
+        return np.concatenate(folds), np.concatenate(odds)
+
+    def _calibrate(
+        self, table: FeatureTable, odds: np.ndarray, gold: Run, thresholds: list[Threshold]
+    ) -> dict[str, float]:
+        """Fit the probabilities and the threshold, and score them on documents they did not see."""
+        # Platt scaling. The penalty keeps it finite where a few documents separate perfectly.
+        design = np.column_stack((odds, np.ones(len(odds))))
+        none = np.zeros(len(odds), np.int64)
+        (slope, bias), _ = fit_logistic(design, np.full(2, 0.1), none, 1e12, table.grades > 0)
+        self._calibration = [max(float(slope), 0.05), float(bias)]
+        ranking = self._probabilities(table, odds)
+        halves = np.arange(0, len(gold), 2), np.arange(1, len(gold), 2)
+
+        def decide(threshold: Threshold) -> Run:
+            decided = []
+            for seen, unseen in (halves, halves[::-1]):
+                threshold.fit(ranking.take(seen), gold.take(seen))
+                decided.append(threshold.apply(ranking.take(unseen)))
+            return Run.concatenate(decided)
+
+        decisions = [decide(threshold) for threshold in thresholds]
+        best = int(np.argmax([evaluate(run, gold, ["F1"])["F1"] for run in decisions]))
+        self._threshold = thresholds[best]
+        self._threshold.fit(ranking, gold)
+        log.info("Label sets are chosen by the threshold '%s'.", self._threshold.name)
+        return held_out_scores(ranking, decisions[best], gold)
+
+    def _probabilities(self, table: FeatureTable, odds: np.ndarray) -> Run:
+        slope, bias = self._calibration
+        return table.to_run(sigmoid(slope * odds + bias))
+
+    def _new_threshold(self, name: str) -> Threshold:
+        return registry.create(
+            "threshold", name, self.settings, **{"cutoff": {"at_least": 1}}.get(name, {})
+        )
+
+
+def _folds(count: int, wanted: int) -> list[np.ndarray]:
+    """Disjoint runs of positions below `count`, which hold about `wanted` together."""
+    number = min(_FOLDS, count, max(1, round(wanted * _FOLDS / count)))
+    return np.array_split(np.arange(min(wanted, math.ceil(count * number / _FOLDS), count)), number)
+
+
+def _shuffled(profiles: Profiles, seed: int) -> np.ndarray:
+    """A random order, in which the documents of each of the rarest labels stand together.
+
+    Their fold then meets labels that have no document, so the ranker learns to weigh such a
+    label's names. Large corpora have enough labels that occur only once, and are not affected.
+    """
+    random = np.random.default_rng(seed)
+    keys = random.random(len(profiles))
+    rarest = np.argsort(profiles.popularity, kind="stable")
+    uses = np.cumsum(profiles.popularity[rarest])
+    for label in rarest[(uses > 0) & (uses <= min(_UNSEEN, len(profiles) // 8))]:
+        rows = profiles.by_label[[label]].indices
+        keys[rows] = keys[rows[0]]
+    return np.argsort(keys, kind="stable")
+
+
+def _worn(document: Document, number: int) -> Document:
+    """Pasted text has no date and often no title, so the ranker sees a few such documents."""
+    if number % 20 == 0 and document.text:
+        return replace(document, title="", date="")
+    return replace(document, date="") if number % 20 == 10 else document

@@ -1,0 +1,1 @@
+"""Everything that a plugin imports. docs/plugins.md shows how to use it."""
