@@ -19,11 +19,11 @@ from mltc_toolkit.experiments import f1_paper
 from mltc_toolkit.formats.output import open_output
 from mltc_toolkit.formats.spreadsheet import csv_writer
 from mltc_toolkit.joint.model import Model
+from mltc_toolkit.methods.label_set_stages import LabelSetMethod
 from mltc_toolkit.methods.label_sets import (
     BernoulliMixture,
     BinaryRelevance,
     ClassifierChain,
-    LabelSetMethod,
     RandomField,
 )
 

@@ -32,6 +32,8 @@ class Decoder:
     #: Which of S and G apply. Other letters are ignored.
     stages: str
     seed: int = 0
+    #: Under S, the share of Q that still comes from samples, for the sets that the support lacks.
+    smoothing: float = 0.0
     calibration: Calibration | None = None
 
     def decode(self, x: sparse.csr_array) -> Decoded:
@@ -67,13 +69,20 @@ class Decoder:
         return Decoded(marginals, chosen)
 
     def _estimate(self, x: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
-        """p(label, size) and p(empty set), from the support or else from samples."""
-        support = self.model.support
-        if "S" in self.stages:
-            return support.q(softmax(self.model.set_scores(x))[0])
+        """p(label, size) and p(empty set)."""
+        if "S" not in self.stages:
+            return self._sample(x)
+        q, empty = self.model.support.q(softmax(self.model.set_scores(x))[0])
+        if self.smoothing:
+            sampled_q, sampled_empty = self._sample(x)
+            q += self.smoothing * (sampled_q - q)
+            empty += self.smoothing * (sampled_empty - empty)
+        return q, empty
 
+    def _sample(self, x: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
         from mltc_toolkit.joint.kernels import count_samples
 
+        support = self.model.support
         shares, scores, links = self.model.chains(x)
         counts = np.zeros((len(scores), support.labels, len(support.sizes)), np.float32)
         empty = np.zeros(len(scores))

@@ -16,8 +16,8 @@ from mltc_toolkit.joint.model import Model, Problem
 from mltc_toolkit.joint.support import Support, batches
 from mltc_toolkit.parallel import map_threads
 
+#: The ridge on the pair weights.
 PAIR_PENALTY = 5.0
-DAMP = 0.25
 
 
 @dataclass(eq=False)
@@ -29,13 +29,13 @@ class Field(Model):
 
     @classmethod
     def learn(
-        cls, problem: Problem, penalties: Iterable[Penalty], pairs: bool = True
+        cls, problem: Problem, penalties: Iterable[Penalty], pairs: bool, margin: float
     ) -> Iterator[Self]:
         x, y, freedom = problem.x, problem.y, problem.freedom(problem.y)
         support, set_of = Support.of(y)
         linear = Linear.from_frequencies(x.shape[1], y)
         model = cls(support, linear, np.zeros(len(support), np.float32))
-        likelihood = Likelihood(model, y, set_of, problem.settings)
+        likelihood = Likelihood(model, y, set_of, margin, problem.settings)
         pair_terms = PairTerms(support, np.bincount(set_of)) if pairs else None
         for penalty in penalties:
             linear.improve(x, likelihood, penalty, freedom, problem.settings)
@@ -55,15 +55,22 @@ class Field(Model):
 
 
 class Likelihood:
-    """The negative log likelihood of the documents' sets, as a function of the labels' scores."""
+    """The negative log likelihood of the documents' sets, as a function of the labels' scores.
 
-    def __init__(self, model: Field, y: np.ndarray, set_of: np.ndarray, settings: Settings) -> None:
+    Each rival set starts ahead by `margin` times the F1 that it would lose (softmax-margin), so
+    that training works hardest against the worst mistakes.
+    """
+
+    def __init__(
+        self, model: Field, y: np.ndarray, set_of: np.ndarray, margin: float, settings: Settings
+    ) -> None:
         self._model, self._y, self._set_of, self._settings = model, y, set_of, settings
+        self._margin = margin
         # The solver moves each label as if the others stood still. Labels that go together would
         # overshoot as many times as they are many, so each takes only its share of the step.
         standard = (y - y.mean(axis=0)) / (y.std(axis=0) + 1e-6)
         correlations = (sparse.csr_array(y).T @ standard) / (len(y) * (y.std(axis=0) + 1e-6))
-        self._damping = DAMP + np.maximum((correlations**2).sum(axis=0), 1)
+        self._damping = 0.25 + np.maximum((correlations**2).sum(axis=0), 1)
         #: How many documents should have each set, by the scores of the latest call.
         self.expected_counts = np.zeros(len(model.support))
 
@@ -82,6 +89,10 @@ class Likelihood:
     ) -> tuple[float, np.ndarray]:
         support = self._model.support
         set_scores = support.sums(scores[part]) + self._model.pair_scores
+        if self._margin:
+            y = self._y[part]
+            both = y.sum(axis=1, keepdims=True) + support.set_sizes.astype(np.float32)
+            set_scores += (both - support.sums(2 * y)) * (self._margin / np.maximum(both, 1))
         probabilities, normalisers = softmax(set_scores)
         marginals[part] = probabilities @ support.sets
         own = set_scores[np.arange(len(set_scores)), self._set_of[part]]

@@ -34,11 +34,7 @@ class Mixture(Model):
 
     @classmethod
     def learn(
-        cls,
-        problem: Problem,
-        penalties: Iterable[Penalty],
-        components: int = 20,
-        shared: bool = True,
+        cls, problem: Problem, penalties: Iterable[Penalty], components: int, shared: bool
     ) -> Iterator[Self]:
         """Each round is an M step and an E step."""
         x, y, settings = problem.x, problem.y, problem.settings

@@ -9,6 +9,9 @@ from scipy import sparse
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.groups import reduce_groups
 
+#: A feature that says nothing alone may still matter beside others.
+_LEAST_RELEVANCE = 0.3
+
 
 @dataclass(frozen=True, eq=False)
 class Scaling:
@@ -44,21 +47,18 @@ class Scaling:
 
 
 def relevance(x: sparse.csr_array, y: np.ndarray) -> np.ndarray:
-    """How much each feature says about each column of `y`, with a root mean square of 1.
+    """How much each feature says about each column of `y`: about 1 for a typical one.
 
     It is the size of a smoothed log odds ratio: the feature's amount in the documents with and
     without the label, against the amounts to expect by chance. Negative values are not amounts,
     so with any of those all features count the same.
     """
-    uniform = np.ones((x.shape[1], y.shape[1]), np.float32)
     if not x.data.any() or x.data.min() < 0:
-        return uniform
+        return np.ones((x.shape[1], y.shape[1]), np.float32)
     amounts = x / x.data.mean()
     inside, total = amounts.T @ y, amounts.sum(axis=0)[:, None]
     by_chance = total * (inside.sum(axis=0) / total.sum())
     outside, outside_by_chance = (np.maximum(total - part, 0) for part in (inside, by_chance))
-    ratios = np.abs(
-        np.log((inside + 1) / (by_chance + 1) * (outside_by_chance + 1) / (outside + 1))
-    )
-    typical = np.sqrt(np.mean(ratios**2))
-    return (ratios / typical).astype(np.float32) if typical > 1e-4 else uniform
+    ratios = np.log((inside + 1) / (by_chance + 1) * (outside_by_chance + 1) / (outside + 1))
+    typical = np.sqrt(np.mean(ratios**2, axis=0)) + 1e-3
+    return (_LEAST_RELEVANCE + np.abs(ratios) / typical).astype(np.float32)

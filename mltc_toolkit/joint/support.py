@@ -16,6 +16,11 @@ def batches(documents: int, cells_each: int) -> list[slice]:
     return [slice(start, start + size) for start in range(0, documents, size)]
 
 
+def unseen_share(y: np.ndarray) -> float:
+    """How often a new document's set will be outside the support (Good and Turing's estimate)."""
+    return np.count_nonzero(np.bincount(Support.of(y)[1]) == 1) / (len(y) + 1)
+
+
 @dataclass(frozen=True, eq=False)
 class Support:
     #: Sets by labels, in float32.

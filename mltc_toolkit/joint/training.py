@@ -14,7 +14,7 @@ from mltc_toolkit.postprocess.calibration import Calibration
 
 #: The penalty's strength in each round. Every round starts from the last one's weights, so one
 #: run tries all strengths, and stopping it chooses both the strength and the number of rounds.
-PATH = tuple(4 * 0.75**step for step in range(28))
+PATH = tuple(6 * 0.75**step for step in range(30))
 _LEAST_ROUNDS, _PATIENCE = 10, 3
 #: The rounds that are added at the last strength, where training should not stop early.
 _SETTLING_ROUNDS = 6
@@ -37,10 +37,11 @@ class Trained:
     folds: list[Fold]
     #: The penalty's strength in each round.
     strengths: Sequence[float]
+    #: See `Decoder.smoothing`.
+    smoothing: float
 
     def decoder(self, stages: str) -> Decoder:
-        calibration = self._calibration(stages, slice(None))
-        return Decoder(self.model, stages, self.problem.settings.seed, calibration)
+        return self._decoder(self.model, stages, self._calibration(stages, slice(None)))
 
     def held_out(self, stages: str) -> tuple[np.ndarray, Decoded]:
         """The held-out rows and their results. Each half of them is calibrated on the other."""
@@ -49,19 +50,22 @@ class Trained:
         for own, other in (even, odd), (odd, even):
             calibration = self._calibration(stages, other)
             for rows, model in self.folds:
-                decoder = Decoder(model, stages, self.problem.settings.seed, calibration)
+                decoder = self._decoder(model, stages, calibration)
                 seen.append(rows[own])
                 results.append(decoder.decode(self.problem.x[rows[own]]))
         return np.concatenate(seen), Decoded(*map(np.vstack, zip(*results, strict=True)))
 
+    def _decoder(self, model: Model, stages: str, calibration: Calibration | None) -> Decoder:
+        return Decoder(model, stages, self.problem.settings.seed, self.smoothing, calibration)
+
     def _calibration(self, stages: str, part: slice) -> Calibration | None:
         if "C" not in stages:
             return None
-        x, y, seed = self.problem.x, self.problem.y, self.problem.settings.seed
+        x, y = self.problem.x, self.problem.y
         return calibrate(
             batch
             for rows, model in self.folds
-            for batch in Decoder(model, stages, seed).entries(x[rows[part]], y[rows[part]])
+            for batch in self._decoder(model, stages, None).entries(x[rows[part]], y[rows[part]])
         )
 
 
@@ -71,8 +75,9 @@ def train(
     *,
     l1_ratio: float,
     stop_early: bool,
-    strength: float | None = None,
-    most_folds: int = 5,
+    strength: float | None,
+    smoothing: float,
+    most_folds: int,
 ) -> Trained:
     """`strength` fixes the last round's penalty, and then nothing is searched."""
     everything = np.arange(len(problem.y))
@@ -83,9 +88,9 @@ def train(
         return learner(part, [Penalty(s * l1_ratio, s * (1 - l1_ratio)) for s in strengths])
 
     if strength is None:
-        runs = [rounds(part, PATH) for part in parts]
-        strengths = list(PATH[: _best_round(runs, [problem.take(rows) for rows in slices]) + 1])
-        del runs
+        held_out = [problem.take(rows) for rows in slices]
+        best = _best_round([rounds(part, PATH) for part in parts], held_out, smoothing)
+        strengths = list(PATH[: best + 1])
     else:
         strengths = [*(stronger for stronger in PATH if stronger > strength), strength]
     if strength is not None or not stop_early:
@@ -99,7 +104,7 @@ def train(
             return model
 
         folds = [Fold(rows, finish(part)) for rows, part in zip(slices, parts, strict=True)]
-        return Trained(problem, finish(problem), folds, strengths)
+        return Trained(problem, finish(problem), folds, strengths, smoothing)
 
 
 def _validation_slices(documents: int, seed: int) -> list[np.ndarray]:
@@ -107,13 +112,14 @@ def _validation_slices(documents: int, seed: int) -> list[np.ndarray]:
     return fifths[: -(-_ENOUGH_HELD_OUT // len(fifths[0]))]
 
 
-def _best_round(runs: list[Iterator[Model]], held_out: list[Problem]) -> int:
+def _best_round(runs: list[Iterator[Model]], held_out: list[Problem], smoothing: float) -> int:
     """The round with the best instance F1 under support inference and GFM."""
     scores: list[float] = []
     with progress("Choosing the penalty") as advance:
         for models in zip(*runs, strict=True):
             pairs = zip(models, held_out, strict=True)
-            scores.append(np.concatenate([_f1(model, part) for model, part in pairs]).mean())
+            values = [_f1(model, part, smoothing) for model, part in pairs]
+            scores.append(np.concatenate(values).mean())
             advance(1)
             # F1 is noisy, so a round is judged together with its neighbours. Ties go to the later.
             smooth = np.convolve(np.pad(scores, 1, mode="edge"), np.ones(3), "valid")
@@ -123,7 +129,7 @@ def _best_round(runs: list[Iterator[Model]], held_out: list[Problem]) -> int:
     return best
 
 
-def _f1(model: Model, part: Problem) -> np.ndarray:
-    chosen = Decoder(model, "SG").decode(part.x).chosen
+def _f1(model: Model, part: Problem, smoothing: float) -> np.ndarray:
+    chosen = Decoder(model, "SG", part.settings.seed, smoothing).decode(part.x).chosen
     total = chosen.sum(axis=1) + part.y.sum(axis=1)
     return np.where(total > 0, 2 * (chosen * part.y).sum(axis=1) / np.maximum(total, 1), 1)
