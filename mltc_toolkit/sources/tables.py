@@ -39,7 +39,8 @@ class TableSource(Source):
         rows = _rows(file, CONCEPT_FIELDS)
         start = list(islice(rows, _HEADER_SEARCH))
         rows = chain(start, rows)
-        if not any(_known(file, CONCEPT_FIELDS, row) or any(row[1:]) for _, row in start):
+        one_column = not any(any(row[1:]) for _, row in start)
+        if start and one_column and not _known(file, CONCEPT_FIELDS, start[0][1]):
             rows = chain([(0, ["label"])], rows)  # one column without a header: a flat list
         return concepts_from(_records(rows, file, CONCEPT_FIELDS, self.problems), file)
 
@@ -47,7 +48,11 @@ class TableSource(Source):
         """A table may give a document one row for each label."""
         last = None
         for document in documents:
-            if last and last.id and replace(document, labels=last.labels) == last:
+            if (
+                last
+                and "" != last.id == document.id
+                and replace(document, labels=last.labels) == last
+            ):
                 kind = "repeated ids with the same text, joined into one document"
                 self.problems.add(kind, f"'{last.id}' in {file.name}")
                 document = replace(last, labels=last.labels + document.labels)

@@ -131,6 +131,10 @@ def test_flat_lists(files, name, content):
     assert files.thesaurus(name, content).ids == ["state aid", "Oslo, Norway"]
 
 
+def test_a_label_that_looks_like_a_header_is_still_a_label(files):
+    assert files.thesaurus("a.csv", "aid\ncode\nfish\n").ids == ["aid", "code", "fish"]
+
+
 def test_a_table_names_parents_in_any_way(files, caplog):
     table = """id,label,parent,synonyms
 1,"Oslo, Norway",,"Christiania, old|Kristiania"
