@@ -78,18 +78,20 @@ def compare_engines(data: Path, documents: int) -> None:
 def compare_adaranks(data: Path, folder: Path) -> None:
     train, test, gold = extract(data, folder)
 
-    def row(name: str) -> tuple[object, ...]:
-        command = toolkit("train", folder / "train", "--ranker", name, "-q", "-o", folder / "model")
-        start_up = timed(
-            lambda: registry.create("ranker", name, SETTINGS, rounds=1).train(train), 2
-        )
-        ranker = registry.create("ranker", name, SETTINGS)
+    def row(name: str, **options: object) -> tuple[object, ...]:
+        shown = [f"{option}={value}".lower() for option, value in options.items()]
+        flags = [f"--option={option}" for option in shown]
+        command = toolkit("train", folder / "train", "--ranker", name, *flags, "-q")
+        one_round = registry.create("ranker", name, SETTINGS, rounds=1, **options)
+        start_up = timed(lambda: one_round.train(train), repeats=2)[1]
+        ranker = registry.create("ranker", name, SETTINGS, **options)
         seconds = timed(lambda: ranker.train(train))[1]
         scores = quality(test, ranker.score(test), gold)
-        return name, seconds, start_up[1], command.seconds, *scores
+        return " ".join([name, *shown]), seconds, start_up, command.seconds, *scores
 
+    rows = [row("adarank"), row("ranklib:adarank"), row("ranklib:adarank", enqueue=False)]
     columns = ["Ranker", "Training (s)", "Of which set-up and round 1 (s)", "Whole command (s)"]
-    print_table([*columns, *MEASURES], map(row, ("adarank", "ranklib:adarank")))
+    print_table([*columns, *MEASURES], rows)
 
 
 def main() -> None:

@@ -50,14 +50,16 @@ def train(
 
     with using_ranklib_jar(ranklib_jar):
         learner = registry.create("ranker", ranker, settings)
-        table = graded_rows(letor).table
-        names = table.feature_names
+        rows = graded_rows(letor)
+        table, names = rows.table, rows.table.feature_names
         learner.train(table, conformed(graded_rows(validation), names) if validation else None)
     SavedRanker(learner, names).save(output)
 
     shape = f"{len(table):,} documents, {len(table.values):,} rows and {len(names)} features"
     log.info("Trained %s on %s.", ranker, shape)
     if (weights := learner.weights()) is not None and not common.quiet:
-        used = [(i + 1, names[i], float(weight)) for i, weight in enumerate(weights) if weight]
+        used = [
+            (rows.first_id + i, names[i], float(weights[i])) for i in weights.nonzero()[0].tolist()
+        ]
         used.sort(key=lambda row: -abs(row[2]))
         print_table(["Id", "Feature", "Weight"], used, stderr=is_stdout(output))

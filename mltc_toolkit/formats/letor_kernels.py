@@ -38,8 +38,9 @@ def _put_number(out: np.ndarray, at: int, value: float) -> int:
 
     scientific = power < -4 or power > 6
     decimals = 6 if scientific else 6 - power
-    while decimals > 0 and digits % 10 == 0:
-        digits //= 10
+    rest, ten = np.uint64(digits), np.uint64(10)  # unsigned division is the faster
+    while decimals > 0 and rest % ten == 0:
+        rest //= ten
         decimals -= 1
     point = at + (1 if scientific or power < 0 else power + 1)
     end = point + decimals + 1 if decimals else point
@@ -47,8 +48,8 @@ def _put_number(out: np.ndarray, at: int, value: float) -> int:
         if place == point:
             out[place] = POINT
         else:
-            out[place] = ZERO + digits % 10
-            digits //= 10
+            out[place] = ZERO + np.int64(rest % ten)
+            rest //= ten
     if not scientific:
         return end
     out[end] = LOWER_E

@@ -1,5 +1,6 @@
 """Gradient-boosted trees, on LightGBM."""
 
+import os
 import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,10 @@ from mltc_toolkit.rankers.base import Ranker
 
 if TYPE_CHECKING:
     import lightgbm
+
+# OpenMP reads this when LightGBM is first imported. Left to spin, its threads make training many
+# times slower as soon as another program wants a core.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 _LONGEST_LIST = 10_000  # LightGBM's limit
 _HIGHEST_GRADE = 30
