@@ -17,7 +17,7 @@ from mltc_toolkit.joint.support import Support, batches
 from mltc_toolkit.parallel import map_threads
 
 #: The ridge on the pair weights.
-PAIR_PENALTY = 5.0
+PAIR_PENALTY = 2.0
 
 
 @dataclass(eq=False)
