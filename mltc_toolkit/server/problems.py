@@ -1,0 +1,58 @@
+"""Errors as Annif reports them: `application/problem+json` (RFC 9457)."""
+
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, HTTPException, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException as AnyHTTPException
+
+from mltc_toolkit.errors import MltcError
+
+_MEDIA_TYPE = "application/problem+json"
+_FIELDS = {"type": "string", "title": "string", "status": "integer", "detail": "string"}
+_SCHEMA = {"type": "object", "properties": {name: {"type": of} for name, of in _FIELDS.items()}}
+
+#: The error responses, for the OpenAPI document.
+DOCUMENTED: dict[int | str, dict[str, Any]] = {
+    "4XX": {"description": "The request is refused", "content": {_MEDIA_TYPE: {"schema": _SCHEMA}}}
+}
+
+
+class Problem(HTTPException):
+    """An error with a title of its own."""
+
+    def __init__(self, status: int, title: str, detail: str) -> None:
+        super().__init__(status, detail)
+        self.title = title
+
+
+def problem_response(status: int, detail: str, title: str = "") -> JSONResponse:
+    title = title or HTTPStatus(status).phrase
+    body = {"type": "about:blank", "title": title, "status": status, "detail": detail}
+    return JSONResponse(body, status, media_type=_MEDIA_TYPE)
+
+
+def report_problems(app: FastAPI) -> None:
+    @app.exception_handler(AnyHTTPException)
+    async def refused(request: Request, error: AnyHTTPException) -> JSONResponse:
+        response = problem_response(error.status_code, error.detail, getattr(error, "title", ""))
+        response.headers.update(error.headers or {})
+        return response
+
+    @app.exception_handler(RequestValidationError)
+    async def invalid(request: Request, error: RequestValidationError) -> JSONResponse:
+        fault = error.errors()[0]
+        if isinstance(error.body, bytes):
+            return problem_response(415, "Send the body as application/json")
+        place = ".".join(map(str, fault["loc"])).encode(errors="replace").decode()
+        return problem_response(400, f"{place}: {fault['msg']}")
+
+    @app.exception_handler(MltcError)
+    async def failed(request: Request, error: MltcError) -> JSONResponse:
+        return problem_response(503, str(error), "Service unavailable")
+
+    @app.exception_handler(Exception)
+    async def crashed(request: Request, error: Exception) -> JSONResponse:
+        return problem_response(500, "The server failed; its log has the cause")
