@@ -97,7 +97,7 @@ def _ablate(
     """One model's row in each table. It trains twice: the other stages only decode."""
     gold, scores, sizes = Run.from_documents(test), {}, []
     for training in "none", "L":
-        log.info("Training %s %s stage L.", name, "with" if training == "L" else "without")
+        log.info("Training %s: %s.", name, "stage L" if training == "L" else "L2 alone")
         trained = method.train(train, thesaurus, training)
         sizes.append(_size(trained.model))
         for stages in f1_paper.STAGES:

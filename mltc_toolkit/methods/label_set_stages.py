@@ -28,7 +28,7 @@ from mltc_toolkit.text.vectors import Vectorizer
 MOST_LABELS = 1000
 #: Training holds dense arrays of features by labels and of documents by labels.
 MOST_WEIGHTS, MOST_PAIRS = 100_000_000, 30_000_000
-_ALTERNATIVE = "Use --method stack, which has no such limit"
+_ALTERNATIVE = "Use --method stack for text, or --method svm for ready-made features"
 _WORDS_SHOWN = 8
 
 
