@@ -7,9 +7,10 @@ Replacing the manifest, in one rename, is what switches from one to the other.
 import hashlib
 import json
 import re
-import shutil
 from contextlib import suppress
 from pathlib import Path
+from tokenize import TokenError
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -18,68 +19,91 @@ from scipy import sparse
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.matrices import csr
 from mltc_toolkit.errors import InputError, MltcError
-from mltc_toolkit.formats.output import open_binary_output, open_output, temporary_beside
+from mltc_toolkit.formats.folders import LOCK, exclusive, sync
+from mltc_toolkit.formats.output import open_binary_output, open_output, writing
 
 FORMAT = "mltc-toolkit model"
 VERSION = 1
 MANIFEST = "manifest.json"
 
 _LONG = 500
+#: Smaller arrays are read, since each mapped file stays open, and macOS allows only 256.
+_MAPPED = 1 << 16
 _PART = r"[\w.-]+\.[0-9a-f]{16}\.(npy|txt|json)"
 _OURS = re.compile(rf"{_PART}|\.({_PART}|{MANIFEST})\.[0-9a-f]+\.tmp")
+_DAMAGED = "this part of the model is damaged"
 _REMEDY = "Copy the model again, or run fit"
 
 
 def check_destination(folder: Path) -> None:
-    """Refuse to write over anything but a model."""
-    if folder.is_file() or (
-        folder.is_dir()
-        and not (_is_manifest(folder / MANIFEST) or all(map(_is_ours, folder.iterdir())))
-    ):
-        raise InputError(folder, None, "exists and is not a model", "Choose another name")
+    """Refuse to write over anything but a model, which may be damaged or unfinished."""
+    with writing(folder):
+        names = {path.name for path in folder.iterdir()} if folder.is_dir() else set()
+        ours = set(filter(_OURS.fullmatch, names))
+        others = names - ours - ({LOCK, MANIFEST} if ours else {LOCK})
+        if folder.is_file() or (others and not _is_manifest(folder / MANIFEST)):
+            raise InputError(folder, None, "exists and is not a model", "Choose another name")
 
 
 def write_model(folder: Path, state: State) -> None:
+    """Saves to one folder take turns, and each clears what an interrupted one has left."""
     check_destination(folder)
-    if folder.exists():
-        _Writer(folder).write(state)
-        return
-    temporary = temporary_beside(folder.resolve())
     try:
-        _Writer(temporary).write(state)
-        temporary.rename(folder.resolve())
+        with writing(folder), exclusive(folder):
+            try:
+                _sweep(folder)
+                _Writer(folder).write(state)
+            finally:
+                _sweep(folder)
     except InputError as error:
         raise InputError(folder, None, error.cause) from error
-    finally:
-        shutil.rmtree(temporary, ignore_errors=True)
 
 
 def read_model(folder: Path) -> State:
-    """The state, with its arrays memory-mapped."""
+    """The state, with its large arrays memory-mapped."""
     path = folder / MANIFEST
     if not path.is_file():
         cause = f"not a model: it has no {MANIFEST}" if folder.exists() else "no such model"
         raise InputError(folder, None, cause, "The fit command makes one")
     try:
-        manifest = json.loads(path.read_bytes())
-        if manifest["format"] != FORMAT:
-            raise ValueError("it is another program's")
-        if manifest["version"] > VERSION:
-            cause = f"the model has format {manifest['version']}, and this release reads {VERSION}"
-            raise InputError(folder, None, cause, "Upgrade to a newer mltc-toolkit")
-        for name, size in manifest["files"].items():
-            _check_file(folder, name, size)
-        return _decode(manifest["state"], {name: folder / name for name in manifest["files"]})
-    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+        while True:
+            manifest = path.read_bytes()
+            try:
+                return _read(folder, json.loads(manifest))
+            except (InputError, FileNotFoundError):
+                if path.read_bytes() == manifest:  # else a save has just replaced the model
+                    raise
+    except OSError as error:
+        cause = f"cannot be read: {error.strerror or error}"
+        raise InputError(error.filename or folder, None, cause) from error
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(path, None, f"the model is damaged ({error})", _REMEDY) from error
 
 
-def _is_ours(path: Path) -> bool:
-    return bool(_OURS.fullmatch(path.name))
+def _read(folder: Path, manifest: Any) -> State:
+    if manifest["format"] != FORMAT:
+        raise ValueError("it is another program's")
+    if manifest["version"] > VERSION:
+        cause = f"the model has format {manifest['version']}, and this release reads {VERSION}"
+        raise InputError(folder, None, cause, "Upgrade to a newer mltc-toolkit")
+    for name, size in manifest["files"].items():
+        _check_file(folder, name, size)
+    return _decode(manifest["state"], {name: folder / name for name in manifest["files"]})
 
 
 def _is_manifest(path: Path) -> bool:
     return path.is_file() and FORMAT.encode() in path.read_bytes()[:100]
+
+
+def _sweep(folder: Path) -> None:
+    """Delete the parts that the manifest does not name. If it cannot be read, all of them stay."""
+    path = folder / MANIFEST
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        needed = set(json.loads(path.read_bytes())["files"] if path.exists() else ())
+        for part in list(folder.iterdir()):
+            if _OURS.fullmatch(part.name) and part.name not in needed:
+                with suppress(OSError):  # Windows keeps a file that is mapped
+                    part.unlink()
 
 
 def _check_file(folder: Path, name: str, size: int) -> None:
@@ -99,21 +123,14 @@ class _Writer:
         self.names: dict[str, str] = {}
 
     def write(self, state: State) -> None:
-        needed = {path.name for path in self.folder.glob("*")}
-        try:
-            tree = self._encode(state, "model")
-            files = {name: (self.folder / name).stat().st_size for name in self.names.values()}
-            manifest = {"format": FORMAT, "version": VERSION, "files": files, "state": tree}
-            # From here on an interruption may leave either manifest, so it must spare both sets.
-            needed |= set(files)
-            with open_output(self.folder / MANIFEST) as stream:
-                stream.write(json.dumps(manifest, indent=1) + "\n")
-            needed = set(files)
-        finally:
-            for path in filter(_is_ours, self.folder.glob("*")):
-                if path.name not in needed:
-                    with suppress(OSError):  # Windows keeps a file that is mapped
-                        path.unlink()
+        tree = self._encode(state, "model")
+        files = {name: (self.folder / name).stat().st_size for name in self.names.values()}
+        manifest = {"format": FORMAT, "version": VERSION, "files": files, "state": tree}
+        # After a power cut too, the manifest on the disk must find its parts there.
+        sync(self.folder)
+        with open_output(self.folder / MANIFEST) as stream:
+            stream.write(json.dumps(manifest, indent=1) + "\n")
+        sync(self.folder)
 
     def _encode(self, value: Any, key: str) -> Any:
         if sparse.issparse(value):
@@ -122,7 +139,7 @@ class _Writer:
             return {"$sparse": self._encode({**parts, "width": matrix.shape[1]}, key)}
         if isinstance(value, np.ndarray) and not value.dtype.hasobject:
             return {"$file": self._store(key, "npy", np.asarray(value, order="C"))}
-        if isinstance(value, np.generic):
+        if isinstance(value, np.generic) and isinstance(value.item(), str | int | float):
             return value.item()
         if isinstance(value, dict) and all(isinstance(name, str) for name in value):
             items = {name: self._encode(item, f"{key}.{name}") for name, item in value.items()}
@@ -132,35 +149,75 @@ class _Writer:
                 return {"$file": self._store(key, "json", json.dumps(value).encode())}
             return [self._encode(item, f"{key}.{at}") for at, item in enumerate(value)]
         if isinstance(value, str) and len(value) > _LONG:
-            return {"$file": self._store(key, "txt", value.encode())}
+            return {"$file": self._store(key, "txt", value.encode(errors="surrogatepass"))}
         if value is None or isinstance(value, str | int | float):
             return value
         raise MltcError(f"{key} is a {type(value).__name__}; a model stores only arrays and JSON.")
 
     def _store(self, key: str, extension: str, content: np.ndarray | bytes) -> str:
-        digest = hashlib.sha256(extension.encode())
-        if isinstance(content, np.ndarray):
-            digest.update(f"{content.dtype.str}{content.shape}".encode())
-        digest.update(content.data if isinstance(content, np.ndarray) else content)
-        code = digest.hexdigest()[:16]
+        code = _hash(extension, content)
         if code not in self.names:
-            readable = re.sub(r"[^a-zA-Z0-9.-]+", "_", key.removeprefix("model."))[-100:]
-            self.names[code] = f"{readable}.{code}.{extension}"
-            with open_binary_output(self.folder / self.names[code]) as stream:
-                if isinstance(content, np.ndarray):
-                    np.save(stream, content, allow_pickle=False)
-                else:
-                    stream.write(content)
+            readable = re.sub(r"[^a-zA-Z0-9.-]+", "_", key.removeprefix("model."))[-100:] or "_"
+            path = self.folder / f"{readable}.{code}.{extension}"
+            self.names[code] = path.name
+            # A part that did not change may be mapped, and then Windows would not replace it.
+            if not _is_intact(path):
+                with open_binary_output(path) as stream:
+                    if isinstance(content, np.ndarray):
+                        # Given a real file, NumPy would not say why a write failed.
+                        plain: Any = SimpleNamespace(write=stream.write)
+                        np.save(plain, content, allow_pickle=False)
+                    else:
+                        stream.write(content)
         return self.names[code]
+
+
+def _hash(extension: str, content: np.ndarray | bytes) -> str:
+    digest = hashlib.sha256(extension.encode())
+    if isinstance(content, np.ndarray):
+        digest.update(f"{content.dtype.str}{content.shape}{content.dtype.names or ''}".encode())
+        digest.update(content.reshape(-1).view(np.uint8).data)
+    else:
+        digest.update(content)
+    return digest.hexdigest()[:16]
+
+
+def _matches_name(path: Path, content: np.ndarray | bytes) -> bool:
+    *_, code, extension = path.name.split(".")
+    return code == _hash(extension, content)
+
+
+def _is_intact(path: Path) -> bool:
+    try:
+        return _matches_name(
+            path, _read_array(path) if path.suffix == ".npy" else path.read_bytes()
+        )
+    except (OSError, InputError):
+        return False
+
+
+def _read_array(path: Path) -> np.ndarray:
+    try:
+        # Copy-on-write pages are shared between processes, and the file never changes.
+        mode: Any = "c" if path.stat().st_size >= _MAPPED else None
+        return np.asarray(np.load(path, mode, allow_pickle=False))
+    except (ValueError, EOFError, SyntaxError, TokenError) as error:
+        raise InputError(path, None, _DAMAGED, _REMEDY) from error
+
+
+def _read_text(path: Path) -> str:
+    """Texts are checked against their hashes. For arrays that would mean reading them all."""
+    if not _matches_name(path, content := path.read_bytes()):
+        raise InputError(path, None, _DAMAGED, _REMEDY)
+    return content.decode(errors="surrogatepass")
 
 
 def _decode(tree: Any, files: dict[str, Path]) -> Any:
     match tree:
         case {"$file": name} if name.endswith(".npy"):
-            # Copy-on-write pages are shared between processes, and the file never changes.
-            return np.asarray(np.load(files[name], mmap_mode="c", allow_pickle=False))
+            return _read_array(files[name])
         case {"$file": name}:
-            text = files[name].read_bytes().decode()
+            text = _read_text(files[name])
             return json.loads(text) if name.endswith(".json") else text
         case {"$sparse": parts}:
             return csr(**_decode(parts, files))

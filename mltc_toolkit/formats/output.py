@@ -4,9 +4,10 @@ import gzip
 import io
 import os
 import secrets
+import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from os import PathLike
 from pathlib import Path
 from typing import BinaryIO, TextIO, cast
@@ -22,26 +23,34 @@ def is_stdout(destination: Destination) -> bool:
 
 
 def temporary_beside(path: Path) -> Path:
-    return path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
+    name = os.fsencode(path.name)[:200].decode(errors="ignore")  # names end at 255 bytes
+    return path.with_name(f".{name}.{secrets.token_hex(4)}.tmp")
 
 
 @contextmanager
 def open_binary_output(destination: Destination) -> Iterator[BinaryIO]:
     """Writes to a temporary file and renames it on success. A `.gz` name is compressed."""
     if destination is None or is_stdout(destination):
-        sys.stdout.flush()
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
+        with writing("standard output"):
+            sys.stdout.flush()
+            yield sys.stdout.buffer
+            sys.stdout.buffer.flush()
         return
     path = Path(destination)
+    with writing(path), _replacing(path) as stream:
+        if path.suffix.lower() == ".gz":
+            # No name and no time in the header: the same content gives the same bytes.
+            with gzip.GzipFile("", "wb", 6, stream, mtime=0) as packed:
+                yield cast(BinaryIO, packed)
+        else:
+            yield stream
+
+
+@contextmanager
+def writing(path: Path | str) -> Iterator[None]:
+    """Turns the system's refusal, such as a full disk, into a message."""
     try:
-        with _replacing(path) as stream:
-            if path.suffix.lower() == ".gz":
-                # No name and no time in the header: the same content gives the same bytes.
-                with gzip.GzipFile("", "wb", 6, stream, mtime=0) as packed:
-                    yield cast(BinaryIO, packed)
-            else:
-                yield stream
+        yield
     except BrokenPipeError:
         raise
     except OSError as error:
@@ -61,9 +70,9 @@ def open_output(destination: Destination) -> Iterator[TextIO]:
 
 @contextmanager
 def _replacing(path: Path) -> Iterator[BinaryIO]:
-    if path.exists() and not path.is_file():
-        # A pipe or a device such as /dev/null must be written to, not replaced.
-        with path.open("wb") as stream:
+    if path.exists() and (not path.is_file() or path.parent.as_posix() in ("/dev", "/dev/fd")):
+        # A pipe, a device or the file behind /dev/stdout must be written to, not replaced.
+        with path.open("ab") as stream:
             yield stream
         return
     path = path.resolve()
@@ -71,6 +80,8 @@ def _replacing(path: Path) -> Iterator[BinaryIO]:
     temporary = temporary_beside(path)
     try:
         with temporary.open("wb") as stream:
+            with suppress(OSError):  # a private file stays private
+                shutil.copymode(path, temporary)
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
