@@ -45,11 +45,14 @@ def export(
     total = len(documents) if isinstance(documents, Sized) else None
     if check_labels:
         documents = LabelMatching.create(settings).respell(documents, profiles.thesaurus)
+    documents = _in_runs(extractor, _not_in(profiles.documents, documents))
+    if settings.scheduler:
+        _prepare_to_travel(extractor)
     gold = found = rows = count = 0
 
     def counted() -> Iterator[Document]:
         nonlocal gold
-        for document in _in_runs(extractor, _not_in(profiles.documents, documents)):
+        for document in documents:
             gold += len(document.labels)
             yield document
 
@@ -66,7 +69,8 @@ def export(
     ):
         for table, encoded in map_batches(_Encode(extractor, dialect), batches, settings):
             writer.write(table, encoded)
-            found, rows = found + np.count_nonzero(table.grades), rows + len(table.grades)
+            found += int(np.count_nonzero(table.grades))
+            rows += len(table.grades)
             count += len(table)
             advance(len(table))
         if not count:
@@ -76,6 +80,15 @@ def export(
     )
     if gold:
         log.info("Candidate recall: %.3f (%d of %d gold labels).", found / gold, found, gold)
+
+
+def _prepare_to_travel(extractor: Extractor) -> None:
+    """Leave the profiles' texts behind, and compute the weights that workers then share."""
+    features = extractor.features.values()
+    # A plugin's feature may read the texts as late as when it scores.
+    if all(type(feature).__module__.startswith(f"{__package__}.") for feature in features):
+        extractor.table([Document(id="", text="")])
+        extractor.profiles.release_documents()
 
 
 def _not_in(profiles: Corpus, documents: Iterable[Document]) -> Iterator[Document]:

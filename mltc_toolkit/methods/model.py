@@ -74,6 +74,10 @@ class Model:
         method.load(state["learned"], thesaurus)
         return cls(method, thesaurus, state["has_thesaurus"], state["documents_seen"], state["scores"])
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A model travels as what it saves, so no plugin need pickle. A worker has one core."""
+        return self.from_state, (self.state(), 1, "the model")
+
     def save(self, folder: Path) -> None:
         write_model(folder, self.state())
 

@@ -1,34 +1,47 @@
-"""An ordered map with a bounded number of batches in flight, so that memory stays flat."""
+"""Chooses where batches run."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
 
 from mltc_toolkit.core.settings import Settings
-
-T = TypeVar("T")
-R = TypeVar("R")
+from mltc_toolkit.errors import require
+from mltc_toolkit.parallel.ordering import R, T, Workers
 
 
 def map_batches(task: Callable[[T], R], batches: Iterable[T], settings: Settings) -> Iterator[R]:
     """`task` on each batch of a stream, wherever the settings say. `task` must pickle."""
-    return map_threads(task, batches, settings)
+    with _workers(task, settings) as workers:
+        yield from workers.map(batches)
 
 
 def map_threads(task: Callable[[T], R], items: Iterable[T], settings: Settings) -> Iterator[R]:
     """`task` on each item, on this process's threads: for work that releases the GIL."""
-    if settings.cores == 1:
-        yield from map(task, items)
+    with _threads(task, settings.cores) as workers:
+        yield from workers.map(items)
+
+
+def _workers(task: Callable[[T], R], settings: Settings) -> AbstractContextManager[Workers[T, R]]:
+    if not settings.scheduler or settings.scheduler == "threads":
+        return _threads(task, settings.cores)
+    if settings.scheduler == "processes":
+        from mltc_toolkit.parallel.processes import processes
+
+        return processes(task, settings.cores)
+    require("distributed", "cluster")
+    from mltc_toolkit.parallel.cluster import cluster
+
+    return cluster(task, settings.scheduler)
+
+
+@contextmanager
+def _threads(task: Callable[[T], R], count: int) -> Iterator[Workers[T, R]]:
+    if count == 1:
+        # No other thread: each item runs here, as soon as it is read.
+        yield Workers(lambda item: lambda: task(item), lambda: 0)
         return
-    pending: deque[Future[R]] = deque()
-    with ThreadPoolExecutor(settings.cores) as pool:
-        try:
-            for item in items:
-                pending.append(pool.submit(task, item))
-                if len(pending) > 2 * settings.cores:
-                    yield pending.popleft().result()
-            while pending:
-                yield pending.popleft().result()
-        finally:
-            pool.shutdown(cancel_futures=True)
+    pool = ThreadPoolExecutor(count)
+    try:
+        yield Workers(lambda item: pool.submit(task, item).result, lambda: count)
+    finally:
+        pool.shutdown(cancel_futures=True)
