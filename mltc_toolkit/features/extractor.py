@@ -24,7 +24,7 @@ from mltc_toolkit.features.retrieval import LexicalMix, Retrieval, TextMatch
 from mltc_toolkit.parallel import map_threads
 from mltc_toolkit.text.products import largest_in_rows
 from mltc_toolkit.text.profiles import Profiles
-from mltc_toolkit.text.tokens import Analysis
+from mltc_toolkit.text.tokenizer import Analysis
 
 Scaling = Literal["minmax", "sum", "none"]
 

@@ -8,14 +8,14 @@ from scipy import sparse
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.explanation import Explanation
 from mltc_toolkit.core.groups import group_of, offsets_of, rank_in_group, reduce_groups
-from mltc_toolkit.core.matrices import csr, grown, stacked
+from mltc_toolkit.core.matrices import csr, grown, stacked, with_values
 from mltc_toolkit.features.base import Feature
 from mltc_toolkit.features.batch import Batch
 from mltc_toolkit.features.highlights import heaviest_words
 from mltc_toolkit.features.svm import Svms
 from mltc_toolkit.parallel import map_threads
 from mltc_toolkit.text.counts import TermCounts
-from mltc_toolkit.text.products import pair_dots, pick
+from mltc_toolkit.text.products import largest_in_rows, pair_dots, pick
 from mltc_toolkit.text.profiles import Profiles
 
 #: The representations that are classified together, and whether each has bigrams.
@@ -47,13 +47,14 @@ class Linear(Feature):
         "opening",
         "labels",
     )
-    reads = ("neighbours-text", "neighbours-title")
+    reads = ("neighbours-text", "neighbours-title", "names")
 
     cost: float = 0.35
     passes: int = 6
     #: For each kind of neighbour, how many of their labels a document is a negative example of.
     hard_negatives: int = 32
-    random_negatives: int = 50
+    #: How many more a label gets at random, and as many of the documents that mention its name.
+    random_negatives: int = 120
     #: Weights below this are not kept.
     prune: float = 0.015
 
@@ -138,8 +139,8 @@ class Linear(Feature):
         def find(first: int) -> sparse.csr_array:
             rows = np.arange(first, min(first + _ROWS_AT_ONCE, len(profiles)))
             text, title = (
-                neighbours.confusable(profiles, rows, self.hard_negatives)
-                for neighbours in self.inputs.values()
+                self.inputs[neighbours].confusable(profiles, rows, self.hard_negatives)
+                for neighbours in self.reads[:2]
             )
             return (text + title).astype(bool)
 
@@ -152,8 +153,10 @@ class Linear(Feature):
     ) -> tuple[list[sparse.csr_array], np.ndarray]:
         """The wanted labels' weights for each field, and their biases; -1 for the others."""
         fields = _fields(profiles)
-        # A term of a single document could only help to memorise that document.
-        terms = [np.flatnonzero(field.frequencies > 1) for field in fields]
+        # A term of one document could only memorise it, and one that is far more common than
+        # any label only slows the solver.
+        most = max(0.3 * len(profiles), 2 * profiles.popularity.max(), 100)
+        terms = [np.flatnonzero((f.frequencies > 1) & (f.frequencies <= most)) for f in fields]
 
         def side_by_side(start: int) -> sparse.csr_array:
             rows = slice(start, start + _ROWS_AT_ONCE)
@@ -177,9 +180,13 @@ class Linear(Feature):
     def _signs(self, profiles: Profiles, wanted: np.ndarray) -> sparse.csr_array:
         """Labels by documents: 1 for each positive example, and -1 for each negative one."""
         offsets = offsets_of(wanted * self.random_negatives)
-        drawn = np.random.default_rng(self.settings.seed).integers(len(profiles), size=offsets[-1])
-        random = csr(offsets, drawn, np.ones(len(drawn), bool), len(profiles))
-        negatives = (sparse.csr_array(self.confusable.T) + random).astype(np.float32)
+        generator = np.random.default_rng(self.settings.seed)
+        drawn = generator.integers(len(profiles), size=offsets[-1])
+        negatives = csr(offsets, drawn, np.ones(len(drawn), np.float32), len(profiles))
+        for mentions in self.inputs["names"].mentions.values():
+            lots = with_values(mentions, 1 + generator.random(mentions.nnz, np.float32))
+            negatives += largest_in_rows(sparse.csr_array(lots.T), self.random_negatives)
+        negatives = (negatives + sparse.csr_array(self.confusable.T)).astype(bool)
         only = sparse.diags_array(wanted.astype(np.float32))
         return sparse.csr_array(only @ (2 * profiles.by_label - negatives)).sorted_indices()
 

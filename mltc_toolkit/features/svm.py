@@ -71,7 +71,7 @@ def _train(
     scales, seen = np.full(width, _PLAIN, np.float32), np.empty(width + 1, np.int32)
     kept_offsets = np.zeros(len(starts), np.int64)
     kept_columns, kept_weights = np.empty(width, np.int32), np.empty(width, np.float32)
-    size = 0
+    every_term, size = np.arange(width).astype(np.int32), 0
     for label in range(len(starts) - 1):
         own = slice(starts[label], starts[label + 1])
         rows, signs = all_rows[own], all_signs[own]
@@ -87,18 +87,37 @@ def _train(
             ratio = (counts[term] + 1.5) / (positives * commonness[term] + 1.5)
             scales[term] += (1 - _PLAIN) * max(0, np.log(ratio))
 
-        _descend(vectors, rows, signs, scales, weights, cost, passes, seed)
+        used = _descend(vectors, rows, signs, scales, weights, cost, passes, seed)
 
         for term in seen[:distinct]:
             counts[term], scales[term] = 0, _PLAIN
-        if size + width > len(kept_columns):
+        if size + width >= len(kept_columns):
             kept_columns, kept_weights = _doubled(kept_columns), _doubled(kept_weights)
-        for term in range(width if len(rows) else 0):
-            kept_columns[size], kept_weights[size] = term, weights[term]
-            size += abs(weights[term]) >= smallest
-            weights[term] = 0
+        # Collect and clear the weights by the shorter way: all terms, or those of the used rows.
+        if len(used) * len(columns) > width * len(offsets):
+            size = _collect(every_term, weights, smallest, kept_columns, kept_weights, size)
+        else:
+            for row in used:
+                terms = columns[offsets[row] : offsets[row + 1]]
+                size = _collect(terms, weights, smallest, kept_columns, kept_weights, size)
         kept_offsets[label + 1] = size
     return kept_offsets, kept_columns[:size].copy(), kept_weights[:size].copy()
+
+
+@njit(cache=True, nogil=True)
+def _collect(
+    terms: np.ndarray,
+    weights: np.ndarray,
+    smallest: float,
+    kept_columns: np.ndarray,
+    kept_weights: np.ndarray,
+    size: int,
+) -> int:
+    for term in terms:
+        kept_columns[size], kept_weights[size] = term, weights[np.uint32(term)]
+        size += abs(weights[np.uint32(term)]) >= smallest
+        weights[np.uint32(term)] = 0
+    return size
 
 
 @njit(cache=True, nogil=True)
@@ -119,7 +138,8 @@ def _descend(
     cost: float,
     passes: int,
     seed: int,
-) -> None:
+) -> np.ndarray:
+    """Fills `weights`, and returns the rows that went into them."""
     offsets, columns, values = vectors
     duals, squares = np.zeros(len(rows), np.float32), np.zeros(len(rows), np.float32)
     active, remaining, state = np.arange(len(rows)), len(rows), seed + 1
@@ -151,3 +171,4 @@ def _descend(
                 for entry in span(offsets, row):
                     term = np.uint32(columns[entry])
                     weights[term] += change * values[entry] * scales[term]
+    return rows[squares > 0]

@@ -17,7 +17,9 @@ def as_documents(texts: Texts, labels: Labels | None = None, first: int = 1) -> 
     """A text without an id gets its number, counted from `first`."""
     if isinstance(texts, str | Document):
         raise MltcError("Pass a list of texts or documents, even for a single one.")
-    for number, (text, own) in enumerate(zip_longest(texts, () if labels is None else labels), first):
+    for number, (text, own) in enumerate(
+        zip_longest(texts, () if labels is None else labels), first
+    ):
         if labels is not None and (text is None or own is None):
             raise MltcError("There must be one list of labels for each text.")
         if not isinstance(text, str | Document):
@@ -39,7 +41,9 @@ def _label_ids(labels: Iterable[str]) -> tuple[str, ...]:
 
 def check_kind(documents: Corpus, method: Method) -> None:
     if not method.takes_features and any(d.features is not None for d in documents):
-        able = [name for name, other in registry.components("method").items() if other.takes_features]
+        able = [
+            name for name, other in registry.components("method").items() if other.takes_features
+        ]
         raise MltcError(
             f"The method '{method.name}' needs text, and these documents are ready-made features. "
             f"These methods take them: {', '.join(able)}."

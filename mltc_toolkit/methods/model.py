@@ -14,7 +14,7 @@ from mltc_toolkit.errors import InputError
 from mltc_toolkit.formats.model_folder import read_model, write_model
 from mltc_toolkit.methods.base import Method
 from mltc_toolkit.registry import registry
-from mltc_toolkit.text.tokens import Analysis
+from mltc_toolkit.text.tokenizer import Analysis
 
 
 @dataclass(frozen=True, eq=False)

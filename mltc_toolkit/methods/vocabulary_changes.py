@@ -34,5 +34,7 @@ def carried_over(old: Thesaurus, new: Thesaurus) -> Thesaurus:
             ids.append(concept.id if spelled.ids[position] in old.index else spelled.ids[position])
     merged = replace(Thesaurus.from_concepts(concepts), ids=ids)
     retired = int((merged.deprecated[: len(old)] & ~old.deprecated).sum())
-    log.info("Concepts: %d added, %d removed, %d renamed.", len(merged) - len(old), retired, renamed)
+    log.info(
+        "Concepts: %d added, %d removed, %d renamed.", len(merged) - len(old), retired, renamed
+    )
     return merged

@@ -9,7 +9,8 @@ import numpy as np
 
 from mltc_toolkit.core.corpus import Corpus
 from mltc_toolkit.registry import registry
-from mltc_toolkit.text.tokens import Tokenizer, Tokens
+from mltc_toolkit.text.tokenizer import Tokenizer
+from mltc_toolkit.text.tokens import Tokens
 
 T = TypeVar("T")
 

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cached_property
-from hashlib import blake2b
 from typing import Self
 
 import numpy as np
@@ -18,13 +17,7 @@ from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.errors import MltcError
 from mltc_toolkit.text.analysed import AnalysedDocuments, Shared
 from mltc_toolkit.text.counts import TermCounts
-from mltc_toolkit.text.tokens import Tokenizer
-
-
-def id_keys(ids: Collection[str]) -> np.ndarray:
-    """Hashes of ids, by which a model that keeps no ids can still remove a document."""
-    digests = (blake2b(identifier.encode(), digest_size=8).digest() for identifier in ids)
-    return np.frombuffer(bytearray().join(digests), "<u8")
+from mltc_toolkit.text.tokenizer import Tokenizer, hashes
 
 
 class Profiles(Shared):
@@ -42,7 +35,8 @@ class Profiles(Shared):
         self.ids: Sequence[str] = [document.id for document in corpus]
         self.titles: Sequence[str] = [document.title or document.text[:100] for document in corpus]
         self.days = self.added.days
-        self._keys = id_keys(self.ids)
+        # By these, a model that keeps no ids can still replace or remove a document.
+        self._keys = hashes(self.ids)
         self._documents: Corpus | None = corpus
         self._fields: dict[str, TermCounts] = {}
         self._whole: tuple[Profiles, np.ndarray] | None = None
@@ -86,12 +80,12 @@ class Profiles(Shared):
 
     def has(self, ids: Collection[str]) -> np.ndarray:
         """Whether each id is a row's."""
-        return np.isin(id_keys(ids), self._keys)
+        return np.isin(hashes(ids), self._keys)
 
     def updated(self, added: Corpus, removed: Collection[str], thesaurus: Thesaurus) -> Self:
         """New profiles, in which an added document replaces one with its id."""
         new = type(self)(added, thesaurus, self.tokenizer.settings)
-        gone = np.concatenate((id_keys(removed), new._keys))
+        gone = np.concatenate((hashes(removed), new._keys))
         kept = new.kept = np.flatnonzero(~np.isin(self._keys, gone))
         assigned = stacked([self.assigned[kept], new.assigned], len(thesaurus))
         assigned.data *= ~thesaurus.deprecated[assigned.indices]

@@ -4,18 +4,12 @@ A term is the 64-bit hash of its stem. Workers then need no shared dictionary, a
 vocabulary is an array that loads at once.
 """
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from hashlib import blake2b
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from mltc_toolkit.core.component import Component
 from mltc_toolkit.core.groups import offsets_of
-from mltc_toolkit.core.settings import Settings
-from mltc_toolkit.registry import registry
-from mltc_toolkit.text.analyzers import Analyzer
 
 NO_TERM = 0
 
@@ -52,50 +46,3 @@ class Tokens:
         terms[:-1, 1] = joined(self.terms[:-1], self.terms[1:])
         terms[self.offsets[self.offsets > 0] - 1, 1] = NO_TERM
         return type(self)(terms.ravel(), 2 * self.offsets)
-
-
-@dataclass
-class Analysis(Component):
-    """Which analyzer is used."""
-
-    name = "analysis"
-    analyzer: str = "snowball"
-
-
-class _TermOfWord(dict[str, bytes]):
-    #: Words to remember. Starting again beyond it keeps memory flat on an endless stream.
-    LIMIT = 200_000
-
-    def __init__(self, analyzer: Analyzer) -> None:
-        self.analyzer = analyzer
-
-    def __missing__(self, word: str) -> bytes:
-        if len(self) > self.LIMIT:
-            self.clear()
-        term = self.analyzer.term(word).encode()
-        self[word] = digest = blake2b(term, digest_size=8).digest() if term else b""
-        return digest
-
-
-class Tokenizer:
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
-        name = Analysis.create(settings).analyzer
-        self.analyzer: Analyzer = registry.create("analyzer", name, settings)
-        self._terms = _TermOfWord(self.analyzer)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.settings,)
-
-    def __call__(self, texts: Iterable[str]) -> Tokens:
-        words, term = self.analyzer.words, self._terms.__getitem__
-        terms, sizes = bytearray(), []
-        for text in texts:
-            encoded = b"".join(map(term, words(text)))
-            terms += encoded
-            sizes.append(len(encoded) // 8)
-        return Tokens(np.frombuffer(terms, "<u8"), offsets_of(sizes))
-
-    def words(self, text: str) -> list[str]:
-        """The word behind each of the text's tokens."""
-        return [word for word in self.analyzer.words(text) if self._terms[word]]

@@ -10,7 +10,7 @@ from mltc_toolkit.core.matrices import csr
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.errors import MltcError
 from mltc_toolkit.text.counts import TermCounts, tf_idf
-from mltc_toolkit.text.tokens import Tokenizer
+from mltc_toolkit.text.tokenizer import Tokenizer
 from mltc_toolkit.text.vocabulary import Vocabulary
 
 

@@ -11,37 +11,48 @@ _UNSPACED = re.compile(f"([{_IDEOGRAPHS}]+)|[{_SOUTHEAST_ASIAN}]+")
 _INVISIBLE = "\u00ad\u200c\u200d\u2060"
 
 _ASCII = bytes(range(128))
-_LOWER_OR_SPACE = bytes(
-    byte if byte > 127 else ord(chr(byte).lower()) if chr(byte).isalnum() else 32
+_LOWER_OR_NUL = bytes(
+    byte if byte > 127 else ord(chr(byte).lower()) if chr(byte).isalnum() else 0
     for byte in range(256)
 )
 
 
 def split_words(text: str) -> list[str]:
     """Lower-cased runs of letters, marks and digits; character n-grams in unspaced scripts."""
-    # Translating bytes is several times as fast as a regular expression.
-    if not text.isascii():
-        text = _simplify(text)
-    return text.encode().translate(_LOWER_OR_SPACE).decode().split()
+    return list(filter(None, packed_words(text).decode().split("\0")))
+
+
+def packed_words(text: str) -> bytes:
+    """The same words in UTF-8, with NUL bytes between them: no Python object for each word."""
+    return (text if text.isascii() else _simplify(text)).encode().translate(_LOWER_OR_NUL)
 
 
 def _simplify(text: str) -> str:
     """Does for the other characters what the byte table does for ASCII."""
-    text = unicodedata.normalize("NFKC", text)
-    encoded = text.encode(errors="surrogatepass")
-    others = set(encoded.translate(None, _ASCII).decode(errors="surrogatepass"))
-    for character in others:
-        if not _is_in_word(character):
-            text = text.replace(character, "" if character in _INVISIBLE else " ")
-    present = "".join(others)
-    if present != present.lower():
+    text, letters = _without_symbols(text)
+    if not all(map(_is_settled, letters)):
+        text, letters = _without_symbols(unicodedata.normalize("NFKC", text))
+    if letters != letters.lower():
         text = text.replace("İ", "i").lower()
-    return _UNSPACED.sub(_ngrams, text) if _UNSPACED.search(present) else text
+    return _UNSPACED.sub(_ngrams, text) if _UNSPACED.search(letters) else text
+
+
+def _without_symbols(text: str) -> tuple[str, str]:
+    """The text with spaces for what is no part of a word, and its letters outside ASCII."""
+    encoded, letters = text.encode(errors="surrogatepass"), ""
+    for character in set(encoded.translate(None, _ASCII).decode(errors="surrogatepass")):
+        if unicodedata.category(character)[0] in "LMN":
+            letters += character
+        else:
+            text = text.replace(character, "" if character in _INVISIBLE else " ")
+    return text, letters
 
 
 @cache
-def _is_in_word(character: str) -> bool:
-    return unicodedata.category(character)[0] in "LMN"
+def _is_settled(letter: str) -> bool:
+    """Whether normalising, which is slow, leaves it alone whatever stands before it."""
+    combines = unicodedata.category(letter)[0] == "M" or "\u1100" <= letter <= "\u11ff"
+    return not combines and unicodedata.is_normalized("NFKC", letter)
 
 
 def _ngrams(match: re.Match[str]) -> str:

@@ -1,0 +1,112 @@
+"""Runs an analyzer over many texts, calling it only once for each distinct word."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from hashlib import blake2b
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+from mltc_toolkit.core.component import Component
+from mltc_toolkit.core.corpus import batched
+from mltc_toolkit.core.groups import offsets_of
+from mltc_toolkit.core.settings import Settings
+from mltc_toolkit.parallel import map_threads
+from mltc_toolkit.registry import registry
+from mltc_toolkit.text.analyzers import Analyzer
+from mltc_toolkit.text.tokens import NO_TERM, Tokens
+from mltc_toolkit.text.vocabulary import Vocabulary
+from mltc_toolkit.text.words import packed_words
+
+#: Words to remember. Starting again beyond it keeps memory flat on an endless stream.
+_REMEMBERED = 300_000
+_TEXTS_AT_ONCE = 512
+
+
+@dataclass
+class Analysis(Component):
+    """Which analyzer is used."""
+
+    name = "analysis"
+    analyzer: str = "snowball"
+
+
+def hashes(texts: Iterable[str]) -> np.ndarray:
+    """A 64-bit hash of each text, the same in every process; NO_TERM for an empty one."""
+    digests = (blake2b(t.encode(), digest_size=8).digest() if t else bytes(8) for t in texts)
+    return np.frombuffer(bytearray().join(digests), "<u8")
+
+
+class Tokenizer:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        name = Analysis.create(settings).analyzer
+        self.analyzer: Analyzer = registry.create("analyzer", name, settings)
+        #: The words seen so far and their terms. Threads replace the pair as a whole.
+        self._known = Vocabulary(), hashes([])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.settings,)
+
+    def __call__(self, texts: Iterable[str]) -> Tokens:
+        chunks = list(batched(texts, _TEXTS_AT_ONCE)) or [[]]
+        if len(chunks) == 1:
+            return self._tokenize(chunks[0])
+        parts = list(map_threads(self._tokenize, chunks, self.settings))
+        sizes = np.concatenate([np.diff(part.offsets) for part in parts])
+        return Tokens(np.concatenate([part.terms for part in parts]), offsets_of(sizes))
+
+    def words(self, text: str) -> list[str]:
+        """The word behind each of the text's tokens."""
+        packed = self._pack(text)
+        words = list(filter(None, packed.decode().split("\0")))
+        terms = self._terms([packed]).terms.tolist()
+        return [word for word, term in zip(words, terms, strict=True) if term != NO_TERM]
+
+    def _pack(self, text: str) -> bytes:
+        if type(self.analyzer).words is Analyzer.words:
+            return packed_words(text)
+        return "\0".join(self.analyzer.words(text)).encode()
+
+    def _tokenize(self, texts: list[str]) -> Tokens:
+        tokens = self._terms(list(map(self._pack, texts)))
+        dropped = np.flatnonzero(tokens.terms == NO_TERM)
+        if not len(dropped):
+            return tokens
+        offsets = tokens.offsets - np.searchsorted(dropped, tokens.offsets)
+        return Tokens(np.delete(tokens.terms, dropped), offsets)
+
+    def _terms(self, texts: list[bytes]) -> Tokens:
+        """Each word's term, with NO_TERM for the words that the analyzer drops."""
+        packed = b"\0".join([*texts, b""])
+        keys, starts = _word_keys(np.frombuffer(packed, np.uint8))
+        words, terms = self._known
+        if len(words) > _REMEMBERED:
+            words, terms = Vocabulary(), hashes([])
+        columns = words.columns(keys)
+        if len(new := np.flatnonzero(columns < 0)):
+            words = words.extended(keys[new])
+            columns[new] = words.columns(keys[new])
+            places = np.empty(len(words) - len(terms), np.int64)
+            places[columns[new] - len(terms)] = starts[new]
+            spelled = (packed[at : packed.index(0, at)].decode() for at in places.tolist())
+            terms = np.concatenate((terms, hashes(map(self.analyzer.term, spelled))))
+            self._known = words, terms
+        ends = offsets_of([len(text) + 1 for text in texts])
+        return Tokens(terms.take(columns), np.searchsorted(starts, ends))
+
+
+@njit(cache=True, nogil=True)
+def _word_keys(packed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A hash and the start of each word. No step branches on a word's end, which is random."""
+    keys = np.empty(len(packed) // 2 + 1, np.uint64)
+    starts = np.zeros(len(keys), np.int64)
+    size, key, start = np.uint64(0), np.uint64(0), 0
+    for at in range(len(packed)):
+        byte = np.uint64(packed[at])
+        keys[size], starts[size] = key, start
+        size += np.uint64((byte == 0) & (key != 0))
+        key = (key ^ (key >> np.uint64(32)) ^ byte) * np.uint64(0x9E3779B97F4A7C15)
+        key, start = (key, start) if byte else (np.uint64(0), at + 1)
+    return keys[:size], starts[:size]
