@@ -4,7 +4,10 @@ import importlib
 import importlib.metadata
 import importlib.util
 import sys
-from collections.abc import Callable, Iterable, Mapping
+import traceback
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import MISSING
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -12,7 +15,7 @@ from typing import Any
 import pluggy
 
 from mltc_toolkit.core.component import Component
-from mltc_toolkit.core.options import resolve_options
+from mltc_toolkit.core.options import option_fields, resolve_options
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.errors import InputError, MltcError
@@ -86,15 +89,32 @@ class Registry:
 
     def add(self, plugin: object, name: str) -> None:
         """Register a module or object that implements hooks."""
-        if self._manager.has_plugin(name):
-            raise MltcError(f"Two plugins are named '{name}'. Rename or remove one.")
+        self._refuse_taken(name)
         try:
             self._manager.register(plugin, name)
             self._manager.check_pending()
-        except pluggy.PluginValidationError:
+            if not self._manager.get_hookcallers(plugin):
+                raise TypeError("it has no function marked with @hookimpl")
+        except (pluggy.PluginValidationError, TypeError):
             self._manager.unregister(name=name)
             raise
         self._components.clear()
+
+    @contextmanager
+    def including(self, kind: str, component: type[Component]) -> Iterator[None]:
+        """Know one more class for a while, as if a plugin had registered it."""
+        if self.components(kind).get(component.name) is component:
+            yield
+            return
+        plugin = ModuleType(f"{component.__module__}.{component.__qualname__}")
+        setattr(plugin, f"register_{kind}s", hookimpl(lambda register: register(component)))
+        self.add(plugin, plugin.__name__)
+        try:
+            self.components(kind)
+            yield
+        finally:
+            self._manager.unregister(plugin)
+            self._components.clear()
 
     def add_file(self, path: Path) -> None:
         """Load a single-file plugin."""
@@ -150,9 +170,8 @@ class Registry:
         return [self.get(kind, name)] if name else list(self.components(kind).values())
 
     def _collect(self, kind: str) -> dict[str, type[Any]]:
-        module, _, class_name = f"{PROJECT}.{KINDS[kind]}".rpartition(".")
-        base = getattr(importlib.import_module(module), class_name)
-        package = module.rpartition(".")[0]
+        base = base_class(kind)
+        package = base.__module__.rpartition(".")[0]
         if not self._manager.has_plugin(package):
             self._manager.register(importlib.import_module(package), package)
         self._load_installed()
@@ -179,25 +198,43 @@ class Registry:
                 self._load(entry.name, entry.load)
 
     def _load(self, name: str, load: Callable[[], object]) -> None:
+        self._refuse_taken(name)
         try:
             self.add(load(), name)
-        except MltcError:
-            raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             _warn_broken(name, error)
 
+    def _refuse_taken(self, name: str) -> None:
+        if self._manager.has_plugin(name):
+            raise MltcError(f"Two plugins are named '{name}'. Rename or remove one.")
 
-def _call(hook: pluggy.HookImpl, base: type, built_in: bool) -> list[type[Any]]:
+
+def base_class(kind: str) -> type[Component]:
+    module, _, name = f"{PROJECT}.{KINDS[kind]}".rpartition(".")
+    return getattr(importlib.import_module(module), name)
+
+
+def validate(component: object, base: type[Component]) -> None:
+    """Raise TypeError, with the cause, for a class that cannot be registered."""
+    if not (isinstance(component, type) and issubclass(component, base)):
+        raise TypeError(f"{component!r} is not a subclass of {base.__name__}")
+    if not isinstance(getattr(component, "name", None), str):
+        raise TypeError(f"{component.__name__} has no name")
+    for option, field in option_fields(component).items():
+        if option == "name":
+            raise TypeError(f"{component.__name__}.name must have no annotation: it is no option")
+        if field.default is MISSING:
+            raise TypeError(f"the option {component.__name__}.{option} has no plain default")
+
+
+def _call(hook: pluggy.HookImpl, base: type[Component], built_in: bool) -> list[type[Any]]:
     """One plugin's classes. Hooks are called singly so that a broken one spares the rest."""
     classes: list[type[Any]] = []
     try:
         hook.function(classes.append)
         for component in classes:
-            if not (isinstance(component, type) and issubclass(component, base)):
-                raise TypeError(f"{component!r} is not a subclass of {base.__name__}")
-            if not isinstance(getattr(component, "name", None), str):
-                raise TypeError(f"{component.__name__} has no name")
-    except Exception as error:
+            validate(component, base)
+    except (Exception, SystemExit) as error:
         if built_in:
             raise
         _warn_broken(hook.plugin_name, error)
@@ -205,8 +242,14 @@ def _call(hook: pluggy.HookImpl, base: type, built_in: bool) -> list[type[Any]]:
     return classes
 
 
-def _warn_broken(name: str, error: Exception) -> None:
-    log.warning("The plugin '%s' is broken and left out: %s: %s", name, type(error).__name__, error)
+def _warn_broken(name: str, error: BaseException) -> None:
+    cause = f"{type(error).__name__}: {error}"
+    ours = (str(Path(__file__).parent), *pluggy.__path__, *importlib.__path__, "<")
+    for frame in traceback.extract_tb(error.__traceback__):
+        if not frame.filename.startswith(ours):  # the first line of the plugin's own
+            cause += f" ({Path(frame.filename).name}, line {frame.lineno})"
+            break
+    log.warning("The plugin '%s' is broken and left out: %s", name, cause)
 
 
 def _import_file(path: Path) -> ModuleType:

@@ -11,7 +11,7 @@ def plugins(*, common: Common) -> None:
     from mltc_toolkit.features.retrieval import Retrieval
     from mltc_toolkit.scorers import lucene
     from mltc_toolkit.sources import READING
-    from mltc_toolkit.text.tokens import Analysis
+    from mltc_toolkit.text.tokenizer import Analysis
 
     for kind in KINDS:
         print(f"{kind.capitalize()}s")
@@ -35,7 +35,11 @@ def _show_component(component: type[Component], origin: str = "") -> None:
         for name, field in option_fields(component).items()
     ]
     listed = [f"options: {' '.join(options)}"] if options else []
-    _show(component.name, [summary + origin, *listed, *_advice(component.missing())])
+    try:
+        advice = _advice(component.missing())
+    except Exception as error:
+        advice = [f"not available: {type(error).__name__}: {error}"]
+    _show(component.name, [(summary + origin).strip(), *listed, *advice])
 
 
 def _advice(remedy: str | None) -> list[str]:
