@@ -1,5 +1,6 @@
 """Puts the commands together, and turns a user's mistake into one message."""
 
+import gc
 import importlib
 import importlib.util
 import os
@@ -78,4 +79,6 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # LightGBM's threads would spin while they wait, which on a busy machine takes minutes.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    # Imports and batches make many objects and few cycles, so frequent collections only cost time.
+    gc.set_threshold(200_000)
     run()

@@ -41,7 +41,9 @@ def update(
     check_destination(output or model)
     settings = replace(settings, language=classifier.language)
     classifier.update(
-        read_documents(documents or [], settings, classifier.thesaurus_),
+        read_documents(
+            documents or [], settings, classifier.thesaurus_, first_number=classifier.next_number_
+        ),
         remove=remove or [],
         thesaurus=optional_thesaurus(thesaurus, settings),
     )

@@ -70,7 +70,7 @@ class Classifier:
                 "%d documents have no label, and teach that none applies.", len(corpus) - labelled
             )
         scores = dict(method.fit(corpus, thesaurus))
-        self._model = Model(method, thesaurus, given is not None, len(corpus), scores)
+        self._model = Model(method, thesaurus, given is not None, _last_number(corpus), scores)
         return self
 
     def predict(self, documents: Texts) -> list[list[str]]:
@@ -113,7 +113,7 @@ class Classifier:
     ) -> Self:
         """Add documents, replace those with the same ids, remove some, or change the thesaurus."""
         model, settings = self._fitted(), self._settings()
-        corpus = _checked(as_documents(documents, labels, model.documents_seen + 1))
+        corpus = _checked(as_documents(documents, labels, self.next_number_))
         check_kind(corpus, model.method)
         concepts, closed = model.thesaurus, model.has_thesaurus or thesaurus is not None
         if changed := _as_thesaurus(thesaurus, settings):
@@ -123,8 +123,8 @@ class Classifier:
         elif new := {label for d in corpus for label in d.labels} - concepts.index.keys():
             concepts = Thesaurus.from_concepts([*concepts, *(Concept(id=i) for i in sorted(new))])
         model.method.update(corpus, [remove] if isinstance(remove, str) else remove, concepts)
-        seen = model.documents_seen + len(corpus)
-        self._model = replace(model, thesaurus=concepts, has_thesaurus=closed, documents_seen=seen)
+        last = max(model.last_number, _last_number(corpus))
+        self._model = replace(model, thesaurus=concepts, has_thesaurus=closed, last_number=last)
         return self
 
     def save(self, folder: str | PathLike[str]) -> None:
@@ -158,6 +158,11 @@ class Classifier:
         """The labels that the model knows."""
         return self._fitted().thesaurus
 
+    @property
+    def next_number_(self) -> int:
+        """The first number that is free as the id of a new document."""
+        return self._fitted().last_number + 1
+
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {parameter.name: getattr(self, parameter.name) for parameter in fields(self)}
 
@@ -185,6 +190,10 @@ def _as_thesaurus(
     given: Thesaurus | str | PathLike[str] | None, settings: Settings
 ) -> Thesaurus | None:
     return read_thesaurus(given, settings) if isinstance(given, str | PathLike) else given
+
+
+def _last_number(corpus: Iterable[Document]) -> int:
+    return max((int(d.id) for d in corpus if d.id.isdecimal() and len(d.id) < 19), default=0)
 
 
 def _checked(documents: Iterable[Document]) -> list[Document]:

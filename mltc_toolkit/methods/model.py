@@ -23,8 +23,8 @@ class Model:
     thesaurus: Thesaurus
     #: False if the labels are only those that the documents had, so that updates may add more.
     has_thesaurus: bool
-    #: How many documents it was ever given. Documents without ids are numbered on from here.
-    documents_seen: int
+    #: The highest id that was a number. Later documents without ids are numbered on from it.
+    last_number: int
     scores: Mapping[str, float]
 
     def state(self) -> State:
@@ -47,7 +47,7 @@ class Model:
             "requires": {f"{kind}/{name}": registry.provider(kind, name) for kind, name in needed},
             "options": _every_option(classes, settings),
             "scores": dict(self.scores),
-            "documents_seen": self.documents_seen,
+            "last_number": self.last_number,
             "has_thesaurus": self.has_thesaurus,
             "thesaurus": self.thesaurus.save(),
             "learned": self.method.save(),
@@ -72,7 +72,7 @@ class Model:
         thesaurus = Thesaurus(**state["thesaurus"])
         method = registry.create("method", state["method"], settings)
         method.load(state["learned"], thesaurus)
-        return cls(method, thesaurus, state["has_thesaurus"], state["documents_seen"], state["scores"])
+        return cls(method, thesaurus, state["has_thesaurus"], state["last_number"], state["scores"])
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A model travels as what it saves, so no plugin need pickle. A worker has one core."""

@@ -23,14 +23,18 @@ class CorpusReader:
     """Gives every document clean text and an id of its own, whichever source read it."""
 
     def __init__(
-        self, settings: Settings, thesaurus: Thesaurus | None, labels_only: bool = False
+        self,
+        settings: Settings,
+        thesaurus: Thesaurus | None,
+        labels_only: bool = False,
+        first_number: int = 1,
     ) -> None:
         self.problems = Problems(settings.strict)
         #: The number of files that each source read.
         self.formats: Counter[str] = Counter()
         self._thesaurus, self._labels_only = thesaurus, labels_only
         self._ids = SeenIds()
-        self._count = 0
+        self._count = first_number - 1
 
     def read(self, file: InputFile) -> Iterator[Document]:
         before = self._count

@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from mltc_toolkit.core.corpus import Corpus
+from mltc_toolkit.core.corpus import Corpus, Document
+from mltc_toolkit.errors import MltcError
 from mltc_toolkit.registry import registry
 from mltc_toolkit.text.tokenizer import Tokenizer
 from mltc_toolkit.text.tokens import Tokens
@@ -54,11 +55,16 @@ class AnalysedDocuments(Shared):
     @cached_property
     def days(self) -> np.ndarray:
         """Dates as day numbers, the middle of a year or month if that is all; NaN if unknown."""
-        return np.array([_day(document.date) for document in self.documents], np.float32)
+        return np.array([_day(document) for document in self.documents], np.float32)
 
 
-def _day(iso_date: str) -> float:
-    if not iso_date:
+def _day(document: Document) -> float:
+    if not document.date:
         return np.nan
-    middle = {4: "-07-01", 7: "-15"}.get(len(iso_date), "")
-    return date.fromisoformat(iso_date[:10] + middle).toordinal()
+    middle = {4: "-07-01", 7: "-15"}.get(len(document.date), "")
+    try:
+        return date.fromisoformat(document.date[:10] + middle).toordinal()
+    except ValueError:
+        raise MltcError(
+            f"Document {document.id} has the date '{document.date}'. Write it as 2004-05-01."
+        ) from None
