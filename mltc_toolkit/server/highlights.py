@@ -10,6 +10,8 @@ from mltc_toolkit.text.analyzers import Analyzer
 
 #: A start and an end, counted in Unicode code points.
 Span = tuple[int, int]
+#: How far ahead in a run its next word may start.
+_REACH = 1000
 
 
 class Highlighter:
@@ -66,14 +68,20 @@ def _within_run(run: str, words: list[str]) -> list[tuple[str, Span]]:
     starts = [at for at, character in enumerate(run) if not at or not _combines(character)]
     parts, origins = [], []
     for start, end in zip(starts, [*starts[1:], len(run)], strict=True):
-        parts.append(unicodedata.normalize("NFKC", run[start:end]).lower())
+        parts.append(_fold(run[start:end]))
         origins += [(start, end)] * len(parts[-1])
     folded, located, cursor = "".join(parts), [], 0
     for word in words:
-        if (at := folded.find(word, cursor, cursor + len(word) + 100)) >= 0:
-            located.append((word, (origins[at][0], origins[at + len(word) - 1][1])))
-            cursor = at + (len(word) if word.isascii() else 1)
+        sought = _fold(word)
+        if sought and (at := folded.find(sought, cursor, cursor + len(sought) + _REACH)) >= 0:
+            located.append((word, (origins[at][0], origins[at + len(sought) - 1][1])))
+            cursor = at + (len(sought) if sought.isascii() else 1)
     return located
+
+
+def _fold(text: str) -> str:
+    text = unicodedata.normalize("NFKC", text).replace("İ", "i").casefold()
+    return "".join(character for character in text if unicodedata.category(character) != "Cf")
 
 
 def _combines(character: str) -> bool:

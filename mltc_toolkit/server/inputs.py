@@ -6,11 +6,11 @@ from urllib.parse import parse_qsl
 
 from fastapi import Depends, HTTPException, Path, Request
 from fastapi.exceptions import RequestValidationError
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
 from mltc_toolkit.core.corpus import Document
 from mltc_toolkit.formats.unicode import clean
-from mltc_toolkit.server.problems import Problem
+from mltc_toolkit.server.problems import Problem, encodable
 from mltc_toolkit.server.project import Project
 from mltc_toolkit.sources.dates import AmbiguousDate, DateReader
 
@@ -31,7 +31,7 @@ NamedProject = Annotated[Project, Depends(_project)]
 
 class SentDocument(BaseModel):
     text: str = Field(examples=[_EXAMPLE])
-    document_id: str | None = None
+    document_id: Annotated[str, AfterValidator(encodable)] | None = None
     metadata: dict[str, str] = Field(
         default={},
         description="`title` and `date` are read.",

@@ -7,6 +7,7 @@ from fastapi import FastAPI, HTTPException, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException as AnyHTTPException
+from starlette.requests import ClientDisconnect
 
 from mltc_toolkit.errors import MltcError
 
@@ -28,9 +29,14 @@ class Problem(HTTPException):
         self.title = title
 
 
+def encodable(text: str) -> str:
+    """A request's JSON can hold half of a surrogate pair, which a response in UTF-8 cannot."""
+    return text.encode(errors="replace").decode()
+
+
 def problem_response(status: int, detail: str, title: str = "") -> JSONResponse:
     title = title or HTTPStatus(status).phrase
-    body = {"type": "about:blank", "title": title, "status": status, "detail": detail}
+    body = {"type": "about:blank", "title": title, "status": status, "detail": encodable(detail)}
     return JSONResponse(body, status, media_type=_MEDIA_TYPE)
 
 
@@ -46,8 +52,12 @@ def report_problems(app: FastAPI) -> None:
         fault = error.errors()[0]
         if isinstance(error.body, bytes):
             return problem_response(415, "Send the body as application/json")
-        place = ".".join(map(str, fault["loc"])).encode(errors="replace").decode()
+        place = ".".join(map(str, fault["loc"]))
         return problem_response(400, f"{place}: {fault['msg']}")
+
+    @app.exception_handler(ClientDisconnect)
+    async def abandoned(request: Request, error: ClientDisconnect) -> JSONResponse:
+        return problem_response(400, "The request ended early")
 
     @app.exception_handler(MltcError)
     async def failed(request: Request, error: MltcError) -> JSONResponse:

@@ -13,7 +13,7 @@ from mltc_toolkit.formats.model_folder import MANIFEST
 from mltc_toolkit.methods.model import Model
 from mltc_toolkit.methods.suggesting import Suggest
 from mltc_toolkit.server.label_search import LabelSearch
-from mltc_toolkit.text.tokens import Tokenizer
+from mltc_toolkit.text.tokenizer import Tokenizer
 
 #: How far down a ranking to look for decided labels, and for the range of the scores.
 _DEPTH = 100

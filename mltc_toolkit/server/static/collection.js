@@ -1,4 +1,4 @@
-// The reviewed documents of one model. The browser keeps them; the server never sees them.
+// The reviewed documents of one model. The browser keeps them, and the server does not.
 
 import { element, showError } from "./dom.js";
 
@@ -9,7 +9,7 @@ export class Collection {
 
   constructor(project) {
     this.#prefix = `mltc-toolkit/${project}/`;
-    this.fileName = `${project}-reviewed.jsonl`;
+    this.fileName = `${project.replace(/[^\p{L}\p{N}._]+/gu, "-")}-reviewed.jsonl`;
     addEventListener("beforeunload", (event) => this.#unsaved.size && event.preventDefault());
   }
 

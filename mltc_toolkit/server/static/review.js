@@ -1,6 +1,7 @@
 // The review page: a text is composed, then its labels are judged, and the result is collected.
 
 import { explain, listProjects, searchLabels } from "./client.js";
+import { listCollection } from "./collection-list.js";
 import { Collection } from "./collection.js";
 import { announce, byId, counted, element, fill, marked, reporting, showError } from "./dom.js";
 import { labelRow, updateRow } from "./label-row.js";
@@ -17,6 +18,7 @@ const project = () => projects.get(byId("project").value);
 
 /** The document under review: its fields, id, labels, verdicts by label id, and selected label. */
 let review = null;
+/** Counts up whenever an answer that is on its way becomes stale. */
 let requests = 0;
 
 // Composing
@@ -75,6 +77,7 @@ function startReview(fields, { document_id: id, probabilities, results }, limit)
   };
   byId("more").hidden = results.length < limit || limit >= MOST;
   showView("review");
+  if (!earlier) byId("document").scrollTop = 0;
   listLabels();
   select(review.labels[limit - PAGE] ?? review.labels[0]);
   collect();
@@ -114,11 +117,16 @@ function select(label) {
 function revealFirstMark() {
   const pane = byId("document");
   const top = pane.querySelector("mark")?.offsetTop ?? pane.scrollTop;
-  if (top < pane.scrollTop || top > pane.scrollTop + pane.clientHeight - 40) pane.scrollTop = top - 40;
+  const isInSight = top >= pane.scrollTop && top <= pane.scrollTop + pane.clientHeight - 40;
+  if (!isInSight) pane.scrollTop = top - pane.clientHeight / 2;
 }
 
+/** Keys act on the row with the focus, which Tab or a click may have moved off the selected one. */
+const current = () =>
+  review.labels.find((label) => rowOf(label).contains(document.activeElement)) ?? review.selected;
+
 function move(step) {
-  select(review.labels[review.labels.indexOf(review.selected) + step] ?? review.selected);
+  select(review.labels[review.labels.indexOf(current()) + step] ?? current());
 }
 
 /** Giving the same verdict again takes it back. */
@@ -130,10 +138,10 @@ function judge(label, verdict) {
   collect();
 }
 
-function judgeSelected(verdict) {
-  if (!review.selected) return;
-  judge(review.selected, verdict);
-  if (review.verdicts.has(review.selected.id)) move(1);
+function judgeCurrent(verdict) {
+  const label = current();
+  if (label) judge(label, verdict);
+  if (review.verdicts.has(label?.id)) move(1);
 }
 
 function acceptDecided() {
@@ -164,8 +172,8 @@ function showVerdicts() {
 const SHORTCUTS = {
   arrowdown: () => move(1),
   arrowup: () => move(-1),
-  a: () => judgeSelected("accept"),
-  r: () => judgeSelected("reject"),
+  a: () => judgeCurrent("accept"),
+  r: () => judgeCurrent("reject"),
   "/": () => byId("search").focus(),
   n: nextDocument,
 };
@@ -191,26 +199,7 @@ function collect() {
 }
 
 function showCollection() {
-  const { documents, fileName } = project().collection;
-  byId("count").textContent = documents.length;
-  byId("download").disabled = byId("clear").disabled = !documents.length;
-  byId("command").textContent = `mltc-toolkit update MODEL ${fileName}`;
-  fill(byId("collected"), documents.map(collectedRow));
-}
-
-function collectedRow(kept) {
-  const name = kept.title || Array.from(kept.text.slice(0, 200)).slice(0, 90).join("");
-  const reopen = reporting(() => {
-    byId("collection").close();
-    return open(kept);
-  });
-  const labels = element("span.path", {}, kept.labels.map(({ label }) => label).join(", "));
-  return element(
-    "li",
-    {},
-    element("button.summary", { onclick: reopen }, element("span.naming", {}, element("span.name", {}, name), labels)),
-    element("button.verdict.reject", { title: "Remove", ariaLabel: `Remove ${name}`, onclick: () => discard([kept]) }),
-  );
+  listCollection(project().collection, { open, discard });
 }
 
 function discard(documents) {
@@ -220,7 +209,6 @@ function discard(documents) {
     showVerdicts();
   }
   showCollection();
-  byId("close-collection").focus();
 }
 
 // Starting
@@ -248,10 +236,6 @@ function connect() {
     edit: () => compose(review.fields),
     next: nextDocument,
     more: () => suggest(review.limit + PAGE),
-    download: () => project().collection.download(),
-    "show-collection": () => byId("collection").showModal(),
-    "close-collection": () => byId("collection").close(),
-    clear: () => confirm("Remove all reviewed documents?") && discard(project().collection.documents),
   };
   for (const [id, handler] of Object.entries(clicks)) byId(id).onclick = reporting(handler);
   byId("project").onchange = reporting(changeProject);

@@ -1,0 +1,122 @@
+import asyncio
+import socket
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mltc_toolkit import Classifier, Concept, Document, Suggestion, Thesaurus
+from mltc_toolkit.core.settings import Settings
+from mltc_toolkit.server.guard import Guard
+from mltc_toolkit.server.highlights import Highlighter
+from mltc_toolkit.server.label_search import LabelSearch
+from mltc_toolkit.server.project import load_projects, within_unit_range
+from mltc_toolkit.text.analyzers import Plain, Snowball
+
+
+@pytest.mark.parametrize(
+    ("text", "words", "marked"),
+    [
+        ("Tide, tides; tidewater", ["tides"], ["Tide", "tides"]),
+        ("state-\naid, not state or aid", ["state aid"], ["state-\naid"]),
+        ("state aid rules", ["state aid", "aid rules", "aid"], ["state aid rules"]),
+        ("🚢🚢 İzmir STRAẞE ferry", ["izmir", "straße", "ferry"], ["İzmir", "STRAẞE", "ferry"]),
+        ("cafe\u0301 ﬁsh har\u00adbour", ["café", "fish"], ["cafe\u0301", "ﬁsh"]),
+        ("a har\u00adbour’s wall", ["harbour"], ["har\u00adbour"]),
+        ("ΟΔΟΣ και Москва", ["οδος", "москва"], ["ΟΔΟΣ", "Москва"]),
+        ("हिन्दी भाषा", ["हिन्दी"], ["हिन्दी"]),
+        ("我爱北京天安门。", ["北京", "天安 安门"], ["北京天安门"]),
+        ("𠮷野家でPythonとｶﾞｲﾄﾞ", ["python", "ガイ"], ["Python", "ｶﾞｲ"]),
+        ("ภาษาไทยง่าย", ["ไทย"], ["ไทย"]),
+        ("ferry", ["bus", ""], []),
+    ],
+)
+def test_highlights(text, words, marked):
+    spans = Highlighter(text, Snowball.create(Settings())).spans(words)
+    assert [text[start:end] for start, end in spans] == marked
+
+
+PIECES = [*"aZİßﬁΣ\u00ad\u200b北京½™🚢 -_\n", "e\u0301", "ｶﾞ", "น้ำ"]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
+def test_every_word_that_the_model_sees_can_be_marked(text):
+    analyzer = Plain.create(Settings())
+    highlighter = Highlighter(text, analyzer)
+    for word in analyzer.words(text):
+        assert highlighter.spans([word])
+
+
+def test_search_ranks_whole_names_first_and_ignores_accents():
+    thesaurus = Thesaurus.from_concepts(
+        [
+            Concept(id="urn:x/1", label="Transport"),
+            Concept(id="urn:x/2", label="Free port", notation="4.2"),
+            Concept(id="urn:x/3", label="Portugal"),
+            Concept(id="urn:x/4", label="Harbour", synonyms=("Pört", "port area")),
+            Concept(id="urn:x/5", label="Port", deprecated=True),
+        ]
+    )
+    find = LabelSearch(thesaurus).find
+    assert find("PORT", 9) == [(3, "Pört"), (2, "Portugal"), (1, "Free port"), (0, "Transport")]
+    assert find("port", 1) == [(3, "Pört")]
+    assert find("port  free", 9) == [(1, "Free port")]
+    assert find("4.2", 9) == [(1, "4.2")]
+    assert find("urn:x/3", 9) == [(2, "Portugal")]
+    assert find("urn:x/5", 9) == find(" ", 9) == find(".*", 9) == []
+
+
+@pytest.mark.parametrize(
+    ("scores", "scaled"),
+    [
+        ([0.4, 0.1], [0.4, 0.1]),
+        ([8, 2], [1, 0.25]),
+        ([3, 0, -1], [1, 0.25, 0]),
+        ([-2, -4, -6], [1, 0.5, 0]),
+        ([], []),
+    ],
+)
+def test_raw_scores_are_brought_between_0_and_1(scores, scaled):
+    ranking = [Suggestion("a", "a", score, False) for score in scores]
+    assert [label.score for label in within_unit_range(ranking)] == scaled
+
+
+def test_an_announced_oversize_is_refused_before_any_of_the_body_is_read():
+    sent = []
+
+    async def send(message):
+        sent.append(message)
+
+    headers = [(b"host", b"any.example"), (b"content-length", b"11")]
+    asyncio.run(Guard(None, 10, hosts=None)({"type": "http", "headers": headers}, None, send))
+    assert sent[0]["status"] == 413
+
+
+def test_a_label_set_model_serves_text_but_not_features(cli, tmp_path):
+    labels = [["sea"], ["land"]] * 10
+    Classifier("br", jobs=1).fit(["ferry port", "bus road"] * 10, labels).save(tmp_path / "text")
+    [project] = load_projects([tmp_path / "text"]).values()
+    [(best, why), _] = project.explain(Document(id="1", text="A ferry"), limit=5)
+    assert (best.id, why.words) == ("sea", ["ferry"])
+
+    rows = [Document(id=str(n), features={f"f{n % 2}": 1.0}) for n in range(20)]
+    Classifier("br", jobs=1).fit(rows, labels).save(tmp_path / "rows")
+    assert "ready-made features" in cli("serve", "rows", "--port", 0, status=2).err
+
+
+def test_a_port_in_use_gets_one_message(cli):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        [message] = cli("serve", "model", "--port", port, status=2).err.splitlines()
+    assert f"Port {port} on 127.0.0.1 is in use" in message
+
+
+def test_mistakes_in_the_models(cli):
+    assert "no such model" in cli("serve", "model", "--port", 0, status=2).err
+    assert "both be the project 'm'" in cli("serve", "a/m", "b/m/", "--port", 0, status=2).err
+
+
+def test_a_missing_extra_gives_the_install_command(cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "fastapi", None)
+    assert "pip install '.[serve]'" in cli("serve", "model", "--port", 0, status=2).err
