@@ -55,6 +55,11 @@ def test_ris_is_read(sample):
     assert marsh.title.startswith("Restoring") and storm.text.startswith("Sensors")
 
 
+def test_ris_that_a_word_processor_touched_is_read(sample, tmp_path):
+    (tmp_path / "a.ris").write_text(sample.read_text().replace("  - ", "\xa0\xa0– "), "utf-8")
+    assert list(read_documents(tmp_path / "a.ris")) == list(read_documents(sample))
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

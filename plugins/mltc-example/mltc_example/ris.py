@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from mltc_toolkit.plugin import Document, InputFile, Source
 
-_TAGGED = re.compile(r"([A-Z][A-Z0-9])  -(?: (.*)|$)")
+_TAGGED = re.compile(r"([A-Z][A-Z0-9])\s\s[-–](?:\s(.*)|$)")
 _YEAR = re.compile(r"\b[12]\d{3}\b")
 
 
