@@ -1,6 +1,7 @@
 """Generated documents and thesauri, for sizes that no public corpus has. They test cost only."""
 
 import random
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -49,16 +50,17 @@ def concepts(real: Thesaurus, size: int, seed: int = 0) -> list[Concept]:
     """The real concepts, and narrower ones whose names put other words before a parent's noun."""
     chance = random.Random(seed)
     made = list(real)
-    words = [word for name in real.names for word in name.split() if word.isalpha()]
-    taken = set(real.names)
+    # Short words such as "of" start no name, and no two concepts share a name or a synonym.
+    words = [word for name in real.names for word in re.findall(r"\w+", name) if len(word) > 4]
+    taken = {name.lower() for concept in made for name in (concept.label, *concept.synonyms)}
     namespace = made[0].id.removesuffix(last_segment(made[0].id))
     while len(made) < size:
         parent = chance.choice(made)
         synonyms = chance.choices((0, 1, 2, 4), (5, 3, 1, 1))[0]
         names = [_name(parent.label, words, chance) for _ in range(1 + synonyms)]
-        if names[0] in taken:
+        if not taken.isdisjoint(map(str.lower, names)):
             continue
-        taken.add(names[0])
+        taken.update(map(str.lower, names))
         second = (chance.choice(made).id,) if chance.random() < 0.03 else ()
         made.append(
             Concept(
@@ -90,7 +92,7 @@ def _name(broader: str, words: Sequence[str], chance: random.Random) -> str:
         _invented_word(chance) if chance.random() < 0.3 else chance.choice(words)
         for _ in range(chance.choice((1, 1, 2, 3)))
     )
-    return " ".join((*modifiers, broader.split()[-1]))
+    return " ".join((*modifiers, broader.partition(" (")[0].split()[-1]))
 
 
 def _invented_word(chance: random.Random) -> str:
