@@ -5,10 +5,11 @@ from mltc_toolkit.registry import Register, hookimpl
 
 @hookimpl
 def register_methods(register: Register) -> None:
-    from mltc_toolkit.methods import label_sets, ltr, stack
+    from mltc_toolkit.methods import bm25_titles, jex, label_sets, ltr, stack, svm
 
     for method in (
         *(stack.Stack, ltr.Ltr, ltr.LeanLtr),
+        *(svm.Svm, jex.Jex, bm25_titles.Bm25Titles),
         *(label_sets.BinaryRelevance, label_sets.ClassifierChain),
         *(label_sets.RandomField, label_sets.BernoulliMixture),
     ):

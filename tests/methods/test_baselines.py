@@ -1,0 +1,187 @@
+import json
+import math
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import sparse
+from scipy.optimize import minimize
+
+from mltc_toolkit.core.corpus import Document
+from mltc_toolkit.core.labels import match_labels
+from mltc_toolkit.core.run import Run
+from mltc_toolkit.core.settings import Settings
+from mltc_toolkit.errors import MltcError
+from mltc_toolkit.evaluation import evaluate
+from mltc_toolkit.features.extractor import Extractor
+from mltc_toolkit.methods.classifier import Classifier
+from mltc_toolkit.methods.one_against_rest import OneAgainstRest
+from mltc_toolkit.registry import registry
+from mltc_toolkit.sources import read_documents
+from mltc_toolkit.text.profiles import Profiles
+
+BASELINES = "svm", "jex", "bm25-titles"
+
+
+@pytest.fixture(scope="module")
+def corpus(examples):
+    return list(read_documents(examples / "documents.jsonl"))
+
+
+def fitted(name, corpus, settings=None, **options):
+    settings = settings or Settings()
+    method = registry.create("method", name, settings, **options)
+    method.fit(*match_labels(corpus, None, settings))
+    return method
+
+
+@pytest.fixture(scope="module")
+def problem():
+    random = np.random.default_rng(0)
+    vectors = sparse.random_array((120, 30), density=0.3, rng=random, dtype=np.float32).tocsr()
+    truth = vectors @ random.normal(size=(30, 70)) + random.normal(size=(120, 70)) > 1
+    return vectors, truth
+
+
+def test_the_svms_reach_the_optimum_of_their_loss(problem):
+    vectors, truth = problem
+    machines = OneAgainstRest(vectors, 0.5, 200, Settings())
+    weights, intercepts, _ = machines.train(sparse.csr_array(truth), np.arange(20), 5)
+    for label in 0, 63, 64, 69:  # on both sides of a block's edge
+        signs = np.where(truth[:, label], 1, -1)
+
+        def loss(w, signs=signs):
+            errors = np.maximum(0, 1 - signs * (vectors @ w[:-1] + 0.2 * w[-1] - 1))
+            return w @ w / 2 + 0.5 * errors @ errors
+
+        best = minimize(loss, np.zeros(31)).x
+        assert weights[:, [label]].toarray().ravel() == pytest.approx(best[:-1], abs=0.03)
+        assert intercepts[label] == pytest.approx(0.2 * best[-1] - 1, abs=0.01)
+
+
+def test_platt_scaling_gets_margins_that_never_saw_their_labels(problem):
+    vectors, truth = problem
+    held, changed = np.arange(20), truth.copy()
+    changed[held] = ~changed[held]
+    machines = OneAgainstRest(vectors, 1.0, 4, Settings())
+    first, second = (machines.train(sparse.csr_array(y), held, 70) for y in (truth, changed))
+    assert (first[2] != second[2]).nnz == 0
+    assert (first[0] != second[0]).nnz > 0
+
+
+def test_the_svms_probabilities_add_up_to_the_number_of_labels(corpus):
+    ranking = fitted("svm", corpus[:240]).predict(corpus[240:], 100).ranking
+    assert ranking.scores.sum() == pytest.approx(sum(len(d.labels) for d in corpus[240:]), rel=0.25)
+
+
+def test_the_svm_takes_ready_made_features_on_any_scale():
+    documents = [
+        Document(id=str(n), features={f"f{n % 3}": 1e6, "all": 1e5}, labels=(f"l{n % 3}",))
+        for n in range(30)
+    ]
+    assert Classifier("svm").fit(documents).predict(documents[:3]) == [["l0"], ["l1"], ["l2"]]
+
+
+def jex_by_hand(corpus, text, floor, fewest_documents):
+    """The published steps, word by word."""
+    overall = Counter(word for document in corpus for word in document.text.split())
+    size, uses = overall.total(), Counter(label for d in corpus for label in d.labels)
+    votes = Counter()
+    for document in corpus:
+        length = len(document.text.split())
+        for word, x in Counter(document.text.split()).items():
+            y = overall[word]
+            rate = (x + y) / (length + size)
+            g2 = 2 * (x * math.log(x / (length * rate)) + y * math.log(y / (size * rate)))
+            for label in document.labels:
+                if x / length > y / size and g2 >= floor and uses[label] >= fewest_documents:
+                    votes[label, word] += 1 / len(document.labels)
+    spread, profiles = Counter(word for _, word in votes), {}
+    for (label, word), vote in votes.items():
+        weight = vote * math.log(1 + max(spread.values()) / (10 * spread[word]))
+        profiles.setdefault(label, {})[word] = weight
+    mean_size, measures = len(votes) / len(profiles), {}
+    for label, profile in profiles.items():
+        shared = [word for word in text.split() if word in profile]
+        dot = sum(profile[word] for word in shared)
+        okapi = sum(
+            max(0, math.log((len(profiles) - spread[word] + 0.5) / (spread[word] + 0.5)))
+            * profile[word]
+            / (profile[word] + len(profile) / mean_size)
+            for word in shared
+        )
+        if shared:
+            measures[label] = dot / math.hypot(*profile.values()), okapi, dot
+    values = np.array(list(measures.values()))
+    return dict(zip(measures, values / values.max(axis=0) @ [0.61, 0.21, 0.18], strict=True))
+
+
+@pytest.mark.parametrize(("floor", "fewest_documents"), [(2, 1), (5, 8)])
+def test_jex_follows_the_published_steps(corpus, floor, fewest_documents):
+    settings = Settings(options={"analysis": {"analyzer": "plain"}})
+    plain = [
+        replace(d, title="", text=" ".join(filter(str.isalpha, d.text.lower().split())))
+        for d in corpus[:151]
+    ]
+    options = {"stop_words": 0, "min_likelihood": floor, "min_documents": fewest_documents}
+    found = fitted("jex", plain[:150], settings, **options).predict(plain[150:], 100).ranking
+    expected = jex_by_hand(plain[:150], plain[150].text, floor, fewest_documents)
+    assert len(expected) > 3
+    assert found.ranking(0) == pytest.approx(expected, rel=1e-4)
+
+
+def test_bm25_titles_is_the_papers_third_feature(corpus):
+    taught, thesaurus = match_labels(corpus[:250], None, Settings())
+    extractor = Extractor(["3"], Settings(), candidates="all", scaling="none")
+    extractor.fit(Profiles(taught, thesaurus, Settings()))
+    table = extractor.table(corpus[250:])
+    expected = table.to_run(table.values[:, 0])
+    found = fitted("bm25-titles", taught).predict(corpus[250:], 100).ranking
+    assert found.to_dict() == expected.where(expected.scores > 0).to_dict()
+
+
+@pytest.mark.parametrize("name", BASELINES)
+def test_a_saved_model_predicts_the_same_whatever_the_jobs_and_the_batch(name, corpus, tmp_path):
+    first = Classifier(name, jobs=1).fit(corpus[:250])
+    Classifier(name, jobs=2).fit(corpus[:250]).save(tmp_path / "model")
+    loaded, new = Classifier.load(tmp_path / "model"), [*corpus[250:], Document(id="empty")]
+    expected = list(first.suggest(new, top=7))
+    assert [found for d in new for found in loaded.suggest([d], top=7)] == expected
+    assert loaded.predict(new) == first.predict(new)
+
+
+@pytest.mark.parametrize("name", BASELINES)
+def test_the_commands_fit_predict_and_explain(name, cli, examples, tmp_path):
+    thesaurus = examples / "thesaurus.ttl"
+    cli("fit", examples / "documents.jsonl", "--thesaurus", thesaurus, "--method", name, "-o", "m")
+    (tmp_path / "new.jsonl").write_text('{"text": "Reeds polish the effluent"}\n')
+    labels = json.loads(cli("predict", "m", "new.jsonl", "--top", 3, "--explain").out)["labels"]
+    sewage = next(label for label in labels if label["id"] == "sewage")
+    assert "effluent" in sewage["explanation"]["words"]
+
+
+def test_jex_and_bm25_decide_on_the_median_number_of_labels(corpus):
+    median = int(np.median([len(document.labels) for document in corpus]))
+    assert set(fitted("jex", corpus).predict(corpus[:20], 1).decided.sizes) == {median}
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        ("bm25-titles", {}, "needs titles"),
+        ("jex", {"min-words": 100}, "found no keyword"),
+        ("svm", {"c": 0}, "svm.c must be"),
+    ],
+)
+def test_what_cannot_work_is_refused(name, options, message):
+    with pytest.raises(MltcError, match=message):
+        Classifier(name, options=options).fit(["a b", "c d"] * 3, [["x"], ["y"]] * 3)
+
+
+def test_the_svm_matches_a_ridge_classifier_on_eu_law(data):
+    folder = data / "eurlex57k/2002-2006"
+    taught = list(read_documents([folder / "profiles.jsonl.gz", folder / "train.jsonl.gz"]))
+    test = list(read_documents(folder / "test.jsonl.gz"))
+    ranking = fitted("svm", taught).predict(test, 5).ranking
+    assert evaluate(ranking, Run.from_documents(test), ["P@5"])["P@5"] > 0.715
