@@ -1,0 +1,65 @@
+"""mltc-toolkit experiment ltr"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mltc_toolkit.cli.common import Common, Documents, ThesaurusFile, optional_thesaurus
+from mltc_toolkit.cli.terminal import print_table
+from mltc_toolkit.core.progress import log
+from mltc_toolkit.errors import require
+
+_FILES_NAMED = 3
+
+
+def experiment_ltr(
+    documents: Documents,
+    output: Annotated[
+        Path,
+        typer.Option(
+            "--output", "-o", metavar="FOLDER", help="Where the study goes, or resumes from."
+        ),
+    ],
+    thesaurus: ThesaurusFile = None,
+    methods: Annotated[
+        str, typer.Option(metavar="NAME,...", help="The methods to compare, plugins' too.")
+    ] = "svm,jex,bm25-titles,ltr-lean,ltr,stack",
+    rankers: Annotated[
+        str, typer.Option(metavar="NAME,...", help="Rankers to try on ltr's features, or ''.")
+    ] = "svmrank,lambdamart",
+    features: Annotated[
+        str, typer.Option(metavar="NAME,...", help="Also run ltr with these features added.")
+    ] = "",
+    *,
+    common: Common,
+) -> None:
+    """The first paper: learning to rank against its baselines, with tables, plots and a report."""
+    from mltc_toolkit.experiments.folder import earlier_outputs
+    from mltc_toolkit.experiments.ltr.study import run_study
+    from mltc_toolkit.experiments.ltr.systems import Choice
+    from mltc_toolkit.sources import read_documents
+
+    require("matplotlib", "report")
+    choice = Choice(_names(methods), _names(rankers), _names(features))
+    settings = common.settings(choice.scope())
+    systems = choice.systems(settings)
+    earlier_outputs(output)
+    concepts = optional_thesaurus(thesaurus, settings)
+    corpus = list(read_documents(documents, settings, concepts))
+
+    report = run_study(corpus, concepts, systems, settings, output, _source(documents))
+    table = report.tables()["plain"]
+    print_table(table.columns, table.texts(), title=table.title)
+    print(table.note)
+    log.info("Wrote %s.", output / "report.html")
+
+
+def _names(listed: str) -> list[str]:
+    return list(dict.fromkeys(filter(None, map(str.strip, listed.split(",")))))
+
+
+def _source(paths: list[Path]) -> str:
+    names = ["standard input" if str(path) == "-" else path.resolve().name for path in paths]
+    more = f" and {len(names) - _FILES_NAMED:,} more" * (len(names) > _FILES_NAMED)
+    return ", ".join(names[:_FILES_NAMED]) + more

@@ -1,0 +1,153 @@
+"""Trains systems on a split. Every training is a step, which is kept in the study's folder."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
+
+import numpy as np
+
+from mltc_toolkit.core.component import State
+from mltc_toolkit.core.corpus import Corpus, batched
+from mltc_toolkit.core.groups import offsets_of
+from mltc_toolkit.core.progress import log
+from mltc_toolkit.core.run import Run
+from mltc_toolkit.core.settings import Settings
+from mltc_toolkit.core.table import FeatureTable
+from mltc_toolkit.experiments.folder import StudyFolder, plugin_code
+from mltc_toolkit.experiments.ltr.protocol import Protocol, Split, others
+from mltc_toolkit.features.catalogue import SETS
+from mltc_toolkit.features.extractor import Extractor, scaled
+from mltc_toolkit.methods.base import Method
+from mltc_toolkit.parallel import map_threads
+from mltc_toolkit.rankers.base import Ranker
+from mltc_toolkit.registry import registry
+from mltc_toolkit.text.profiles import Profiles
+
+_BATCH = 256
+#: As a feature, JEX ranks this many times the candidates, so that nearly all of them get a score.
+_JEX_DEPTH = 5
+
+
+@dataclass(frozen=True)
+class System:
+    """A method of `fit`, or a ranker on the paper's features."""
+
+    name: str
+    description: str = field(repr=False)
+    ranker: str | None = None
+    #: Features that join the paper's.
+    features: tuple[str, ...] = ()
+    lean: bool = False
+    with_jex: bool = False
+
+
+class Bench:
+    def __init__(self, split: Split, folder: StudyFolder, settings: Settings) -> None:
+        self.split, self.folder, self.settings = split, folder, settings
+        self.protocol = Protocol.create(settings)
+        self._tables: dict[tuple[str, ...], FeatureTable] = {}
+
+    def key(self, system: System) -> tuple[object, ...]:
+        """What a system's results depend on, beyond the input and the options."""
+        code = plugin_code([system.ranker or system.name, *system.features])
+        return system, self.protocol.candidates, code
+
+    def rank(self, system: System, folds: tuple[int, ...]) -> Run:
+        """The system's run on some folds, after it has learned from all the other documents."""
+        split = self.split
+
+        def compute() -> State:
+            if system.ranker is None:
+                taught = [*split.profiles, *split.documents(others(folds))]
+                method = registry.create("method", system.name, self.settings)
+                return _state(self.fit_and_rank(method, taught, split.documents(folds)))
+            table = self.table(system)
+            ranker = self.trained(system.ranker, table.take(split.rows(others(folds))))
+            scored = table.take(split.rows(folds))
+            return _state(scored.to_run(ranker.score(scored)))
+
+        return Run(**self.folder.step((self.key(system), folds), compute))
+
+    def fit_and_rank(
+        self, method: Method, taught: Corpus, scored: Corpus, depth: int | None = None
+    ) -> Run:
+        """The method sees no label of `scored`, and labels that the study removed are dropped."""
+        places = depth or self.protocol.candidates
+        with _without_notes():
+            method.fit(taught, self.split.thesaurus)
+        batches = batched((replace(document, labels=()) for document in scored), _BATCH)
+        run = Run.concatenate(
+            map_threads(lambda batch: method.predict(batch, places).ranking, batches, self.settings)
+        )
+        known = np.array([label in self.split.labels for label in run.label_ids], bool)
+        return run.where(known[run.labels]).top(places)
+
+    def trained(self, name: str, table: FeatureTable) -> Ranker:
+        ranker: Ranker = registry.create("ranker", name, self.settings)
+        ranker.train(table)
+        return ranker
+
+    def table(self, system: System) -> FeatureTable:
+        """The system's features for all scored documents. They come from the profiles alone."""
+        table = self._extracted(system.features)
+        if system.lean:
+            return table.select(SETS["lean"])
+        if not system.with_jex:
+            return table
+        pairs = Run(table.document_ids, table.label_ids, table.offsets, table.labels, table.grades)
+        column = scaled(pairs.scores_in(self._jex())[:, None], table.offsets, "minmax")
+        values = np.hstack((table.values, column.astype(np.float32)))
+        return replace(table, values=values, feature_names=[*table.feature_names, "jex"])
+
+    def _extracted(self, added: tuple[str, ...]) -> FeatureTable:
+        def compute() -> State:
+            extractor = new_extractor(added, self.settings)
+            extractor.fit(Profiles(self.split.profiles, self.split.thesaurus, self.settings))
+            table = extractor.tabulate(self.split.scored)
+            return _state(_only(table, self.split.labels))
+
+        if added not in self._tables:
+            key = "features", added, self.protocol.candidates, plugin_code(added)
+            self._tables[added] = FeatureTable(**self.folder.step(key, compute))
+        return self._tables[added]
+
+    def _jex(self) -> Run:
+        """From the profiles alone: it knows the labels of no row, not even a training row."""
+        split, depth = self.split, _JEX_DEPTH * self.protocol.candidates
+
+        def compute() -> State:
+            method = registry.create("method", "jex", self.settings)
+            return _state(self.fit_and_rank(method, split.profiles, split.scored, depth))
+
+        return Run(**self.folder.step(("JEX as a feature", depth), compute))
+
+
+def new_extractor(added: Sequence[str], settings: Settings) -> Extractor:
+    return Extractor(["paper", *added], settings, candidates=Protocol.create(settings).candidates)
+
+
+def _only(table: FeatureTable, label_ids: frozenset[str]) -> FeatureTable:
+    """An added feature may propose labels that the study has removed."""
+    kept = np.array([label in label_ids for label in table.label_ids])[table.labels]
+    return replace(
+        table,
+        offsets=offsets_of(kept)[table.offsets],
+        **{name: getattr(table, name)[kept] for name in ("labels", "grades", "values")},
+    )
+
+
+def _state(arrays: Any) -> State:
+    return {part.name: getattr(arrays, part.name) for part in fields(arrays)}
+
+
+@contextmanager
+def _without_notes() -> Iterator[None]:
+    """A method's notes would be repeated for every fold. Its warnings still pass."""
+    level = log.level
+    log.setLevel(max(log.getEffectiveLevel(), logging.WARNING))
+    try:
+        yield
+    finally:
+        log.setLevel(level)

@@ -1,0 +1,109 @@
+"""Which documents describe the labels, which teach, and which are scored."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal, Self
+
+import numpy as np
+
+from mltc_toolkit.core.component import Component
+from mltc_toolkit.core.cooccurrence import Cooccurrence
+from mltc_toolkit.core.corpus import Corpus, Document, oldest_first, split_profiles
+from mltc_toolkit.core.labels import label_matrix
+from mltc_toolkit.core.run import Run
+from mltc_toolkit.core.thesaurus import Thesaurus
+from mltc_toolkit.errors import MltcError
+from mltc_toolkit.postprocess.propagation import Propagation
+
+FOLDS = range(5)
+#: A system that is trained on one of these groups of folds ranks the other. Those rankings fit
+#: the thresholds, which thus owe nothing to the fold that they cut, not even through the system.
+GROUPS = (0, 1), (2, 3, 4)
+_FEWEST_DOCUMENTS = 20
+
+
+@dataclass
+class Protocol(Component):
+    """The study's own options."""
+
+    name = "study"
+    #: The ranker of `ltr` and its variants.
+    ranker: str = "adarank"
+    #: How many labels each system ranks.
+    candidates: int = 100
+    #: Propagation's settings, which are not tuned. The first two are the paper's.
+    alpha: float = Propagation.alpha
+    iterations: int = Propagation.iterations
+    depth: int | Literal["all"] = 10
+
+    def __post_init__(self) -> None:
+        self.check("candidates", 5 <= self.candidates < 2**31, "at least 5")
+        depth = None if self.depth == "all" else self.depth
+        self.propagation = Propagation(alpha=self.alpha, iterations=self.iterations, depth=depth)
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Documents keep only the labels that the profiles have."""
+
+    thesaurus: Thesaurus
+    profiles: Corpus
+    scored: Corpus
+    #: The fold of each scored document.
+    folds: np.ndarray
+    labels: frozenset[str]
+
+    @classmethod
+    def of(cls, corpus: Corpus, thesaurus: Thesaurus, seed: int) -> Self:
+        if any(document.features is not None for document in corpus):
+            raise MltcError(
+                "The study needs text, and these documents are ready-made features. "
+                "`experiment f1` takes them."
+            )
+        labelled = [document for document in corpus if document.labels]
+        if len(labelled) < _FEWEST_DOCUMENTS:
+            raise MltcError(
+                f"The study takes at least {_FEWEST_DOCUMENTS} labelled documents; "
+                f"{len(labelled)} of the {len(corpus)} given have labels."
+            )
+        older, newer = split_profiles(oldest_first(labelled))
+        used = np.unique(label_matrix(older, thesaurus).indices)
+        labels = frozenset(thesaurus.ids[label] for label in used.tolist())
+        scored = with_labels(newer, labels)
+        if len(scored) < len(FOLDS):
+            raise MltcError(
+                f"Only {len(scored)} of the newest {len(newer)} documents have a label that the "
+                "older ones have too. If they have no dates and are sorted by label, shuffle them."
+            )
+        folds = np.random.default_rng(seed).permutation(len(scored)) % len(FOLDS)
+        return cls(thesaurus, with_labels(older, labels), scored, folds, labels)
+
+    @cached_property
+    def gold(self) -> Run:
+        return Run.from_documents(self.scored)
+
+    @cached_property
+    def cooccurrence(self) -> Cooccurrence:
+        return Cooccurrence.from_run(Run.from_documents(self.profiles))
+
+    def rows(self, folds: tuple[int, ...]) -> np.ndarray:
+        """Where the documents of some folds stand among the scored ones."""
+        return np.flatnonzero(np.isin(self.folds, folds))
+
+    def documents(self, folds: tuple[int, ...]) -> list[Document]:
+        return [self.scored[row] for row in self.rows(folds)]
+
+    def joined(self, parts: dict[tuple[int, ...], Run]) -> Run:
+        """One run in the order of `scored`, from runs on groups of folds."""
+        rows = np.concatenate([self.rows(folds) for folds in parts])
+        return Run.concatenate(parts.values()).take(np.argsort(rows))
+
+
+def others(folds: tuple[int, ...]) -> tuple[int, ...]:
+    return tuple(fold for fold in FOLDS if fold not in folds)
+
+
+def with_labels(corpus: Corpus, labels: frozenset[str]) -> list[Document]:
+    """The documents that have any of these labels, without their other ones."""
+    kept = (replace(d, labels=tuple(filter(labels.__contains__, d.labels))) for d in corpus)
+    return [document for document in kept if document.labels]

@@ -1,0 +1,159 @@
+"""Runs the study from documents to report."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+from urllib.parse import quote
+
+from mltc_toolkit import __version__
+from mltc_toolkit.core.corpus import Corpus
+from mltc_toolkit.core.labels import match_labels
+from mltc_toolkit.core.progress import log, progress
+from mltc_toolkit.core.settings import Settings
+from mltc_toolkit.core.thesaurus import Thesaurus
+from mltc_toolkit.errors import InputError, MltcError
+from mltc_toolkit.experiments.folder import StudyFolder, digest, plugin_code
+from mltc_toolkit.experiments.ltr import analyses, comparison
+from mltc_toolkit.experiments.ltr.bench import Bench, System
+from mltc_toolkit.experiments.ltr.claims import claims_table
+from mltc_toolkit.experiments.ltr.comparison import Outcomes
+from mltc_toolkit.experiments.ltr.description import describe_protocol
+from mltc_toolkit.experiments.ltr.outcomes import cross_validate
+from mltc_toolkit.experiments.ltr.protocol import Protocol, Split
+from mltc_toolkit.experiments.ltr.samples import PLOTTED, samples_plot
+from mltc_toolkit.experiments.report import Report, Section
+from mltc_toolkit.experiments.tables import Table
+from mltc_toolkit.formats.output import open_output
+from mltc_toolkit.formats.spreadsheet import csv_writer
+from mltc_toolkit.formats.trec import write_qrels, write_run
+
+_PROPAGATION = (
+    "A document's best labels, as many as the depth, pass part of their score to the labels that "
+    "they are assigned with in the profiles. In the paper all labels do. No setting is chosen from "
+    "the sweeps, which show the scored documents."
+)
+_LABEL_SETS = (
+    "A threshold chooses how many labels each document gets. The paper's minimises wrong and "
+    "missing labels; the toolkit's default then shifts it to the best F1. P, R and F1 are means "
+    "over documents. countRMSE and countMAE are errors in the number of labels, and countExact is "
+    "the share of documents where it is right."
+)
+
+
+def run_study(
+    corpus: Corpus,
+    thesaurus: Thesaurus | None,
+    systems: Sequence[System],
+    settings: Settings,
+    output: Path,
+    source: str,
+) -> Report:
+    """Write the output folder. `source` names the corpus in the report."""
+    corpus, concepts = match_labels(corpus, thesaurus, settings)
+    split = Split.of(corpus, concepts, settings.seed)
+    bench = Bench(split, StudyFolder(output, _fingerprint(split, settings)), settings)
+    outcomes, refusals = _cross_validate_all(bench, systems)
+    ran = [system for system in systems if system.name in outcomes]
+    report = Report(
+        "Learning to rank labels",
+        f"The study of Azarbonyad, Dehghani, Marx and Kamps (2019), repeated on {source}.",
+        {
+            "documents": len(corpus),
+            "in the profiles": len(split.profiles),
+            "scored": len(split.scored),
+            "labels": len(split.labels),
+            "systems": len(ran),
+        },
+        [
+            *_sections(bench, ran, outcomes, refusals),
+            describe_protocol(bench, corpus, thesaurus is not None, ran),
+        ],
+    )
+    _write_runs(bench, outcomes)
+    report.write(bench.folder)
+    bench.folder.finish()
+    return report
+
+
+def _cross_validate_all(bench: Bench, systems: Sequence[System]) -> tuple[Outcomes, dict[str, str]]:
+    """The systems' outcomes, and the reasons of those that the corpus does not suit."""
+    outcomes, refusals = {}, dict[str, str]()
+    for place, system in enumerate(systems, 1):
+        log.info("System %d of %d: %s.", place, len(systems), system.name)
+        try:
+            outcomes[system.name] = cross_validate(bench, system)
+        except MltcError as error:
+            # A file that cannot be written is no fault of the system's.
+            fatal = bench.settings.strict or isinstance(error, InputError)
+            if fatal or len(refusals) + 1 == len(systems):
+                raise
+            log.warning("%s is left out. %s", system.name, error)
+            refusals[system.name] = str(error)
+    return outcomes, refusals
+
+
+def _sections(
+    bench: Bench, systems: Sequence[System], outcomes: Outcomes, refusals: dict[str, str]
+) -> Iterator[Section]:
+    log.info("Analysing propagation, the features and the amount of training data.")
+    listed = [[system.name, system.description] for system in systems]
+    yield Section(
+        "Rankings",
+        [
+            Table("systems", "The systems", ["System", "What it is"], listed),
+            *(f"{name} is left out. {reason}" for name, reason in refusals.items()),
+            comparison.ranking_table(outcomes),
+            *([comparison.pairwise_table(outcomes)] if len(outcomes) > 1 else []),
+        ],
+    )
+    if (claims := claims_table(outcomes)).rows:
+        yield Section("Claims", [claims])
+    # The variants of ltr would only crowd the plots.
+    plotted = [s for s in systems if s.ranker is None or s.name == "ltr"] or systems
+    styles = {system.name: place for place, system in enumerate(plotted)}
+    sweeps = {s.name: analyses.sweep(bench, s, outcomes[s.name]["plain"].run) for s in plotted}
+    propagated = comparison.propagation_table(outcomes, bench.protocol)
+    yield Section(
+        "Propagation", [_PROPAGATION, propagated, *analyses.sweep_plots(bench, sweeps, styles)]
+    )
+    yield Section("Label sets", [_LABEL_SETS, *comparison.set_tables(outcomes)])
+    alike = "Nearly all documents have the same number of labels, so there is nothing to plot."
+    yield Section("Label counts", analyses.label_count_plots(bench, sweeps, styles) or [alike])
+    widest = [system for system in systems if system.name in ("ltr", "ltr+features")]
+    yield Section(
+        "Features",
+        [analyses.feature_importance(bench, widest[-1]) if widest else "This plot takes ltr."],
+    )
+    names = [name for name in outcomes if name in PLOTTED]
+    yield Section("Training data", [samples_plot(bench, names, styles)])
+
+
+def _write_runs(bench: Bench, outcomes: Outcomes) -> None:
+    split, folder = bench.split, bench.folder
+    with progress("Writing runs", len(outcomes)) as advance:
+        for name, runs in outcomes.items():
+            for variant, judged in runs.items():
+                path = folder.output(f"runs/{variant}/{quote(name, safe='+')}.trec")
+                write_run(judged.run, path, name)
+            advance(1)
+    write_qrels(split.gold, folder.output("runs/gold.qrels"))
+    with open_output(folder.output("folds.csv")) as stream:
+        writer = csv_writer(stream)
+        writer.writerow(["document", "fold"])
+        for document in split.profiles:
+            writer.writerow([document.id, "profiles"])
+        for document, fold in zip(split.scored, split.folds.tolist(), strict=True):
+            writer.writerow([document.id, fold + 1])
+
+
+def _fingerprint(split: Split, settings: Settings) -> str:
+    """Of what any step may depend on. The protocol's options are in the keys of those that do."""
+    options = sorted(
+        (component, name, value)
+        for component, given in settings.options.items()
+        for name, value in given.items()
+        if component != Protocol.name
+    )
+    code = __version__, plugin_code(value for *_, value in options)
+    setup = code, settings.language, settings.seed, options, len(split.profiles)
+    return digest(chain(setup, split.profiles, split.scored, split.thesaurus, split.thesaurus.ids))

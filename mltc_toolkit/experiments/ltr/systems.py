@@ -1,0 +1,69 @@
+"""Turns the names that a user gives into the systems to compare."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from mltc_toolkit.core.component import Component
+from mltc_toolkit.core.settings import Settings
+from mltc_toolkit.errors import MltcError
+from mltc_toolkit.experiments.ltr.bench import System, new_extractor
+from mltc_toolkit.experiments.ltr.protocol import Protocol
+from mltc_toolkit.features.extractor import EXTRACTION
+from mltc_toolkit.methods.classifier import option_scope
+from mltc_toolkit.registry import registry
+
+
+@dataclass(frozen=True)
+class Choice:
+    methods: Sequence[str]
+    #: Rankers to try in the place of `ltr`'s own.
+    rankers: Sequence[str]
+    #: Features that join the paper's, in one more system.
+    features: Sequence[str]
+
+    def scope(self) -> list[str | type[Component]]:
+        """The components whose options apply. The study's own stand in for those of `ltr`."""
+        methods = (name for name in self.methods if name not in ("ltr", "ltr-lean"))
+        theirs = (part for name in methods for part in option_scope(name))
+        return [Protocol, *EXTRACTION, "ranker", "threshold/dynamic", *theirs]
+
+    def systems(self, settings: Settings) -> list[System]:
+        """Everything is made once here, so that a wrong name or option is refused at once."""
+        if "intercept" in settings.options.get("dynamic", {}):
+            raise MltcError("The study varies dynamic.intercept. Leave that option out.")
+        if self.features and "ltr" not in self.methods:
+            raise MltcError("--features adds to the features of ltr, so --methods must name ltr.")
+        ranker = Protocol.create(settings).ranker
+        systems = []
+        for name in self.methods:
+            if name == "ltr":
+                systems += self._variants(ranker)
+            elif name == "ltr-lean":
+                systems.append(System(name, "ltr on four of its features.", ranker, lean=True))
+            else:
+                method = registry.create("method", name, settings)
+                systems.append(System(name, (method.__doc__ or "").strip().partition("\n")[0]))
+        names = [system.name for system in systems]
+        if not names:
+            raise MltcError("--methods names no method.")
+        for system in systems:
+            if names.count(system.name) > 1:
+                raise MltcError(f"Two systems would be named '{system.name}'. Leave one out.")
+            if system.ranker:
+                registry.create("ranker", system.ranker, settings)
+        new_extractor(self.features, settings)
+        registry.create("threshold", "dynamic", settings)
+        return systems
+
+    def _variants(self, ranker: str) -> list[System]:
+        systems = [System("ltr", f"The ranker {ranker} on the paper's 28 features.", ranker)]
+        for other in self.rankers:
+            if other != ranker:
+                systems.append(System(f"ltr-{other}", f"ltr with the ranker {other}.", other))
+        if "jex" in self.methods:
+            description = "ltr, with the score of our JEX reimplementation as one more feature."
+            systems.append(System("ltr+jex", description, ranker, with_jex=True))
+        if self.features:
+            description = f"ltr, with {', '.join(self.features)} added to its features."
+            systems.append(System("ltr+features", description, ranker, tuple(self.features)))
+        return systems
