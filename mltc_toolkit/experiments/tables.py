@@ -17,7 +17,8 @@ _LATEX = str.maketrans(
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
     # After a row's closing \\, these would be read as its arguments.
     | {"[": "{[}", "*": "{*}"}
-    | {BETTER: r"$\uparrow$", WORSE: r"$\downarrow$", "−": "$-$", "α": r"$\alpha$"}
+    | {BETTER: r"$\uparrow$", WORSE: r"$\downarrow$"}
+    | {"−": "$-$", "≤": r"$\leq$", "α": r"$\alpha$"}
 )
 
 
