@@ -24,6 +24,8 @@ FIELDS = [("text", False), ("heading", True), ("opening", True)]
 _CONSTANT = 0.5
 #: In an update, a new negative example with a higher margin than this retrains the label.
 _SURPRISE = -0.3
+#: What a fully trusted name match adds to the margin of a label without documents.
+_NAME = 1.5
 _ROWS_AT_ONCE = 2048
 
 
@@ -103,6 +105,8 @@ class Linear(Feature):
         rows, offsets = batch.rows, batch.offsets
         shares = self._shares([batch.vectors(*field) for field in FIELDS], rows, batch.labels)
         margins = shares.sum(axis=1) + self.bias[batch.labels]
+        # The label's name stands in for the examples that it lacks.
+        margins += _NAME * self.inputs["names"].trust(batch) / (1 + self.examples[batch.labels])
         ranks = rank_in_group(margins, offsets)
         best = reduce_groups(np.maximum, margins, offsets)
         fifth = reduce_groups(np.minimum, np.where(ranks < 5, margins, np.inf), offsets)
@@ -153,6 +157,11 @@ class Linear(Feature):
     ) -> tuple[list[sparse.csr_array], np.ndarray]:
         """The wanted labels' weights for each field, and their biases; -1 for the others."""
         fields = _fields(profiles)
+        if not wanted.any():
+            shapes = [(len(wanted), len(field.vocabulary)) for field in fields]
+            return [sparse.csr_array(s, dtype=np.float32) for s in shapes], np.full(
+                len(wanted), -1.0
+            )
         # A term of one document could only memorise it, and one that is far more common than
         # any label only slows the solver.
         most = max(0.3 * len(profiles), 2 * profiles.popularity.max(), 100)

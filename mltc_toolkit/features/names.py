@@ -127,6 +127,11 @@ class Names(Feature):
             )
         )
 
+    def trust(self, batch: Batch) -> np.ndarray:
+        """For each pair: how often such mentions, in the title and in the text, were right."""
+        columns = [self.columns.index(f"{side}-precision") for side in ("title", "text")]
+        return batch.values(self.name)[:, columns].sum(axis=1)
+
     def _count_mentions(self, profiles: Profiles) -> None:
         """Keep which documents mention which labels, so that an update can remove documents."""
         self.precision, self.recall = {}, {}
@@ -139,7 +144,10 @@ class Names(Feature):
                 blocks.insert(0, self.mentions[side][profiles.kept])
             mentions = self.mentions[side] = stacked(blocks, width).astype(bool)
             both = mentions.multiply(profiles.assigned).sum(axis=0)
-            self.precision[side] = (both + 0.3) / (mentions.sum(axis=0) + 2)
+            mentioned = mentions.sum(axis=0)
+            # A name that has not been seen yet is trusted as much as the average one.
+            usual = (both / mentioned.clip(min=1)).sum() / max(1, np.count_nonzero(mentioned))
+            self.precision[side] = (both + 2 * usual) / (mentioned + 2)
             self.recall[side] = (both + 0.5) / (profiles.popularity + 1)
 
     def _vectors(self, batch: Batch, side: str) -> sparse.csr_array:

@@ -16,6 +16,7 @@ from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.evaluation import evaluate
 from mltc_toolkit.features.extractor import EXTRACTION
 from mltc_toolkit.methods.ranking import RankingMethod, held_out_scores
+from mltc_toolkit.methods.rehearsal import rehearse_new_labels
 from mltc_toolkit.postprocess.base import Threshold
 from mltc_toolkit.postprocess.logistic import fit_logistic, sigmoid
 from mltc_toolkit.registry import registry
@@ -25,8 +26,23 @@ from mltc_toolkit.text.profiles import Profiles
 _FOLDS = 5
 #: Documents that are enough to calibrate, to choose a threshold and to report scores.
 _SCORED = 1200
-#: Uses of labels without documents that are enough to learn from.
-_UNSEEN = 40
+#: Documents that teach the ranker about labels without documents.
+_REHEARSED = 400
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    documents: Corpus
+    table: FeatureTable
+    #: More rows, for the documents at `rehearsed`, in which labels play new ones.
+    rehearsal: FeatureTable
+    rehearsed: np.ndarray
+
+    def rows_without(self, documents: np.ndarray) -> FeatureTable:
+        others = np.delete(np.arange(len(self.table)), documents)
+        more = np.isin(self.rehearsed, others) & (np.diff(self.rehearsal.offsets) > 0)
+        parts = [self.rehearsal.take(np.flatnonzero(more)), self.table.take(others)]
+        return FeatureTable.concatenate(parts)
 
 
 @dataclass
@@ -39,7 +55,7 @@ class Stack(RankingMethod):
     scaling = "none"
 
     features: str = "strong"
-    candidates: int = 64
+    candidates: int = 56
     ranker: str = "gbdt"
     #: `auto` takes whichever of `f1` and `cutoff` does better on held-out documents.
     threshold: str = "auto"
@@ -55,29 +71,34 @@ class Stack(RankingMethod):
         names = ["cutoff", "f1"] if self.threshold == "auto" else [self.threshold]
         thresholds = [self._new_threshold(name) for name in names]
         profiles = Profiles(corpus, thesaurus, self.settings)
-        table, held = self.cross_fit(profiles)
+        held = self.cross_fit(profiles)
         # The trees grow on one core while the features learn from all the documents.
         with ThreadPoolExecutor(1) as aside:
-            training = aside.submit(self._train_ranker, table)
+            training = aside.submit(self._train_ranker, held)
             if self.settings.cores == 1:
                 training.result()
             self._extractor.fit(profiles)
         self._finish(profiles)
         scored, odds = training.result()
-        gold = Run.from_documents(held[document] for document in scored)
-        return self._calibrate(table.take(scored), odds, gold, thresholds)
+        gold = Run.from_documents(held.documents[document] for document in scored)
+        return self._calibrate(held.table.take(scored), odds, gold, thresholds)
 
-    def cross_fit(self, profiles: Profiles) -> tuple[FeatureTable, Corpus]:
+    def cross_fit(self, profiles: Profiles) -> HeldOut:
         """Documents in random order, with features from profiles that leave their fold out."""
-        corpus = profiles.documents
-        order = _shuffled(profiles, self.settings.seed)
-        tables, held = [], []
-        for fold in _folds(len(corpus), self.held_out):
-            documents = [corpus[row] for row in order[fold]]
+        random = np.random.default_rng(self.settings.seed)
+        order, folds = random.permutation(len(profiles)), _folds(len(profiles), self.held_out)
+        held = [profiles.documents[row] for row in order[: folds[-1][-1] + 1]]
+        tables, rehearsals, rehearsed = [], [], []
+        for fold in folds:
             self._extractor.fit(profiles.take(np.sort(np.delete(order, fold))))
-            tables.append(self._extractor.tabulate(list(map(_worn, documents, fold))))
-            held += documents
-        return FeatureTable.concatenate(tables), held
+            worn = [_worn(held[at], at) for at in fold]
+            tables.append(self._extractor.tabulate(worn))
+            if (more := _REHEARSED - len(rehearsed)) > 0:
+                rehearsals.append(rehearse_new_labels(self._extractor, worn[-more:], random))
+                rehearsed += fold[-more:].tolist()
+        return HeldOut(
+            held, *map(FeatureTable.concatenate, (tables, rehearsals)), np.array(rehearsed)
+        )
 
     def rank(self, table: FeatureTable) -> Run:
         return self._probabilities(table, self._ranker.score(table))
@@ -89,14 +110,14 @@ class Stack(RankingMethod):
         super().load(state, thesaurus)
         self._calibration = state["calibration"]
 
-    def _train_ranker(self, table: FeatureTable) -> tuple[np.ndarray, np.ndarray]:
+    def _train_ranker(self, held: HeldOut) -> tuple[np.ndarray, np.ndarray]:
         """Returns some documents, and their rows' scores from a ranker that did not see them."""
-        everyone, folds, odds = np.arange(len(table)), _folds(len(table), _SCORED), []
+        folds, odds = _folds(len(held.table), _SCORED), []
         for fold in folds:
-            self._ranker.train(table.take(np.delete(everyone, fold)))
-            odds.append(self._ranker.score(table.take(fold)))
+            self._ranker.train(held.rows_without(fold))
+            odds.append(self._ranker.score(held.table.take(fold)))
         if len(folds) > 1:
-            self._ranker.train(table)
+            self._ranker.train(held.rows_without(folds[0][:0]))
         return np.concatenate(folds), np.concatenate(odds)
 
     def _calibrate(
@@ -139,22 +160,6 @@ def _folds(count: int, wanted: int) -> list[np.ndarray]:
     """Disjoint runs of positions below `count`, which hold about `wanted` together."""
     number = min(_FOLDS, count, max(1, round(wanted * _FOLDS / count)))
     return np.array_split(np.arange(min(wanted, math.ceil(count * number / _FOLDS), count)), number)
-
-
-def _shuffled(profiles: Profiles, seed: int) -> np.ndarray:
-    """A random order, in which the documents of each of the rarest labels stand together.
-
-    Their fold then meets labels that have no document, so the ranker learns to weigh such a
-    label's names. Large corpora have enough labels that occur only once, and are not affected.
-    """
-    random = np.random.default_rng(seed)
-    keys = random.random(len(profiles))
-    rarest = np.argsort(profiles.popularity, kind="stable")
-    uses = np.cumsum(profiles.popularity[rarest])
-    for label in rarest[(uses > 0) & (uses <= min(_UNSEEN, len(profiles) // 8))]:
-        rows = profiles.by_label[[label]].indices
-        keys[rows] = keys[rows[0]]
-    return np.argsort(keys, kind="stable")
 
 
 def _worn(document: Document, number: int) -> Document:

@@ -23,9 +23,9 @@ class ClassifierTrees(BoostedTrees):
     """Boosted trees that estimate each label's log-odds, on LightGBM."""
 
     name = "gbdt"
+    #: At most this many: few examples get fewer, which overfit less.
     trees: int = 400
-    learning_rate: float = 0.05
-    min_leaf_rows: int = 40
+    learning_rate: float = 0.06
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -34,6 +34,7 @@ class ClassifierTrees(BoostedTrees):
     def parameters(self) -> dict[str, Any]:
         return super().parameters() | {
             "objective": "binary",
+            "extra_trees": True,
             "max_bin": 63,
             "feature_fraction": 0.4,
             "lambda_l2": 10,
@@ -41,6 +42,9 @@ class ClassifierTrees(BoostedTrees):
             # On the few rows that are kept, more threads gain little and stall on a busy machine.
             "num_threads": 1,
         }
+
+    def rounds(self, table: FeatureTable) -> int:
+        return min(self.trees, 120 + np.count_nonzero(table.grades > 0) // 80)
 
     def dataset(self, table: FeatureTable) -> "lightgbm.Dataset":
         """Most rows are plainly wrong. A sample of those, weighted up, teaches as much."""

@@ -61,17 +61,20 @@ class BoostedTrees(Ranker):
 
         return lightgbm.Dataset(table.values, table.grades > 0)
 
+    def rounds(self, table: FeatureTable) -> int:
+        return self.trees
+
     def train(self, table: FeatureTable, validation: FeatureTable | None = None) -> None:
         import lightgbm
 
         rows = self.dataset(table)
         held_out = [] if validation is None else [self.dataset(validation).set_reference(rows)]
-        with progress("Growing trees", self.trees) as advance:
+        with progress("Growing trees", rounds := self.rounds(table)) as advance:
             callbacks: list[Any] = [lambda state: advance(1)]
             if held_out:
                 callbacks.append(lightgbm.early_stopping(self.patience, verbose=False))
             booster = lightgbm.train(
-                self.parameters(), rows, self.trees, held_out, callbacks=callbacks
+                self.parameters(), rows, rounds, held_out, callbacks=callbacks
             )
         self.loads(re.sub(r"\[num_threads: \d+\]\n", "", booster.model_to_string()))
 
