@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from mltc_toolkit.core.corpus import Document
+    from mltc_toolkit.core.settings import Settings
     from mltc_toolkit.core.suggestion import Suggestion, Suggestions
     from mltc_toolkit.core.thesaurus import Concept, Thesaurus
     from mltc_toolkit.errors import MltcError
@@ -20,6 +21,7 @@ __all__ = [
     "Concept",
     "Document",
     "MltcError",
+    "Settings",
     "Suggestion",
     "Suggestions",
     "Thesaurus",
@@ -31,6 +33,7 @@ __all__ = [
 _HOMES = (
     "errors",
     "core.corpus",
+    "core.settings",
     "core.suggestion",
     "core.thesaurus",
     "sources",

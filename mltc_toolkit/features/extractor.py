@@ -20,6 +20,7 @@ from mltc_toolkit.errors import MltcError
 from mltc_toolkit.features.base import Feature
 from mltc_toolkit.features.batch import Batch
 from mltc_toolkit.features.catalogue import create_feature, expand
+from mltc_toolkit.features.neighbours import Neighbours
 from mltc_toolkit.features.retrieval import LexicalMix, Retrieval, TextMatch
 from mltc_toolkit.parallel import map_threads
 from mltc_toolkit.text.products import largest_in_rows
@@ -47,11 +48,14 @@ class Extractor:
     ) -> None:
         """`names` are features or sets; `extra` are features that no name can create."""
         self.settings, self.candidates, self.scaling = settings, candidates, scaling
-        self.names = [name.strip() for name in names if name.strip()]
+        names = [name.strip() for name in names if name.strip()]
         #: Every feature that is fitted, each after those that it reads.
         self.features: dict[str, Feature] = {}
-        self._written = [self._add(name) for name in expand(self.names)]
-        if "strong" not in self.names and candidates != "all":
+        self._written = [self._add(name) for name in expand(names)]
+        # Neighbours find better candidates, and without scoring every label.
+        if candidates != "all" and not any(
+            isinstance(f, Neighbours) for f in self.features.values()
+        ):
             self._add(LexicalMix.name)
         for feature in extra:
             if feature.name in self.features:

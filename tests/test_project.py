@@ -1,0 +1,98 @@
+"""What users meet first: start-up, installation and the docs."""
+
+import json
+import os
+import re
+import runpy
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import mltc_toolkit
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", ROOT / "benchmarks/README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+
+
+def run(*command, **how):
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **how)
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+@pytest.mark.parametrize("command", [[], ["fit"], ["experiment", "ltr"]])
+def test_help_imports_nothing_heavy(command):
+    imported = run(sys.executable, "-X", "importtime", "-m", "mltc_toolkit", *command, "--help")
+    modules = {line.rpartition("|")[2].strip() for line in imported.stderr.splitlines()}
+    assert "typer" in modules
+    assert not modules & {"numpy", "scipy", "numba", "sklearn", "lightgbm", "fastapi", "jpype"}
+
+
+def test_every_public_name_imports_and_is_documented():
+    page = (ROOT / "docs/python.md").read_text()
+    for name in mltc_toolkit.__all__:
+        assert getattr(mltc_toolkit, name).__name__ == name
+        assert f"`{name}" in page
+
+
+def test_the_command_reference_is_current():
+    page = runpy.run_path(str(ROOT / "docs/write_commands.py"))["page"]()
+    assert (ROOT / "docs/commands.md").read_text() == page, "run `make docs`"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_lead_somewhere(page):
+    for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text()):
+        assert (page.parent / target).exists(), target
+
+
+def test_the_tutorial_runs(cli, examples):
+    shutil.copytree(examples, "examples")
+    page = (ROOT / "docs/tutorial.md").read_text().replace("\\\n", " ")
+    commands = [line.split() for line in re.findall(r"^mltc-toolkit (.*)", page, re.MULTILINE)]
+    outputs = [cli(*command).out for command in commands if command[0] != "serve"]
+    assert "P@3" in outputs[-1]
+
+
+def test_the_python_examples_run(examples, tmp_path, monkeypatch, capsys):
+    shutil.copytree(examples, tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    page = (ROOT / "docs/python.md").read_text()
+    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})
+    assert "ferries" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_it_installs_and_runs_outside_the_checkout(source, tmp_path, examples):
+    copy = tmp_path / "copy"
+    shutil.copytree(ROOT / "mltc_toolkit", copy / "mltc_toolkit")
+    for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
+        shutil.copy(ROOT / name, copy)
+    pip = (sys.executable, "-m", "pip", "install", "--no-deps", "--no-build-isolation")
+    if source == "wheel":
+        run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", cwd=copy)
+        package = next(copy.glob("dist/*.whl"))
+    else:
+        git = ("git", "-c", "user.name=test", "-c", "user.email=test@example.org")
+        for step in (["init"], ["add", "."], ["commit", "-m", "Copy"]):
+            run(*git, *step, cwd=copy)
+        package = f"git+{copy.as_uri()}"
+    run(*pip, "--target", tmp_path / "site", package)
+    assert (tmp_path / "site/mltc_toolkit/server/static/review.html").is_file()
+    environment = {**os.environ, "PYTHONPATH": str(tmp_path / "site")}
+    inside = {"cwd": tmp_path, "env": environment}
+    where = run(sys.executable, "-c", "import mltc_toolkit; print(mltc_toolkit.__file__)", **inside)
+    assert where.stdout.startswith(str(tmp_path / "site"))
+    for command in (
+        f"extract {examples / 'documents.jsonl'} --features lean -o f",
+        "train f -o ranker",
+        "rank f --model ranker -o ranked",
+        "propagate ranked --cooccurrence f.profiles.qrels -o spread",
+        "threshold spread --method top --k 3 -o labels",
+        "evaluate labels --gold f.qrels -m F1 --json",
+    ):
+        done = run(sys.executable, tmp_path / "site/bin/mltc-toolkit", *command.split(), **inside)
+    assert json.loads(done.stdout)[0]["F1"] > 0.3
