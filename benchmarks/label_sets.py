@@ -8,13 +8,6 @@ from tempfile import TemporaryDirectory
 
 from harness import parser, print_table, toolkit
 
-#: The options that switch off what each method adds to the paper's.
-PLAIN = {
-    "br": ["weighting=false", "smoothing=false"],
-    "pcc": ["weighting=false", "smoothing=false"],
-    "crf": ["weighting=false", "margin=0"],
-    "cbm": ["weighting=false", "smoothing=false", "shared=false"],
-}
 COLUMNS = "Method", "F1", "nDCG@5", "Fit, s", "Fit, CPU s", "Fit, MB", "Predict, s", "Folder, MB"
 
 
@@ -39,11 +32,10 @@ def percent(run: Path, split: Split, measure: str) -> str:
     return f"{100 * json.loads(cost.output)[0][measure]:.1f}"
 
 
-def rows(split: Split, plain: bool, folder: Path) -> Iterator[list[object]]:
+def rows(split: Split, folder: Path) -> Iterator[list[object]]:
     model, sets, ranking = folder / "model", folder / "sets.trec", folder / "ranking.trec"
-    for method, switches in PLAIN.items():
-        options = [f"--option={switch}" for switch in switches if plain]
-        fit = toolkit("fit", split.train, *split.flags, "--method", method, *options, "-qo", model)
+    for method in "br", "pcc", "crf", "cbm":
+        fit = toolkit("fit", split.train, *split.flags, "--method", method, "-qo", model)
         predict = toolkit("predict", model, split.test, "-qo", sets)
         toolkit("predict", model, split.test, "--top", 5, "-qo", ranking)
         size = sum(file.stat().st_size for file in model.rglob("*") if file.is_file())
@@ -59,7 +51,6 @@ def rows(split: Split, plain: bool, folder: Path) -> Iterator[list[object]]:
 
 def main() -> None:
     arguments = parser(__doc__)
-    arguments.add_argument("--plain", action="store_true", help="without our additions")
     arguments.add_argument("--ablation", action="store_true", help="run `experiment f1` instead")
     given = arguments.parse_args()
     for name, split in splits(given.data).items():
@@ -71,7 +62,7 @@ def main() -> None:
                 print(Path(folder, "report.md").read_text(encoding="utf-8"))
                 print(f"{cost.seconds:.0f} s, {cost.cpu_seconds:.0f} s of CPU\n", flush=True)
             else:
-                print_table(COLUMNS, rows(split, given.plain, Path(folder)))
+                print_table(COLUMNS, rows(split, Path(folder)))
 
 
 if __name__ == "__main__":
