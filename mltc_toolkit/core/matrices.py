@@ -1,7 +1,11 @@
 """Sparse matrices in the one layout that the compiled kernels take."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from scipy import sparse
+
+from mltc_toolkit.core.groups import offsets_of
 
 Parts = tuple[np.ndarray, np.ndarray, np.ndarray]
 
@@ -32,6 +36,18 @@ def grown(matrix: sparse.csr_array, height: int, width: int) -> sparse.csr_array
     return csr(offsets, matrix.indices, matrix.data, width)
 
 
-def stacked(blocks: list[sparse.csr_array], width: int) -> sparse.csr_array:
-    """Blocks of rows below one another, each widened to `width`."""
-    return sparse.vstack([grown(block, block.shape[0], width) for block in blocks], "csr")
+def stacked(blocks: Iterable[sparse.csr_array], width: int) -> sparse.csr_array:
+    """Blocks of rows below one another, each widened to `width`. There must be at least one.
+
+    Blocks that nothing else holds are freed as they are copied, which SciPy's vstack cannot do.
+    """
+    waiting = list(blocks)
+    offsets = offsets_of(np.concatenate([np.diff(block.indptr) for block in waiting]))
+    columns = np.empty(offsets[-1], np.int32)
+    values = np.empty(offsets[-1], np.result_type(*{block.dtype for block in waiting}))
+    end = len(values)
+    while waiting:
+        block = waiting.pop()
+        columns[end - block.nnz : end], values[end - block.nnz : end] = block.indices, block.data
+        end -= block.nnz
+    return csr(offsets, columns, values, width)

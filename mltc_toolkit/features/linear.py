@@ -174,13 +174,14 @@ class Linear(Feature):
             return sparse.hstack([*blocks, sparse.csr_array(constant)], "csr")
 
         starts = range(0, len(profiles), _ROWS_AT_ONCE)
-        vectors = sparse.vstack(list(map_threads(side_by_side, starts, self.settings)), "csr")
+        cuts = offsets_of(list(map(len, terms)))
+        vectors = stacked(map_threads(side_by_side, starts, self.settings), cuts[-1] + 1)
         frequencies = [field.frequencies[own] for field, own in zip(fields, terms, strict=True)]
         commonness = np.concatenate([*frequencies, [len(profiles)]]) / len(profiles)
         svms = Svms(vectors, commonness, self.cost, self.passes, self.prune)
         weights = svms.train(self._signs(profiles, wanted), self.settings)
         del svms, vectors
-        blocks, cuts = [], offsets_of(list(map(len, terms)))
+        blocks = []
         for field, own, start in zip(fields, terms, cuts, strict=False):
             block = weights[:, start : start + len(own)]
             blocks.append(csr(block.indptr, own[block.indices], block.data, len(field.vocabulary)))

@@ -1,6 +1,7 @@
 """Matches of a label's name and synonyms in the document."""
 
 import re
+from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -13,7 +14,7 @@ from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.features.base import Feature
 from mltc_toolkit.features.batch import Batch
 from mltc_toolkit.features.highlights import words_by_term
-from mltc_toolkit.parallel import map_threads
+from mltc_toolkit.text.analysed import AnalysedDocuments
 from mltc_toolkit.text.counts import TermCounts, inverse_frequency, tf_idf
 from mltc_toolkit.text.phrases import PhraseFinder
 from mltc_toolkit.text.products import largest_in_rows, largest_products, pair_dots, pick
@@ -22,6 +23,7 @@ from mltc_toolkit.text.vocabulary import Vocabulary
 
 _QUALIFIER = re.compile(r"\s+\([^()]*\)$")
 _PROPOSALS = 20
+_UNUSED = 8
 _POSTINGS = 200
 
 
@@ -91,7 +93,11 @@ class Names(Feature):
             forms = largest_products(terms, self.postings, _PROPOSALS)
             owners = np.searchsorted(self.offsets, forms.indices, "right") - 1
             proposals = proposals + csr(forms.indptr, owners, 0.03 * forms.data, width)
-        return proposals
+        # In a huge thesaurus, the names of unused concepts would crowd out everything else.
+        proposals.sum_duplicates()
+        unused = batch.profiles.popularity[proposals.indices] == 0
+        known, new = (with_values(proposals, proposals.data * own) for own in (~unused, unused))
+        return known + largest_in_rows(new, _UNUSED)
 
     def score(self, batch: Batch) -> np.ndarray:
         forms, starts = members_of(self.offsets, batch.labels)
@@ -137,18 +143,19 @@ class Names(Feature):
         self.precision, self.recall = {}, {}
         width = len(profiles.thesaurus)
         for side in ("heading", "text"):
-            tokens = profiles.added.tokens(side)
-            parts = (tokens.part(start, start + 1024) for start in range(0, len(tokens), 1024))
-            blocks = [found for found, _ in map_threads(self.phrases.find, parts, self.settings)]
+            blocks = [profiles.describe_added((self.name, side), partial(self._mentioned, side))]
             if side in self.mentions:
                 blocks.insert(0, self.mentions[side][profiles.kept])
-            mentions = self.mentions[side] = stacked(blocks, width).astype(bool)
+            mentions = self.mentions[side] = stacked(blocks, width)
             both = mentions.multiply(profiles.assigned).sum(axis=0)
             mentioned = mentions.sum(axis=0)
             # A name that has not been seen yet is trusted as much as the average one.
             usual = (both / mentioned.clip(min=1)).sum() / max(1, np.count_nonzero(mentioned))
             self.precision[side] = (both + 2 * usual) / (mentioned + 2)
             self.recall[side] = (both + 0.5) / (profiles.popularity + 1)
+
+    def _mentioned(self, side: str, documents: AnalysedDocuments) -> sparse.csr_array:
+        return self.phrases.find(documents.tokens(side))[0].astype(bool)
 
     def _vectors(self, batch: Batch, side: str) -> sparse.csr_array:
         return batch.shared(

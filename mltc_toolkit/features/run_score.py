@@ -22,7 +22,7 @@ class RunScore(Feature):
     def fit(self, profiles: Profiles) -> None:
         run, thesaurus = self.run, profiles.thesaurus
         labels = positions(run.label_ids, thesaurus.ids)
-        for unknown in np.flatnonzero(labels < 0):
+        for unknown in np.flatnonzero(labels < 0).tolist():
             found = thesaurus.find(run.label_ids[unknown])
             labels[unknown] = -1 if found is None else found
         if len(labels) and labels.max() < 0:

@@ -77,7 +77,7 @@ class Ltr(RankingMethod):
     def _count_cooccurrence(self) -> None:
         profiles = self._extractor.profiles
         used = np.flatnonzero(profiles.popularity)
-        label_ids = [profiles.thesaurus.ids[label] for label in used]
+        label_ids = [profiles.thesaurus.ids[label] for label in used.tolist()]
         self._cooccurrence = Cooccurrence.from_matrix(label_ids, profiles.assigned[:, used])
 
 

@@ -88,7 +88,8 @@ class Stack(RankingMethod):
         random = np.random.default_rng(self.settings.seed)
         order, folds = random.permutation(len(profiles)), _folds(len(profiles), self.held_out)
         held = [profiles.documents[row] for row in order[: folds[-1][-1] + 1]]
-        tables, rehearsals, rehearsed = [], [], []
+        tables, rehearsals = [], []
+        rehearsed: list[int] = []
         for fold in folds:
             self._extractor.fit(profiles.take(np.sort(np.delete(order, fold))))
             worn = [_worn(held[at], at) for at in fold]
@@ -96,9 +97,8 @@ class Stack(RankingMethod):
             if (more := _REHEARSED - len(rehearsed)) > 0:
                 rehearsals.append(rehearse_new_labels(self._extractor, worn[-more:], random))
                 rehearsed += fold[-more:].tolist()
-        return HeldOut(
-            held, *map(FeatureTable.concatenate, (tables, rehearsals)), np.array(rehearsed)
-        )
+        table, rehearsal = map(FeatureTable.concatenate, (tables, rehearsals))
+        return HeldOut(held, table, rehearsal, np.array(rehearsed))
 
     def rank(self, table: FeatureTable) -> Run:
         return self._probabilities(table, self._ranker.score(table))

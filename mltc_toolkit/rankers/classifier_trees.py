@@ -44,7 +44,7 @@ class ClassifierTrees(BoostedTrees):
         }
 
     def rounds(self, table: FeatureTable) -> int:
-        return min(self.trees, 120 + np.count_nonzero(table.grades > 0) // 80)
+        return min(self.trees, 120 + int((table.grades > 0).sum()) // 80)
 
     def dataset(self, table: FeatureTable) -> "lightgbm.Dataset":
         """Most rows are plainly wrong. A sample of those, weighted up, teaches as much."""

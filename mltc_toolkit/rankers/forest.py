@@ -9,10 +9,12 @@ import re
 
 import numpy as np
 from numba import njit
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 MOST_LEAVES = 32
 _ROWS_AT_ONCE = 256
+#: Times a single bit, this has other top five bits for each of the 32: the slot of that leaf.
+_DE_BRUIJN = np.uint32(0x077CB531)
+_SLOTS = (_DE_BRUIJN << np.arange(MOST_LEAVES, dtype=np.uint32)) >> 27
 
 
 class Forest:
@@ -56,7 +58,7 @@ class Forest:
         def visit(node: int, first: int) -> int:
             """Number the node's leaves from `first`, and return the next free number."""
             if node < 0:
-                self.leaves[tree, first] = worth[node]
+                self.leaves[tree, _SLOTS[first]] = worth[node]
                 return first + 1
             left, right = int(fields["left_child"][node]), int(fields["right_child"][node])
             middle = visit(left, first)
@@ -93,5 +95,6 @@ def _scores(
                 for row in range(_ROWS_AT_ONCE):
                     cleared[row] |= mask if columns[feature, row] > threshold else np.uint32(0)
             for row in range(len(sums)):
-                sums[row] += leaves[tree, trailing_zeros(np.uint32(~cleared[row]))]
+                first = (cleared[row] + np.uint32(1)) & ~cleared[row]
+                sums[row] += leaves[tree, np.uint32(first * _DE_BRUIJN) >> np.uint32(27)]
     return scores

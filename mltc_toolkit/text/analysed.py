@@ -1,14 +1,15 @@
 """Documents that are analysed once for all the features that read them."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from datetime import date
 from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
 
-from mltc_toolkit.core.corpus import Corpus, Document
+from mltc_toolkit.core.corpus import Corpus, Document, batched
 from mltc_toolkit.errors import MltcError
+from mltc_toolkit.parallel import map_threads
 from mltc_toolkit.registry import registry
 from mltc_toolkit.text.tokenizer import Tokenizer
 from mltc_toolkit.text.tokens import Tokens
@@ -34,13 +35,11 @@ class AnalysedDocuments(Shared):
     def __init__(self, documents: Corpus, tokenizer: Tokenizer) -> None:
         self.documents = documents
         self.tokenizer = tokenizer
-        self._whole: tuple[AnalysedDocuments, np.ndarray] | None = None
 
-    def take(self, rows: np.ndarray) -> "AnalysedDocuments":
-        """Some of the documents, which will not be analysed a second time."""
-        part = AnalysedDocuments([self.documents[row] for row in rows], self.tokenizer)
-        part._whole = self, rows
-        return part
+    def in_parts(self, work: Callable[["AnalysedDocuments"], T]) -> Iterator[T]:
+        """`work` on a few documents at a time, on all cores, so that their tokens are not kept."""
+        parts = (AnalysedDocuments(part, self.tokenizer) for part in batched(self.documents, 1024))
+        return map_threads(work, parts, self.tokenizer.settings)
 
     def texts(self, representation: str) -> list[str]:
         shown = registry.create("representation", representation, self.tokenizer.settings)
@@ -48,8 +47,6 @@ class AnalysedDocuments(Shared):
 
     def tokens(self, representation: str) -> Tokens:
         """The terms of a document representation, such as "title" or "text"."""
-        if self._whole:
-            return self._whole[0].tokens(representation).take(self._whole[1])
         return self.shared(representation, lambda: self.tokenizer(self.texts(representation)))
 
     @cached_property

@@ -1,5 +1,6 @@
 """Term counts of a set of texts, and their TF-IDF vectors."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
@@ -14,8 +15,6 @@ from mltc_toolkit.text.products import span
 from mltc_toolkit.text.tokens import Tokens
 from mltc_toolkit.text.vocabulary import Vocabulary
 
-_TEXTS_AT_ONCE = 4096
-
 
 @dataclass(frozen=True, eq=False)
 class TermCounts:
@@ -25,14 +24,16 @@ class TermCounts:
     #: Whether pairs of adjacent terms count as terms too.
     bigrams: bool = False
 
-    def extended(self, tokens: Tokens, kept: np.ndarray | None = None) -> Self:
-        """The texts at `kept` (by default all), followed by new ones."""
+    def extended(self, tokens: Tokens | Iterable[Tokens], kept: np.ndarray | None = None) -> Self:
+        """The texts at `kept` (by default all), followed by new ones, which may come in parts."""
         vocabulary = self.vocabulary
-        blocks = [self.counts if kept is None else self.counts[kept]]
-        for start in range(0, len(tokens), _TEXTS_AT_ONCE):
-            part = self._expand(tokens.part(start, start + _TEXTS_AT_ONCE))
+        keeps_all = kept is None or len(kept) == self.counts.shape[0]
+        blocks = [self.counts if keeps_all else self.counts[kept]]
+        for part in map(self._expand, [tokens] if isinstance(tokens, Tokens) else tokens):
             vocabulary = vocabulary.extended(part.terms)
             blocks.append(vocabulary.count(part))
+        if keeps_all and len(blocks) == 1:
+            return self
         return type(self)(vocabulary, stacked(blocks, len(vocabulary)), self.bigrams)
 
     def count(self, tokens: Tokens) -> sparse.csr_array:

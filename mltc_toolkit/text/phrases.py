@@ -59,7 +59,8 @@ class PhraseFinder:
         starts = np.flatnonzero(prefixes >= 0)
         prefixes, terms = prefixes[starts], texts.terms[starts]
         rows = group_of(np.searchsorted(starts, texts.offsets))
-        found, length = [], 1
+        found: list[tuple[np.ndarray, ...]] = []
+        length = 1
         while not found or len(starts):
             whole = is_whole[prefixes + 1] > is_whole[prefixes]
             found.append((rows[whole], starts[whole] - texts.offsets[rows[whole]], prefixes[whole]))

@@ -1,8 +1,9 @@
 """The labelled documents that features learn from, and what is kept of them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -18,6 +19,7 @@ from mltc_toolkit.errors import MltcError
 from mltc_toolkit.text.analysed import AnalysedDocuments, Shared
 from mltc_toolkit.text.counts import TermCounts
 from mltc_toolkit.text.tokenizer import Tokenizer, hashes
+from mltc_toolkit.text.tokens import Tokens
 
 
 class Profiles(Shared):
@@ -75,8 +77,18 @@ class Profiles(Shared):
             whole = self.added
             if len(whole.documents) != len(self):
                 whole = AnalysedDocuments(self.documents, self.tokenizer)
-            self._fields[key] = TermCounts(bigrams=bigrams).extended(whole.tokens(representation))
+            self._fields[key] = TermCounts(bigrams=bigrams).extended(_tokens(whole, key))
         return self._fields[key]
+
+    def describe_added(
+        self, key: Hashable, describe: Callable[[AnalysedDocuments], sparse.csr_array]
+    ) -> sparse.csr_array:
+        """A row for each of `added`, made from that document alone, so that folds share it."""
+        if self._whole:
+            return self._whole[0].describe_added(key, describe)[self._whole[1]]
+        none = describe(AnalysedDocuments([], self.tokenizer))
+        blocks = chain([none], self.added.in_parts(describe))
+        return self.shared(key, lambda: stacked(blocks, none.shape[1]))
 
     def has(self, ids: Collection[str]) -> np.ndarray:
         """Whether each id is a row's."""
@@ -91,14 +103,14 @@ class Profiles(Shared):
         assigned.data *= ~thesaurus.deprecated[assigned.indices]
         assigned.eliminate_zeros()
         new.assigned = assigned
-        new.ids = [*(self.ids[row] for row in kept), *new.ids]
-        new.titles = [*(self.titles[row] for row in kept), *new.titles]
+        new.ids = [*(self.ids[row] for row in kept.tolist()), *new.ids]
+        new.titles = [*(self.titles[row] for row in kept.tolist()), *new.titles]
         new.days = np.concatenate((self.days[kept], new.days))
         new._keys = np.concatenate((self._keys[kept], new._keys))
         old = self._documents
-        new._documents = None if old is None else [*(old[row] for row in kept), *added]
+        new._documents = None if old is None else [*(old[row] for row in kept.tolist()), *added]
         new._fields = {
-            key: field.extended(new.added.tokens(key.removesuffix("+bigrams")), kept)
+            key: field.extended(_tokens(new.added, key), kept)
             for key, field in self._fields.items()
         }
         return new
@@ -108,12 +120,11 @@ class Profiles(Shared):
         part = type(self)(
             [self.documents[row] for row in rows], self.thesaurus, self.tokenizer.settings
         )
-        part.added = self.added.take(rows)
         part._whole = self, rows
         return part
 
     def release_documents(self) -> None:
-        """Drop the texts and tokens, once the features have learned from them."""
+        """Drop the texts, once the features have learned from them."""
         self.added, self._documents = AnalysedDocuments([], self.tokenizer), None
 
     def anonymise(self) -> None:
@@ -137,3 +148,7 @@ class Profiles(Shared):
         loaded.ids, loaded.titles, loaded._keys = state["ids"], state["titles"], state["keys"]
         loaded._fields = {key: TermCounts.load(field) for key, field in state["fields"].items()}
         return loaded
+
+
+def _tokens(documents: AnalysedDocuments, field: str) -> Iterator[Tokens]:
+    return documents.in_parts(lambda part: part.tokens(field.removesuffix("+bigrams")))

@@ -9,10 +9,8 @@ import numpy as np
 from numba import njit
 
 from mltc_toolkit.core.component import Component
-from mltc_toolkit.core.corpus import batched
 from mltc_toolkit.core.groups import offsets_of
 from mltc_toolkit.core.settings import Settings
-from mltc_toolkit.parallel import map_threads
 from mltc_toolkit.registry import registry
 from mltc_toolkit.text.analyzers import Analyzer
 from mltc_toolkit.text.tokens import NO_TERM, Tokens
@@ -21,7 +19,6 @@ from mltc_toolkit.text.words import packed_words
 
 #: Words to remember. Starting again beyond it keeps memory flat on an endless stream.
 _REMEMBERED = 300_000
-_TEXTS_AT_ONCE = 512
 
 
 @dataclass
@@ -50,12 +47,12 @@ class Tokenizer:
         return type(self), (self.settings,)
 
     def __call__(self, texts: Iterable[str]) -> Tokens:
-        chunks = list(batched(texts, _TEXTS_AT_ONCE)) or [[]]
-        if len(chunks) == 1:
-            return self._tokenize(chunks[0])
-        parts = list(map_threads(self._tokenize, chunks, self.settings))
-        sizes = np.concatenate([np.diff(part.offsets) for part in parts])
-        return Tokens(np.concatenate([part.terms for part in parts]), offsets_of(sizes))
+        tokens = self._terms(list(map(self._pack, texts)))
+        dropped = np.flatnonzero(tokens.terms == NO_TERM)
+        if not len(dropped):
+            return tokens
+        offsets = tokens.offsets - np.searchsorted(dropped, tokens.offsets)
+        return Tokens(np.delete(tokens.terms, dropped), offsets)
 
     def words(self, text: str) -> list[str]:
         """The word behind each of the text's tokens."""
@@ -68,14 +65,6 @@ class Tokenizer:
         if type(self.analyzer).words is Analyzer.words:
             return packed_words(text)
         return "\0".join(self.analyzer.words(text)).encode()
-
-    def _tokenize(self, texts: list[str]) -> Tokens:
-        tokens = self._terms(list(map(self._pack, texts)))
-        dropped = np.flatnonzero(tokens.terms == NO_TERM)
-        if not len(dropped):
-            return tokens
-        offsets = tokens.offsets - np.searchsorted(dropped, tokens.offsets)
-        return Tokens(np.delete(tokens.terms, dropped), offsets)
 
     def _terms(self, texts: list[bytes]) -> Tokens:
         """Each word's term, with NO_TERM for the words that the analyzer drops."""

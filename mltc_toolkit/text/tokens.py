@@ -9,8 +9,6 @@ from typing import Self
 
 import numpy as np
 
-from mltc_toolkit.core.groups import offsets_of
-
 NO_TERM = 0
 
 
@@ -28,16 +26,6 @@ class Tokens:
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
-
-    def part(self, start: int, stop: int) -> Self:
-        offsets = self.offsets[start : stop + 1]
-        return type(self)(self.terms[offsets[0] : offsets[-1]], offsets - offsets[0])
-
-    def take(self, texts: np.ndarray) -> Self:
-        parts = [self.terms[self.offsets[text] : self.offsets[text + 1]] for text in texts]
-        return type(self)(
-            np.concatenate([self.terms[:0], *parts]), offsets_of(list(map(len, parts)))
-        )
 
     def with_bigrams(self) -> Self:
         """Each term followed by the bigram that it starts, or by NO_TERM at a text's end."""

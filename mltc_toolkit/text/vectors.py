@@ -1,16 +1,20 @@
 """Documents as the rows of a matrix, for classifiers that take plain feature vectors."""
 
+from collections.abc import Iterator
+from itertools import chain
+
 import numpy as np
 from scipy import sparse
 
 from mltc_toolkit.core.component import State
-from mltc_toolkit.core.corpus import Corpus, Document
+from mltc_toolkit.core.corpus import Corpus, Document, batched
 from mltc_toolkit.core.groups import offsets_of
-from mltc_toolkit.core.matrices import csr
+from mltc_toolkit.core.matrices import csr, stacked
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.errors import MltcError
 from mltc_toolkit.text.counts import TermCounts, tf_idf
 from mltc_toolkit.text.tokenizer import Tokenizer
+from mltc_toolkit.text.tokens import Tokens
 from mltc_toolkit.text.vocabulary import Vocabulary
 
 
@@ -31,19 +35,19 @@ class Vectorizer:
             self._features = {name: column for column, name in enumerate(names)}
             return self.transform(corpus)
         self._check_kind(corpus)
-        tokens = self._tokenizer(document.full_text for document in corpus)
-        field = TermCounts().extended(tokens)
+        field = TermCounts().extended(self._tokens(corpus))
         # A term of one document says nothing about another.
         repeated = field.frequencies >= min(2, field.frequencies.max(initial=0))
         self._vocabulary = Vocabulary().extended(field.vocabulary.terms[repeated])
         self._idf = field.idf[repeated]
-        return tf_idf(self._vocabulary.count(tokens), self._idf).sorted_indices()
+        return tf_idf(field.counts[:, np.flatnonzero(repeated)], self._idf).sorted_indices()
 
     def transform(self, documents: Corpus) -> sparse.csr_array:
         self._check_kind(documents)
         if self._features is None:
-            tokens = self._tokenizer(document.full_text for document in documents)
-            return tf_idf(self._vocabulary.count(tokens), self._idf).sorted_indices()
+            parts = chain([self._tokenizer([])], self._tokens(documents))
+            counts = stacked(map(self._vocabulary.count, parts), len(self._vocabulary))
+            return tf_idf(counts, self._idf).sorted_indices()
         known = self._features
         rows = [
             {
@@ -79,6 +83,9 @@ class Vectorizer:
             self._features = {name: column for column, name in enumerate(state["features"])}
         else:
             self._vocabulary, self._idf = Vocabulary(state["terms"], state["slots"]), state["idf"]
+
+    def _tokens(self, documents: Corpus) -> Iterator[Tokens]:
+        return (self._tokenizer(d.full_text for d in part) for part in batched(documents, 1024))
 
     def _check_kind(self, documents: Corpus) -> None:
         for document in documents:

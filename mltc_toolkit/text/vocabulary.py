@@ -10,7 +10,9 @@ from scipy import sparse
 from mltc_toolkit.core.matrices import csr
 from mltc_toolkit.text.tokens import NO_TERM, Tokens
 
-_CHUNK = 1 << 19
+
+def _free_slots(terms: int) -> np.ndarray:
+    return np.full(2 << terms.bit_length(), -1, np.int32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +20,7 @@ class Vocabulary:
     #: The term of each column.
     terms: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64))
     #: An open-addressing hash table of columns, at most half full; -1 is a free slot.
-    slots: np.ndarray = field(default_factory=lambda: np.full(2, -1, np.int32))
+    slots: np.ndarray = field(default_factory=lambda: _free_slots(0))
 
     def __len__(self) -> int:
         return len(self.terms)
@@ -29,16 +31,18 @@ class Vocabulary:
 
     def extended(self, terms: np.ndarray) -> Self:
         """A vocabulary that also has these terms. The present ones keep their columns."""
-        known, slots = self.terms, self.slots.copy()
-        for start in range(0, len(terms), _CHUNK):
-            chunk = terms[start : start + _CHUNK]
-            new = chunk[(type(self)(known, slots).columns(chunk) < 0) & (chunk != NO_TERM)]
-            room = np.concatenate((known, new))
-            if len(slots) < 2 * len(room):
-                slots = np.full(1 << (2 * len(room)).bit_length(), -1, np.int32)
-                _probe(known, slots, room, 0, True)
-            known = room[: _probe(new, slots, room, len(known), True)[1]]
-        return type(self)(known.copy(), slots)
+        new = terms[(self.columns(terms) < 0) & (terms != NO_TERM)]
+        if not len(new):
+            return self
+        distinct = np.empty_like(new)
+        distinct = distinct[: _probe(new, _free_slots(len(new)), distinct, 0, True)[1]]
+        known = np.concatenate((self.terms, distinct))
+        if len(self.slots) >= 2 * len(known):
+            slots, first = self.slots.copy(), len(self)
+        else:
+            slots, first = _free_slots(len(known)), 0
+        _probe(known[first:], slots, known, first, True)
+        return type(self)(known, slots)
 
     def count(self, tokens: Tokens) -> sparse.csr_array:
         """Texts by terms. Terms that the vocabulary lacks are left out."""

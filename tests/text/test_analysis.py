@@ -48,7 +48,7 @@ def test_tokens_are_the_hashes_of_the_analyzers_terms(texts):
     tokens, analyzer = tokenizer(texts), tokenizer.analyzer
     for at, text in enumerate(texts):
         expected = hashes(map(analyzer.term, analyzer.words(text)))
-        assert tokens.part(at, at + 1).terms.tolist() == expected.tolist()
+        assert tokens.terms[tokens.offsets[at] : tokens.offsets[at + 1]].tolist() == expected.tolist()
 
 
 def test_an_analyzer_may_drop_words_and_keep_spaces_in_them():
@@ -69,9 +69,11 @@ def test_an_analyzer_may_drop_words_and_keep_spaces_in_them():
 
 def test_forgetting_words_changes_no_token(monkeypatch):
     texts = [f"word{at} shared running{at % 7}" for at in range(2000)]
-    expected = Tokenizer(Settings(jobs=1))(texts)
+    expected = Tokenizer(Settings())(texts)
     monkeypatch.setattr(tokenizer_module, "_REMEMBERED", 10)
-    assert np.array_equal(Tokenizer(Settings(jobs=2))(texts).terms, expected.terms)
+    tokenizer = Tokenizer(Settings())
+    parts = [tokenizer(texts[start : start + 100]).terms for start in range(0, 2000, 100)]
+    assert np.array_equal(np.concatenate(parts), expected.terms)
 
 
 @pytest.mark.parametrize(
