@@ -146,7 +146,7 @@ def groups(data: Path, work: Path) -> None:
     train, dev = (list(read_documents(acts / f"{part}.jsonl.gz")) for part in ("train", "dev"))
     train, thesaurus = match_labels(train, read_thesaurus(acts / "eurovoc.ttl"), settings)
     stack, profiles = Stack.create(settings), Profiles(train, thesaurus, settings)
-    stack._prepare()
+    stack._prepare(stack.usual_candidates)
     taught = stack.cross_fit(profiles).rows_without(np.empty(0, int))
     stack._extractor.fit(profiles)
     table, gold = stack._extractor.tabulate(dev), Run.from_documents(dev)

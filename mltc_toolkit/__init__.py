@@ -3,8 +3,9 @@
 These names, and those of `mltc_toolkit.plugin` and `mltc_toolkit.testing`, are the public API.
 """
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from mltc_toolkit.lazy import lazy_names
 
 if TYPE_CHECKING:
     from mltc_toolkit.core.corpus import Document
@@ -29,20 +30,15 @@ __all__ = [
     "read_thesaurus",
 ]
 
-# Names are imported on first use, so that the command line starts without NumPy.
-_HOMES = (
-    "errors",
-    "core.corpus",
-    "core.settings",
-    "core.suggestion",
-    "core.thesaurus",
-    "sources",
-    "methods.classifier",
-)
+_HOMES = {
+    "core.corpus": ("Document",),
+    "core.settings": ("Settings",),
+    "core.suggestion": ("Suggestion", "Suggestions"),
+    "core.thesaurus": ("Concept", "Thesaurus"),
+    "errors": ("MltcError",),
+    "methods.classifier": ("Classifier",),
+    "sources": ("read_documents", "read_thesaurus"),
+}
 
-
-def __getattr__(name: str) -> Any:
-    for home in _HOMES if name in __all__ else ():
-        if hasattr(module := importlib.import_module(f"{__name__}.{home}"), name):
-            return getattr(module, name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+if not TYPE_CHECKING:  # so that a type checker still reports a misspelled name
+    __getattr__ = lazy_names(__name__, _HOMES)

@@ -4,8 +4,9 @@ Every command imports every installed plugin, so a name is imported only when it
 `hookimpl` and `Register` cost nothing, while `Feature` brings NumPy, SciPy and Numba.
 """
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from mltc_toolkit.lazy import lazy_names
 
 if TYPE_CHECKING:
     from mltc_toolkit.core.component import State
@@ -86,9 +87,4 @@ _HOMES = {
 }
 
 if not TYPE_CHECKING:  # so that a type checker still reports a misspelled name
-
-    def __getattr__(name: str) -> Any:
-        for home, names in _HOMES.items():
-            if name in names:
-                return getattr(importlib.import_module(f"mltc_toolkit.{home}"), name)
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    __getattr__ = lazy_names(__name__, _HOMES)

@@ -5,7 +5,7 @@ import importlib.metadata
 import importlib.util
 import sys
 import traceback
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import MISSING
 from pathlib import Path
@@ -150,7 +150,7 @@ class Registry:
         return component.create(settings, **defaults)
 
     def options(
-        self, given: Mapping[str, Any], scope: Iterable[str | type[Component]]
+        self, given: Mapping[str, Any], scope: Sequence[str | type[Component]]
     ) -> dict[str, dict[str, Any]]:
         """Check options against the components in play.
 
@@ -159,11 +159,12 @@ class Registry:
         """
         if not given:
             return {}
-        groups = [self._expand(entry) for entry in scope]
-        everything = [component for group in groups for component in group]
-        return resolve_options(given, everything, groups[0] if groups else [])
+        return resolve_options(given, self.expand(scope), self.expand(scope[:1]))
 
-    def _expand(self, entry: str | type[Component]) -> list[type[Component]]:
+    def expand(self, scope: Iterable[str | type[Component]]) -> list[type[Component]]:
+        return [component for entry in scope for component in self._members(entry)]
+
+    def _members(self, entry: str | type[Component]) -> list[type[Component]]:
         if not isinstance(entry, str):
             return [entry]
         kind, _, name = entry.partition("/")

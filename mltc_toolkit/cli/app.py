@@ -2,7 +2,6 @@
 
 import gc
 import importlib
-import importlib.util
 import os
 import signal
 import sys
@@ -39,8 +38,6 @@ def _root(
 
 
 def _add(app: typer.Typer, name: str, function: str, panel: str | None = None) -> None:
-    if importlib.util.find_spec(f"{__package__}.{function}") is None:
-        return
     module = importlib.import_module(f"{__package__}.{function}")
     app.command(name, rich_help_panel=panel)(with_common_options(getattr(module, function)))
 
@@ -77,8 +74,6 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     # Batches already fill the cores, and one thread gives the same sums on every machine.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # LightGBM's threads would spin while they wait, which on a busy machine takes minutes.
-    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     # Imports and batches make many objects and few cycles, so frequent collections only cost time.
     gc.set_threshold(200_000)
     run()

@@ -4,7 +4,7 @@ import functools
 import inspect
 import tomllib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -12,11 +12,15 @@ import typer
 
 from mltc_toolkit.cli.terminal import reporting
 from mltc_toolkit.core.component import Component
+from mltc_toolkit.core.options import flattened
+from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.errors import InputError, MltcError
+from mltc_toolkit.formats.output import check_not_input
 
 if TYPE_CHECKING:
     from mltc_toolkit.core.thesaurus import Thesaurus
+    from mltc_toolkit.methods.classifier import Classifier
 
 Documents = Annotated[
     list[Path],
@@ -57,7 +61,7 @@ def _flag_defaults(context: typer.Context, path: Path | None) -> Path | None:
     """A config file's top-level keys are the command's flags, for those that are not given."""
     if path is not None:
         flags = {
-            flag.removeprefix("--"): parameter.name
+            flag.removeprefix("--"): parameter
             for parameter in context.command.params
             for flag in parameter.opts
             if flag.startswith("--")
@@ -68,7 +72,11 @@ def _flag_defaults(context: typer.Context, path: Path | None) -> Path | None:
                 continue
             if key not in flags:
                 raise InputError(path, None, f"unknown key '{key}'", f"Known: {', '.join(flags)}")
-            context.default_map[str(flags[key])] = value
+            if isinstance(value, list) and not flags[key].multiple:
+                value = ",".join(map(str, value))
+            elif flags[key].multiple and not isinstance(value, list):
+                value = [value]
+            context.default_map[str(flags[key].name)] = value
     return path
 
 
@@ -99,12 +107,7 @@ class Common:
     def given_options(self) -> dict[str, Any]:
         """The config file's options and then the command line's, unchecked."""
         tables = _read_config(self.config) if self.config else {}
-        given = {
-            f"{component}.{name}": value
-            for component, table in tables.items()
-            if isinstance(table, dict)
-            for name, value in table.items()
-        }
+        given = flattened({key: table for key, table in tables.items() if isinstance(table, dict)})
         for option in self.option or []:
             key, equals, value = option.partition("=")
             if not equals:
@@ -129,6 +132,12 @@ class Common:
         )
 
 
+def in_language_of(model: "Classifier", settings: Settings) -> Settings:
+    if settings.language not in (Common.language, model.language):
+        log.warning("--language has no effect: the model was fitted for '%s'.", model.language)
+    return replace(settings, language=model.language)
+
+
 def optional_thesaurus(path: Path | None, settings: Settings) -> "Thesaurus | None":
     from mltc_toolkit.sources import read_thesaurus
 
@@ -143,6 +152,12 @@ def count_or_all(flag: str, value: str) -> int | Literal["all"]:
     return int(value)
 
 
+def _paths(argument: object) -> list[Path]:
+    if isinstance(argument, list):
+        return [path for part in argument for path in _paths(part)]
+    return [argument] if isinstance(argument, Path) else []
+
+
 def with_common_options(command: Callable[..., None]) -> Callable[..., None]:
     """Show Typer the fields of `Common` in place of the command's `common` parameter."""
     own = [p for p in inspect.signature(command).parameters.values() if p.name != "common"]
@@ -153,6 +168,9 @@ def with_common_options(command: Callable[..., None]) -> Callable[..., None]:
         from mltc_toolkit.registry import registry
 
         common = Common(**{name: arguments.pop(name) for name in shared})
+        if output := arguments.get("output"):
+            others = [value for name, value in arguments.items() if name != "output"]
+            check_not_input(output, _paths([*others, common.config, common.plugin]))
         with reporting(common.quiet):
             for path in common.plugin or []:
                 registry.add_file(path)

@@ -5,13 +5,21 @@ from typing import Annotated, Literal, TextIO
 
 import typer
 
-from mltc_toolkit.cli.common import Common, Documents, ModelFolder, Output, Scheduler
+from mltc_toolkit.cli.common import (
+    Common,
+    Documents,
+    ModelFolder,
+    Output,
+    Scheduler,
+    in_language_of,
+)
 from mltc_toolkit.cli.terminal import printable
 from mltc_toolkit.core.suggestion import Suggestions
 from mltc_toolkit.errors import MltcError
 from mltc_toolkit.formats.output import is_stdout, open_output
 
 _EXTENSIONS = {".trec": "trec", ".run": "trec", ".csv": "csv", ".txt": "table"}
+_MISLEADING = (".tsv", ".xlsx", ".xls", ".xml", ".html", ".zip")
 
 
 def predict(
@@ -52,7 +60,7 @@ def predict(
         )
     settings = common.settings()
     classifier = Classifier.load(model, jobs=settings.jobs, scheduler=scheduler)
-    stream = read_documents(documents, settings, classifier.thesaurus_)
+    stream = read_documents(documents, in_language_of(classifier, settings), classifier.thesaurus_)
     found = classifier.suggest(stream, top=top, cutoff=cutoff, explain=explain)
     with open_output(output) as destination:
         {**WRITERS, "table": _write_table}[chosen](found, destination, explain)
@@ -61,7 +69,10 @@ def predict(
 def _format_of(output: Path | None) -> str:
     if output is None or is_stdout(output):
         return "table" if sys.stdout.isatty() else "jsonl"
-    return _EXTENSIONS.get(Path(output.name.lower().removesuffix(".gz")).suffix, "jsonl")
+    suffix = Path(output.name.lower().removesuffix(".gz")).suffix
+    if suffix in _MISLEADING:
+        raise MltcError(f"predict writes no {suffix} file. Name the output .csv, .jsonl or .trec.")
+    return _EXTENSIONS.get(suffix, "jsonl")
 
 
 def _write_table(documents: Iterable[Suggestions], stream: TextIO, explained: bool) -> None:

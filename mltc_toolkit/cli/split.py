@@ -26,6 +26,7 @@ def split(
     from mltc_toolkit.core.progress import log
     from mltc_toolkit.errors import MltcError
     from mltc_toolkit.formats.documents import write_documents
+    from mltc_toolkit.formats.output import check_not_input
     from mltc_toolkit.sources import read_documents
 
     settings = common.settings()
@@ -37,6 +38,9 @@ def split(
     else:
         corpus = oldest_first(corpus)
     profiles, rest = split_profiles(corpus)
-    for name, part in {"profiles": profiles, "train": rest[::2], "test": rest[1::2]}.items():
+    parts = {"profiles": profiles, "train": rest[::2], "test": rest[1::2]}
+    for name in parts:
+        check_not_input(output / f"{name}.jsonl", documents)
+    for name, part in parts.items():
         write_documents(part, output / f"{name}.jsonl")
         log.info("%s: %d documents", output / f"{name}.jsonl", len(part))

@@ -13,6 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from mltc_toolkit.core.progress import Advance, display, log
+from mltc_toolkit.formats.output import writing
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
@@ -86,6 +87,7 @@ def print_table(
     console = Console(stderr=stderr)
     if not console.is_terminal:
         console.width = 200  # a file or a pipe has no edge to wrap at
-    if title:
-        console.print(Text(printable(title), "bold"))
-    console.print(table)
+    with writing("standard output"):
+        if title:
+            console.print(Text(printable(title), "bold"))
+        console.print(table)

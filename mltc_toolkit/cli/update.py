@@ -1,10 +1,9 @@
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from mltc_toolkit.cli.common import Common, ModelFolder, optional_thesaurus
+from mltc_toolkit.cli.common import Common, ModelFolder, in_language_of, optional_thesaurus
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.errors import MltcError
 
@@ -29,23 +28,23 @@ def update(
     common: Common,
 ) -> None:
     """Add, replace or remove documents, or take a changed thesaurus, without fitting again."""
-    from mltc_toolkit.formats.model_folder import check_destination
+    from mltc_toolkit.formats.model_folder import check_model, reserved
     from mltc_toolkit.methods.classifier import Classifier
     from mltc_toolkit.sources import read_documents
 
     if not (documents or thesaurus or remove):
         raise MltcError("There is nothing to update. Give documents, --thesaurus or --remove.")
-    settings = common.settings()
-    classifier = Classifier.load(model, jobs=settings.jobs)
-    classifier.set_params(options=common.given_options(), strict=settings.strict)
-    check_destination(output or model)
-    settings = replace(settings, language=classifier.language)
-    classifier.update(
-        read_documents(
-            documents or [], settings, classifier.thesaurus_, first_number=classifier.next_number_
-        ),
-        remove=remove or [],
-        thesaurus=optional_thesaurus(thesaurus, settings),
-    )
-    classifier.save(output or model)
-    log.info("Wrote the model to %s.", output or model)
+    settings, destination = common.settings(), output or model
+    check_model(model)
+    # Another update of the same model waits, and then starts from this one's result.
+    with reserved(destination):
+        classifier = Classifier.load(model, jobs=settings.jobs)
+        classifier.set_params(options=common.given_options(), strict=settings.strict)
+        settings = in_language_of(classifier, settings)
+        classifier.update(
+            read_documents(documents or [], settings, classifier.thesaurus_),
+            remove=remove or [],
+            thesaurus=optional_thesaurus(thesaurus, settings),
+        )
+        classifier.save(destination)
+    log.info("Wrote the model to %s.", destination)

@@ -10,9 +10,13 @@ from mltc_toolkit.errors import MltcError
 T = TypeVar("T")
 
 
+class Numbered(str):
+    """The id of a document that came without one: its place in the input, which names no other."""
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Document:
-    id: str
+    id: str = ""
     title: str = ""
     text: str = ""
     labels: tuple[str, ...] = ()

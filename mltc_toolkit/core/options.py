@@ -27,7 +27,7 @@ def resolve_options(
 ) -> dict[str, dict[str, Any]]:
     """Assign each given option to its component. A bare name tries `preferred` first."""
     resolved: dict[str, dict[str, Any]] = {}
-    for key, value in given.items():
+    for key, value in flattened(given).items():
         owner, _, name = key.rpartition(".")
         name = name.replace("-", "_")
         found = _owners(preferred, owner, name) or _owners(components, owner, name)
@@ -46,6 +46,17 @@ def resolve_options(
         except (ValueError, KeyError):
             raise MltcError(f"The option '{key}' takes {_describe(kind)}, not '{value}'.") from None
     return resolved
+
+
+def flattened(options: Mapping[str, Any]) -> dict[str, Any]:
+    """`{"bm25": {"b": 0.5}}` as `{"bm25.b": 0.5}`."""
+    flat: dict[str, Any] = {}
+    for key, value in options.items():
+        if isinstance(value, Mapping):
+            flat |= {f"{key}.{name}": own for name, own in value.items()}
+        else:
+            flat[key] = value
+    return flat
 
 
 def _owners(
@@ -72,12 +83,14 @@ def _convert(value: Any, kind: Any) -> Any:
             except (ValueError, KeyError):
                 continue
         raise ValueError(value)
-    text = str(value)
+    text = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
     if typing.get_origin(kind) is Literal:
         return {str(choice): choice for choice in typing.get_args(kind)}[text]
     if kind is bool:
         return _TRUTH[text.lower()]
     if kind not in _KINDS or (kind is float and not math.isfinite(float(text))):
+        raise ValueError(value)
+    if kind is int and abs(int(text)) >= 2**31:  # more than the compiled code can count
         raise ValueError(value)
     return kind(text)
 

@@ -3,7 +3,10 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from numbers import Integral
 from typing import Any
+
+from mltc_toolkit.errors import MltcError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,6 +21,13 @@ class Settings:
     scheduler: str | None = None
     #: Checked option values, by component name and then option name.
     options: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for name in ("seed", "jobs"):
+            value = getattr(self, name)
+            if not (isinstance(value, Integral) and 0 <= int(value) < 2**31):
+                raise MltcError(f"{name} must be a whole number from 0 to 2**31 - 1, not {value}.")
+            object.__setattr__(self, name, int(value))  # NumPy's integers are no JSON
 
     @property
     def cores(self) -> int:

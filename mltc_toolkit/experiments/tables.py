@@ -66,9 +66,10 @@ class Table:
             any(isinstance(row[column], Tested) for row in self.rows)
             for column in range(len(self.columns))
         ]
-        header = [(name, f"{name} p") for name in self.columns]
+        lines: list[list[tuple[object, object]]] = [[(name, f"{name} p") for name in self.columns]]
+        lines += [list(map(_value_and_p, row)) for row in self.rows]
         writer = csv_writer(stream)
-        for pairs in (header, *(list(map(_value_and_p, row)) for row in self.rows)):
+        for pairs in lines:
             writer.writerow(
                 cell
                 for pair, has_p in zip(pairs, tested, strict=True)

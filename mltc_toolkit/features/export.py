@@ -93,6 +93,8 @@ def _prepare_to_travel(extractor: Extractor) -> None:
 
 def _not_in(profiles: Corpus, documents: Iterable[Document]) -> Iterator[Document]:
     known = {document.id: document for document in profiles}
+    # Copies under other ids occur in real archives, so they are only counted.
+    texts, copies = {hash(document.full_text) for document in profiles}, Problems(strict=False)
     for document in documents:
         twin = known.get(document.id)
         if twin is not None and twin.full_text == document.full_text:
@@ -101,7 +103,10 @@ def _not_in(profiles: Corpus, documents: Iterable[Document]) -> Iterator[Documen
                 "under its own labels, and a ranker would learn to trust what new documents lack. "
                 "Keep the two apart, for instance with the split command."
             )
+        if hash(document.full_text) in texts:
+            copies.add("documents whose text is also in the profiles", document.id)
         yield document
+    copies.report()
 
 
 def _in_runs(extractor: Extractor, documents: Iterable[Document]) -> Iterator[Document]:

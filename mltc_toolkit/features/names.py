@@ -140,12 +140,12 @@ class Names(Feature):
 
     def _count_mentions(self, profiles: Profiles) -> None:
         """Keep which documents mention which labels, so that an update can remove documents."""
-        self.precision, self.recall = {}, {}
+        before, self.mentions, self.precision, self.recall = self.mentions, {}, {}, {}
         width = len(profiles.thesaurus)
         for side in ("heading", "text"):
             blocks = [profiles.describe_added((self.name, side), partial(self._mentioned, side))]
-            if side in self.mentions:
-                blocks.insert(0, self.mentions[side][profiles.kept])
+            if side in before:
+                blocks.insert(0, before[side][profiles.kept])
             mentions = self.mentions[side] = stacked(blocks, width)
             both = mentions.multiply(profiles.assigned).sum(axis=0)
             mentioned = mentions.sum(axis=0)

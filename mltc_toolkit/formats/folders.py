@@ -5,10 +5,12 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import BinaryIO
 
 LOCK = ".lock"
+_held: ContextVar[tuple[Path, ...]] = ContextVar("held", default=())
 
 
 @contextmanager
@@ -17,12 +19,17 @@ def exclusive(folder: Path) -> Iterator[None]:
 
     The system releases the lock of a process that dies, so none is ever stale.
     """
+    if folder.resolve() in _held.get():  # an update holds it from reading to writing
+        yield
+        return
     is_new, path = not folder.exists(), folder / LOCK
     try:
         with _locked(path):
+            token = _held.set((*_held.get(), folder.resolve()))
             try:
                 yield
             finally:
+                _held.reset(token)
                 with suppress(OSError):  # Windows keeps an open file
                     path.unlink()
     finally:

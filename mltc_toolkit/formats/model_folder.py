@@ -7,7 +7,8 @@ Replacing the manifest, in one rename, is what switches from one to the other.
 import hashlib
 import json
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tokenize import TokenError
 from types import SimpleNamespace
@@ -20,7 +21,7 @@ from mltc_toolkit.core.component import State
 from mltc_toolkit.core.matrices import csr
 from mltc_toolkit.errors import InputError, MltcError
 from mltc_toolkit.formats.folders import LOCK, exclusive, sync
-from mltc_toolkit.formats.output import open_binary_output, open_output, writing
+from mltc_toolkit.formats.output import is_stdout, open_binary_output, open_output, writing
 
 FORMAT = "mltc-toolkit model"
 VERSION = 1
@@ -37,7 +38,12 @@ _REMEDY = "Copy the model again, or run fit"
 
 def check_destination(folder: Path) -> None:
     """Refuse to write over anything but a model, which may be damaged or unfinished."""
+    if is_stdout(folder):
+        raise MltcError("A model is a folder, so it cannot go to standard output. Give it a name.")
     with writing(folder):
+        nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+        if nearest != folder and not nearest.is_dir():
+            raise InputError(folder, None, f"cannot be made, since {nearest.name} is not a folder")
         names = {path.name for path in folder.iterdir()} if folder.is_dir() else set()
         ours = set(filter(_OURS.fullmatch, names))
         others = names - ours - ({LOCK, MANIFEST} if ours else {LOCK})
@@ -45,26 +51,36 @@ def check_destination(folder: Path) -> None:
             raise InputError(folder, None, "exists and is not a model", "Choose another name")
 
 
-def write_model(folder: Path, state: State) -> None:
-    """Saves to one folder take turns, and each clears what an interrupted one has left."""
+@contextmanager
+def reserved(folder: Path) -> Iterator[None]:
+    """Be the only one who writes a model to the folder. Others wait their turn."""
     check_destination(folder)
-    try:
-        with writing(folder), exclusive(folder):
-            try:
-                _sweep(folder)
-                _Writer(folder).write(state)
-            finally:
-                _sweep(folder)
-    except InputError as error:
-        raise InputError(folder, None, error.cause) from error
+    with writing(folder), exclusive(folder):
+        yield
+
+
+def write_model(folder: Path, state: State) -> None:
+    """Each save clears what an interrupted one has left."""
+    with reserved(folder):
+        try:
+            _sweep(folder)
+            _Writer(folder).write(state)
+        except InputError as error:
+            raise InputError(folder, None, error.cause) from error
+        finally:
+            _sweep(folder)
+
+
+def check_model(folder: Path) -> None:
+    if not (folder / MANIFEST).is_file():
+        cause = f"not a model: it has no {MANIFEST}" if folder.exists() else "no such model"
+        raise InputError(folder, None, cause, "The fit command makes one")
 
 
 def read_model(folder: Path) -> State:
     """The state, with its large arrays memory-mapped."""
     path = folder / MANIFEST
-    if not path.is_file():
-        cause = f"not a model: it has no {MANIFEST}" if folder.exists() else "no such model"
-        raise InputError(folder, None, cause, "The fit command makes one")
+    check_model(folder)
     try:
         while True:
             manifest = path.read_bytes()

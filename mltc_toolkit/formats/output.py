@@ -6,7 +6,7 @@ import os
 import secrets
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from os import PathLike
 from pathlib import Path
@@ -20,6 +20,18 @@ Destination = str | PathLike[str] | None
 
 def is_stdout(destination: Destination) -> bool:
     return destination is None or str(destination) == "-"
+
+
+def check_not_input(output: Path, inputs: Iterable[Path]) -> None:
+    """Refuse to replace a file that is read, itself or as part of a folder."""
+    with writing(output):
+        if is_stdout(output) or not output.is_file():
+            return
+        places = (output, *output.resolve().parents)
+        for path in inputs:
+            if path.exists() and any(map(path.samefile, places)):
+                cause = f"the output would replace {'part of ' * path.is_dir()}the input {path}"
+                raise InputError(output, None, cause, "Choose another name")
 
 
 def temporary_beside(path: Path) -> Path:

@@ -52,7 +52,8 @@ class Method(Component):
         """Take new documents, forget those with the ids in `removed`, and follow the thesaurus.
 
         An added document replaces one with its id. Concepts keep their positions: new ones come
-        last, and those that were taken out are marked as deprecated.
+        last, and those that were taken out are marked as deprecated. Replace the arrays that
+        `load` received and never write to them: the model as it was still uses them.
         """
         raise MltcError(f"The method '{self.name}' cannot be updated. Run fit again.")
 

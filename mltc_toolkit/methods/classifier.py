@@ -1,13 +1,13 @@
 """The classifier that `fit`, `predict`, `update` and the Python API share."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from dataclasses import KW_ONLY, dataclass, fields, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
 from mltc_toolkit.core.component import Component
-from mltc_toolkit.core.corpus import Document, batched
+from mltc_toolkit.core.corpus import Corpus, batched
 from mltc_toolkit.core.labels import LabelMatching, match_labels
 from mltc_toolkit.core.progress import log, progress
 from mltc_toolkit.core.run import Run
@@ -17,13 +17,22 @@ from mltc_toolkit.core.thesaurus import Concept, Thesaurus
 from mltc_toolkit.errors import MltcError
 from mltc_toolkit.evaluation import evaluate
 from mltc_toolkit.methods.base import Method
-from mltc_toolkit.methods.inputs import Labels, Texts, as_documents, check_kind
+from mltc_toolkit.methods.inputs import (
+    Concepts,
+    Labels,
+    Texts,
+    as_corpus,
+    as_documents,
+    as_thesaurus,
+    check_kind,
+    highest_number,
+)
 from mltc_toolkit.methods.model import Model
 from mltc_toolkit.methods.suggesting import Suggest
 from mltc_toolkit.methods.vocabulary_changes import carried_over
 from mltc_toolkit.parallel import map_batches
 from mltc_toolkit.registry import registry
-from mltc_toolkit.sources import READING, read_thesaurus
+from mltc_toolkit.sources import READING
 
 _BATCH = 256
 _FEWEST_DOCUMENTS = 5
@@ -43,7 +52,7 @@ class Classifier:
 
     method: str = "stack"
     _: KW_ONLY
-    thesaurus: Thesaurus | str | PathLike[str] | None = None
+    thesaurus: Concepts | None = None
     language: str = "en"
     options: Mapping[str, Any] | None = None
     seed: int = 0
@@ -56,8 +65,8 @@ class Classifier:
         """Learn from texts and their lists of labels, or from labelled `Document`s."""
         settings = self._settings()
         method: Method = registry.create("method", self.method, settings)
-        given = _as_thesaurus(self.thesaurus, settings)
-        corpus, thesaurus = match_labels(_checked(as_documents(documents, labels)), given, settings)
+        given = None if self.thesaurus is None else as_thesaurus(self.thesaurus, settings)
+        corpus, thesaurus = match_labels(as_corpus(documents, labels), given, settings)
         check_kind(corpus, method)
         labelled = sum(bool(document.labels) for document in corpus)
         if labelled < _FEWEST_DOCUMENTS:
@@ -65,12 +74,12 @@ class Classifier:
                 f"Fitting takes at least {_FEWEST_DOCUMENTS} labelled documents; {labelled} of "
                 f"the {len(corpus)} given have labels."
             )
-        if labelled < len(corpus):
-            log.warning(
-                "%d documents have no label, and teach that none applies.", len(corpus) - labelled
-            )
+        _note_unlabelled(corpus)
         scores = dict(method.fit(corpus, thesaurus))
-        self._model = Model(method, thesaurus, given is not None, _last_number(corpus), scores)
+        self._model = Model(method, thesaurus, given is not None, highest_number(corpus), scores)
+        used = {c.name for c in (*self._model.components(), *registry.expand(READING))}
+        for idle in settings.options.keys() - used:
+            log.warning("This model does not use '%s', so its options have no effect.", idle)
         return self
 
     def predict(self, documents: Texts) -> list[list[str]]:
@@ -90,15 +99,21 @@ class Classifier:
         settings = replace(task.model.method.settings, jobs=self.jobs, scheduler=self.scheduler)
         total = len(documents) if isinstance(documents, Sized) else None
         batches = batched(as_documents(documents), _BATCH)
-        with progress("Labelling", total) as advance:
-            for found in map_batches(task, batches, settings):
-                advance(len(found))
-                yield from found
+
+        def stream() -> Iterator[Suggestions]:
+            with progress("Labelling", total) as advance:
+                for found in map_batches(task, batches, settings):
+                    advance(len(found))
+                    yield from found
+
+        return stream()
 
     def score(self, documents: Texts, labels: Labels | None = None) -> float:
         """The mean F1 of the decided label sets."""
         matching = LabelMatching.create(self._fitted().method.settings)
-        corpus = list(matching.respell(_checked(as_documents(documents, labels)), self.thesaurus_))
+        corpus = list(matching.respell(as_corpus(documents, labels), self.thesaurus_))
+        if not any(document.labels for document in corpus):
+            raise MltcError("None of the documents has a label to score against.")
         pairs = zip(corpus, self.predict(corpus), strict=True)
         decided = Run.from_documents(replace(d, labels=tuple(found)) for d, found in pairs)
         return evaluate(decided, Run.from_documents(corpus), ["F1"])["F1"]
@@ -108,23 +123,28 @@ class Classifier:
         documents: Texts = (),
         labels: Labels | None = None,
         *,
-        remove: Sequence[str] = (),
-        thesaurus: Thesaurus | str | PathLike[str] | None = None,
+        remove: Iterable[str] = (),
+        thesaurus: Concepts | None = None,
     ) -> Self:
         """Add documents, replace those with the same ids, remove some, or change the thesaurus."""
-        model, settings = self._fitted(), self._settings()
-        corpus = _checked(as_documents(documents, labels, self.next_number_))
+        # An update that fails or is interrupted leaves only this copy half changed.
+        model, settings = self._fitted().copy(self.jobs), self._settings()
+        corpus = as_corpus(documents, labels, model.last_number)
         check_kind(corpus, model.method)
         concepts, closed = model.thesaurus, model.has_thesaurus or thesaurus is not None
-        if changed := _as_thesaurus(thesaurus, settings):
-            concepts = carried_over(concepts, changed)
+        if thesaurus is not None:
+            concepts = carried_over(concepts, as_thesaurus(thesaurus, settings))
         if closed:
             corpus = list(LabelMatching.create(settings).respell(corpus, concepts))
         elif new := {label for d in corpus for label in d.labels} - concepts.index.keys():
             concepts = Thesaurus.from_concepts([*concepts, *(Concept(id=i) for i in sorted(new))])
-        model.method.update(corpus, [remove] if isinstance(remove, str) else remove, concepts)
-        last = max(model.last_number, _last_number(corpus))
+        removed = [remove] if isinstance(remove, str | int) else remove
+        model.method.update(corpus, list(map(str, removed)), concepts)
+        _note_unlabelled(corpus)
+        last = max(model.last_number, highest_number(corpus))
         self._model = replace(model, thesaurus=concepts, has_thesaurus=closed, last_number=last)
+        if thesaurus is not None:
+            self.thesaurus = concepts
         return self
 
     def save(self, folder: str | PathLike[str]) -> None:
@@ -141,6 +161,7 @@ class Classifier:
             model.method.name,
             thesaurus=model.thesaurus if model.has_thesaurus else None,
             language=settings.language,
+            options=model.chosen_options(),
             seed=settings.seed,
             jobs=jobs,
             scheduler=scheduler,
@@ -158,17 +179,18 @@ class Classifier:
         """The labels that the model knows."""
         return self._fitted().thesaurus
 
-    @property
-    def next_number_(self) -> int:
-        """The first number that is free as the id of a new document."""
-        return self._fitted().last_number + 1
-
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {parameter.name: getattr(self, parameter.name) for parameter in fields(self)}
 
     def set_params(self, **parameters: Any) -> Self:
         vars(self).update(replace(self, **parameters).get_params())
         return self
+
+    def __sklearn_tags__(self) -> Any:
+        """What scikit-learn's searches and cross-validation ask of an estimator."""
+        from sklearn.utils import InputTags, Tags, TargetTags
+
+        return Tags(None, TargetTags(required=False), input_tags=InputTags(string=True))
 
     def _fitted(self) -> Model:
         if not hasattr(self, "_model"):
@@ -186,20 +208,6 @@ class Classifier:
         )
 
 
-def _as_thesaurus(
-    given: Thesaurus | str | PathLike[str] | None, settings: Settings
-) -> Thesaurus | None:
-    return read_thesaurus(given, settings) if isinstance(given, str | PathLike) else given
-
-
-def _last_number(corpus: Iterable[Document]) -> int:
-    return max((int(d.id) for d in corpus if d.id.isdecimal() and len(d.id) < 19), default=0)
-
-
-def _checked(documents: Iterable[Document]) -> list[Document]:
-    corpus: dict[str, Document] = {}
-    for document in documents:
-        if document.id in corpus:
-            raise MltcError(f"Two documents have the id '{document.id}'.")
-        corpus[document.id] = document
-    return list(corpus.values())
+def _note_unlabelled(corpus: Corpus) -> None:
+    if unlabelled := sum(not document.labels for document in corpus):
+        log.warning("%d documents have no label, and teach that none applies.", unlabelled)

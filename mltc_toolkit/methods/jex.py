@@ -82,10 +82,11 @@ class Jex(Baseline):
         # Each measure is divided by its maximum, which cancels the document's own length.
         dots = self.evidence(vectors)
         measures = dots / self._lengths, (vectors @ self._okapi).toarray(), dots
-        return sum(
+        cosine, okapi, dot = (
             share * measure / measure.max(axis=1, keepdims=True).clip(min=1e-30)
             for share, measure in zip(_MIX, measures, strict=True)
         )
+        return cosine + okapi + dot
 
     def evidence(self, vectors: sparse.csr_array) -> np.ndarray:
         return (vectors @ self._weights).toarray()

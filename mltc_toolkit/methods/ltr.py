@@ -25,9 +25,9 @@ class Ltr(RankingMethod):
     name = "ltr"
     uses = (*EXTRACTION, "ranker", "threshold")
     scaling = "minmax"
+    usual_candidates = 100
 
     features: str = "paper"
-    candidates: int = 100
     ranker: str = "adarank"
     threshold: str = "dynamic"
     #: Propagation's settings. 0 iterations switch it off.
@@ -42,7 +42,7 @@ class Ltr(RankingMethod):
         )
 
     def fit(self, corpus: Corpus, thesaurus: Thesaurus) -> Mapping[str, float]:
-        self._prepare()
+        self._prepare(self._candidates_for(corpus))
         self._threshold = registry.create("threshold", self.threshold, self.settings)
         older, newer = split_profiles(oldest_first(corpus))
         profiles = Profiles(older, thesaurus, self.settings)

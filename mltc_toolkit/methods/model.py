@@ -27,25 +27,30 @@ class Model:
     last_number: int
     scores: Mapping[str, float]
 
+    def components(self) -> list[type[Component]]:
+        """Everything whose options shape the model."""
+        own = [part for part in self.method.uses if not isinstance(part, str)]
+        return [*(registry.get(*entry) for entry in self._needed()), *own]
+
+    def chosen_options(self) -> dict[str, Any]:
+        """The options that differ from their defaults, as `COMPONENT.NAME`."""
+        given = self.method.settings.options
+        return {
+            f"{component.name}.{name}": value
+            for component in self.components()
+            for name, option in option_fields(component).items()
+            if (value := given.get(component.name, {}).get(name, option.default)) != option.default
+        }
+
     def state(self) -> State:
         settings = self.method.settings
-        needed = [
-            entry.split("/", 1)
-            for entry in (
-                f"method/{self.method.name}",
-                f"analyzer/{Analysis.create(settings).analyzer}",
-                *self.method.requires(),
-            )
-        ]
-        classes = [registry.get(kind, name) for kind, name in needed]
-        classes += [part for part in self.method.uses if not isinstance(part, str)]
         return {
             "made_by": f"mltc-toolkit {__version__}",
             "method": self.method.name,
             "language": settings.language,
             "seed": settings.seed,
-            "requires": {f"{kind}/{name}": registry.provider(kind, name) for kind, name in needed},
-            "options": _every_option(classes, settings),
+            "requires": {"/".join(entry): registry.provider(*entry) for entry in self._needed()},
+            "options": _every_option(self.components(), settings),
             "scores": dict(self.scores),
             "last_number": self.last_number,
             "has_thesaurus": self.has_thesaurus,
@@ -74,6 +79,10 @@ class Model:
         method.load(state["learned"], thesaurus)
         return cls(method, thesaurus, state["has_thesaurus"], state["last_number"], state["scores"])
 
+    def copy(self, jobs: int) -> Self:
+        """It shares the arrays, which an update replaces and never changes."""
+        return self.from_state(self.state(), jobs, "the model")
+
     def __reduce__(self) -> tuple[Any, ...]:
         """A model travels as what it saves, so no plugin need pickle. A worker has one core."""
         return self.from_state, (self.state(), 1, "the model")
@@ -89,6 +98,12 @@ class Model:
         except (KeyError, TypeError, ValueError) as error:
             cause = f"the model is damaged ({type(error).__name__}: {error})"
             raise InputError(folder, None, cause, "Copy it again, or run fit") from error
+
+    def _needed(self) -> list[list[str]]:
+        """Each as its kind and its name."""
+        analyzer = Analysis.create(self.method.settings).analyzer
+        entries = f"method/{self.method.name}", f"analyzer/{analyzer}", *self.method.requires()
+        return [entry.split("/", 1) for entry in entries]
 
 
 def _every_option(classes: list[type[Component]], settings: Settings) -> dict[str, dict[str, Any]]:

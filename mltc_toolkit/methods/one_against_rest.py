@@ -88,7 +88,7 @@ def _descend(
     vectors: Parts,
     signs: np.ndarray,
     rows: np.ndarray,
-    ridge: float,
+    ridge: np.float32,
     weights: np.ndarray,
     duals: np.ndarray,
 ) -> None:

@@ -1,8 +1,8 @@
 """What the methods that rank candidate labels share: features, a ranker and a threshold."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -22,20 +22,24 @@ from mltc_toolkit.rankers.base import Ranker
 from mltc_toolkit.registry import registry
 from mltc_toolkit.text.profiles import Profiles
 
+_CANDIDATES_PER_LABEL = 7
+
 
 @dataclass
 class RankingMethod(Method):
     scaling: ClassVar[Scaling]
+    usual_candidates: ClassVar[int]
 
     #: Features and sets, separated by commas.
     features: str
-    candidates: int
+    #: Labels described for each document. `auto` is `usual_candidates`, or more if they have many.
+    candidates: int | Literal["auto"] = field(default="auto", kw_only=True)
     ranker: str
-    #: Keep no id and no title of a training document in the model.
-    anonymous: bool = False
+    #: Whether the model keeps its training documents' ids and titles, for explanations.
+    keep_titles: bool = True
 
     def __post_init__(self) -> None:
-        self.check("candidates", self.candidates >= 1, "at least 1")
+        self.check("candidates", self.candidates == "auto" or self.candidates >= 1, "at least 1")
 
     def rank(self, table: FeatureTable) -> Run:
         """The final ranking of a table's candidates."""
@@ -62,6 +66,13 @@ class RankingMethod(Method):
             if not found:
                 raise MltcError(f"The model has no document '{identifier}' to remove.")
         updated = profiles.updated(added, removed, thesaurus)
+        lost = profiles.popularity * thesaurus.deprecated[: len(profiles.thesaurus)]
+        if lost.any():
+            log.warning(
+                f"The thesaurus takes out {np.count_nonzero(lost):,} labels that are in use, with "
+                f"{lost.sum() / profiles.popularity.sum():.1%} of all assignments. "
+                "An update with the former thesaurus brings them back."
+            )
         self._extractor.update(updated)
         self._finish(updated)
         replaced = int(profiles.has([document.id for document in added]).sum())
@@ -77,33 +88,37 @@ class RankingMethod(Method):
     def save(self) -> State:
         return {
             **self._extractor.save(),
+            "candidates": self._extractor.candidates,
             "ranker": self._ranker.dumps(),
             "threshold": {"name": self._threshold.name, "state": self._threshold.save()},
         }
 
     def load(self, state: State, thesaurus: Thesaurus) -> None:
-        self._prepare()
+        self._prepare(state["candidates"])
         self._extractor.load(state, thesaurus)
         self._ranker.loads(state["ranker"])
         name = state["threshold"]["name"]
         self._threshold: Threshold = registry.create("threshold", name, self.settings)
         self._threshold.load(state["threshold"]["state"])
 
-    def _prepare(self) -> None:
+    def _candidates_for(self, corpus: Corpus) -> int:
+        if self.candidates != "auto":
+            return self.candidates
+        mean = sum(len(document.labels) for document in corpus) / len(corpus)
+        return max(self.usual_candidates, round(_CANDIDATES_PER_LABEL * mean))
+
+    def _prepare(self, candidates: int) -> None:
         """Make the parts before any work, so that a wrong name is refused at once."""
         self._ranker: Ranker = registry.create("ranker", self.ranker, self.settings)
         self._extractor = Extractor(
-            self.features.split(","),
-            self.settings,
-            candidates=self.candidates,
-            scaling=self.scaling,
+            self.features.split(","), self.settings, candidates=candidates, scaling=self.scaling
         )
 
     def _finish(self, profiles: Profiles) -> None:
         """Called once the features have learned from the final profiles."""
         profiles.release_documents()
-        if self.anonymous:
-            profiles.anonymise()
+        if not self.keep_titles:
+            profiles.forget_titles()
 
 
 def held_out_scores(ranking: Run, decided: Run, gold: Run) -> dict[str, float]:

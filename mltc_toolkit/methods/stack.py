@@ -13,6 +13,7 @@ from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.table import FeatureTable
 from mltc_toolkit.core.thesaurus import Thesaurus
+from mltc_toolkit.errors import MltcError
 from mltc_toolkit.evaluation import evaluate
 from mltc_toolkit.features.extractor import EXTRACTION
 from mltc_toolkit.methods.ranking import RankingMethod, held_out_scores
@@ -21,6 +22,7 @@ from mltc_toolkit.postprocess.base import Threshold
 from mltc_toolkit.postprocess.logistic import fit_logistic, sigmoid
 from mltc_toolkit.registry import registry
 from mltc_toolkit.text.profiles import Profiles
+from mltc_toolkit.text.tokenizer import hashes
 
 #: Folds are at most a fifth of the documents, so that what learns from the rest is nearly final.
 _FOLDS = 5
@@ -53,9 +55,9 @@ class Stack(RankingMethod):
     uses = (*EXTRACTION, "ranker/gbdt", "ranker", "threshold")
     probabilities = True
     scaling = "none"
+    usual_candidates = 56
 
     features: str = "strong"
-    candidates: int = 56
     ranker: str = "gbdt"
     #: `auto` takes whichever of `f1` and `cutoff` does better on held-out documents.
     threshold: str = "auto"
@@ -67,7 +69,7 @@ class Stack(RankingMethod):
         self.check("held_out", self.held_out >= 10, "at least 10")
 
     def fit(self, corpus: Corpus, thesaurus: Thesaurus) -> Mapping[str, float]:
-        self._prepare()
+        self._prepare(self._candidates_for(corpus))
         names = ["cutoff", "f1"] if self.threshold == "auto" else [self.threshold]
         thresholds = [self._new_threshold(name) for name in names]
         profiles = Profiles(corpus, thesaurus, self.settings)
@@ -86,12 +88,17 @@ class Stack(RankingMethod):
     def cross_fit(self, profiles: Profiles) -> HeldOut:
         """Documents in random order, with features from profiles that leave their fold out."""
         random = np.random.default_rng(self.settings.seed)
-        order, folds = random.permutation(len(profiles)), _folds(len(profiles), self.held_out)
+        # A copy of a held-out text would give its labels away, so copies leave together.
+        texts = hashes(document.full_text for document in profiles.documents)
+        distinct = np.sort(np.unique(texts, return_index=True)[1])
+        if len(distinct) < _FOLDS:
+            raise MltcError(f"Fitting takes {_FOLDS} different texts; there are {len(distinct)}.")
+        order, folds = random.permutation(distinct), _folds(len(distinct), self.held_out)
         held = [profiles.documents[row] for row in order[: folds[-1][-1] + 1]]
         tables, rehearsals = [], []
         rehearsed: list[int] = []
         for fold in folds:
-            self._extractor.fit(profiles.take(np.sort(np.delete(order, fold))))
+            self._extractor.fit(profiles.take(np.flatnonzero(~np.isin(texts, texts[order[fold]]))))
             worn = [_worn(held[at], at) for at in fold]
             tables.append(self._extractor.tabulate(worn))
             if (more := _REHEARSED - len(rehearsed)) > 0:

@@ -73,9 +73,7 @@ class BoostedTrees(Ranker):
             callbacks: list[Any] = [lambda state: advance(1)]
             if held_out:
                 callbacks.append(lightgbm.early_stopping(self.patience, verbose=False))
-            booster = lightgbm.train(
-                self.parameters(), rows, rounds, held_out, callbacks=callbacks
-            )
+            booster = lightgbm.train(self.parameters(), rows, rounds, held_out, callbacks=callbacks)
         self.loads(re.sub(r"\[num_threads: \d+\]\n", "", booster.model_to_string()))
 
     def score(self, table: FeatureTable) -> np.ndarray:

@@ -61,14 +61,9 @@ def read_documents(
     paths: Location | Iterable[Location],
     settings: Settings | None = None,
     thesaurus: Thesaurus | None = None,
-    *,
-    first_number: int = 1,
 ) -> Iterator[Document]:
-    """Stream the documents of files and folders. Labels stay as the files spell them.
-
-    A document without an id gets its number, counted from `first_number`.
-    """
-    reader = CorpusReader(settings or Settings(), thesaurus, first_number=first_number)
+    """Stream the documents of files and folders. Labels stay as the files spell them."""
+    reader = CorpusReader(settings or Settings(), thesaurus)
     for path in [paths] if isinstance(paths, str | PathLike) else paths:
         yield from reader.read(InputFile(path, settings))
     reader.problems.report()

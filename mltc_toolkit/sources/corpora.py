@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, islice
 
-from mltc_toolkit.core.corpus import Document
+from mltc_toolkit.core.corpus import Document, Numbered
 from mltc_toolkit.core.progress import Problems
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Thesaurus
@@ -23,18 +23,14 @@ class CorpusReader:
     """Gives every document clean text and an id of its own, whichever source read it."""
 
     def __init__(
-        self,
-        settings: Settings,
-        thesaurus: Thesaurus | None,
-        labels_only: bool = False,
-        first_number: int = 1,
+        self, settings: Settings, thesaurus: Thesaurus | None, labels_only: bool = False
     ) -> None:
         self.problems = Problems(settings.strict)
         #: The number of files that each source read.
         self.formats: Counter[str] = Counter()
         self._thesaurus, self._labels_only = thesaurus, labels_only
         self._ids = SeenIds()
-        self._count = first_number - 1
+        self._count = 0
 
     def read(self, file: InputFile) -> Iterator[Document]:
         before = self._count
@@ -87,7 +83,7 @@ class CorpusReader:
 
     def _finished(self, document: Document, file: InputFile) -> Document:
         self._count += 1
-        identifier = clean(document.id).strip() or str(self._count)
+        identifier = clean(document.id).strip() or Numbered(self._count)
         if not self._ids.add(identifier):
             repeated = identifier
             while not self._ids.add(identifier := f"{identifier}~{self._count}"):

@@ -12,7 +12,7 @@ from scipy import sparse
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.corpus import Corpus
 from mltc_toolkit.core.labels import label_matrix
-from mltc_toolkit.core.matrices import stacked
+from mltc_toolkit.core.matrices import stacked, with_values
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.errors import MltcError
@@ -34,7 +34,9 @@ class Profiles(Shared):
         self.kept = np.empty(0, np.int64)
         #: Documents by labels, 1 where assigned.
         self.assigned = label_matrix(corpus, thesaurus)
-        self.ids: Sequence[str] = [document.id for document in corpus]
+        #: The assignments of concepts that an update took out. They return if the concepts do.
+        self._withheld = sparse.csr_array(self.assigned.shape, dtype=np.float32)
+        self.ids: Sequence[str] = [str(document.id) for document in corpus]
         self.titles: Sequence[str] = [document.title or document.text[:100] for document in corpus]
         self.days = self.added.days
         # By these, a model that keeps no ids can still replace or remove a document.
@@ -99,10 +101,9 @@ class Profiles(Shared):
         new = type(self)(added, thesaurus, self.tokenizer.settings)
         gone = np.concatenate((hashes(removed), new._keys))
         kept = new.kept = np.flatnonzero(~np.isin(self._keys, gone))
-        assigned = stacked([self.assigned[kept], new.assigned], len(thesaurus))
-        assigned.data *= ~thesaurus.deprecated[assigned.indices]
-        assigned.eliminate_zeros()
-        new.assigned = assigned
+        every = stacked([(self.assigned + self._withheld)[kept], new.assigned], len(thesaurus))
+        retired = thesaurus.deprecated[every.indices]
+        new.assigned, new._withheld = _where(every, ~retired), _where(every, retired)
         new.ids = [*(self.ids[row] for row in kept.tolist()), *new.ids]
         new.titles = [*(self.titles[row] for row in kept.tolist()), *new.titles]
         new.days = np.concatenate((self.days[kept], new.days))
@@ -127,12 +128,13 @@ class Profiles(Shared):
         """Drop the texts, once the features have learned from them."""
         self.added, self._documents = AnalysedDocuments([], self.tokenizer), None
 
-    def anonymise(self) -> None:
+    def forget_titles(self) -> None:
         self.ids = self.titles = [""] * len(self)
 
     def save(self) -> State:
         return {
             "assigned": self.assigned,
+            "withheld": self._withheld,
             "ids": self.ids,
             "titles": self.titles,
             "days": self.days,
@@ -144,10 +146,17 @@ class Profiles(Shared):
     def load(cls, state: State, thesaurus: Thesaurus, settings: Settings) -> Self:
         loaded = cls([], thesaurus, settings)
         loaded.release_documents()
-        loaded.assigned, loaded.days = state["assigned"], state["days"]
+        loaded.assigned, loaded._withheld = state["assigned"], state["withheld"]
+        loaded.days = state["days"]
         loaded.ids, loaded.titles, loaded._keys = state["ids"], state["titles"], state["keys"]
         loaded._fields = {key: TermCounts.load(field) for key, field in state["fields"].items()}
         return loaded
+
+
+def _where(matrix: sparse.csr_array, entries: np.ndarray) -> sparse.csr_array:
+    part = with_values(matrix, matrix.data * entries).copy()
+    part.eliminate_zeros()
+    return part
 
 
 def _tokens(documents: AnalysedDocuments, field: str) -> Iterator[Tokens]:

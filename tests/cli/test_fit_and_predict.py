@@ -1,6 +1,8 @@
 import csv
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -109,3 +111,43 @@ def test_update_to_another_folder_leaves_the_model(cli, fitted):
     assert Path("m/manifest.json").read_bytes() == (fitted / "manifest.json").read_bytes()
     assert "no document 'doc-001'" in cli("update", "other", "--remove", "doc-001", status=2).err
     assert "nothing to update" in cli("update", "m", status=2).err
+
+
+def test_updates_that_overlap_both_count(cli, fitted):
+    shutil.copytree(fitted, "m")
+    command = [sys.executable, "-m", "mltc_toolkit", "update", "m", "--remove"]
+    updates = [subprocess.Popen([*command, f"doc-00{number}"]) for number in (1, 2)]
+    assert [update.wait() for update in updates] == [0, 0]
+    assert "now has 77" in cli("update", "m", "--remove", "doc-003").err
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "predict m train.jsonl -o train.jsonl",
+        "predict m train.jsonl -o m/manifest.json",
+        "predict m train.jsonl -o link.jsonl",
+        "extract other.jsonl --profiles train.jsonl -o ./train.jsonl",
+        "convert train.jsonl -o train.jsonl",
+        "split train.jsonl -o .",
+    ],
+)
+def test_no_output_replaces_an_input(cli, fitted, examples, command):
+    shutil.copytree(fitted, "m")
+    shutil.copy(examples / "documents.jsonl", "train.jsonl")
+    Path("link.jsonl").symlink_to("train.jsonl")
+    assert "would replace" in cli(*command.split(), status=2).err
+    assert Path("train.jsonl").read_bytes() == (examples / "documents.jsonl").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("output", "message"), [("-", "standard output"), ("file/model", "file is not a folder")]
+)
+def test_an_impossible_destination_is_refused_before_any_work(cli, output, message):
+    Path("file").write_text("")
+    assert message in cli("fit", "absent.jsonl", "-o", output, status=2).err
+
+
+def test_flags_that_would_mislead_are_named(predict):
+    assert "fitted for 'en'" in predict("--language", "fi").err
+    assert "writes no .xlsx" in predict("-o", "labels.xlsx", status=2).err

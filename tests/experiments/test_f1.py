@@ -53,7 +53,7 @@ def test_the_tables_agree_with_fit_predict_and_evaluate(cli, corpus):
         (["--paper", "enron"], "Known: bibtex"),
         (["--option", "br.stages=L"], "The study varies br.stages"),
         (["--option", "penalty=1"], "ambiguous"),
-        (["-o", "train.jsonl"], "cannot be made a folder"),
+        (["-o", "train.jsonl/out"], "cannot be made a folder"),
     ],
 )
 def test_mistakes(cli, corpus, arguments, message):

@@ -295,7 +295,7 @@ def test_a_small_bare_corpus_gets_a_report_that_says_what_it_lacks(cli, records,
         (30, ["--option", "study.alpha=2"], "between 0 and 1"),
         (30, ["--option", "dynamic.intercept=f1"], "varies dynamic.intercept"),
         (30, ["-o", "."], "is not a study"),
-        (30, ["-o", "docs.jsonl"], "is not a study"),
+        (30, ["-o", "docs.jsonl"], "would replace the input"),
     ],
 )
 def test_mistakes_are_refused_before_any_work(cli, records, count, arguments, message):

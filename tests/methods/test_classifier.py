@@ -1,15 +1,19 @@
 import random
 from dataclasses import replace
+from datetime import date
 
 import numpy as np
 import pytest
+from scipy import sparse
 from sklearn.base import clone
+from sklearn.model_selection import cross_val_score
 
 from mltc_toolkit import Classifier, Concept, Document, MltcError, Thesaurus, read_documents
 from mltc_toolkit.core.labels import match_labels
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.evaluation import evaluate
+from mltc_toolkit.features.recency import Recency
 from mltc_toolkit.methods.stack import Stack
 from mltc_toolkit.text.profiles import Profiles
 
@@ -52,7 +56,7 @@ def test_no_training_row_sees_its_own_labels(corpus):
     own = [replace(d, labels=(*d.labels, d.title)) for d in corpus[:60]]
     own, thesaurus = match_labels(own, None, Settings())
     stack = Stack.create(Settings())
-    stack._prepare()
+    stack._prepare(stack.usual_candidates)
     fitted = stack.cross_fit(Profiles(own, thesaurus, Settings()))
     table, held = fitted.table, fitted.documents
     columns = ["popularity", "neighbours-text:closest", "neighbours-title:closest", "linear:text"]
@@ -61,10 +65,19 @@ def test_no_training_row_sees_its_own_labels(corpus):
     assert sum(d.title in evidence[d.id] for d in held) > 50
 
 
-def test_random_labels_cannot_be_learned(corpus):
+@pytest.mark.parametrize("copies", [1, 3])
+def test_random_labels_cannot_be_learned(corpus, copies):
     draw = random.Random(0)
-    labels = [[str(draw.randrange(20))] for _ in corpus]
-    assert Classifier().fit([d.text for d in corpus], labels).scores_["F1"] < 0.2
+    texts, labels = [d.text for d in corpus], [[str(draw.randrange(20))] for _ in corpus]
+    assert Classifier().fit(texts * copies, labels * copies).scores_["F1"] < 0.2
+
+
+def test_documents_with_many_labels_get_enough_candidates():
+    draw = random.Random(0)
+    topics = [draw.randrange(3) for _ in range(60)]
+    texts = [f"{['rail', 'fish', 'tax'][topic]} case{at}" for at, topic in enumerate(topics)]
+    labels = [[f"{topic}-{at}" for at in range(70)] for topic in topics]
+    assert Classifier().fit(texts, labels).score(texts, labels) > 0.95
 
 
 @pytest.mark.parametrize("method", ["stack", "ltr", "ltr-lean"])
@@ -110,8 +123,8 @@ def test_an_explanation_names_features_words_and_documents(model, corpus):
     )
 
 
-def test_an_anonymous_model_keeps_no_id_or_title(corpus, tmp_path):
-    model = Classifier("ltr-lean", options={"anonymous": True}).fit(corpus[:40])
+def test_a_model_can_leave_out_ids_and_titles(corpus, tmp_path):
+    model = Classifier("ltr-lean", options={"keep_titles": False}).fit(corpus[:40])
     model.update(corpus[40:42], remove=[corpus[0].id]).save(tmp_path / "m")
     stored = b"".join(path.read_bytes() for path in (tmp_path / "m").iterdir())
     assert not any(d.id.encode() in stored or d.title.encode() in stored for d in corpus[:42])
@@ -152,8 +165,73 @@ def test_without_a_thesaurus_an_update_may_bring_new_labels(corpus):
         [d.text for d in corpus[:50]], [d.labels for d in corpus[:50]]
     )
     model.update(["gribbles in groynes"] * 3, [["woodworm"]] * 3)
-    assert model.next_number_ == 54
+    model.update(remove=[53])
     assert "woodworm" in ranking(model, "gribbles in groynes")
+
+
+def scores(model, documents):
+    return [(s.id, s.score) for found in model.suggest(documents, top=5) for s in found.labels]
+
+
+def test_a_partial_thesaurus_loses_nothing(model, corpus, examples, tmp_path, caplog):
+    before = model.predict(corpus[250:])
+    model.update(thesaurus=["ferries", "tourism"]).save(tmp_path / "m")
+    assert "brings them back" in caplog.text
+    model = Classifier.load(tmp_path / "m")
+    assert {label for own in model.predict(corpus[250:]) for label in own} <= {"ferries", "tourism"}
+    after = model.update(thesaurus=examples / "thesaurus.ttl").predict(corpus[250:])
+    assert np.mean([set(a) == set(b) for a, b in zip(before, after, strict=True)]) > 0.8
+
+
+def test_an_interrupted_update_changes_nothing(model, corpus, monkeypatch):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    before = scores(model, corpus[250:])
+    monkeypatch.setattr(Recency, "update", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        model.update(corpus[250:], remove=[corpus[0].id])
+    assert scores(model, corpus[250:]) == before
+
+
+def test_documents_read_without_ids_replace_none(corpus, tmp_path, caplog):
+    model = Classifier().fit([d.text for d in corpus[:30]], [d.labels for d in corpus[:30]])
+    (tmp_path / "new.tsv").write_text("gribbles\t<woodworm>\nteredo\t<woodworm>\n")
+    with caplog.at_level("INFO", "mltc_toolkit"):
+        model.update([*read_documents(tmp_path / "new.tsv"), Document(id="31", text="groynes")])
+    assert "3 added, 0 replaced" in caplog.text
+    assert "1 documents have no label" in caplog.text
+
+
+def test_a_loaded_model_can_be_fitted_again_as_it_was(corpus, tmp_path):
+    options = {"features": ["linear", "names"], "linear": {"cost": 2}}
+    model = Classifier(options=options).fit(corpus[:40])
+    model.save(tmp_path / "m")
+    again = clone(Classifier.load(tmp_path / "m"))
+    assert again.options == {"stack.features": "linear,names", "linear.cost": 2}
+    assert scores(again.fit(corpus[:40]), corpus[40:50]) == scores(model, corpus[40:50])
+
+
+def test_options_of_parts_that_the_model_lacks_are_reported(corpus, caplog):
+    Classifier(options={"bm25.b": 0.1, "linear.cost": 1, "input.sheet": "a"}).fit(corpus[:20])
+    assert caplog.messages == ["This model does not use 'bm25', so its options have no effect."]
+
+
+def test_rows_of_a_table_become_documents(corpus):
+    rows = [
+        Document(id=at, title=None, text=d.text, labels=[len(d.labels[0])], date=date(2020, 1, 1))
+        for at, d in enumerate(corpus[:20])
+    ]
+    texts, labels = [d.text for d in rows], [[str(d.labels[0])] for d in rows]
+    plain = [Document(text=text, date="2020-01-01") for text in texts]
+    model = Classifier(thesaurus=range(40)).fit(rows)
+    assert next(model.suggest(rows)).id == "0"
+    assert scores(model, rows) == scores(clone(model).fit(plain, labels), plain)
+
+
+def test_scikit_learn_cross_validates_it(corpus):
+    texts, labels = [d.text for d in corpus[:120]], [d.labels for d in corpus[:120]]
+    assert min(cross_val_score(Classifier(), texts, labels, cv=2, error_score="raise")) > 0.2
 
 
 @pytest.mark.parametrize(
@@ -166,6 +244,22 @@ def test_without_a_thesaurus_an_update_may_bring_new_labels(corpus):
         (lambda m: m.update(remove=["nobody"]), "no document 'nobody'"),
         (lambda m: m.predict([Document(id="1", features={"a": 1})]), "needs text"),
         (lambda m: m.predict([Document(id="1", text="a", date="spring")]), "date 'spring'"),
+        (lambda m: m.update(["a", "b"], np.eye(2)), "zeros and ones"),
+        (lambda m: m.update(["a", "b"], sparse.eye_array(2)), "zeros and ones"),
+        (lambda m: m.update(["a", "b"], "xy"), "one list of labels for each"),
+        (lambda m: m.update([Document(text="a", labels="ferries")]), "takes a list of labels"),
+        (lambda m: m.update(thesaurus=[]), "no concepts"),
+        (lambda m: m.update(thesaurus=["a", "a"]), "Two concepts have the id 'a'"),
+        (lambda m: m.predict(["a", None]), "Document 2 is a NoneType"),
+        (lambda m: m.predict(np.array([["a"], ["b"]])), "not a table"),
+        (lambda m: m.predict([Document(text=float("nan"))]), "not a string"),
+        (lambda m: m.suggest(["a"], top=0), "at least 1"),
+        (lambda m: m.suggest(["a"], cutoff=50), "from 0 to 1"),
+        (lambda m: m.score(["a"]), "has a label to score"),
+        (lambda m: Classifier(seed=None).fit([]), "seed must be"),
+        (lambda m: Classifier(jobs=-1).fit([]), "jobs must be"),
+        (lambda m: Classifier(options={"candidates": 10**30}).fit([]), "a whole number"),
+        (lambda m: Classifier().fit(["a"] * 9, [["x"]] * 9), "5 different texts"),
         (lambda m: Classifier().predict(["a"]), "no model yet"),
         (lambda m: Classifier().fit(["a"], [["x"]]), "at least 5 labelled"),
         (lambda m: Classifier(options={"speed": 1}).fit([]), "Unknown option 'speed'"),

@@ -48,7 +48,9 @@ def test_tokens_are_the_hashes_of_the_analyzers_terms(texts):
     tokens, analyzer = tokenizer(texts), tokenizer.analyzer
     for at, text in enumerate(texts):
         expected = hashes(map(analyzer.term, analyzer.words(text)))
-        assert tokens.terms[tokens.offsets[at] : tokens.offsets[at + 1]].tolist() == expected.tolist()
+        assert (
+            tokens.terms[tokens.offsets[at] : tokens.offsets[at + 1]].tolist() == expected.tolist()
+        )
 
 
 def test_an_analyzer_may_drop_words_and_keep_spaces_in_them():

@@ -48,7 +48,8 @@ def cross_validate(bench: Bench, system: System) -> Outcome:
 
 
 def _decided(bench: Bench, threshold: DynamicThreshold, run: Run, by_groups: Run) -> Run:
-    split, parts = bench.split, {}
+    split = bench.split
+    parts: dict[tuple[int, ...], Run] = {}
     for group in GROUPS:
         for fold in group:
             dev = split.rows(tuple(other for other in group if other != fold))

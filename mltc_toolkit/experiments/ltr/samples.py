@@ -87,12 +87,13 @@ def draw(pool: Corpus, thesaurus: Thesaurus, sizes: Sequence[int], seed: int) ->
     order = np.random.default_rng(seed).permutation(len(pool))
     by_label = label_matrix(pool, thesaurus)[order].tocsc()
     members = sorted(filter(len, np.split(order[by_label.indices], by_label.indptr[1:-1])), key=len)
-    taken, samples = np.zeros(len(pool), bool), {}
+    taken = np.zeros(len(pool), bool)
+    samples: dict[int, Corpus] = {}
     for size in sizes:
         for rows in members:
             missing = max(0, size - taken[rows].sum())
             taken[rows[~taken[rows]][:missing]] = True
-        samples[size] = [pool[row] for row in np.flatnonzero(taken)]
+        samples[size] = [pool[row] for row in np.flatnonzero(taken).tolist()]
         if taken.all():
             break
     return samples
