@@ -76,4 +76,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports and batches make many objects and few cycles, so frequent collections only cost time.
     gc.set_threshold(200_000)
-    run()
+    try:
+        run()
+    finally:
+        gc.freeze()  # spares the interpreter a last search through all of Numba for cycles

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from mltc_toolkit.core.explanation import Explanation
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # not frozen, which would take three times as long to make
 class Suggestion:
     id: str
     name: str

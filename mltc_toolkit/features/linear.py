@@ -166,12 +166,19 @@ class Linear(Feature):
         # any label only slows the solver.
         most = max(0.3 * len(profiles), 2 * profiles.popularity.max(), 100)
         terms = [np.flatnonzero((f.frequencies > 1) & (f.frequencies <= most)) for f in fields]
+        # With the common terms' weights side by side, the solver finds more of them in the cache.
+        terms = [
+            t[np.argsort(-f.frequencies[t], kind="stable")]
+            for f, t in zip(fields, terms, strict=True)
+        ]
 
         def side_by_side(start: int) -> sparse.csr_array:
             rows = slice(start, start + _ROWS_AT_ONCE)
             blocks = [f.weigh(f.counts[rows])[:, t] for f, t in zip(fields, terms, strict=True)]
             constant = np.full((blocks[0].shape[0], 1), _CONSTANT, np.float32)
-            return sparse.hstack([*blocks, sparse.csr_array(constant)], "csr")
+            vectors = sparse.hstack([*blocks, sparse.csr_array(constant)], "csr")
+            vectors.sort_indices()
+            return vectors
 
         starts = range(0, len(profiles), _ROWS_AT_ONCE)
         cuts = offsets_of(list(map(len, terms)))

@@ -72,7 +72,7 @@ class Neighbours(Feature):
 
         closest, rank = np.zeros(len(batch.labels), np.float32), np.zeros(len(batch.labels))
         np.maximum.at(closest, pairs, nearest.data[voters])
-        np.maximum.at(rank, pairs, 1 / (1 + ranks[voters]))
+        np.maximum.at(rank, pairs, (1 / (1 + ranks))[voters])
         relative = _relative(nearest)
         years = np.nan_to_num(np.abs(batch.days[rows] - profiles.days[nearest.indices]) / 365)
         sharp = votes(relative**12)

@@ -3,14 +3,14 @@
 import json
 from collections.abc import Callable, Iterable
 from dataclasses import asdict
+from functools import cache
 from typing import Any, TextIO
 
-from mltc_toolkit.core.corpus import batched
 from mltc_toolkit.core.explanation import Explanation
-from mltc_toolkit.core.run import Run
+from mltc_toolkit.core.run import trec_id
 from mltc_toolkit.core.suggestion import Suggestion, Suggestions
 from mltc_toolkit.formats.spreadsheet import csv_writer
-from mltc_toolkit.formats.trec import run_lines
+from mltc_toolkit.formats.trec import format_lines
 
 
 def label_record(label: Suggestion) -> dict[str, Any]:
@@ -48,9 +48,10 @@ def _write_csv(documents: Iterable[Suggestions], stream: TextIO, explained: bool
 
 
 def _write_trec(documents: Iterable[Suggestions], stream: TextIO, explained: bool) -> None:
-    for batch in batched(documents, 256):
-        scores = {found.id: {label.id: label.score for label in found.labels} for found in batch}
-        stream.write(run_lines(Run.from_dict(scores)))
+    spelled = cache(trec_id)
+    for document in documents:
+        own, ranked = trec_id(document.id), enumerate(document.labels, 1)
+        stream.write(format_lines((own, spelled(s.id), rank, s.score) for rank, s in ranked))
 
 
 WRITERS: dict[str, Callable[[Iterable[Suggestions], TextIO, bool], None]] = {

@@ -3,7 +3,7 @@
 import math
 import re
 from array import array
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -66,6 +66,14 @@ def run_lines(run: Run, tag: str = "mltc") -> str:
     return "".join(_run_chunks(run, tag))
 
 
+def format_lines(pairs: Iterable[tuple[str, str, int, float]], tag: str = "mltc") -> str:
+    """From each pair's document, label, rank and score. The ids must come from `trec_id`."""
+    tag = trec_id(tag)
+    return "".join(
+        [f"{doc} Q0 {label} {rank} {score!r} {tag}\n" for doc, label, rank, score in pairs]
+    )
+
+
 def write_qrels(gold: Run, destination: Destination) -> None:
     with open_output(destination) as stream:
         for chunk in _chunks(gold):
@@ -75,12 +83,7 @@ def write_qrels(gold: Run, destination: Destination) -> None:
 
 
 def _run_chunks(run: Run, tag: str) -> Iterator[str]:
-    tag = trec_id(tag)
-    for chunk in _chunks(run):
-        yield "".join(
-            f"{document} Q0 {label} {rank} {score!r} {tag}\n"
-            for document, label, rank, score in chunk
-        )
+    return (format_lines(chunk, tag) for chunk in _chunks(run))
 
 
 def _chunks(run: Run) -> Iterator[Iterator[tuple[str, str, int, float]]]:
