@@ -62,8 +62,8 @@ class Files:
             f"model-{size}", lambda path: self.fit(self.real("train", size), path)
         )
 
-    def fit(self, documents: Path, model: Path) -> Cost:
-        return toolkit("fit", documents, "--thesaurus", self.eurovoc, "-q", "-o", model)
+    def fit(self, documents: Path, model: Path, *more: str) -> Cost:
+        return toolkit("fit", documents, "--thesaurus", self.eurovoc, "-q", "-o", model, *more)
 
     def _kept(self, name: str, write: Callable[[Path], object]) -> Path:
         if not (self.work / name).exists():
@@ -133,6 +133,21 @@ def thesaurus(files: Files) -> None:
     print_table((f"predict, {documents:,} documents", *columns), rows)
 
 
+def neighbours(files: Files) -> None:
+    """What the approximate search costs in accuracy, against one that follows every term."""
+    exhaustive = [
+        f"--option=neighbours-{side}.{limit}=1000000"
+        for side in ("text", "title")
+        for limit in ("terms", "postings")
+    ]
+    rows, model = [], files.work / "model-searched"
+    for name, options in {"Approximate": [], "Exhaustive": exhaustive}.items():
+        fitting = files.fit(files.real("train", 45_000 // files.shrink), model, *options)
+        cost, precision = _predict(files, model, 6_000 // files.shrink)
+        rows.append((name, f"{fitting.seconds:.1f}", f"{cost.seconds:.1f}", f"{precision:.4f}"))
+    print_table(("Search", "fit, s", "predict, s", "P@5"), rows)
+
+
 def _predict(files: Files, model: Path, size: int) -> tuple[Cost, float]:
     documents, run = files.real("dev", size), files.work / "run.trec"
     cost = toolkit("predict", model, documents, "--top", 5, "-q", "-o", run)
@@ -152,7 +167,7 @@ def _growth(cost: Cost, before: Cost) -> tuple[str, str]:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (streaming, fit, thesaurus)}
+    parts = {part.__name__: part for part in (streaming, fit, thesaurus, neighbours)}
     arguments = parser(__doc__)
     arguments.add_argument("work", type=Path, help="a folder for generated files; they are reused")
     arguments.add_argument("--part", action="append", choices=parts, help="default: all")
