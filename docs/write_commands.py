@@ -17,7 +17,8 @@ INTRODUCTION = """\
 - `-` is standard input, and without `-o` results go to standard output. Notes and progress bars
   go to standard error.
 - A mistake in the input ends with status 2 and one message that names the file, line and cause.
-- An output appears whole or not at all, and a failure never harms an existing one.
+- An output appears whole or not at all, and a failure never harms an existing one. An output that
+  would replace one of the command's input files is refused.
 - The same input and seed give the same bytes, whatever `--jobs` is. RankLib's unseeded rankers
   are the exception.
 - `mltc-toolkit plugins` lists every component's options. `--option` takes the bare name where
@@ -32,7 +33,7 @@ language = "fi"
 method = "stack"
 
 [linear]
-cost = 0.5
+c = 0.5
 ```
 """
 
@@ -55,6 +56,15 @@ def choices(kind: Any) -> list[str]:
     return [choice for member in get_args(kind) for choice in choices(member)]
 
 
+def default(parameter: Any) -> str:
+    if parameter.required:
+        return "required"
+    if isinstance(parameter.show_default, str):
+        return parameter.show_default
+    unset = parameter.default is False or parameter.default in (None, "")
+    return "" if unset else f"`{parameter.default}`"
+
+
 def table(command: Any, parameters: list[Any]) -> str:
     lines = ["| Argument | Meaning | Default |", "| --- | --- | --- |"]
     for parameter in parameters:
@@ -62,9 +72,7 @@ def table(command: Any, parameters: list[Any]) -> str:
         value = parameter.metavar or "|".join(choices(kind)) or parameter.name.upper()
         if parameter.param_type_name == "option":
             value = ", ".join(parameter.opts) + ("" if parameter.is_flag else f" {value}")
-        unset = parameter.default is None or parameter.default is False
-        default = "required" if parameter.required else "" if unset else f"`{parameter.default}`"
-        cells = (f"`{value}`", parameter.help or "", default)
+        cells = (f"`{value}`", parameter.help or "", default(parameter))
         lines.append("| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |")
     return "\n".join(lines) + "\n"
 

@@ -9,20 +9,21 @@ from mltc_toolkit.lazy import lazy_names
 
 if TYPE_CHECKING:
     from mltc_toolkit.core.corpus import Document
-    from mltc_toolkit.core.settings import Settings
+    from mltc_toolkit.core.explanation import Explanation, SimilarDocument
     from mltc_toolkit.core.suggestion import Suggestion, Suggestions
     from mltc_toolkit.core.thesaurus import Concept, Thesaurus
     from mltc_toolkit.errors import MltcError
     from mltc_toolkit.methods.classifier import Classifier
-    from mltc_toolkit.sources import read_documents, read_thesaurus
+    from mltc_toolkit.sources.public import read_documents, read_thesaurus
 
 __version__ = "0.1.0"
 __all__ = [
     "Classifier",
     "Concept",
     "Document",
+    "Explanation",
     "MltcError",
-    "Settings",
+    "SimilarDocument",
     "Suggestion",
     "Suggestions",
     "Thesaurus",
@@ -32,12 +33,12 @@ __all__ = [
 
 _HOMES = {
     "core.corpus": ("Document",),
-    "core.settings": ("Settings",),
+    "core.explanation": ("Explanation", "SimilarDocument"),
     "core.suggestion": ("Suggestion", "Suggestions"),
     "core.thesaurus": ("Concept", "Thesaurus"),
     "errors": ("MltcError",),
     "methods.classifier": ("Classifier",),
-    "sources": ("read_documents", "read_thesaurus"),
+    "sources.public": ("read_documents", "read_thesaurus"),
 }
 
 if not TYPE_CHECKING:  # so that a type checker still reports a misspelled name

@@ -24,8 +24,8 @@ class InputError(MltcError):
 
 
 def install_command(extra: str) -> str:
-    """The command that adds an extra, run in a checkout."""
-    return f"pip install '.[{extra}]'"
+    """The command that adds an extra to the installed toolkit, wherever that came from."""
+    return f"pip install 'mltc-toolkit[{extra}]'"
 
 
 def require(module: str, extra: str) -> ModuleType:
@@ -33,7 +33,4 @@ def require(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
-        raise MltcError(
-            f"{error.name} is not installed. In the mltc-toolkit checkout, run: "
-            f"{install_command(extra)}"
-        ) from error
+        raise MltcError(f"{error.name} is not installed. Run: {install_command(extra)}") from error

@@ -6,7 +6,7 @@ import tomllib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import typer
 
@@ -38,7 +38,7 @@ Scheduler = Annotated[
     str | None,
     typer.Option(
         metavar="ADDRESS",
-        help="Run batches on this Dask scheduler, or on local `processes`, not on threads.",
+        help="Where batches run: `threads` (the default), `processes`, or a Dask scheduler.",
     ),
 ]
 
@@ -103,6 +103,10 @@ class Common:
     seed: Annotated[int, _option("The seed of every random choice.", min=0, max=2**31 - 1)] = 0
     strict: Annotated[bool, _option("Stop at problems in the input.", "--strict")] = False
     quiet: Annotated[bool, _option("Show no progress and no notes.", "--quiet", "-q")] = False
+
+    def with_option(self, key: str, value: object) -> Self:
+        """For a flag that stands for an option. It wins over the config file."""
+        return replace(self, option=[*(self.option or []), f"{key}={value}"])
 
     def given_options(self) -> dict[str, Any]:
         """The config file's options and then the command line's, unchecked."""

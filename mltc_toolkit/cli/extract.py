@@ -1,5 +1,4 @@
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -18,6 +17,7 @@ from mltc_toolkit.core.corpus import Corpus, Document, oldest_first, split_profi
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.errors import MltcError
+from mltc_toolkit.formats.output import check_not_input
 
 if TYPE_CHECKING:
     from mltc_toolkit.features.base import Feature
@@ -29,7 +29,8 @@ def extract(
         list[Path] | None,
         typer.Option(
             metavar="DOCS",
-            help="Labelled documents that describe the labels. Default: the oldest 70% of DOCS.",
+            help="Labelled documents that describe the labels. Repeatable.",
+            show_default="the oldest 70% of DOCS",
         ),
     ] = None,
     thesaurus: ThesaurusFile = None,
@@ -43,8 +44,9 @@ def extract(
         Literal["minmax", "sum", "none"], typer.Option(help="Scaling within each document.")
     ] = "minmax",
     engine: Annotated[
-        Literal["native", "lucene"], typer.Option(help="What computes the text matches.")
-    ] = "native",
+        Literal["native", "lucene"] | None,
+        typer.Option(help="What computes the text matches.", show_default="native"),
+    ] = None,
     run_feature: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME=RUN", help="Add a TREC run's scores as a feature. Repeatable."),
@@ -64,8 +66,12 @@ def extract(
     from mltc_toolkit.sources import read_documents
     from mltc_toolkit.text.profiles import Profiles
 
-    if engine != "native":
-        common = replace(common, option=[*(common.option or []), f"retrieval.engine={engine}"])
+    if engine:
+        common = common.with_option("retrieval.engine", engine)
+    if output:
+        check_not_input(
+            output, [Path(run.partition("=")[2]) for run in run_feature or [] if "=" in run]
+        )
     settings = common.settings(EXTRACTION, scheduler)
     extractor = Extractor(
         features.split(","),

@@ -9,7 +9,7 @@ from mltc_toolkit.registry import KINDS, registry
 def plugins(*, common: Common) -> None:
     """List every component with its options, and how to get those that are not available."""
     from mltc_toolkit.features.retrieval import Retrieval
-    from mltc_toolkit.scorers import lucene
+    from mltc_toolkit.java.installation import lucene_missing
     from mltc_toolkit.sources import READING
     from mltc_toolkit.text.tokenizer import Analysis
 
@@ -21,7 +21,7 @@ def plugins(*, common: Common) -> None:
         print()
     print("Engines")
     _show("native", ["Sparse matrix products."])
-    _show("lucene", ["Lucene, from Pyserini's jar.", *_advice(lucene.missing())])
+    _show("lucene", ["Lucene, from Pyserini's jar.", *_advice(lucene_missing())])
     print("\nShared options")
     for shared in (*READING, Analysis, Retrieval):
         if not isinstance(shared, str):

@@ -61,7 +61,7 @@ def propagate(
     from mltc_toolkit.evaluation.matching import only_current
     from mltc_toolkit.formats.output import open_output
     from mltc_toolkit.formats.trec import run_lines
-    from mltc_toolkit.postprocess.propagation import Propagation
+    from mltc_toolkit.postprocess.propagation import Propagation, own_cooccurrence
     from mltc_toolkit.postprocess.tuning import tune_propagation
 
     flags = {"alpha": alpha, "iterations": iterations, "form": form}
@@ -81,18 +81,22 @@ def propagate(
         )
     else:
         assigned = reader.gold(cooccurrence).relevant()
-        if reader.thesaurus is not None:
-            assigned = only_current(assigned, reader.thesaurus)
-    counts = None if assigned is None else Cooccurrence.from_run(assigned)
+
+    def current(labels: "Run") -> "Run":
+        return labels if reader.thesaurus is None else only_current(labels, reader.thesaurus)
+
+    given_counts = None if assigned is None else Cooccurrence.from_run(current(assigned))
 
     if dev is not None:
         dev_ranked, dev_labels = reader.dev(*dev)
         if assigned is not None:
             _warn_of_leak(dev_labels, assigned)
+        counts = given_counts or own_cooccurrence(current(dev_ranked))
         tuned = tune_propagation(dev_ranked, dev_labels, counts, measure, given)
         _report(tuned, measure)
         propagation = tuned.propagation
 
+    counts = given_counts or own_cooccurrence(current(ranked))
     with open_output(output) as stream, progress("Propagating", len(ranked)) as advance:
         for batch in propagation.batches(ranked, counts):
             stream.write(run_lines(batch))

@@ -23,6 +23,7 @@ def split(
     import random
 
     from mltc_toolkit.core.corpus import oldest_first, split_profiles
+    from mltc_toolkit.core.labels import match_labels
     from mltc_toolkit.core.progress import log
     from mltc_toolkit.errors import MltcError
     from mltc_toolkit.formats.documents import write_documents
@@ -30,7 +31,9 @@ def split(
     from mltc_toolkit.sources import read_documents
 
     settings = common.settings()
-    corpus = list(read_documents(documents, settings, optional_thesaurus(thesaurus, settings)))
+    concepts = optional_thesaurus(thesaurus, settings)
+    corpus = list(read_documents(documents, settings, concepts))
+    match_labels(corpus, concepts, settings)  # only to report the labels that the thesaurus lacks
     if len(corpus) < 4:
         raise MltcError(f"Three parts take at least 4 documents, and there are {len(corpus)}.")
     if by == "random":

@@ -50,14 +50,13 @@ def threshold(
 
     dev = dev_files(dev_run, dev_gold)
     method = method or ("cutoff" if cutoff is not None else "f1" if dev and k is None else "top")
-    values = {}
     for flag, owner, option, value in (("k", "top", "k", k), ("cutoff", "cutoff", "value", cutoff)):
         if value is not None:
             if method != owner:
                 raise MltcError(f"--{flag} belongs to --method {owner}, not to {method}.")
-            values[option] = value
+            common = common.with_option(f"{owner}.{option}", value)
     settings = common.settings([f"threshold/{method}"])
-    chooser = registry.create("threshold", method, settings, **values)
+    chooser = registry.create("threshold", method, settings)
     if chooser.learns and dev is None:
         raise MltcError(
             f"--method {method} learns from a run with known labels. Give --dev-run and --dev-gold"

@@ -21,7 +21,7 @@ def train(
     ranker: Annotated[
         str,
         typer.Option(
-            metavar="NAME", help="adarank, svmrank, lambdamart, ranklib:NAME or a plugin's."
+            metavar="NAME", help="adarank, svmrank, lambdamart, gbdt, ranklib:NAME or a plugin's."
         ),
     ] = "adarank",
     validation: Annotated[

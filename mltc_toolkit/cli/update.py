@@ -41,10 +41,8 @@ def update(
         classifier = Classifier.load(model, jobs=settings.jobs)
         classifier.set_params(options=common.given_options(), strict=settings.strict)
         settings = in_language_of(classifier, settings)
-        classifier.update(
-            read_documents(documents or [], settings, classifier.thesaurus_),
-            remove=remove or [],
-            thesaurus=optional_thesaurus(thesaurus, settings),
-        )
+        changed = optional_thesaurus(thesaurus, settings)
+        added = read_documents(documents or [], settings, changed or classifier.thesaurus_)
+        classifier.update(added, remove=remove or [], thesaurus=changed)
         classifier.save(destination)
     log.info("Wrote the model to %s.", destination)

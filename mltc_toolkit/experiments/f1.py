@@ -1,7 +1,6 @@
 """The second paper's study: every model under every choice of stages, and the models' sizes."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -16,8 +15,8 @@ from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.errors import MltcError
 from mltc_toolkit.evaluation import evaluate
 from mltc_toolkit.experiments import f1_paper
+from mltc_toolkit.experiments.tables import Cell, Table
 from mltc_toolkit.formats.output import open_output
-from mltc_toolkit.formats.spreadsheet import csv_writer
 from mltc_toolkit.joint.model import Model
 from mltc_toolkit.methods.label_set_stages import LabelSetMethod
 from mltc_toolkit.methods.label_sets import (
@@ -28,22 +27,6 @@ from mltc_toolkit.methods.label_sets import (
 )
 
 METHODS = BinaryRelevance, ClassifierChain, RandomField, BernoulliMixture
-Cell = float | str | None
-
-
-@dataclass(frozen=True)
-class Table:
-    name: str
-    title: str
-    columns: Sequence[str]
-    rows: Sequence[Sequence[Cell]]
-
-    def texts(self) -> list[list[str]]:
-        return [[_text(cell) for cell in row] for row in self.rows]
-
-
-def _text(cell: Cell) -> str:
-    return f"{cell:.1f}" if isinstance(cell, float) else "" if cell is None else str(cell)
 
 
 def run_study(
@@ -69,12 +52,14 @@ def run_study(
             "Instance F1 on the test documents, in percent",
             ["Model", *f1_paper.STAGES],
             _beside(scores, f1_paper.INSTANCE_F1.get(paper or "", {})),
+            digits=1,
         ),
         Table(
             "sizes",
             "The weights' size with L2 alone, and what stage L leaves",
             ["Model", "MB with L2", "% of size", "% of features"],
             _beside(sizes, f1_paper.SIZES.get(paper or "", {})),
+            digits=1,
         ),
     ]
 
@@ -138,9 +123,7 @@ def write_tables(tables: Sequence[Table], folder: Path) -> None:
     """Each table as NAME.csv, and all of them as report.md."""
     for table in tables:
         with open_output(folder / f"{table.name}.csv") as stream:
-            writer = csv_writer(stream)
-            for row in (table.columns, *table.rows):
-                writer.writerow(round(c, 3) if isinstance(c, float) else c for c in row)
+            table.write_csv(stream)
     with open_output(folder / "report.md") as stream:
         stream.write("# Label sets by instance F1\n")
         for table in tables:

@@ -51,7 +51,8 @@ class Linear(Feature):
     )
     reads = ("neighbours-text", "neighbours-title", "names")
 
-    cost: float = 0.35
+    #: The cost of an error.
+    c: float = 0.35
     passes: int = 6
     #: For each kind of neighbour, how many of their labels a document is a negative example of.
     hard_negatives: int = 32
@@ -61,7 +62,7 @@ class Linear(Feature):
     prune: float = 0.015
 
     def __post_init__(self) -> None:
-        for option in ("cost", "passes", "prune"):
+        for option in ("c", "passes", "prune"):
             self.check(option, getattr(self, option) > 0, "above 0")
         for option in ("hard_negatives", "random_negatives"):
             self.check(option, getattr(self, option) >= 0, "at least 0")
@@ -185,7 +186,7 @@ class Linear(Feature):
         vectors = stacked(map_threads(side_by_side, starts, self.settings), cuts[-1] + 1)
         frequencies = [field.frequencies[own] for field, own in zip(fields, terms, strict=True)]
         commonness = np.concatenate([*frequencies, [len(profiles)]]) / len(profiles)
-        svms = Svms(vectors, commonness, self.cost, self.passes, self.prune)
+        svms = Svms(vectors, commonness, self.c, self.passes, self.prune)
         weights = svms.train(self._signs(profiles, wanted), self.settings)
         del svms, vectors
         blocks = []

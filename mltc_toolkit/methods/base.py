@@ -10,6 +10,7 @@ from mltc_toolkit.core.explanation import Explanation
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.errors import MltcError
+from mltc_toolkit.evaluation import evaluate
 
 
 @dataclass(frozen=True)
@@ -67,3 +68,8 @@ class Method(Component):
     def load(self, state: State, thesaurus: Thesaurus) -> None:
         """Restore what `save` returned. Its arrays are memory-mapped."""
         raise NotImplementedError
+
+
+def held_out_scores(ranking: Run, decided: Run, gold: Run) -> dict[str, float]:
+    ranked = evaluate(ranking, gold, ["P@5", "RP@5", "nDCG@5"])
+    return ranked | evaluate(decided, gold, ["F1", "microF1"])

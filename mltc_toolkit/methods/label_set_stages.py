@@ -16,12 +16,11 @@ from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.errors import MltcError
-from mltc_toolkit.evaluation import evaluate
 from mltc_toolkit.joint.decoding import Decoded, Decoder
 from mltc_toolkit.joint.model import Learner, Model, Problem
 from mltc_toolkit.joint.scaling import Scaling
 from mltc_toolkit.joint.training import Trained, train
-from mltc_toolkit.methods.base import Method, Prediction
+from mltc_toolkit.methods.base import Method, Prediction, held_out_scores
 from mltc_toolkit.postprocess.calibration import Calibration
 from mltc_toolkit.text.vectors import Vectorizer
 
@@ -62,10 +61,7 @@ class LabelSetMethod(Method):
         rows, decoded = trained.held_out(self._letters(self.stages))
         held_out = [replace(corpus[row], id=str(row)) for row in rows.tolist()]
         found = self._prediction(held_out, decoded, depth=5)
-        gold = Run.from_documents(held_out)
-        return evaluate(found.decided, gold, ["F1", "microF1"]) | evaluate(
-            found.ranking, gold, ["nDCG@5", "RP@5"]
-        )
+        return held_out_scores(found.ranking, found.decided, Run.from_documents(held_out))
 
     def train(self, corpus: Corpus, thesaurus: Thesaurus, stages: str) -> Trained:
         """The part of `fit` that only stage L affects. One result serves every `decode_by`."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -12,8 +13,9 @@ from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.table import FeatureTable
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.features.extractor import EXTRACTION
-from mltc_toolkit.methods.ranking import RankingMethod, held_out_scores
-from mltc_toolkit.postprocess.propagation import Propagation
+from mltc_toolkit.methods.base import held_out_scores
+from mltc_toolkit.methods.ranking import RankingMethod
+from mltc_toolkit.postprocess.propagation import Form, Propagation
 from mltc_toolkit.registry import registry
 from mltc_toolkit.text.profiles import Profiles
 
@@ -33,12 +35,14 @@ class Ltr(RankingMethod):
     #: Propagation's settings. 0 iterations switch it off.
     alpha: float = 0.7
     iterations: int = 2
-    depth: int = 10
+    depth: int | Literal["all"] = 10
+    form: Form = "normalized"
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        depth = None if self.depth == "all" else self.depth
         self._propagation = Propagation(
-            alpha=self.alpha, iterations=self.iterations, depth=self.depth
+            alpha=self.alpha, iterations=self.iterations, depth=depth, form=self.form
         )
 
     def fit(self, corpus: Corpus, thesaurus: Thesaurus) -> Mapping[str, float]:

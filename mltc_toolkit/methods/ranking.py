@@ -14,13 +14,12 @@ from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.table import FeatureTable
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.errors import MltcError
-from mltc_toolkit.evaluation import evaluate
 from mltc_toolkit.features.extractor import Extractor, Scaling
 from mltc_toolkit.methods.base import Method, Prediction
 from mltc_toolkit.postprocess.base import Threshold
 from mltc_toolkit.rankers.base import Ranker
 from mltc_toolkit.registry import registry
-from mltc_toolkit.text.profiles import Profiles
+from mltc_toolkit.text.profiles import Profiles, title_of
 
 _CANDIDATES_PER_LABEL = 7
 
@@ -65,6 +64,7 @@ class RankingMethod(Method):
         for identifier, found in zip(removed, profiles.has(removed), strict=True):
             if not found:
                 raise MltcError(f"The model has no document '{identifier}' to remove.")
+        _check_not_row_numbers(added, removed, profiles)
         updated = profiles.updated(added, removed, thesaurus)
         lost = profiles.popularity * thesaurus.deprecated[: len(profiles.thesaurus)]
         if lost.any():
@@ -121,7 +121,14 @@ class RankingMethod(Method):
             profiles.forget_titles()
 
 
-def held_out_scores(ranking: Run, decided: Run, gold: Run) -> dict[str, float]:
-    return evaluate(ranking, gold, ["P@5", "RP@5", "nDCG@5"]) | evaluate(
-        decided, gold, ["F1", "microF1"]
-    )
+def _check_not_row_numbers(added: Corpus, removed: Sequence[str], profiles: Profiles) -> None:
+    """Two files that each count from 1 share ids, not documents. Only the titles can tell."""
+    rows = [d for number, d in enumerate(added, 1) if d.id == str(number) and d.id not in removed]
+    stored = dict(zip(profiles.ids, profiles.titles, strict=True)) if rows else {}
+    same = [stored[d.id] == title_of(d) for d in rows if d.id in stored]
+    if len(same) >= 3 and not any(same):
+        raise MltcError(
+            f"The documents' ids are their row numbers, and would replace {len(same):,} other "
+            "documents of the model. To add them, give them other ids or none. To replace those, "
+            "name them with --remove."
+        )

@@ -16,10 +16,11 @@ from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.errors import MltcError
 from mltc_toolkit.evaluation import evaluate
 from mltc_toolkit.features.extractor import EXTRACTION
-from mltc_toolkit.methods.ranking import RankingMethod, held_out_scores
+from mltc_toolkit.methods.base import held_out_scores
+from mltc_toolkit.methods.ranking import RankingMethod
 from mltc_toolkit.methods.rehearsal import rehearse_new_labels
 from mltc_toolkit.postprocess.base import Threshold
-from mltc_toolkit.postprocess.logistic import fit_logistic, sigmoid
+from mltc_toolkit.postprocess.logistic import fit_platt, sigmoid
 from mltc_toolkit.registry import registry
 from mltc_toolkit.text.profiles import Profiles
 from mltc_toolkit.text.tokenizer import hashes
@@ -70,8 +71,7 @@ class Stack(RankingMethod):
 
     def fit(self, corpus: Corpus, thesaurus: Thesaurus) -> Mapping[str, float]:
         self._prepare(self._candidates_for(corpus))
-        names = ["cutoff", "f1"] if self.threshold == "auto" else [self.threshold]
-        thresholds = [self._new_threshold(name) for name in names]
+        thresholds = self._thresholds(corpus)
         profiles = Profiles(corpus, thesaurus, self.settings)
         held = self.cross_fit(profiles)
         # The trees grow on one core while the features learn from all the documents.
@@ -131,11 +131,7 @@ class Stack(RankingMethod):
         self, table: FeatureTable, odds: np.ndarray, gold: Run, thresholds: list[Threshold]
     ) -> dict[str, float]:
         """Fit the probabilities and the threshold, and score them on documents they did not see."""
-        # Platt scaling. The penalty keeps it finite where a few documents separate perfectly.
-        design = np.column_stack((odds, np.ones(len(odds))))
-        none = np.zeros(len(odds), np.int64)
-        (slope, bias), _ = fit_logistic(design, np.full(2, 0.1), none, 1e12, table.grades > 0)
-        self._calibration = [max(float(slope), 0.05), float(bias)]
+        self._calibration = fit_platt(odds, table.grades > 0)
         ranking = self._probabilities(table, odds)
         halves = np.arange(0, len(gold), 2), np.arange(1, len(gold), 2)
 
@@ -157,10 +153,15 @@ class Stack(RankingMethod):
         slope, bias = self._calibration
         return table.to_run(sigmoid(slope * odds + bias))
 
-    def _new_threshold(self, name: str) -> Threshold:
-        return registry.create(
-            "threshold", name, self.settings, **{"cutoff": {"at_least": 1}}.get(name, {})
-        )
+    def _thresholds(self, corpus: Corpus) -> list[Threshold]:
+        """Those to choose from. A cutoff may give no label only if some documents have none."""
+        names = ["cutoff", "f1"] if self.threshold == "auto" else [self.threshold]
+        floors = [1] if all(document.labels for document in corpus) else [1, 0]
+        return [
+            registry.create("threshold", name, self.settings, **defaults)
+            for name in names
+            for defaults in ([{"at_least": n} for n in floors] if name == "cutoff" else [{}])
+        ]
 
 
 def _folds(count: int, wanted: int) -> list[np.ndarray]:

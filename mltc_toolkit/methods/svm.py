@@ -16,7 +16,7 @@ from mltc_toolkit.evaluation import evaluate
 from mltc_toolkit.methods.baseline import Baseline
 from mltc_toolkit.methods.one_against_rest import OneAgainstRest
 from mltc_toolkit.postprocess.fixed import Cutoff
-from mltc_toolkit.postprocess.logistic import fit_logistic, sigmoid
+from mltc_toolkit.postprocess.logistic import fit_platt, sigmoid
 from mltc_toolkit.text.vectors import Vectorizer
 
 #: A fifth of the documents, but no more than this, are held out for Platt scaling.
@@ -84,10 +84,7 @@ class Svm(Baseline):
         """One sigmoid serves all labels: most have too few held-out documents for their own."""
         ids = [str(row) for row in range(margins.shape[0])]
         ranking, gold = self.as_run(ids, margins), self.as_run(ids, assigned)
-        design = np.column_stack((ranking.scores, np.ones(len(ranking.scores))))
-        none, correct = np.zeros(len(design), np.int64), ranking.scores_in(gold) > 0
-        (slope, bias), _ = fit_logistic(design, np.full(2, 0.1), none, 1e12, correct)
-        self._platt = [max(float(slope), 0.05), float(bias)]
+        self._platt = fit_platt(ranking.scores, ranking.scores_in(gold) > 0)
         ranking = replace(ranking, scores=self._probabilities(ranking.scores))
         self._cutoff = Cutoff(at_least=1)
         self._cutoff.fit(ranking, gold)

@@ -11,6 +11,15 @@ def sigmoid(odds: np.ndarray) -> np.ndarray:
     return (1 + np.tanh(odds / 2)) / 2
 
 
+def fit_platt(scores: np.ndarray, outcomes: np.ndarray) -> list[float]:
+    """The slope and bias of a sigmoid that makes scores probabilities, in the same order."""
+    design = np.column_stack((scores, np.ones(len(scores))))
+    # The penalty keeps it finite where a few documents separate perfectly.
+    none = np.zeros(len(scores), np.int64)
+    (slope, bias), _ = fit_logistic(design, np.full(2, 0.1), none, 1e12, outcomes)
+    return [max(float(slope), 0.05), float(bias)]
+
+
 def fit_logistic(
     design: np.ndarray,
     penalties: np.ndarray,

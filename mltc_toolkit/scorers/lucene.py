@@ -10,14 +10,9 @@ from scipy import sparse
 
 from mltc_toolkit.errors import MltcError
 from mltc_toolkit.java import lucene
-from mltc_toolkit.java.installation import lucene_jar, lucene_missing
+from mltc_toolkit.java.installation import lucene_jar
 from mltc_toolkit.java.process import JavaProcess
 from mltc_toolkit.scorers.base import Scorer
-
-
-def missing() -> str | None:
-    """None if Lucene can run here, else the command that gets what it lacks."""
-    return lucene_missing()
 
 
 class _Host:

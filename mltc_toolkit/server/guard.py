@@ -33,7 +33,13 @@ def is_loopback(host: str) -> bool:
 
 def host_name(header: str) -> str:
     """`::1` for `[::1]:5000`."""
-    return re.sub(r":\d*$", "", header).strip("[]").removesuffix(".").lower()
+    is_bare_ipv6 = header.count(":") > 1 and "]" not in header
+    return (
+        (header if is_bare_ipv6 else re.sub(r":\d*$", "", header))
+        .strip("[]")
+        .removesuffix(".")
+        .lower()
+    )
 
 
 @dataclass

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from mltc_toolkit.core.component import State
-from mltc_toolkit.core.corpus import Corpus
+from mltc_toolkit.core.corpus import Corpus, Document
 from mltc_toolkit.core.labels import label_matrix
 from mltc_toolkit.core.matrices import stacked, with_values
 from mltc_toolkit.core.settings import Settings
@@ -37,7 +37,7 @@ class Profiles(Shared):
         #: The assignments of concepts that an update took out. They return if the concepts do.
         self._withheld = sparse.csr_array(self.assigned.shape, dtype=np.float32)
         self.ids: Sequence[str] = [str(document.id) for document in corpus]
-        self.titles: Sequence[str] = [document.title or document.text[:100] for document in corpus]
+        self.titles: Sequence[str] = list(map(title_of, corpus))
         self.days = self.added.days
         # By these, a model that keeps no ids can still replace or remove a document.
         self._keys = hashes(self.ids)
@@ -151,6 +151,10 @@ class Profiles(Shared):
         loaded.ids, loaded.titles, loaded._keys = state["ids"], state["titles"], state["keys"]
         loaded._fields = {key: TermCounts.load(field) for key, field in state["fields"].items()}
         return loaded
+
+
+def title_of(document: Document) -> str:
+    return document.title or document.text[:100]
 
 
 def _where(matrix: sparse.csr_array, entries: np.ndarray) -> sparse.csr_array:

@@ -151,3 +151,27 @@ def test_an_impossible_destination_is_refused_before_any_work(cli, output, messa
 def test_flags_that_would_mislead_are_named(predict):
     assert "fitted for 'en'" in predict("--language", "fi").err
     assert "writes no .xlsx" in predict("-o", "labels.xlsx", status=2).err
+
+
+def test_a_converted_files_row_numbers_replace_no_other_documents(cli, examples):
+    lines = [f"{d.text}\t<{d.labels[0]}>\n" for d in read_documents(examples / "documents.jsonl")]
+    for name, part in {"a": lines[:30], "b": lines[30:33]}.items():
+        Path(f"{name}.tsv").write_text("".join(part))
+        cli("convert", f"{name}.tsv", "-o", f"{name}.jsonl")
+    cli("fit", "a.jsonl", "--method", "ltr-lean", "--option", "ltr-lean.depth=all", "-o", "m")
+    assert "would replace 3 other" in cli("update", "m", "b.jsonl", status=2).err
+    assert "30 replaced" in cli("update", "m", "a.jsonl").err
+    assert "now has 30" in cli("update", "m", "b.jsonl", *(f"--remove={n}" for n in "123")).err
+
+
+def test_a_new_thesaurus_tells_the_new_documents_labels_apart(cli, fitted):
+    Path("new.csv").write_text('text,labels\nFlu jabs,"Health, public"\n')
+    Path("labels.txt").write_text("tourism\nHealth, public\n")
+    result = cli("update", fitted, "new.csv", "--thesaurus", "labels.txt", "--strict", "-o", "m")
+    assert "1 added, 0 replaced" in result.err
+
+
+def test_split_reports_labels_that_the_thesaurus_lacks(cli, examples):
+    Path("labels.txt").write_text("tourism\n")
+    arguments = examples / "documents.jsonl", "--thesaurus", "labels.txt", "--strict", "-o", "parts"
+    assert "not in the thesaurus" in cli("split", *arguments, status=2).err

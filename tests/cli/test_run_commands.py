@@ -142,3 +142,19 @@ def test_no_shared_document_shows_an_id_from_each_file(cli):
 def test_a_mistake_gives_one_message_and_spares_the_output(cli, arguments, message):
     assert message in cli(*arguments, "-o", "worse", status=2).err
     assert Path("worse").read_text() == FILES["worse"]
+
+
+def test_a_flag_wins_over_the_config_file(cli):
+    Path("abc.trec").write_text("d Q0 a 1 3 t\nd Q0 b 2 2 t\nd Q0 c 3 1 t\n")
+    Path("c.toml").write_text("[top]\nk = 2\n")
+    assert len(cli("threshold", "abc.trec", "--config", "c.toml").out.splitlines()) == 2
+    assert len(cli("threshold", "abc.trec", "--config", "c.toml", "--k", 1).out.splitlines()) == 1
+
+
+def test_a_label_outside_the_thesaurus_does_not_spread_from_the_run_itself(cli):
+    Path("own.trec").write_text("d Q0 a 1 3 t\nd Q0 b 2 2 t\nd Q0 old 3 1 t\ne Q0 a 1 3 t\n")
+    Path("labels.txt").write_text("a\nb\n")
+    assert "e Q0 old" in cli("propagate", "own.trec").out
+    spread = cli("propagate", "own.trec", "--thesaurus", "labels.txt").out
+    assert "e Q0 b" in spread
+    assert "e Q0 old" not in spread

@@ -204,16 +204,16 @@ def test_documents_read_without_ids_replace_none(corpus, tmp_path, caplog):
 
 
 def test_a_loaded_model_can_be_fitted_again_as_it_was(corpus, tmp_path):
-    options = {"features": ["linear", "names"], "linear": {"cost": 2}}
+    options = {"features": ["linear", "names"], "linear": {"c": 2}}
     model = Classifier(options=options).fit(corpus[:40])
     model.save(tmp_path / "m")
     again = clone(Classifier.load(tmp_path / "m"))
-    assert again.options == {"stack.features": "linear,names", "linear.cost": 2}
+    assert again.options == {"stack.features": "linear,names", "linear.c": 2}
     assert scores(again.fit(corpus[:40]), corpus[40:50]) == scores(model, corpus[40:50])
 
 
 def test_options_of_parts_that_the_model_lacks_are_reported(corpus, caplog):
-    Classifier(options={"bm25.b": 0.1, "linear.cost": 1, "input.sheet": "a"}).fit(corpus[:20])
+    Classifier(options={"bm25.b": 0.1, "linear.c": 1, "input.sheet": "a"}).fit(corpus[:20])
     assert caplog.messages == ["This model does not use 'bm25', so its options have no effect."]
 
 
@@ -227,6 +227,23 @@ def test_rows_of_a_table_become_documents(corpus):
     model = Classifier(thesaurus=range(40)).fit(rows)
     assert next(model.suggest(rows)).id == "0"
     assert scores(model, rows) == scores(clone(model).fit(plain, labels), plain)
+
+
+def test_the_readers_check_their_options_and_take_a_thesaurus_by_name(tmp_path):
+    table, labels = tmp_path / "a.csv", tmp_path / "labels.txt"
+    table.write_text('text,labels\none,"a, b"\ntwo,"a, c"\n')
+    labels.write_text("a, b\na\nc\n")
+    assert [d.labels for d in read_documents(table, thesaurus=labels)] == [("a, b",), ("a", "c")]
+    for options in ({"label-separator": "none"}, {"input": {"label_separator": "none"}}):
+        assert [d.labels for d in read_documents(table, options=options)] == [("a, b",), ("a, c",)]
+    with pytest.raises(MltcError, match="Unknown option"):
+        read_documents(table, options={"input.encodng": "cp1252"})
+
+
+def test_documents_without_labels_teach_that_none_applies(corpus):
+    labels = [[label for label in d.labels if label in ("ferries", "tourism")] for d in corpus]
+    model = Classifier(options={"threshold": "cutoff"}).fit(corpus[:250], labels[:250])
+    assert model.predict(corpus[250:]).count([]) > 30
 
 
 def test_scikit_learn_cross_validates_it(corpus):

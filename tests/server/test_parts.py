@@ -119,4 +119,4 @@ def test_mistakes_in_the_models(cli):
 
 def test_a_missing_extra_gives_the_install_command(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "fastapi", None)
-    assert "pip install '.[serve]'" in cli("serve", "model", "--port", 0, status=2).err
+    assert "pip install 'mltc-toolkit[serve]'" in cli("serve", "model", "--port", 0, status=2).err
