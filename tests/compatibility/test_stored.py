@@ -1,0 +1,65 @@
+"""What a release stored opens in every later one. The archives here are never regenerated."""
+
+import json
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from mltc_toolkit.registry import registry
+
+ARCHIVES = sorted(Path(__file__).parent.glob("format-*.tar.xz"))
+
+
+def members(kind):
+    for archive in ARCHIVES:
+        with tarfile.open(archive) as packed:
+            names = {
+                Path(name).parts[1] for name in packed.getnames() if name.startswith(f"{kind}/")
+            }
+        yield from (pytest.param(archive.name, name) for name in sorted(names))
+
+
+@pytest.fixture(scope="module")
+def stored(tmp_path_factory):
+    root = tmp_path_factory.mktemp("stored")
+    for archive in ARCHIVES:
+        with tarfile.open(archive) as packed:
+            packed.extractall(root / archive.name, filter="data")
+    return root
+
+
+def scores(run):
+    return {(f[0], f[2]): float(f[4]) for f in map(str.split, run.splitlines())}
+
+
+def test_every_method_has_a_stored_model():
+    methods = {
+        m for m in registry.components("method") if registry.provider("method", m) == "built-in"
+    }
+    assert methods <= {member.values[1] for member in members("models")}
+
+
+@pytest.mark.parametrize(("archive", "method"), list(members("models")))
+def test_a_model_predicts_what_it_did(cli, stored, archive, method):
+    root = stored / archive
+    arguments = ("predict", root / "models" / method, root / "documents.jsonl")
+    found = scores(cli(*arguments, "--format", "trec").out)
+    assert found == pytest.approx(scores((root / "runs" / method).read_text()), abs=1e-4)
+    explained = map(json.loads, cli(*arguments, "--explain").out.splitlines())
+    assert sum("explanation" in label for d in explained for label in d["labels"]) == len(found) > 0
+
+
+@pytest.mark.parametrize("archive", [archive.name for archive in ARCHIVES])
+@pytest.mark.parametrize("method", ["stack", "ltr"])
+def test_a_model_can_still_be_updated(cli, stored, archive, method):
+    root = stored / archive
+    result = cli("update", root / "models" / method, root / "documents.jsonl", "-o", "new")
+    assert "5 added, 0 replaced" in result.err
+
+
+@pytest.mark.parametrize(("archive", "ranker"), list(members("rankers")))
+def test_a_ranker_ranks_its_feature_file_as_it_did(cli, stored, archive, ranker):
+    root = stored / archive
+    found = scores(cli("rank", root / "features.letor", "--model", root / "rankers" / ranker).out)
+    assert found == pytest.approx(scores((root / "runs" / ranker).read_text()), abs=1e-6)
