@@ -177,9 +177,7 @@ class Linear(Feature):
             rows = slice(start, start + _ROWS_AT_ONCE)
             blocks = [f.weigh(f.counts[rows])[:, t] for f, t in zip(fields, terms, strict=True)]
             constant = np.full((blocks[0].shape[0], 1), _CONSTANT, np.float32)
-            vectors = sparse.hstack([*blocks, sparse.csr_array(constant)], "csr")
-            vectors.sort_indices()
-            return vectors
+            return sparse.hstack([*blocks, sparse.csr_array(constant)], "csr")
 
         starts = range(0, len(profiles), _ROWS_AT_ONCE)
         cuts = offsets_of(list(map(len, terms)))
