@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from mltc_toolkit import Classifier, Concept, Document, Suggestion, Thesaurus
 from mltc_toolkit.core.settings import Settings
-from mltc_toolkit.server.guard import Guard
+from mltc_toolkit.server.guard import Guard, host_name
 from mltc_toolkit.server.highlights import Highlighter
 from mltc_toolkit.server.label_search import LabelSearch
 from mltc_toolkit.server.project import load_projects, within_unit_range
@@ -120,3 +120,11 @@ def test_mistakes_in_the_models(cli):
 def test_a_missing_extra_gives_the_install_command(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "fastapi", None)
     assert "pip install 'mltc-toolkit[serve]'" in cli("serve", "model", "--port", 0, status=2).err
+
+
+@pytest.mark.parametrize(
+    ("given", "name"),
+    [("Example.org.:80", "example.org"), ("[::1]:5000", "::1"), ("2001:db8::5", "2001:db8::5")],
+)
+def test_a_host_loses_its_port_and_nothing_else(given, name):
+    assert host_name(given) == name
