@@ -30,6 +30,13 @@ def with_values(matrix: sparse.csr_array, values: np.ndarray) -> sparse.csr_arra
     return csr(matrix.indptr, matrix.indices, values, matrix.shape[1])
 
 
+def masked(matrix: sparse.csr_array, keep: np.ndarray) -> sparse.csr_array:
+    """A copy with only the stored entries that a boolean mask keeps."""
+    kept = with_values(matrix, matrix.data * keep).copy()
+    kept.eliminate_zeros()
+    return kept
+
+
 def grown(matrix: sparse.csr_array, height: int, width: int) -> sparse.csr_array:
     """The matrix with empty rows and columns added."""
     offsets = np.pad(matrix.indptr, (0, height - matrix.shape[0]), "edge")

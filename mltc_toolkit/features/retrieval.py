@@ -8,7 +8,7 @@ from scipy import sparse
 
 from mltc_toolkit.core.component import Component
 from mltc_toolkit.core.explanation import Explanation
-from mltc_toolkit.core.matrices import csr, with_values
+from mltc_toolkit.core.matrices import csr, masked
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.features.base import Feature
 from mltc_toolkit.features.batch import Batch
@@ -40,10 +40,7 @@ class Retrieval(Component):
         """A label representation's terms, and its counts without the stop words."""
         field = registry.create("representation", representation, self.settings).counts(profiles)
         stopped = np.isin(field.vocabulary.terms, self._stop_terms(profiles))
-        counts = field.counts
-        counts = with_values(counts, counts.data * ~stopped[counts.indices]).copy()
-        counts.eliminate_zeros()
-        return field.vocabulary, counts
+        return field.vocabulary, masked(field.counts, ~stopped[field.counts.indices])
 
     def index(
         self, profiles: Profiles, representation: str

@@ -64,7 +64,7 @@ class RankingMethod(Method):
         for identifier, found in zip(removed, profiles.has(removed), strict=True):
             if not found:
                 raise MltcError(f"The model has no document '{identifier}' to remove.")
-        _check_not_row_numbers(added, removed, profiles)
+        _check_not_row_numbers(added, set(removed), profiles)
         updated = profiles.updated(added, removed, thesaurus)
         lost = profiles.popularity * thesaurus.deprecated[: len(profiles.thesaurus)]
         if lost.any():
@@ -121,7 +121,7 @@ class RankingMethod(Method):
             profiles.forget_titles()
 
 
-def _check_not_row_numbers(added: Corpus, removed: Sequence[str], profiles: Profiles) -> None:
+def _check_not_row_numbers(added: Corpus, removed: set[str], profiles: Profiles) -> None:
     """Two files that each count from 1 share ids, not documents. Only the titles can tell."""
     rows = [d for number, d in enumerate(added, 1) if d.id == str(number) and d.id not in removed]
     stored = dict(zip(profiles.ids, profiles.titles, strict=True)) if rows else {}

@@ -47,7 +47,7 @@ class Suggest:
             reasons = (
                 method.explain(document, list(scores)) if self.explain else [None] * len(scores)
             )
-            labels = [
+            labels = [  # adding zero turns a score of -0.0 into 0.0
                 Suggestion(label, names[index[label]], score + 0.0, label in decided, why)
                 for (label, score), why in zip(scores.items(), reasons, strict=True)
             ]

@@ -10,7 +10,7 @@ from mltc_toolkit.core.progress import progress
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.evaluation import Measure
 from mltc_toolkit.evaluation.judged import Judged
-from mltc_toolkit.postprocess.propagation import FORMS, Propagation, own_cooccurrence
+from mltc_toolkit.postprocess.propagation import FORMS, Propagation
 
 _CHOICES: dict[str, Sequence[Any]] = {
     "alpha": (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95),
@@ -32,7 +32,7 @@ class Tuned:
 def tune_propagation(
     run: Run,
     gold: Run,
-    cooccurrence: Cooccurrence | None = None,
+    cooccurrence: Cooccurrence,
     measure: str = "P@5",
     fixed: Mapping[str, Any] | None = None,
 ) -> Tuned:
@@ -41,7 +41,6 @@ def tune_propagation(
     `cooccurrence` must not count the dev run's documents, or propagation looks better than it is.
     """
     target, fixed = Measure.parse(measure), fixed or {}
-    cooccurrence = cooccurrence or own_cooccurrence(run)
     dev = Judged.shared(run, gold)
     pick = min if target.lower_is_better else max
 

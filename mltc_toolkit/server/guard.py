@@ -34,12 +34,8 @@ def is_loopback(host: str) -> bool:
 def host_name(header: str) -> str:
     """`::1` for `[::1]:5000`."""
     is_bare_ipv6 = header.count(":") > 1 and "]" not in header
-    return (
-        (header if is_bare_ipv6 else re.sub(r":\d*$", "", header))
-        .strip("[]")
-        .removesuffix(".")
-        .lower()
-    )
+    host = header if is_bare_ipv6 else re.sub(r":\d*$", "", header)
+    return host.strip("[]").removesuffix(".").lower()
 
 
 @dataclass

@@ -12,7 +12,7 @@ from scipy import sparse
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.corpus import Corpus, Document
 from mltc_toolkit.core.labels import label_matrix
-from mltc_toolkit.core.matrices import stacked, with_values
+from mltc_toolkit.core.matrices import masked, stacked
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.errors import MltcError
@@ -88,9 +88,12 @@ class Profiles(Shared):
         """A row for each of `added`, made from that document alone, so that folds share it."""
         if self._whole:
             return self._whole[0].describe_added(key, describe)[self._whole[1]]
-        none = describe(AnalysedDocuments([], self.tokenizer))
-        blocks = chain([none], self.added.in_parts(describe))
-        return self.shared(key, lambda: stacked(blocks, none.shape[1]))
+
+        def describe_all() -> sparse.csr_array:
+            none = describe(AnalysedDocuments([], self.tokenizer))
+            return stacked(chain([none], self.added.in_parts(describe)), none.shape[1])
+
+        return self.shared(key, describe_all)
 
     def has(self, ids: Collection[str]) -> np.ndarray:
         """Whether each id is a row's."""
@@ -103,7 +106,7 @@ class Profiles(Shared):
         kept = new.kept = np.flatnonzero(~np.isin(self._keys, gone))
         every = stacked([(self.assigned + self._withheld)[kept], new.assigned], len(thesaurus))
         retired = thesaurus.deprecated[every.indices]
-        new.assigned, new._withheld = _where(every, ~retired), _where(every, retired)
+        new.assigned, new._withheld = masked(every, ~retired), masked(every, retired)
         new.ids = [*(self.ids[row] for row in kept.tolist()), *new.ids]
         new.titles = [*(self.titles[row] for row in kept.tolist()), *new.titles]
         new.days = np.concatenate((self.days[kept], new.days))
@@ -155,12 +158,6 @@ class Profiles(Shared):
 
 def title_of(document: Document) -> str:
     return document.title or document.text[:100]
-
-
-def _where(matrix: sparse.csr_array, entries: np.ndarray) -> sparse.csr_array:
-    part = with_values(matrix, matrix.data * entries).copy()
-    part.eliminate_zeros()
-    return part
 
 
 def _tokens(documents: AnalysedDocuments, field: str) -> Iterator[Tokens]:
