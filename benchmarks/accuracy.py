@@ -20,9 +20,9 @@ from mltc_toolkit.core.labels import match_labels
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.evaluation import evaluate
-from mltc_toolkit.formats.documents import write_documents
-from mltc_toolkit.formats.opening import InputFile
-from mltc_toolkit.formats.trec import read_run
+from mltc_toolkit.files.opening import InputFile
+from mltc_toolkit.formats.documents.writing import write_documents
+from mltc_toolkit.formats.runs.trec import read_run
 from mltc_toolkit.methods.stack import Stack
 from mltc_toolkit.text.profiles import Profiles
 

@@ -11,8 +11,8 @@ from harness import parser, print_table, toolkit
 from mltc_toolkit import read_documents
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.evaluation import evaluate, paired_t_test, per_document
-from mltc_toolkit.formats.opening import InputFile
-from mltc_toolkit.formats.trec import read_run
+from mltc_toolkit.files.opening import InputFile
+from mltc_toolkit.formats.runs.trec import read_run
 
 #: The groups of Chalkidis et al. (2019), by a label's number of training documents.
 GROUPS: dict[str, Callable[[int], bool]] = {

@@ -18,12 +18,12 @@ from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.features.batch import Batch
 from mltc_toolkit.features.catalogue import SETS
 from mltc_toolkit.features.retrieval import Retrieval
+from mltc_toolkit.formats import read_documents, read_thesaurus
 from mltc_toolkit.parallel import map_threads
 from mltc_toolkit.registry import registry
 from mltc_toolkit.scorers.base import Scorer
 from mltc_toolkit.scorers.lucene import LuceneIndex
 from mltc_toolkit.scorers.native import NativeIndex
-from mltc_toolkit.sources import read_documents, read_thesaurus
 from mltc_toolkit.text.profiles import Profiles
 
 SETTINGS = Settings()

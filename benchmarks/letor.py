@@ -7,15 +7,15 @@ import numpy as np
 from harness import parser, print_table, timed, toolkit
 from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 
-from mltc_toolkit.core.groups import group_of
+from mltc_toolkit.algebra.groups import group_of
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.table import FeatureTable
 from mltc_toolkit.evaluation import evaluate
-from mltc_toolkit.formats.letor import read_letor, write_letor
-from mltc_toolkit.formats.opening import InputFile
+from mltc_toolkit.files.opening import InputFile
+from mltc_toolkit.formats import read_gold
+from mltc_toolkit.formats.features.letor import read_letor, write_letor
 from mltc_toolkit.registry import registry
-from mltc_toolkit.sources import read_gold
 
 MEASURES = ["P@5", "nDCG@5", "MAP"]
 

@@ -21,12 +21,12 @@ PREFIXES = {
 }
 
 READ_THESAURUS = (
-    "import sys; from mltc_toolkit.sources import read_thesaurus; "
+    "import sys; from mltc_toolkit.formats import read_thesaurus; "
     "print(len(read_thesaurus(sys.argv[1])), 'concepts')"
 )
 RDFLIB = "import sys, rdflib; print(len(rdflib.Graph().parse(sys.argv[1])), 'triples')"
 READ_DOCUMENTS = (
-    "import sys; from mltc_toolkit.sources import read_documents; "
+    "import sys; from mltc_toolkit.formats import read_documents; "
     "print(sum(1 for _ in read_documents(sys.argv[1])), 'documents')"
 )
 JSON_LOADS = (

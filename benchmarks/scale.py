@@ -13,9 +13,9 @@ from harness import Cost, parser, print_table, toolkit
 
 from mltc_toolkit.core.corpus import Document
 from mltc_toolkit.core.thesaurus import Thesaurus
-from mltc_toolkit.formats.documents import write_documents
-from mltc_toolkit.formats.thesauri import write_thesaurus
-from mltc_toolkit.sources import read_documents, read_thesaurus
+from mltc_toolkit.formats import read_documents, read_thesaurus
+from mltc_toolkit.formats.documents.writing import write_documents
+from mltc_toolkit.formats.thesauri.writing import write_thesaurus
 
 
 @dataclass(frozen=True)

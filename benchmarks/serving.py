@@ -24,7 +24,7 @@ from harness import TOOLKIT, parser, print_table, toolkit
 
 from mltc_toolkit import Classifier, Document, read_documents
 from mltc_toolkit.core.corpus import batched
-from mltc_toolkit.formats.documents import write_documents
+from mltc_toolkit.formats.documents.writing import write_documents
 
 #: For each document, its ten best labels' URIs and scores.
 Rankings = list[list[tuple[str, float]]]

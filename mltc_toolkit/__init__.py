@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from mltc_toolkit.core.suggestion import Suggestion, Suggestions
     from mltc_toolkit.core.thesaurus import Concept, Thesaurus
     from mltc_toolkit.errors import MltcError
-    from mltc_toolkit.methods.classifier import Classifier
-    from mltc_toolkit.sources.public import read_documents, read_thesaurus
+    from mltc_toolkit.formats.public import read_documents, read_thesaurus
+    from mltc_toolkit.model.classifier import Classifier
 
 __version__ = "0.1.0"
 __all__ = [
@@ -37,8 +37,8 @@ _HOMES = {
     "core.suggestion": ("Suggestion", "Suggestions"),
     "core.thesaurus": ("Concept", "Thesaurus"),
     "errors": ("MltcError",),
-    "methods.classifier": ("Classifier",),
-    "sources.public": ("read_documents", "read_thesaurus"),
+    "model.classifier": ("Classifier",),
+    "formats.public": ("read_documents", "read_thesaurus"),
 }
 
 if not TYPE_CHECKING:  # so that a type checker still reports a misspelled name

@@ -19,13 +19,13 @@ if TYPE_CHECKING:
     from mltc_toolkit.errors import MltcError
     from mltc_toolkit.features.base import Feature
     from mltc_toolkit.features.batch import Batch
-    from mltc_toolkit.formats.opening import InputFile
+    from mltc_toolkit.files.opening import InputFile
+    from mltc_toolkit.formats.base import Source
     from mltc_toolkit.methods.base import Method, Prediction
     from mltc_toolkit.postprocess.base import Threshold
     from mltc_toolkit.rankers.base import Ranker
     from mltc_toolkit.registry import Register, hookimpl
     from mltc_toolkit.scorers.base import Postings, Scorer
-    from mltc_toolkit.sources.base import Source
     from mltc_toolkit.text.analyzers import Analyzer
     from mltc_toolkit.text.counts import TermCounts
     from mltc_toolkit.text.profiles import Profiles
@@ -73,13 +73,13 @@ _HOMES = {
     "errors": ("MltcError",),
     "features.base": ("Feature",),
     "features.batch": ("Batch",),
-    "formats.opening": ("InputFile",),
+    "files.opening": ("InputFile",),
     "methods.base": ("Method", "Prediction"),
     "postprocess.base": ("Threshold",),
     "rankers.base": ("Ranker",),
     "registry": ("Register", "hookimpl"),
     "scorers.base": ("Postings", "Scorer"),
-    "sources.base": ("Source",),
+    "formats.base": ("Source",),
     "text.analyzers": ("Analyzer",),
     "text.counts": ("TermCounts",),
     "text.profiles": ("Profiles",),

@@ -28,7 +28,7 @@ Register = Callable[[type[Component]], None]
 
 #: Each kind's base class. Its package is also the plugin that holds that kind's built-ins.
 KINDS = {
-    "source": "sources.base.Source",
+    "source": "formats.base.Source",
     "analyzer": "text.analyzers.Analyzer",
     "representation": "text.representations.Representation",
     "scorer": "scorers.base.Scorer",

@@ -16,11 +16,11 @@ from mltc_toolkit.core.options import flattened
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.errors import InputError, MltcError
-from mltc_toolkit.formats.output import check_not_input
+from mltc_toolkit.files.output import check_not_input
 
 if TYPE_CHECKING:
     from mltc_toolkit.core.thesaurus import Thesaurus
-    from mltc_toolkit.methods.classifier import Classifier
+    from mltc_toolkit.model.classifier import Classifier
 
 Documents = Annotated[
     list[Path],
@@ -48,7 +48,7 @@ def _option(help: str, *names: str, **more: Any) -> Any:
 
 
 def _read_config(path: Path) -> dict[str, Any]:
-    from mltc_toolkit.formats.opening import InputFile
+    from mltc_toolkit.files.opening import InputFile
 
     with InputFile(path).text() as stream:
         try:
@@ -123,8 +123,8 @@ class Common:
         self, scope: Sequence[str | type[Component]] = (), scheduler: str | None = None
     ) -> Settings:
         """Settings whose options belong to `scope` (see `Registry.options`) or to the readers."""
+        from mltc_toolkit.formats import READING
         from mltc_toolkit.registry import registry
-        from mltc_toolkit.sources import READING
 
         return Settings(
             language=self.language,
@@ -143,7 +143,7 @@ def in_language_of(model: "Classifier", settings: Settings) -> Settings:
 
 
 def optional_thesaurus(path: Path | None, settings: Settings) -> "Thesaurus | None":
-    from mltc_toolkit.sources import read_thesaurus
+    from mltc_toolkit.formats import read_thesaurus
 
     return None if path is None else read_thesaurus(path, settings)
 

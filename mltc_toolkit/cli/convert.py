@@ -36,8 +36,8 @@ def convert(
     An output named `.qrels` gets the documents' labels as qrels. With `--thesaurus`, labels are
     checked against it and each concept gets one spelling.
     """
-    from mltc_toolkit.formats.opening import InputFile
-    from mltc_toolkit.sources import conversion
+    from mltc_toolkit.files.opening import InputFile
+    from mltc_toolkit.formats import conversion
 
     settings = common.settings()
     if output and output.name.lower().removesuffix(".gz").endswith(_OTHER_FORMATS):

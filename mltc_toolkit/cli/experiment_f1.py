@@ -33,7 +33,7 @@ def experiment_f1(
 ) -> None:
     """The second paper: instance F1 of each label-set model under each choice of stages."""
     from mltc_toolkit.experiments import f1, f1_paper
-    from mltc_toolkit.sources import read_documents
+    from mltc_toolkit.formats import read_documents
 
     names = [name.strip() for name in methods.split(",")]
     for name in names:

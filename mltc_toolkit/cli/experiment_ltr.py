@@ -38,7 +38,7 @@ def experiment_ltr(
     from mltc_toolkit.experiments.folder import earlier_outputs
     from mltc_toolkit.experiments.ltr.study import run_study
     from mltc_toolkit.experiments.ltr.systems import Choice
-    from mltc_toolkit.sources import read_documents
+    from mltc_toolkit.formats import read_documents
 
     require("matplotlib", "report")
     choice = Choice(_names(methods), _names(rankers), _names(features))

@@ -17,7 +17,7 @@ from mltc_toolkit.core.corpus import Corpus, Document, oldest_first, split_profi
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.errors import MltcError
-from mltc_toolkit.formats.output import check_not_input
+from mltc_toolkit.files.output import check_not_input
 
 if TYPE_CHECKING:
     from mltc_toolkit.features.base import Feature
@@ -63,7 +63,7 @@ def extract(
     from mltc_toolkit.core.labels import match_labels
     from mltc_toolkit.features.export import export
     from mltc_toolkit.features.extractor import EXTRACTION, Extractor
-    from mltc_toolkit.sources import read_documents
+    from mltc_toolkit.formats import read_documents
     from mltc_toolkit.text.profiles import Profiles
 
     if engine:
@@ -100,8 +100,8 @@ def extract(
 
 def _run_feature(argument: str, settings: Settings) -> "Feature":
     from mltc_toolkit.features.run_score import RunScore
-    from mltc_toolkit.formats.opening import InputFile
-    from mltc_toolkit.formats.trec import read_run
+    from mltc_toolkit.files.opening import InputFile
+    from mltc_toolkit.formats.runs.trec import read_run
 
     name, _, path = argument.partition("=")
     if not name or not path:
@@ -111,7 +111,7 @@ def _run_feature(argument: str, settings: Settings) -> "Feature":
 
 def _write_qrels(documents: Iterable[Document], path: Path) -> None:
     from mltc_toolkit.core.run import Run
-    from mltc_toolkit.formats.trec import write_qrels
+    from mltc_toolkit.formats.runs.trec import write_qrels
 
     write_qrels(Run.from_documents(documents), path)
     log.info("Wrote the gold labels to %s.", path)

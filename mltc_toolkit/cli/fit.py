@@ -21,9 +21,9 @@ def fit(
     common: Common,
 ) -> None:
     """Learn to assign labels from labelled documents."""
-    from mltc_toolkit.formats.model_folder import check_destination
-    from mltc_toolkit.methods.classifier import Classifier, option_scope
-    from mltc_toolkit.sources import read_documents
+    from mltc_toolkit.formats import read_documents
+    from mltc_toolkit.model.classifier import Classifier, option_scope
+    from mltc_toolkit.model.folder import check_destination
 
     settings = common.settings(option_scope(method))
     check_destination(output)

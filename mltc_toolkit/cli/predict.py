@@ -16,7 +16,7 @@ from mltc_toolkit.cli.common import (
 from mltc_toolkit.cli.terminal import printable
 from mltc_toolkit.core.suggestion import Suggestions
 from mltc_toolkit.errors import MltcError
-from mltc_toolkit.formats.output import is_stdout, open_output
+from mltc_toolkit.files.output import is_stdout, open_output
 
 _EXTENSIONS = {".trec": "trec", ".run": "trec", ".csv": "csv", ".txt": "table"}
 _MISLEADING = (".tsv", ".xlsx", ".xls", ".xml", ".html", ".zip")
@@ -49,9 +49,9 @@ def predict(
     common: Common,
 ) -> None:
     """Assign labels to documents."""
-    from mltc_toolkit.formats.suggestions import WRITERS
-    from mltc_toolkit.methods.classifier import Classifier
-    from mltc_toolkit.sources import read_documents
+    from mltc_toolkit.formats import read_documents
+    from mltc_toolkit.formats.runs.suggestions import WRITERS
+    from mltc_toolkit.model.classifier import Classifier
 
     chosen = format or _format_of(output)
     if explain and chosen == "trec":
@@ -76,7 +76,7 @@ def _format_of(output: Path | None) -> str:
 
 
 def _write_table(documents: Iterable[Suggestions], stream: TextIO, explained: bool) -> None:
-    from mltc_toolkit.formats.suggestions import reasons
+    from mltc_toolkit.formats.runs.suggestions import reasons
 
     for document in documents:
         lines = [document.id]

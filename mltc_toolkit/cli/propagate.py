@@ -59,8 +59,8 @@ def propagate(
     from mltc_toolkit.core.cooccurrence import Cooccurrence
     from mltc_toolkit.evaluation import Measure
     from mltc_toolkit.evaluation.matching import only_current
-    from mltc_toolkit.formats.output import open_output
-    from mltc_toolkit.formats.trec import run_lines
+    from mltc_toolkit.files.output import open_output
+    from mltc_toolkit.formats.runs.trec import run_lines
     from mltc_toolkit.postprocess.propagation import Propagation, own_cooccurrence
     from mltc_toolkit.postprocess.tuning import tune_propagation
 

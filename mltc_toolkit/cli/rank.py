@@ -27,10 +27,10 @@ def rank(
     common: Common,
 ) -> None:
     """Rank the rows of a LETOR file, and write a TREC run."""
-    from mltc_toolkit.formats.letor import Letor, LetorFile
-    from mltc_toolkit.formats.opening import InputFile
-    from mltc_toolkit.formats.row_scores import read_row_scores
-    from mltc_toolkit.formats.trec import write_run
+    from mltc_toolkit.files.opening import InputFile
+    from mltc_toolkit.formats.features.letor import Letor, LetorFile
+    from mltc_toolkit.formats.runs.row_scores import read_row_scores
+    from mltc_toolkit.formats.runs.trec import write_run
     from mltc_toolkit.java.installation import using_ranklib_jar
     from mltc_toolkit.rankers.saved import SavedRanker
 

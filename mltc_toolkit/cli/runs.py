@@ -61,8 +61,8 @@ class RunReader:
     def run(self, path: Path) -> "Run":
         from mltc_toolkit.core.labels import spelled_like
         from mltc_toolkit.evaluation.matching import report_unknown_labels
-        from mltc_toolkit.formats.opening import InputFile
-        from mltc_toolkit.formats.trec import read_run
+        from mltc_toolkit.files.opening import InputFile
+        from mltc_toolkit.formats.runs.trec import read_run
 
         file = InputFile(path, self._settings)
         run = read_run(file)
@@ -73,7 +73,7 @@ class RunReader:
         return self._matched(run, path)
 
     def gold(self, path: Path) -> "Run":
-        from mltc_toolkit.sources import read_gold
+        from mltc_toolkit.formats import read_gold
 
         gold = read_gold(path, self._settings, self.thesaurus)
         if not len(gold.relevant().labels):

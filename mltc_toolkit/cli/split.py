@@ -26,9 +26,9 @@ def split(
     from mltc_toolkit.core.labels import match_labels
     from mltc_toolkit.core.progress import log
     from mltc_toolkit.errors import MltcError
-    from mltc_toolkit.formats.documents import write_documents
-    from mltc_toolkit.formats.output import check_not_input
-    from mltc_toolkit.sources import read_documents
+    from mltc_toolkit.files.output import check_not_input
+    from mltc_toolkit.formats import read_documents
+    from mltc_toolkit.formats.documents.writing import write_documents
 
     settings = common.settings()
     concepts = optional_thesaurus(thesaurus, settings)

@@ -13,7 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from mltc_toolkit.core.progress import Advance, display, log
-from mltc_toolkit.formats.output import writing
+from mltc_toolkit.files.output import writing
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 

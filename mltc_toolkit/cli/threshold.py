@@ -44,7 +44,7 @@ def threshold(
 
     `dynamic` and `f1` learn from a dev run, and so does `cutoff` without a value.
     """
-    from mltc_toolkit.formats.trec import write_run
+    from mltc_toolkit.formats.runs.trec import write_run
     from mltc_toolkit.postprocess.fixed import Cutoff
     from mltc_toolkit.registry import registry
 

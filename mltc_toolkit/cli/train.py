@@ -34,9 +34,9 @@ def train(
 ) -> None:
     """Train a ranker on a LETOR file, and show what each feature counts for."""
     from mltc_toolkit.core.progress import log
-    from mltc_toolkit.formats.letor import Letor, LetorFile
-    from mltc_toolkit.formats.opening import InputFile
-    from mltc_toolkit.formats.output import is_stdout
+    from mltc_toolkit.files.opening import InputFile
+    from mltc_toolkit.files.output import is_stdout
+    from mltc_toolkit.formats.features.letor import Letor, LetorFile
     from mltc_toolkit.java.installation import using_ranklib_jar
     from mltc_toolkit.rankers.saved import SavedRanker, conformed
     from mltc_toolkit.registry import registry

@@ -28,9 +28,9 @@ def update(
     common: Common,
 ) -> None:
     """Add, replace or remove documents, or take a changed thesaurus, without fitting again."""
-    from mltc_toolkit.formats.model_folder import check_model, reserved
-    from mltc_toolkit.methods.classifier import Classifier
-    from mltc_toolkit.sources import read_documents
+    from mltc_toolkit.formats import read_documents
+    from mltc_toolkit.model.classifier import Classifier
+    from mltc_toolkit.model.folder import check_model, reserved
 
     if not (documents or thesaurus or remove):
         raise MltcError("There is nothing to update. Give documents, --thesaurus or --remove.")

@@ -1,7 +1,7 @@
 """Documents."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import TypeVar
 
@@ -24,6 +24,12 @@ class Document:
     date: str = ""
     #: Ready-made features by name, for a corpus that has no text. Absent ones are zero.
     features: Mapping[str, float] | None = None
+    #: An ISO 639 code. Empty if unknown.
+    language: str = ""
+    #: Further fields of the record, such as its type, authors or journal.
+    metadata: Mapping[str, str | tuple[str, ...]] = field(default_factory=dict, hash=False)
+    #: Labels that a person turned down.
+    rejected: tuple[str, ...] = ()
 
     @property
     def full_text(self) -> str:

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
+from mltc_toolkit.algebra.groups import offsets_of
 from mltc_toolkit.core.component import Component
 from mltc_toolkit.core.corpus import Corpus, Document
-from mltc_toolkit.core.groups import offsets_of
 from mltc_toolkit.core.progress import Problems
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Concept, Thesaurus, fold_name, last_segment

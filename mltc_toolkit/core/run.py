@@ -9,8 +9,8 @@ from urllib.parse import quote
 
 import numpy as np
 
+from mltc_toolkit.algebra.groups import group_of, members_of, offsets_of, position_in_group
 from mltc_toolkit.core.corpus import Document
-from mltc_toolkit.core.groups import group_of, members_of, offsets_of, position_in_group
 
 _UNSAFE = re.compile(r"\s|^#")
 

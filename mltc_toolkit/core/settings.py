@@ -11,6 +11,7 @@ from mltc_toolkit.errors import MltcError
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
+    #: An ISO 639 code, several with commas between them, or "auto".
     language: str = "en"
     seed: int = 0
     #: Cores to use; 0 is all of them. Results never depend on it.
@@ -28,6 +29,12 @@ class Settings:
             if not (isinstance(value, Integral) and 0 <= int(value) < 2**31):
                 raise MltcError(f"{name} must be a whole number from 0 to 2**31 - 1, not {value}.")
             object.__setattr__(self, name, int(value))  # NumPy's integers are no JSON
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        """The documents' languages, the main one first. None are known yet with "auto"."""
+        tags = (tag.strip() for tag in self.language.split(","))
+        return tuple(tag for tag in tags if tag and tag != "auto")
 
     @property
     def cores(self) -> int:

@@ -14,6 +14,8 @@ class Suggestion:
     #: Whether the label is in the set that the method would assign.
     decided: bool
     explanation: Explanation | None = None
+    #: The concept's class number, if it has one.
+    notation: str = ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from mltc_toolkit.core.groups import group_of, members_of, offsets_of
+from mltc_toolkit.algebra.groups import group_of, members_of, offsets_of
 from mltc_toolkit.core.run import Run
 
 

@@ -2,16 +2,18 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 from scipy import sparse
 
+from mltc_toolkit.algebra.groups import offsets_of
+from mltc_toolkit.algebra.matrices import csr
 from mltc_toolkit.core.component import State
-from mltc_toolkit.core.groups import offsets_of
+from mltc_toolkit.core.languages import same_language
 
 _URI_START = re.compile(r"[#/]|[a-zA-Z][\w+.-]*:\S")
 
@@ -27,6 +29,30 @@ class Concept:
     #: A deprecated concept is never suggested. `successors` replace it.
     deprecated: bool = False
     successors: tuple[str, ...] = ()
+    #: Its names in each language: the preferred one ("" if it has none there), then the synonyms.
+    names: Mapping[str, tuple[str, ...]] = field(default_factory=dict, hash=False)
+    #: The ids of the concept schemes and collections that it is in, and of its RDF types.
+    schemes: tuple[str, ...] = ()
+    collections: tuple[str, ...] = ()
+    types: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Membership:
+    """Which concepts are in which schemes, collections or types."""
+
+    ids: Sequence[str]
+    #: Binary: concepts by `ids`.
+    members: sparse.csr_array
+
+    @classmethod
+    def from_rows(cls, rows: Sequence[tuple[str, ...]]) -> Self:
+        ids = sorted({group for row in rows for group in row})
+        index = {group: column for column, group in enumerate(ids)}
+        return cls(ids, _marks([{index[group] for group in row} for row in rows], len(ids)))
+
+    def of(self, label: int) -> tuple[str, ...]:
+        return tuple(self.ids[group] for group in _row(self.members, label))
 
 
 def last_segment(identifier: str) -> str:
@@ -64,6 +90,11 @@ class Thesaurus:
     #: Binary matrices: row i marks concept i's parents, or its successors.
     parents: sparse.csr_array
     successors: sparse.csr_array
+    #: For each language, each concept's `Concept.names` there, joined by line breaks.
+    name_lines: Mapping[str, Sequence[str]]
+    schemes: Membership
+    collections: Membership
+    types: Membership
 
     @classmethod
     def from_concepts(cls, concepts: Iterable[Concept]) -> Self:
@@ -73,27 +104,29 @@ class Thesaurus:
 
         def links(targets: list[tuple[str, ...]]) -> sparse.csr_array:
             rows = [
-                sorted({index[target] for target in row if target in index} - {own})
+                {index[target] for target in row if target in index} - {own}
                 for own, row in enumerate(targets)
             ]
-            columns = np.array([column for row in rows for column in row], np.int32)
-            offsets = offsets_of([len(row) for row in rows])
-            marks = np.ones(len(columns), np.float32)
-            return sparse.csr_array((marks, columns, offsets), (len(rows), len(rows)))
+            return _marks(rows, len(rows))
 
+        languages = sorted({language for concept in concepts for language in concept.names})
         ids = [concept.id for concept in concepts]
         return cls(
             ids=ids,
             uris=ids,
             names=[concept.label or concept.id for concept in concepts],
-            synonym_lines=[
-                "\n".join(synonym.replace("\n", " ") for synonym in concept.synonyms)
-                for concept in concepts
-            ],
+            synonym_lines=[_lines(concept.synonyms) for concept in concepts],
             notations=[concept.notation for concept in concepts],
             deprecated=np.array([concept.deprecated for concept in concepts], bool),
             parents=links([concept.parents for concept in concepts]),
             successors=links([concept.successors for concept in concepts]),
+            name_lines={
+                language: [_lines(concept.names.get(language, ())) for concept in concepts]
+                for language in languages
+            },
+            schemes=Membership.from_rows([concept.schemes for concept in concepts]),
+            collections=Membership.from_rows([concept.collections for concept in concepts]),
+            types=Membership.from_rows([concept.types for concept in concepts]),
         )
 
     def __len__(self) -> int:
@@ -115,7 +148,28 @@ class Thesaurus:
             notation=self.notations[label],
             deprecated=bool(self.deprecated[label]),
             successors=tuple(self.uris[other] for other in _row(self.successors, label)),
+            names={
+                language: tuple(lines[label].split("\n"))
+                for language, lines in self.name_lines.items()
+                if lines[label]
+            },
+            schemes=self.schemes.of(label),
+            collections=self.collections.of(label),
+            types=self.types.of(label),
         )
+
+    def name_in(self, label: int, language: str) -> str:
+        """The preferred name in a language or, failing that, the usual one."""
+        for tag, lines in self.name_lines.items():
+            if same_language(tag, language) and (name := lines[label].partition("\n")[0]):
+                return name
+        return self.names[label]
+
+    def all_names(self, label: int) -> tuple[str, ...]:
+        """Every name of a concept, in every language, with the preferred one first."""
+        others = (name for lines in self.name_lines.values() for name in lines[label].split("\n"))
+        names = self.names[label], *self.synonyms(label), *filter(None, others)
+        return tuple(dict.fromkeys(names))
 
     def synonyms(self, label: int) -> tuple[str, ...]:
         lines = self.synonym_lines[label]
@@ -211,7 +265,51 @@ class Thesaurus:
         return path[::-1]
 
     def save(self) -> State:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        groups = {"schemes": self.schemes, "collections": self.collections, "types": self.types}
+        return {
+            "ids": self.ids,
+            "uris": self.uris,
+            "names": self.names,
+            "synonym_lines": self.synonym_lines,
+            "notations": self.notations,
+            "deprecated": self.deprecated,
+            "parents": self.parents,
+            "successors": self.successors,
+            "name_lines": dict(self.name_lines),
+            **{kind: {"ids": own.ids, "members": own.members} for kind, own in groups.items()},
+        }
+
+    @classmethod
+    def load(cls, state: State) -> Self:
+        def membership(kind: str) -> Membership:
+            if kind not in state:
+                return Membership.from_rows([()] * len(state["ids"]))
+            return Membership(state[kind]["ids"], state[kind]["members"])
+
+        return cls(
+            ids=state["ids"],
+            uris=state["uris"],
+            names=state["names"],
+            synonym_lines=state["synonym_lines"],
+            notations=state["notations"],
+            deprecated=state["deprecated"],
+            parents=state["parents"],
+            successors=state["successors"],
+            name_lines=state.get("name_lines", {}),
+            schemes=membership("schemes"),
+            collections=membership("collections"),
+            types=membership("types"),
+        )
+
+
+def _lines(names: Iterable[str]) -> str:
+    return "\n".join(name.replace("\n", " ") for name in names)
+
+
+def _marks(rows: Sequence[set[int]], width: int) -> sparse.csr_array:
+    columns = np.array([column for row in rows for column in sorted(row)], np.int32)
+    offsets = offsets_of([len(row) for row in rows])
+    return csr(offsets, columns, np.ones(len(columns), np.float32), width)
 
 
 def _row(links: sparse.csr_array, label: int) -> list[int]:

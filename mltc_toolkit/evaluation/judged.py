@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from mltc_toolkit.core.groups import members_of, offsets_of
+from mltc_toolkit.algebra.groups import members_of, offsets_of
 from mltc_toolkit.core.run import Run, positions, trec_id
 from mltc_toolkit.errors import MltcError
 

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mltc_toolkit.core.groups import reduce_groups
+from mltc_toolkit.algebra.groups import reduce_groups
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.errors import MltcError
 from mltc_toolkit.evaluation.judged import Judged

@@ -16,15 +16,15 @@ from mltc_toolkit.errors import MltcError
 from mltc_toolkit.evaluation import evaluate
 from mltc_toolkit.experiments import f1_paper
 from mltc_toolkit.experiments.tables import Cell, Table
-from mltc_toolkit.formats.output import open_output
-from mltc_toolkit.joint.model import Model
-from mltc_toolkit.methods.label_set_stages import LabelSetMethod
-from mltc_toolkit.methods.label_sets import (
+from mltc_toolkit.files.output import open_output
+from mltc_toolkit.methods.label_sets.methods import (
     BernoulliMixture,
     BinaryRelevance,
     ClassifierChain,
     RandomField,
 )
+from mltc_toolkit.methods.label_sets.model import Model
+from mltc_toolkit.methods.label_sets.stages import LabelSetMethod
 
 METHODS = BinaryRelevance, ClassifierChain, RandomField, BernoulliMixture
 

@@ -10,7 +10,7 @@ from mltc_toolkit import __version__
 from mltc_toolkit.experiments.folder import StudyFolder
 from mltc_toolkit.experiments.plots import Plot
 from mltc_toolkit.experiments.tables import BETTER, Cell, Table, mark, one_line
-from mltc_toolkit.formats.output import open_binary_output, open_output
+from mltc_toolkit.files.output import open_binary_output, open_output
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TextIO
 
-from mltc_toolkit.formats.spreadsheet import csv_writer
+from mltc_toolkit.files.spreadsheet import csv_writer
 
 SIGNIFICANCE = 0.05
 BETTER, WORSE = "▲", "▼"

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy import sparse
 
+from mltc_toolkit.algebra.groups import group_of
+from mltc_toolkit.algebra.matrices import csr
+from mltc_toolkit.algebra.products import pick
 from mltc_toolkit.core.corpus import Corpus
-from mltc_toolkit.core.groups import group_of
-from mltc_toolkit.core.matrices import csr
 from mltc_toolkit.errors import MltcError
 from mltc_toolkit.text.analysed import AnalysedDocuments
-from mltc_toolkit.text.products import pick
 from mltc_toolkit.text.profiles import Profiles
 
 if TYPE_CHECKING:

@@ -12,8 +12,8 @@ from mltc_toolkit.core.table import FeatureTable
 from mltc_toolkit.errors import MltcError
 from mltc_toolkit.features.extractor import Extractor
 from mltc_toolkit.features.run_score import RunScore
-from mltc_toolkit.formats.letor_writing import encode_rows, letor_writer
-from mltc_toolkit.formats.output import Destination
+from mltc_toolkit.files.output import Destination
+from mltc_toolkit.formats.features.letor_writing import encode_rows, letor_writer
 from mltc_toolkit.parallel import map_batches
 
 

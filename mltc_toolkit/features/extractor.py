@@ -6,12 +6,13 @@ from typing import Literal
 import numpy as np
 from scipy import sparse
 
+from mltc_toolkit.algebra.groups import group_of, reduce_groups
+from mltc_toolkit.algebra.matrices import csr
+from mltc_toolkit.algebra.products import largest_in_rows
 from mltc_toolkit.core.component import Component, State
 from mltc_toolkit.core.corpus import Corpus, batched
 from mltc_toolkit.core.explanation import Explanation
-from mltc_toolkit.core.groups import group_of, reduce_groups
 from mltc_toolkit.core.labels import label_matrix
-from mltc_toolkit.core.matrices import csr
 from mltc_toolkit.core.progress import progress
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.table import FeatureTable
@@ -23,7 +24,6 @@ from mltc_toolkit.features.catalogue import create_feature, expand
 from mltc_toolkit.features.neighbours import Neighbours
 from mltc_toolkit.features.retrieval import LexicalMix, Retrieval, TextMatch
 from mltc_toolkit.parallel import map_threads
-from mltc_toolkit.text.products import largest_in_rows
 from mltc_toolkit.text.profiles import Profiles
 from mltc_toolkit.text.tokenizer import Analysis
 

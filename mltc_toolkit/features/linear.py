@@ -5,17 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from mltc_toolkit.algebra.groups import group_of, offsets_of, rank_in_group, reduce_groups
+from mltc_toolkit.algebra.matrices import csr, grown, stacked, with_values
+from mltc_toolkit.algebra.products import largest_in_rows, pair_dots, pick
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.explanation import Explanation
-from mltc_toolkit.core.groups import group_of, offsets_of, rank_in_group, reduce_groups
-from mltc_toolkit.core.matrices import csr, grown, stacked, with_values
 from mltc_toolkit.features.base import Feature
 from mltc_toolkit.features.batch import Batch
 from mltc_toolkit.features.highlights import heaviest_words
-from mltc_toolkit.features.svm import Svms
 from mltc_toolkit.parallel import map_threads
+from mltc_toolkit.solvers.svm import Svms
 from mltc_toolkit.text.counts import TermCounts
-from mltc_toolkit.text.products import largest_in_rows, pair_dots, pick
 from mltc_toolkit.text.profiles import Profiles
 
 #: The representations that are classified together, and whether each has bigrams.

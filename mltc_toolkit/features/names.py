@@ -6,10 +6,11 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
+from mltc_toolkit.algebra.groups import group_of, members_of, offsets_of, reduce_groups
+from mltc_toolkit.algebra.matrices import csr, stacked, with_values
+from mltc_toolkit.algebra.products import largest_in_rows, largest_products, pair_dots, pick
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.explanation import Explanation
-from mltc_toolkit.core.groups import group_of, members_of, offsets_of, reduce_groups
-from mltc_toolkit.core.matrices import csr, stacked, with_values
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.features.base import Feature
 from mltc_toolkit.features.batch import Batch
@@ -17,7 +18,6 @@ from mltc_toolkit.features.highlights import words_by_term
 from mltc_toolkit.text.analysed import AnalysedDocuments
 from mltc_toolkit.text.counts import TermCounts, inverse_frequency, tf_idf
 from mltc_toolkit.text.phrases import PhraseFinder
-from mltc_toolkit.text.products import largest_in_rows, largest_products, pair_dots, pick
 from mltc_toolkit.text.profiles import Profiles
 from mltc_toolkit.text.vocabulary import Vocabulary
 

@@ -6,13 +6,13 @@ from typing import ClassVar
 import numpy as np
 from scipy import sparse
 
+from mltc_toolkit.algebra.groups import group_of, members_of, position_in_group, reduce_groups
+from mltc_toolkit.algebra.matrices import with_values
+from mltc_toolkit.algebra.products import largest_in_rows, largest_products, pick
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.explanation import Explanation, SimilarDocument
-from mltc_toolkit.core.groups import group_of, members_of, position_in_group, reduce_groups
-from mltc_toolkit.core.matrices import with_values
 from mltc_toolkit.features.base import Feature
 from mltc_toolkit.features.batch import Batch
-from mltc_toolkit.text.products import largest_in_rows, largest_products, pick
 from mltc_toolkit.text.profiles import Profiles
 from mltc_toolkit.text.search import SearchIndex
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mltc_toolkit.core.groups import group_of
+from mltc_toolkit.algebra.groups import group_of
 from mltc_toolkit.features.base import Feature
 from mltc_toolkit.features.batch import Batch
 from mltc_toolkit.text.profiles import Profiles

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, ClassVar, Literal
 import numpy as np
 from scipy import sparse
 
+from mltc_toolkit.algebra.matrices import csr, masked
 from mltc_toolkit.core.component import Component
 from mltc_toolkit.core.explanation import Explanation
-from mltc_toolkit.core.matrices import csr, masked
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.features.base import Feature
 from mltc_toolkit.features.batch import Batch

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from mltc_toolkit.core.groups import reduce_groups
-from mltc_toolkit.core.matrices import csr
+from mltc_toolkit.algebra.groups import reduce_groups
+from mltc_toolkit.algebra.matrices import csr
 from mltc_toolkit.core.run import Run, positions, trec_id
 from mltc_toolkit.errors import MltcError
 from mltc_toolkit.features.base import Feature

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from mltc_toolkit.algebra.groups import group_of, members_of, reduce_groups
+from mltc_toolkit.algebra.products import largest_in_rows, pair_dots, pick
 from mltc_toolkit.core.cooccurrence import Cooccurrence
-from mltc_toolkit.core.groups import group_of, members_of, reduce_groups
 from mltc_toolkit.features import linear
 from mltc_toolkit.features.base import Feature
 from mltc_toolkit.features.batch import Batch
 from mltc_toolkit.features.neighbours import ballots
-from mltc_toolkit.text.products import largest_in_rows, pair_dots, pick
 from mltc_toolkit.text.profiles import Profiles
 
 _LIKELY = 8

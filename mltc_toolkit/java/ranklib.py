@@ -9,13 +9,13 @@ from pathlib import Path
 
 import numpy as np
 
-from mltc_toolkit.core.groups import group_of
+from mltc_toolkit.algebra.groups import group_of
 from mltc_toolkit.core.progress import progress
 from mltc_toolkit.core.table import FeatureTable
 from mltc_toolkit.errors import InputError, MltcError
-from mltc_toolkit.formats.letor import write_letor
-from mltc_toolkit.formats.opening import InputFile
-from mltc_toolkit.formats.row_scores import read_row_scores
+from mltc_toolkit.files.opening import InputFile
+from mltc_toolkit.formats.features.letor import write_letor
+from mltc_toolkit.formats.runs.row_scores import read_row_scores
 from mltc_toolkit.java.installation import ranklib_jar
 from mltc_toolkit.java.process import JavaProcess
 

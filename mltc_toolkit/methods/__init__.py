@@ -5,7 +5,9 @@ from mltc_toolkit.registry import Register, hookimpl
 
 @hookimpl
 def register_methods(register: Register) -> None:
-    from mltc_toolkit.methods import bm25_titles, jex, label_sets, ltr, stack, svm
+    from mltc_toolkit.methods import ltr, stack
+    from mltc_toolkit.methods.baselines import bm25_titles, jex, svm
+    from mltc_toolkit.methods.label_sets import methods as label_sets
 
     for method in (
         *(stack.Stack, ltr.Ltr, ltr.LeanLtr),

@@ -9,8 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from mltc_toolkit.algebra.groups import group_of, offsets_of
 from mltc_toolkit.core.corpus import Corpus
-from mltc_toolkit.core.groups import group_of, offsets_of
 from mltc_toolkit.core.table import FeatureTable
 from mltc_toolkit.core.thesaurus import Concept, Thesaurus
 from mltc_toolkit.features.extractor import Extractor

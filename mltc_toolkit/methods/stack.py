@@ -20,8 +20,8 @@ from mltc_toolkit.methods.base import held_out_scores
 from mltc_toolkit.methods.ranking import RankingMethod
 from mltc_toolkit.methods.rehearsal import rehearse_new_labels
 from mltc_toolkit.postprocess.base import Threshold
-from mltc_toolkit.postprocess.logistic import fit_platt, sigmoid
 from mltc_toolkit.registry import registry
+from mltc_toolkit.solvers.logistic import fit_platt, sigmoid
 from mltc_toolkit.text.profiles import Profiles
 from mltc_toolkit.text.tokenizer import hashes
 

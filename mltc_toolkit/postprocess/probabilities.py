@@ -8,8 +8,8 @@ import numpy as np
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.run import Run, trec_id
 from mltc_toolkit.evaluation.judged import Judged
-from mltc_toolkit.postprocess.logistic import fit_logistic, sigmoid
 from mltc_toolkit.postprocess.shares import leading_shares
+from mltc_toolkit.solvers.logistic import fit_logistic, sigmoid
 
 _KNOTS = 8
 #: Penalties on the squares of the bias, the curves' steps and the labels' offsets.

@@ -8,8 +8,8 @@ from typing import Literal, get_args
 import numpy as np
 from scipy import sparse
 
+from mltc_toolkit.algebra.groups import reduce_groups
 from mltc_toolkit.core.cooccurrence import Cooccurrence
-from mltc_toolkit.core.groups import reduce_groups
 from mltc_toolkit.core.run import Run, trec_id
 from mltc_toolkit.errors import MltcError
 from mltc_toolkit.postprocess.shares import leading_shares

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mltc_toolkit.core.groups import reduce_groups
+from mltc_toolkit.algebra.groups import reduce_groups
 from mltc_toolkit.core.run import Run
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mltc_toolkit.core.table import FeatureTable
-from mltc_toolkit.formats.ranklib_models import format_linear, heading_of, parse_linear
+from mltc_toolkit.formats.features.ranklib_models import format_linear, heading_of, parse_linear
 from mltc_toolkit.rankers.base import Ranker, padded
 
 

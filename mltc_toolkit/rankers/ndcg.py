@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mltc_toolkit.core.groups import group_of, reduce_groups
+from mltc_toolkit.algebra.groups import group_of, reduce_groups
 from mltc_toolkit.core.table import FeatureTable
 
 

@@ -7,11 +7,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from mltc_toolkit.core.groups import group_of
+from mltc_toolkit.algebra.groups import group_of
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.table import FeatureTable
 from mltc_toolkit.errors import MltcError
-from mltc_toolkit.formats.ranklib_models import body_of, parse_ensembles, title_of
+from mltc_toolkit.formats.features.ranklib_models import body_of, parse_ensembles, title_of
 from mltc_toolkit.rankers.base import Ranker, padded
 from mltc_toolkit.rankers.linear import LinearRanker
 

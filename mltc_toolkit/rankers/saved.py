@@ -8,10 +8,14 @@ import numpy as np
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.table import FeatureTable
 from mltc_toolkit.errors import MltcError
-from mltc_toolkit.formats.letor import LetorFile
-from mltc_toolkit.formats.opening import InputFile
-from mltc_toolkit.formats.output import Destination
-from mltc_toolkit.formats.ranker_file import RankerFile, read_ranker_file, write_ranker_file
+from mltc_toolkit.files.opening import InputFile
+from mltc_toolkit.files.output import Destination
+from mltc_toolkit.formats.features.letor import LetorFile
+from mltc_toolkit.formats.features.ranker_file import (
+    RankerFile,
+    read_ranker_file,
+    write_ranker_file,
+)
 from mltc_toolkit.rankers.base import Ranker, padded
 from mltc_toolkit.registry import registry
 

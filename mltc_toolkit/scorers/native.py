@@ -4,9 +4,9 @@ import numpy as np
 from numba import njit
 from scipy import sparse
 
-from mltc_toolkit.core.matrices import Parts, parts
+from mltc_toolkit.algebra.matrices import Parts, parts
+from mltc_toolkit.algebra.products import span
 from mltc_toolkit.scorers.base import Postings, Scorer
-from mltc_toolkit.text.products import span
 
 
 def lossy_lengths(lengths: np.ndarray) -> np.ndarray:

@@ -9,10 +9,10 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
 from mltc_toolkit.core.corpus import Document
-from mltc_toolkit.formats.unicode import clean
+from mltc_toolkit.files.unicode import clean
+from mltc_toolkit.formats.documents.dates import AmbiguousDate, DateReader
 from mltc_toolkit.server.problems import Problem, encodable
 from mltc_toolkit.server.project import Project
-from mltc_toolkit.sources.dates import AmbiguousDate, DateReader
 
 _FORM = "application/x-www-form-urlencoded"
 _EXAMPLE = "The ferry will make two more crossings a day."

@@ -9,9 +9,9 @@ from mltc_toolkit.core.corpus import Corpus, Document
 from mltc_toolkit.core.explanation import Explanation
 from mltc_toolkit.core.suggestion import Suggestion
 from mltc_toolkit.errors import InputError, MltcError
-from mltc_toolkit.formats.model_folder import MANIFEST
-from mltc_toolkit.methods.model import Model
-from mltc_toolkit.methods.suggesting import Suggest
+from mltc_toolkit.model.fitted import Model
+from mltc_toolkit.model.folder import MANIFEST
+from mltc_toolkit.model.suggesting import Suggest
 from mltc_toolkit.server.label_search import LabelSearch
 from mltc_toolkit.text.tokenizer import Tokenizer
 

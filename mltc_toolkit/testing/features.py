@@ -9,9 +9,9 @@ from io import BytesIO
 import numpy as np
 from scipy import sparse
 
+from mltc_toolkit.algebra.groups import offsets_of
 from mltc_toolkit.core.corpus import Corpus
 from mltc_toolkit.core.explanation import Explanation
-from mltc_toolkit.core.groups import offsets_of
 from mltc_toolkit.core.labels import match_labels
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Thesaurus

@@ -10,7 +10,7 @@ from mltc_toolkit.core.corpus import Corpus
 from mltc_toolkit.core.explanation import Explanation
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.methods.base import Method
-from mltc_toolkit.methods.model import Model
+from mltc_toolkit.model.fitted import Model
 from mltc_toolkit.registry import registry
 from mltc_toolkit.testing.rules import (
     RESTORES,

@@ -11,7 +11,7 @@ import numpy as np
 
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.corpus import Corpus
-from mltc_toolkit.formats.model_folder import read_model, write_model
+from mltc_toolkit.model.folder import read_model, write_model
 
 RESTORES = "`load` must restore what `save` returned, from a model folder."
 ON_THREADS = "It must give the same results when several threads use it at once."

@@ -9,9 +9,9 @@ import numpy as np
 from numba import njit
 from scipy import sparse
 
+from mltc_toolkit.algebra.matrices import Parts, parts, stacked, with_values
+from mltc_toolkit.algebra.products import span
 from mltc_toolkit.core.component import State
-from mltc_toolkit.core.matrices import Parts, parts, stacked, with_values
-from mltc_toolkit.text.products import span
 from mltc_toolkit.text.tokens import Tokens
 from mltc_toolkit.text.vocabulary import Vocabulary
 

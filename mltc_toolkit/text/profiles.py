@@ -9,10 +9,10 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
+from mltc_toolkit.algebra.matrices import masked, stacked
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.corpus import Corpus, Document
 from mltc_toolkit.core.labels import label_matrix
-from mltc_toolkit.core.matrices import masked, stacked
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.errors import MltcError

@@ -5,10 +5,10 @@ from typing import Self
 
 from scipy import sparse
 
+from mltc_toolkit.algebra.groups import group_of
+from mltc_toolkit.algebra.matrices import with_values
+from mltc_toolkit.algebra.products import largest_in_rows, largest_products, pair_dots
 from mltc_toolkit.core.component import State
-from mltc_toolkit.core.groups import group_of
-from mltc_toolkit.core.matrices import with_values
-from mltc_toolkit.text.products import largest_in_rows, largest_products, pair_dots
 
 
 @dataclass(frozen=True, eq=False)

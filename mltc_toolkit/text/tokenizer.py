@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numba import njit
 
+from mltc_toolkit.algebra.groups import offsets_of
 from mltc_toolkit.core.component import Component
-from mltc_toolkit.core.groups import offsets_of
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.registry import registry
 from mltc_toolkit.text.analyzers import Analyzer

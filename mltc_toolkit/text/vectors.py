@@ -6,10 +6,10 @@ from itertools import chain
 import numpy as np
 from scipy import sparse
 
+from mltc_toolkit.algebra.groups import offsets_of
+from mltc_toolkit.algebra.matrices import csr, stacked
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.corpus import Corpus, Document, batched
-from mltc_toolkit.core.groups import offsets_of
-from mltc_toolkit.core.matrices import csr, stacked
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.errors import MltcError
 from mltc_toolkit.text.counts import TermCounts, tf_idf

@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 from scipy import sparse
 
-from mltc_toolkit.core.matrices import csr
+from mltc_toolkit.algebra.matrices import csr
 from mltc_toolkit.text.tokens import NO_TERM, Tokens
 
 

@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mltc_toolkit.algebra.groups import members_of, offsets_of, rank_in_group, reduce_groups
 from mltc_toolkit.core.cooccurrence import Cooccurrence
-from mltc_toolkit.core.groups import members_of, offsets_of, rank_in_group, reduce_groups
 from mltc_toolkit.core.run import Run, trec_id
 
 ids = st.text("ab9 #", min_size=1, max_size=3)

@@ -10,8 +10,8 @@ from sklearn.preprocessing import MultiLabelBinarizer
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.errors import MltcError
 from mltc_toolkit.evaluation import evaluate, paired_t_test, per_document, per_label
-from mltc_toolkit.formats.opening import InputFile
-from mltc_toolkit.formats.trec import read_qrels, read_run
+from mltc_toolkit.files.opening import InputFile
+from mltc_toolkit.formats.runs.trec import read_qrels, read_run
 
 TREC_EVAL = {
     "P@5": "P_5",

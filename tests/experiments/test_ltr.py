@@ -26,8 +26,8 @@ from mltc_toolkit.experiments.ltr.outcomes import cross_validate
 from mltc_toolkit.experiments.ltr.protocol import Split
 from mltc_toolkit.experiments.ltr.samples import draw
 from mltc_toolkit.experiments.plots import Plot
-from mltc_toolkit.methods.svm import Svm
-from mltc_toolkit.sources import read_documents
+from mltc_toolkit.formats import read_documents
+from mltc_toolkit.methods.baselines.svm import Svm
 
 SYSTEMS = ["svm", "jex", "bm25-titles", "ltr-lean", "ltr"]
 SYSTEMS += ["ltr-svmrank", "ltr-lambdamart", "ltr+jex", "stack"]
@@ -39,7 +39,7 @@ VARIANTS = [
 ODD = "=<b>$a_1$&/%"
 PLUGIN = f"""
 from mltc_toolkit.features.base import Feature
-from mltc_toolkit.methods.jex import Jex
+from mltc_toolkit.methods.baselines.jex import Jex
 from mltc_toolkit.registry import hookimpl
 
 class Odd(Jex):

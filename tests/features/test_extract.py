@@ -4,8 +4,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from mltc_toolkit.formats.letor import read_letor
-from mltc_toolkit.formats.opening import InputFile
+from mltc_toolkit.files.opening import InputFile
+from mltc_toolkit.formats.features.letor import read_letor
 
 
 def table(path):

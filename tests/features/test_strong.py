@@ -8,7 +8,7 @@ from sklearn.svm import LinearSVC
 from mltc_toolkit import Concept, Document, Thesaurus
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.features.extractor import Extractor
-from mltc_toolkit.features.svm import Svms
+from mltc_toolkit.solvers.svm import Svms
 from mltc_toolkit.text.profiles import Profiles
 
 THESAURUS = Thesaurus.from_concepts(

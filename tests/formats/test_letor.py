@@ -11,9 +11,15 @@ from sklearn.datasets import load_svmlight_file
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.table import FeatureTable
 from mltc_toolkit.errors import InputError, MltcError
-from mltc_toolkit.formats import letor_rows
-from mltc_toolkit.formats.letor import LetorFile, encode_rows, letor_writer, read_letor, write_letor
-from mltc_toolkit.formats.opening import InputFile
+from mltc_toolkit.files.opening import InputFile
+from mltc_toolkit.formats.features import letor_rows
+from mltc_toolkit.formats.features.letor import (
+    LetorFile,
+    encode_rows,
+    letor_writer,
+    read_letor,
+    write_letor,
+)
 
 FLOATS = st.floats(width=32, allow_nan=False, allow_infinity=False)
 

@@ -19,9 +19,9 @@ from hypothesis.extra.numpy import array_shapes, arrays, scalar_dtypes
 from scipy import sparse
 
 from mltc_toolkit.errors import InputError, MltcError
-from mltc_toolkit.formats import model_folder
-from mltc_toolkit.formats.model_folder import MANIFEST, read_model, write_model
-from mltc_toolkit.formats.output import open_output
+from mltc_toolkit.files.output import open_output
+from mltc_toolkit.model import folder as model_folder
+from mltc_toolkit.model.folder import MANIFEST, read_model, write_model
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals, limits and devices")
 

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from mltc_toolkit.core.run import Run, trec_id
 from mltc_toolkit.errors import InputError
-from mltc_toolkit.formats.opening import InputFile
-from mltc_toolkit.formats.trec import read_qrels, read_run, run_lines, write_qrels, write_run
+from mltc_toolkit.files.opening import InputFile
+from mltc_toolkit.formats.runs.trec import read_qrels, read_run, run_lines, write_qrels, write_run
 
 
 @pytest.fixture

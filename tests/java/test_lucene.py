@@ -9,8 +9,8 @@ from scipy import sparse
 
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.errors import MltcError
-from mltc_toolkit.formats.letor import read_letor
-from mltc_toolkit.formats.opening import InputFile
+from mltc_toolkit.files.opening import InputFile
+from mltc_toolkit.formats.features.letor import read_letor
 from mltc_toolkit.registry import registry
 from mltc_toolkit.scorers.base import Scorer
 from mltc_toolkit.scorers.lucene import LuceneIndex

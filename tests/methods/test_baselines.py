@@ -15,10 +15,10 @@ from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.errors import MltcError
 from mltc_toolkit.evaluation import evaluate
 from mltc_toolkit.features.extractor import Extractor
-from mltc_toolkit.methods.classifier import Classifier
-from mltc_toolkit.methods.one_against_rest import OneAgainstRest
+from mltc_toolkit.formats import read_documents
+from mltc_toolkit.methods.baselines.one_against_rest import OneAgainstRest
+from mltc_toolkit.model.classifier import Classifier
 from mltc_toolkit.registry import registry
-from mltc_toolkit.sources import read_documents
 from mltc_toolkit.text.profiles import Profiles
 
 BASELINES = "svm", "jex", "bm25-titles"

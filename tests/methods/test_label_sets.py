@@ -9,8 +9,8 @@ from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.errors import MltcError
 from mltc_toolkit.evaluation import evaluate
-from mltc_toolkit.methods import label_set_stages
-from mltc_toolkit.methods.label_sets import (
+from mltc_toolkit.methods.label_sets import stages as label_set_stages
+from mltc_toolkit.methods.label_sets.methods import (
     BernoulliMixture,
     BinaryRelevance,
     ClassifierChain,

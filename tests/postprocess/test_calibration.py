@@ -4,7 +4,7 @@ from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression
 
 from mltc_toolkit.postprocess.calibration import Calibration
-from mltc_toolkit.postprocess.logistic import fit_logistic
+from mltc_toolkit.solvers.logistic import fit_logistic
 
 
 def test_streamed_chunks_give_scikit_learns_isotonic_map_of_the_bin_centres():

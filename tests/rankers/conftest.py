@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from mltc_toolkit.core.groups import offsets_of
+from mltc_toolkit.algebra.groups import offsets_of
 from mltc_toolkit.core.table import FeatureTable
-from mltc_toolkit.formats.letor import write_letor
+from mltc_toolkit.formats.features.letor import write_letor
 from mltc_toolkit.java.installation import ranklib_missing
 
 

@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from mltc_toolkit.core.groups import group_of
+from mltc_toolkit.algebra.groups import group_of
 from mltc_toolkit.core.settings import Settings
-from mltc_toolkit.formats.letor import LetorFile
-from mltc_toolkit.formats.opening import InputFile
+from mltc_toolkit.files.opening import InputFile
+from mltc_toolkit.formats.features.letor import LetorFile
 from mltc_toolkit.rankers.ndcg import Ndcg
 from mltc_toolkit.rankers.saved import SavedRanker
 from mltc_toolkit.registry import registry

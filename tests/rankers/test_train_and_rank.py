@@ -3,7 +3,7 @@ from pathlib import Path
 import lightgbm
 import pytest
 
-from mltc_toolkit.formats.letor import write_letor
+from mltc_toolkit.formats.features.letor import write_letor
 
 
 def ranked(output):

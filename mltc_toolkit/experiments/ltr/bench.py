@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from mltc_toolkit.algebra.groups import offsets_of
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.corpus import Corpus, batched
-from mltc_toolkit.core.groups import offsets_of
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings

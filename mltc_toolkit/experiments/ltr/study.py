@@ -23,9 +23,9 @@ from mltc_toolkit.experiments.ltr.protocol import Protocol, Split
 from mltc_toolkit.experiments.ltr.samples import PLOTTED, samples_plot
 from mltc_toolkit.experiments.report import Report, Section
 from mltc_toolkit.experiments.tables import Table
-from mltc_toolkit.formats.output import open_output
-from mltc_toolkit.formats.spreadsheet import csv_writer
-from mltc_toolkit.formats.trec import write_qrels, write_run
+from mltc_toolkit.files.output import open_output
+from mltc_toolkit.files.spreadsheet import csv_writer
+from mltc_toolkit.formats.runs.trec import write_qrels, write_run
 
 _PROPAGATION = (
     "A document's best labels, as many as the depth, pass part of their score to the labels that "

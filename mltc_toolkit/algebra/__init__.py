@@ -1,0 +1,1 @@
+"""Ragged arrays and sparse matrices: the operations that NumPy and SciPy lack."""

@@ -1,0 +1,60 @@
+"""Sparse matrices in the one layout that the compiled kernels take."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from scipy import sparse
+
+from mltc_toolkit.algebra.groups import offsets_of
+
+Parts = tuple[np.ndarray, np.ndarray, np.ndarray]
+
+
+def csr(
+    offsets: np.ndarray, columns: np.ndarray, values: np.ndarray, width: int
+) -> sparse.csr_array:
+    """A matrix from its rows' columns and values, with 32-bit indices where they fit."""
+    index = np.int32 if len(values) < 2**31 else np.int64
+    arrays = (values, columns.astype(index, copy=False), offsets.astype(index, copy=False))
+    return sparse.csr_array(arrays, (len(offsets) - 1, width))
+
+
+def parts(matrix: sparse.csr_array) -> Parts:
+    """Offsets, columns and values in fixed types, so that a kernel is compiled only once."""
+    matrix = csr(matrix.indptr, matrix.indices, matrix.data, matrix.shape[1])
+    return matrix.indptr, matrix.indices, matrix.data.astype(np.float32, copy=False)
+
+
+def with_values(matrix: sparse.csr_array, values: np.ndarray) -> sparse.csr_array:
+    """The same pattern, not copied, with other values."""
+    return csr(matrix.indptr, matrix.indices, values, matrix.shape[1])
+
+
+def masked(matrix: sparse.csr_array, keep: np.ndarray) -> sparse.csr_array:
+    """A copy with only the stored entries that a boolean mask keeps."""
+    kept = with_values(matrix, matrix.data * keep).copy()
+    kept.eliminate_zeros()
+    return kept
+
+
+def grown(matrix: sparse.csr_array, height: int, width: int) -> sparse.csr_array:
+    """The matrix with empty rows and columns added."""
+    offsets = np.pad(matrix.indptr, (0, height - matrix.shape[0]), "edge")
+    return csr(offsets, matrix.indices, matrix.data, width)
+
+
+def stacked(blocks: Iterable[sparse.csr_array], width: int) -> sparse.csr_array:
+    """Blocks of rows below one another, each widened to `width`. There must be at least one.
+
+    Blocks that nothing else holds are freed as they are copied, which SciPy's vstack cannot do.
+    """
+    waiting = list(blocks)
+    offsets = offsets_of(np.concatenate([np.diff(block.indptr) for block in waiting]))
+    columns = np.empty(offsets[-1], np.int32)
+    values = np.empty(offsets[-1], np.result_type(*{block.dtype for block in waiting}))
+    end = len(values)
+    while waiting:
+        block = waiting.pop()
+        columns[end - block.nnz : end], values[end - block.nnz : end] = block.indices, block.data
+        end -= block.nnz
+    return csr(offsets, columns, values, width)

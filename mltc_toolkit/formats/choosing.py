@@ -1,0 +1,64 @@
+"""Chooses the source that reads a file."""
+
+from mltc_toolkit.core.progress import log
+from mltc_toolkit.errors import InputError, MltcError
+from mltc_toolkit.files.opening import InputFile
+from mltc_toolkit.formats.base import Source
+from mltc_toolkit.registry import registry
+
+#: What each of a source's methods reads, as messages call it.
+_CONTENTS = {"documents": "documents", "concepts": "a thesaurus", "judgements": "gold labels"}
+
+
+def reads(source: Source | type[Source], method: str) -> bool:
+    kind = source if isinstance(source, type) else type(source)
+    return getattr(kind, method) is not getattr(Source, method)
+
+
+def recognise(file: InputFile, *methods: str) -> Source | None:
+    """The source that the options name, or else the first to recognise the file.
+
+    Plugins that have one of `methods` come first. A built-in may answer although it has none:
+    that keeps a thesaurus from being read as a plain text.
+    """
+    options = file.options
+    if forced := options.thesaurus_format if methods == ("concepts",) else options.format:
+        return registry.create("source", forced, file.settings)
+    known = registry.components("source")
+    built_in = [name for name in known if registry.provider("source", name) == "built-in"]
+    for name, kind in known.items():
+        if name in built_in or not any(reads(kind, method) for method in methods):
+            continue
+        try:
+            if kind.create(file.settings).recognises(file):
+                return registry.create("source", name, file.settings)
+        except MltcError:
+            raise
+        except Exception as error:
+            log.warning("The source '%s' failed on %s and is left out: %r", name, file.name, error)
+    sources = (known[name].create(file.settings) for name in built_in)
+    return next((source for source in sources if source.recognises(file)), None)
+
+
+def choose(file: InputFile, *methods: str) -> Source:
+    """A source that reads the file with one of `methods`."""
+    source = recognise(file, *methods)
+    if source is None or not any(reads(source, method) for method in methods):
+        raise _refusal(file, source, methods)
+    return source
+
+
+def _refusal(file: InputFile, source: Source | None, methods: tuple[str, ...]) -> InputError:
+    able = [
+        name
+        for name, kind in registry.components("source").items()
+        if any(reads(kind, method) for method in methods)
+    ]
+    option = "thesaurus-format" if methods == ("concepts",) else "format"
+    remedy = f"name its format with --option input.{option}={'|'.join(able)}"
+    if source is None:
+        cause = f"not a known format for {_CONTENTS[methods[0]]}"
+        return file.error(None, cause, f"Save it as text, CSV, xlsx or JSON, or {remedy}")
+    holds = next((what for method, what in _CONTENTS.items() if reads(source, method)), "nothing")
+    cause = f"it holds {holds} (format '{source.name}'), not {_CONTENTS[methods[0]]}"
+    return file.error(None, cause, f"If that is wrong, {remedy}")

@@ -1,0 +1,154 @@
+"""Documents and concepts in a table with a header: CSV, TSV or xlsx."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import chain, islice, pairwise
+
+from mltc_toolkit.core.corpus import Document
+from mltc_toolkit.core.progress import Problems, log
+from mltc_toolkit.core.thesaurus import Concept
+from mltc_toolkit.files import tables
+from mltc_toolkit.files.opening import InputFile
+from mltc_toolkit.files.streams import CHUNK
+from mltc_toolkit.formats.base import Source
+from mltc_toolkit.formats.documents.fields import CONCEPT_FIELDS, DOCUMENT_FIELDS, Columns
+from mltc_toolkit.formats.documents.mapping import concepts_from, documents_from
+from mltc_toolkit.formats.documents.records import Record
+from mltc_toolkit.formats.languages import in_language
+
+#: The header may stand this many rows down, under a title.
+_HEADER_SEARCH = 20
+
+
+class TableSource(Source):
+    """CSV, TSV or xlsx with a header row, of documents or of concepts; Annif's CSV too."""
+
+    name = "table"
+    suffixes = (".csv", ".tsv", ".tab", ".xlsx", ".xlsm")
+
+    def recognises(self, file: InputFile) -> bool:
+        if file.suffix in self.suffixes or tables.is_workbook(file) or has_header(file):
+            return True
+        return file.suffix != ".txt" and any(_is_grid(file, d) for d in tables.DELIMITERS)
+
+    def documents(self, file: InputFile) -> Iterator[Document]:
+        records = _records(_rows(file, DOCUMENT_FIELDS), file, DOCUMENT_FIELDS, self.problems)
+        return self._joined(documents_from(records, file, self), file)
+
+    def concepts(self, file: InputFile) -> Iterator[Concept]:
+        rows = _rows(file, CONCEPT_FIELDS)
+        start = list(islice(rows, _HEADER_SEARCH))
+        rows = chain(start, rows)
+        one_column = not any(any(row[1:]) for _, row in start)
+        if start and one_column and not _known(file, CONCEPT_FIELDS, start[0][1]):
+            rows = chain([(0, ["label"])], rows)  # one column without a header: a flat list
+        return concepts_from(_records(rows, file, CONCEPT_FIELDS, self.problems), file)
+
+    def _joined(self, documents: Iterator[Document], file: InputFile) -> Iterator[Document]:
+        """A table may give a document one row for each label."""
+        last = None
+        for document in documents:
+            if (
+                last
+                and "" != last.id == document.id
+                and replace(document, labels=last.labels) == last
+            ):
+                kind = "repeated ids with the same text, joined into one document"
+                self.problems.add(kind, f"'{last.id}' in {file.name}")
+                document = replace(last, labels=last.labels + document.labels)
+            elif last:
+                yield last
+            last = document
+        if last:
+            yield last
+
+
+def has_header(file: InputFile) -> bool:
+    """Whether one of the first rows names two known columns, and the next is as wide."""
+    return any(
+        len(row) == len(following) > 1 and _known(file, fields, row) >= 2
+        for delimiter in tables.declared_delimiter(file) or tables.DELIMITERS
+        if delimiter in file.head
+        for row, following in pairwise(tables.sample_rows(file, delimiter, 6))
+        for fields in (DOCUMENT_FIELDS, CONCEPT_FIELDS)
+    )
+
+
+def _is_grid(file: InputFile, delimiter: str) -> bool:
+    """Whether the first rows are equally wide, under what could be a header rather than prose."""
+    rows = tables.sample_rows(file, delimiter, _HEADER_SEARCH)
+    if len(file.first_bytes) == CHUNK:
+        del rows[-1:]  # it may be cut short
+    if len(rows) < 2 or len(rows[0]) < 2 or len(set(map(len, rows))) > 1:
+        return False
+    return not any(cell[:1] == " " or cell[-1:] == "." or len(cell.split()) > 5 for cell in rows[0])
+
+
+def _known(file: InputFile, fields: Mapping[str, str], row: list[str]) -> int:
+    """How many fields the row would name if it were the header."""
+    names = [cell if len(cell) < 100 else "" for cell in row]
+    header = in_language(names, file.settings.language) if fields is CONCEPT_FIELDS else names
+    return len(Columns.create(file.settings).locate(fields, header))
+
+
+def _rows(file: InputFile, fields: Mapping[str, str]) -> tables.Rows:
+    if tables.is_workbook(file):
+        return _workbook_rows(file, fields)
+    if file.first_bytes.strip() and not file.head and len(file.first_bytes) > 4:
+        raise file.error(None, "not a text file or an xlsx workbook", "Save it as CSV or xlsx")
+
+    def merit(delimiter: str) -> tuple[int, bool]:
+        rows = tables.sample_rows(file, delimiter, _HEADER_SEARCH)
+        known = max((_known(file, fields, row) for row in rows), default=0)
+        return known, _is_grid(file, delimiter)
+
+    usual = "\t" if file.suffix in (".tsv", ".tab") else ","
+    delimiter = tables.declared_delimiter(file) or max(usual + tables.DELIMITERS, key=merit)
+    return tables.delimited_rows(file, delimiter)
+
+
+def _workbook_rows(file: InputFile, fields: Mapping[str, str]) -> tables.Rows:
+    """The rows of the first sheet that names the most fields."""
+    merits = {
+        name: max(
+            (_known(file, fields, row) for _, row in islice(rows, _HEADER_SEARCH)), default=-1
+        )
+        for name, rows in tables.sheets(file)
+    }
+    best = max(merits, key=merits.__getitem__, default=None)
+    if others := [name for name in merits if name != best and merits[name] >= 0]:
+        message = "%s: reading the sheet '%s', not %s. Choose with --option input.sheet=NAME."
+        log.warning(message, file.name, best, ", ".join(f"'{name}'" for name in others))
+    for name, rows in tables.sheets(file):
+        if name == best:
+            yield from rows
+
+
+def _records(
+    rows: tables.Rows, file: InputFile, fields: Mapping[str, str], problems: Problems
+) -> Iterator[Record]:
+    start = list(islice(rows, _HEADER_SEARCH))
+    if not start:
+        return
+    at = _header_position([row for _, row in start], file, fields)
+    header = tuple(cell.strip() for cell in start[at][1])
+    width = max(position for position, name in enumerate(header, 1) if name)
+    for line, row in chain(start[at + 1 :], rows):
+        if any(cell.strip() for cell in row[len(header) :]):
+            raise file.error(
+                line,
+                f"the row has {len(row)} cells, but the header has {len(header)}",
+                "Put a cell in quotes if it holds the delimiter, or set --option input.delimiter",
+            )
+        if len(row) < width:
+            problems.add("rows with too few cells", f"{file.name}, line {line}")
+        if width == 1 or tuple(cell.strip() for cell in row) != header:  # files joined end to end
+            yield Record(line, header, row + [""] * (len(header) - len(row)))
+
+
+def _header_position(rows: list[list[str]], file: InputFile, fields: Mapping[str, str]) -> int:
+    known = [_known(file, fields, row) for row in rows]
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    # A title fills one cell. The first full row is the header at the latest.
+    last = filled.index(max(filled)) if max(filled) > 1 else len(rows) - 1
+    return max(range(last + 1), key=lambda at: (known[at], filled[at] > 1))

@@ -1,0 +1,1 @@
+"""Formats that carry feature rows, and the rankers trained on them."""

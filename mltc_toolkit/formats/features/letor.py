@@ -1,0 +1,205 @@
+"""LETOR files: rows of features, grouped by qid, and named by their comments."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from mltc_toolkit.algebra.groups import group_of, offsets_of, position_in_group
+from mltc_toolkit.core.component import Component
+from mltc_toolkit.core.progress import Problems
+from mltc_toolkit.core.run import Run
+from mltc_toolkit.core.settings import Settings
+from mltc_toolkit.core.table import FeatureTable
+from mltc_toolkit.files.opening import InputFile
+from mltc_toolkit.formats.features.letor_rows import Rows, read_rows
+from mltc_toolkit.formats.features.letor_writing import (
+    FIRST_FEATURE,
+    encode_rows,
+    letor_writer,
+    side_file,
+    write_letor,
+)
+
+__all__ = ["Letor", "LetorFile", "encode_rows", "letor_writer", "read_letor", "write_letor"]
+
+_DOCID = re.compile(r"\bdocid\s*[=:]\s*(\S+)", re.IGNORECASE)
+
+
+@dataclass
+class Letor(Component):
+    """How LETOR files without a side file are read."""
+
+    name = "letor"
+    first_feature: Literal[0, 1] = 1
+
+
+@dataclass(frozen=True, eq=False)
+class LetorFile:
+    """A file's table, and where its rows came from."""
+
+    file: InputFile
+    table: FeatureTable
+    #: For each row of the table, its place among the file's rows and its line.
+    places: np.ndarray
+    lines: np.ndarray
+    #: In the file's order.
+    qids: Sequence[str]
+    first_id: int
+
+    @classmethod
+    def read(cls, file: InputFile, settings: Settings | None = None) -> "LetorFile":
+        settings = settings or Settings()
+        names, first_id = _description(file) or (None, Letor.create(settings).first_feature)
+        rows = read_rows(file, first_id, len(names) if names else None)
+        if not rows.values.shape[1]:
+            raise file.error(None, "has no FEATURE:VALUE pairs")
+        if not all(rows.qids):
+            rows = _with_lightgbm_groups(file, rows)
+        document_ids, documents, item_names = _identify(rows)
+        offsets = offsets_of(np.bincount(documents))
+        places = np.argsort(documents, kind="stable")
+        values = rows.values
+        if len(returns := np.flatnonzero(np.diff(documents) < 0) + 1):
+            values = values[places]
+            problems = Problems(settings.strict)
+            for row in returns.tolist():
+                where = f"qid {rows.qids[row]} in {file.name}, line {rows.lines[row]}"
+                problems.add("qids that return after other rows", where)
+            problems.report()
+        if item_names is None:
+            labels = position_in_group(offsets)
+            label_ids = [str(number + 1) for number in range(labels.max() + 1)]
+        else:
+            label_ids, labels = _numbered(item_names)
+            labels = labels[places]
+        names = names or [str(first_id + column) for column in range(values.shape[1])]
+        grades = rows.grades[places].astype(np.float32)
+        table = FeatureTable(document_ids, label_ids, offsets, labels, grades, values, names)
+        return cls(file, table, places, rows.lines[places], rows.qids, first_id)
+
+    def check_graded(self) -> None:
+        """Refuse rows that no ranker could learn from or be judged on."""
+        changes = np.diff(np.maximum(self.table.grades, 0)) != 0
+        if not (changes & (np.diff(group_of(self.table.offsets)) == 0)).any():
+            cause = "no document has a relevant row and a less relevant one"
+            raise self.file.error(None, cause, "Extract the features from labelled documents")
+
+    def feature(self, wanted: str) -> np.ndarray:
+        """The values of the feature with this name or id."""
+        names = self.table.feature_names
+        ids = [str(self.first_id + column) for column in range(len(names))]
+        for known in (names, ids):
+            if wanted in known:
+                return self.table.values[:, known.index(wanted)]
+        remedy = f"Its ids run from {ids[0]} to {ids[-1]}"
+        remedy += "" if names == ids else f", and its names are {', '.join(names)}"
+        raise self.file.error(None, f"has no feature '{wanted}'", remedy)
+
+    def to_run(self, scores: np.ndarray) -> Run:
+        """The table's rows ranked by their scores. Unlike training, this needs distinct ids."""
+        table = self.table
+        document_ids, documents = _numbered(table.document_ids)
+        documents = documents[group_of(table.offsets)]
+        pairs = documents * len(table.label_ids) + table.labels
+        order = np.argsort(pairs, kind="stable")
+        if len(repeats := np.flatnonzero(np.diff(pairs[order]) == 0)):
+            first, second = order[repeats[0] : repeats[0] + 2]
+            raise self.file.error(
+                int(self.lines[second]),
+                f"repeats '{table.label_ids[table.labels[first]]}' for "
+                f"'{document_ids[documents[first]]}' from line {self.lines[first]}",
+                "A run holds each pair once, so remove one row",
+            )
+        return Run.from_pairs(document_ids, table.label_ids, documents, table.labels, scores)
+
+
+def read_letor(file: InputFile, settings: Settings | None = None) -> FeatureTable:
+    """Without a side file, the features are named by their ids."""
+    return LetorFile.read(file, settings).table
+
+
+def _beside(file: InputFile, extension: str) -> InputFile | None:
+    """A side file. It still counts after the rows alone were gzipped."""
+    if file.path.name in ("", "-"):
+        return None
+    for path in (file.path, file.path.with_name(file.path.name.removesuffix(".gz") or "-")):
+        if side_file(path, extension).is_file():
+            return InputFile(side_file(path, extension))
+    return None
+
+
+def _description(file: InputFile) -> tuple[list[str], int] | None:
+    """The side file's feature names, and the id of the first."""
+    if (side := _beside(file, "json")) is None:
+        return None
+    try:
+        with side.text() as stream:
+            record = json.load(stream)
+        names = record["features"]
+        if isinstance(names, list) and names and all(isinstance(name, str) for name in names):
+            return names, FIRST_FEATURE[record.get("dialect", "letor")]
+    except (ValueError, KeyError, TypeError):
+        pass
+    remedy = 'It should hold {"features": ["NAME", ...]}. Without it, features go by their ids'
+    raise side.error(None, f"does not describe the features of {file.name}", remedy)
+
+
+def _with_lightgbm_groups(file: InputFile, rows: Rows) -> Rows:
+    """LightGBM's dialect has its group sizes in FILE.query, and our ids in FILE.ids."""
+    groups = _beside(file, "query")
+    if groups is None or any(rows.qids):
+        remedy = "Put qid:N after each grade, or LightGBM's group sizes in a .query file beside it"
+        raise file.error(int(rows.lines[rows.qids.index("")]), "the row has no qid", remedy)
+    sizes = []
+    for number, line in groups.lines():
+        if not line.strip().isdecimal():
+            raise groups.error(number, f"{line[:40]!r} is not a number of rows")
+        sizes.append(int(line))
+    ids = _beside(file, "ids")
+    comments = [line for _, line in ids.lines()] if ids else rows.comments
+    for side, count in ((groups, sum(sizes)), (ids, len(comments))):
+        if side and count != len(rows.qids):
+            cause = f"covers {count:,} rows, but {file.name} has {len(rows.qids):,}"
+            raise side.error(None, cause, "Write the files again, together")
+    qids = [qid for number, size in enumerate(sizes, 1) for qid in [str(number)] * size]
+    return replace(rows, qids=qids, comments=comments)
+
+
+def _numbered(names: Sequence[str]) -> tuple[list[str], np.ndarray]:
+    """The distinct names in order of appearance, and each name's place among them."""
+    index = {name: number for number, name in enumerate(dict.fromkeys(names))}
+    return list(index), np.fromiter(map(index.__getitem__, names), np.int64, len(names))
+
+
+def _identify(rows: Rows) -> tuple[list[str], np.ndarray, list[str] | None]:
+    """The document ids, each row's document, and each row's label if the comments name one."""
+    qids, queries = _numbered(rows.qids)
+    matches = list(map(_DOCID.search, rows.comments)) if _DOCID.search(rows.comments[0]) else []
+    if matches and all(matches):
+        return qids, queries, [match[1] for match in matches if match]
+
+    # One split of all comments is several times faster than a split of each.
+    words = " \0 ".join(rows.comments).split()
+    if len(words) == 3 * len(queries) - 1 and set(words[2::3]) <= {"\0"}:
+        names, documents = _numbered(words[::3])
+        # Joined files repeat their qids or their documents, so a group is a pair of both.
+        pairs, groups = _pairs(queries, documents)
+        same_qid = np.diff(queries) == 0
+        steady = 2 * np.count_nonzero(np.diff(documents)[same_qid]) < same_qid.sum()
+        if (steady and len(names) > 1) or len(pairs) == len(qids) == len(names):
+            return [names[document] for document in documents[pairs].tolist()], groups, words[1::3]
+
+    firsts = [(comment.split(maxsplit=1) or [""])[0] for comment in rows.comments]
+    distinct = all(firsts) and len(_pairs(queries, _numbered(firsts)[1])[0]) == len(firsts)
+    return qids, queries, firsts if distinct else None
+
+
+def _pairs(left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The row where each distinct pair first occurs, ascending, and each row's pair."""
+    keys = left * (right.max() + 1) + right
+    _, firsts, pair_of = np.unique(keys, return_index=True, return_inverse=True)
+    return np.sort(firsts), np.argsort(np.argsort(firsts))[pair_of]

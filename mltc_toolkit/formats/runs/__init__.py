@@ -1,0 +1,1 @@
+"""Formats that carry runs, gold labels and suggestions."""

@@ -1,0 +1,57 @@
+"""Gold labels, from qrels or from labelled documents."""
+
+from urllib.parse import unquote
+
+from mltc_toolkit.core.corpus import Document
+from mltc_toolkit.core.labels import match_labels
+from mltc_toolkit.core.run import Run
+from mltc_toolkit.core.settings import Settings
+from mltc_toolkit.core.thesaurus import Thesaurus
+from mltc_toolkit.files.containers import is_container
+from mltc_toolkit.files.opening import InputFile
+from mltc_toolkit.formats.choosing import choose, reads
+from mltc_toolkit.formats.documents.corpora import CorpusReader
+from mltc_toolkit.formats.documents.plain import TextSource
+from mltc_toolkit.formats.runs.qrels import QrelsSource
+
+
+def gold_from(file: InputFile, thesaurus: Thesaurus | None) -> Run:
+    gold = _judgements(file)
+    if gold is None:
+        reader = CorpusReader(file.settings, thesaurus, labels_only=True)
+        gold = Run.from_documents(reader.read(file))
+        reader.problems.report()
+        if not len(gold.labels):
+            remedy = "Give qrels, or name the column of labels with --option columns.labels=NAME"
+            raise file.error(None, "no document has a label", remedy)
+    return gold if thesaurus is None else _respelled(gold, thesaurus, file.settings)
+
+
+def _judgements(file: InputFile) -> Run | None:
+    if is_container(file):
+        return None
+    source = choose(file, "judgements", "documents")
+    if isinstance(source, TextSource):
+        source = QrelsSource()  # plain text has no labels, so say what keeps it from being qrels
+    return source.judgements(file) if reads(source, "judgements") else None
+
+
+def _respelled(gold: Run, thesaurus: Thesaurus, settings: Settings) -> Run:
+    """One spelling for each concept: the one that the gold labels mostly use."""
+    # Qrels percent-encode the spaces of a name.
+    plain = {
+        label: unquote(label)
+        for label in gold.label_ids
+        if thesaurus.find(label) is None and thesaurus.find(unquote(label)) is not None
+    }
+    pairs = [
+        Document(id=gold.document_ids[row], labels=(plain.get(label, label),))
+        for row, label in zip(
+            gold.rows.tolist(), (gold.label_ids[at] for at in gold.labels.tolist()), strict=True
+        )
+    ]
+    grades: dict[str, dict[str, float]] = {document: {} for document in gold.document_ids}
+    matched, _ = match_labels(pairs, thesaurus, settings)
+    for pair, grade in zip(matched, gold.scores.tolist(), strict=True):
+        grades[pair.id].setdefault(pair.labels[0], grade)  # the highest grade comes first
+    return Run.from_dict(grades)

@@ -1,0 +1,152 @@
+"""TREC runs (`DOCUMENT Q0 LABEL RANK SCORE TAG`) and qrels (`DOCUMENT 0 LABEL GRADE`)."""
+
+import math
+import re
+from array import array
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from mltc_toolkit.core.run import Run, trec_id
+from mltc_toolkit.files.opening import InputFile
+from mltc_toolkit.files.output import Destination, open_output
+
+_FIELD = re.compile(r"[^ \t]+")
+_PAIRS_PER_WRITE = 100_000
+
+
+@dataclass(frozen=True)
+class _Layout:
+    name: str
+    fields: tuple[str, ...]
+    #: The field that holds the pair's number, and what that number must be.
+    value: str
+    expected: str
+    valid: Callable[[float], bool]
+    #: Whether a pair may stand twice with the same number.
+    merges: bool
+
+
+_RUN = _Layout(
+    name="a TREC run",
+    fields=("DOCUMENT", "Q0", "LABEL", "RANK", "SCORE", "TAG"),
+    value="SCORE",
+    expected="a finite number",
+    valid=math.isfinite,
+    merges=False,
+)
+_QRELS = _Layout(
+    name="a qrels file",
+    fields=("DOCUMENT", "0", "LABEL", "GRADE"),
+    value="GRADE",
+    expected="a whole number",
+    valid=float.is_integer,
+    merges=True,
+)
+
+
+def read_run(file: InputFile) -> Run:
+    """Documents keep the file's order. Labels are ordered by score: the rank field is ignored."""
+    return _read(file, _RUN)
+
+
+def read_qrels(file: InputFile) -> Run:
+    """Every judgement, with its grade as the score."""
+    return _read(file, _QRELS)
+
+
+def write_run(run: Run, destination: Destination, tag: str = "mltc") -> None:
+    with open_output(destination) as stream:
+        stream.writelines(_run_chunks(run, tag))
+
+
+def run_lines(run: Run, tag: str = "mltc") -> str:
+    """The text of a run file, for writers that stream batches of documents."""
+    return "".join(_run_chunks(run, tag))
+
+
+def format_lines(pairs: Iterable[tuple[str, str, int, float]], tag: str = "mltc") -> str:
+    """From each pair's document, label, rank and score. The ids must come from `trec_id`."""
+    tag = trec_id(tag)
+    return "".join(
+        [f"{doc} Q0 {label} {rank} {score!r} {tag}\n" for doc, label, rank, score in pairs]
+    )
+
+
+def write_qrels(gold: Run, destination: Destination) -> None:
+    with open_output(destination) as stream:
+        for chunk in _chunks(gold):
+            stream.write(
+                "".join(f"{doc} 0 {label} {grade:.0f}\n" for doc, label, _, grade in chunk)
+            )
+
+
+def _run_chunks(run: Run, tag: str) -> Iterator[str]:
+    return (format_lines(chunk, tag) for chunk in _chunks(run))
+
+
+def _chunks(run: Run) -> Iterator[Iterator[tuple[str, str, int, float]]]:
+    """Document, label, rank and score of every pair, a bounded number at a time."""
+    documents, labels = (
+        np.array([trec_id(identifier) for identifier in ids], object)
+        for ids in (run.document_ids, run.label_ids)
+    )
+    for start in range(0, len(run.scores), _PAIRS_PER_WRITE):
+        part = slice(start, start + _PAIRS_PER_WRITE)
+        yield zip(
+            documents[run.rows[part]].tolist(),
+            labels[run.labels[part]].tolist(),
+            (run.ranks[part] + 1).tolist(),
+            run.scores[part].tolist(),
+            strict=True,
+        )
+
+
+def _read(file: InputFile, layout: _Layout) -> Run:
+    document_index: dict[str, int] = {}
+    label_index: dict[str, int] = {}
+    rows, labels, numbers, values = array("q"), array("q"), array("q"), array("d")
+    width, column = len(layout.fields), layout.fields.index(layout.value)
+    for number, line in file.lines():
+        # str.split would also cut at a no-break space, which trec_eval keeps inside an id.
+        fields = line.split() if line.isascii() else _FIELD.findall(line)
+        if fields[0][0] == "#":
+            continue
+        if len(fields) != width:
+            raise file.error(
+                number,
+                f"{layout.name} has {width} fields on a line, but this line has {len(fields)}",
+                f"Write {' '.join(layout.fields)}, with %20 for a space inside an id",
+            )
+        try:
+            value = math.nan if "_" in fields[column] else float(fields[column])
+        except ValueError:
+            value = math.nan
+        if not layout.valid(value):
+            raise file.error(
+                number,
+                f"the {layout.value.lower()} '{fields[column]}' is not {layout.expected}",
+                f"Write {' '.join(layout.fields)}, with no header line and no decimal comma",
+            )
+        rows.append(document_index.setdefault(fields[0], len(document_index)))
+        labels.append(label_index.setdefault(fields[2], len(label_index)))
+        numbers.append(number)
+        values.append(value)
+    if not values:
+        raise file.error(None, f"expected {layout.name}, but it is empty")
+
+    document_ids, label_ids = list(document_index), list(label_index)
+    row, label, score = np.asarray(rows), np.asarray(labels), np.asarray(values)
+    _, kept, pair = np.unique(row * len(label_ids) + label, return_index=True, return_inverse=True)
+    first = kept[pair]
+    clashes = score != score[first] if layout.merges else first != np.arange(len(first))
+    if clashes.any():
+        at = clashes.argmax()
+        raise file.error(
+            numbers[at],
+            f"document '{document_ids[row[at]]}' already has the label '{label_ids[label[at]]}' "
+            f"on line {numbers[first[at]]}" + (", with another grade" if layout.merges else ""),
+            "Keep one of the two lines",
+        )
+    return Run.from_pairs(document_ids, label_ids, row[kept], label[kept], score[kept])

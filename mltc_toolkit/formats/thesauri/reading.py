@@ -1,0 +1,103 @@
+"""Makes one sound thesaurus from the concepts that sources read."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from mltc_toolkit.core.progress import Problems
+from mltc_toolkit.core.thesaurus import Concept, Thesaurus
+from mltc_toolkit.files.containers import members
+from mltc_toolkit.files.opening import InputFile
+from mltc_toolkit.files.unicode import clean_name
+from mltc_toolkit.formats.choosing import choose, reads, recognise
+from mltc_toolkit.formats.documents.label_cells import unbracketed
+
+
+def thesaurus_from(files: Iterable[InputFile], problems: Problems) -> Thesaurus:
+    concepts: dict[str, Concept] = {}
+    for file in files:
+        concept = None
+        for concept in map(_cleaned, _concepts(file, problems)):
+            if (earlier := concepts.get(concept.id)) is not None:
+                if concept == earlier or "" != concept.label != earlier.label != "":
+                    problems.add("repeated concept ids", f"'{concept.id}' in {file.name}")
+                concept = _merged(earlier, concept)
+            concepts[concept.id] = concept
+        if concept is None:
+            raise file.error(None, "it holds no concepts")
+    thesaurus = Thesaurus.from_concepts(_linked(concepts, problems))
+    for loop in thesaurus.loops():
+        problems.add("loops in the hierarchy", ", ".join(thesaurus.ids[at] for at in loop[:10]))
+    return thesaurus
+
+
+def _concepts(file: InputFile, problems: Problems) -> Iterator[Concept]:
+    with members(file) as inside:
+        for member in [file] if inside is None else inside:
+            alone = inside is None or len(inside) == 1
+            source = choose(member, "concepts") if alone else recognise(member, "concepts")
+            # Beside other files, plain text is more likely a README than a list of labels.
+            if source and reads(source, "concepts") and (alone or source.name != "text"):
+                source.problems = problems
+                yield from source.concepts(member)
+            else:
+                problems.add("skipped files that hold no thesaurus", member.name)
+
+
+def _cleaned(concept: Concept) -> Concept:
+    def ids(given: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(filter(None, (unbracketed(clean_name(other)) for other in given)))
+
+    label, *synonyms = map(clean_name, (concept.label, *concept.synonyms))
+    return Concept(
+        id=clean_name(concept.id),
+        label=label,
+        synonyms=tuple(name for name in dict.fromkeys(synonyms) if name not in ("", label)),
+        parents=ids(concept.parents),
+        notation=clean_name(concept.notation),
+        deprecated=concept.deprecated,
+        successors=ids(concept.successors),
+    )
+
+
+def _merged(first: Concept, second: Concept) -> Concept:
+    """A table may give a concept one row for each parent. A second name becomes a synonym."""
+    return _cleaned(
+        Concept(
+            id=first.id,
+            label=first.label or second.label,
+            synonyms=(*first.synonyms, second.label, *second.synonyms),
+            parents=first.parents + second.parents,
+            notation=first.notation or second.notation,
+            deprecated=first.deprecated or second.deprecated,
+            successors=first.successors + second.successors,
+        )
+    )
+
+
+def _linked(concepts: dict[str, Concept], problems: Problems) -> Iterable[Concept]:
+    """A table may name a parent in any way that a document may name a label."""
+    if all(link in concepts for c in concepts.values() for link in c.parents + c.successors):
+        return concepts.values()
+    known = Thesaurus.from_concepts(concepts.values())
+
+    def resolved(links: tuple[str, ...], concept: Concept) -> Iterator[str]:
+        for link in links:
+            # A comma or a space separates links only if the whole does not name a concept.
+            parts = [link] if known.find(link) is not None else _parts(link, known)
+            for part in parts:
+                if (position := known.find(part)) is not None:
+                    yield known.ids[position]
+                else:
+                    problems.add("links to unknown concepts", f"'{part}' from '{concept.id}'")
+
+    return [
+        replace(
+            c, parents=tuple(resolved(c.parents, c)), successors=tuple(resolved(c.successors, c))
+        )
+        for c in concepts.values()
+    ]
+
+
+def _parts(link: str, known: Thesaurus) -> list[str]:
+    parts = [unbracketed(part.strip()) for part in link.split("," if "," in link else None)]
+    return parts if any(known.find(part) is not None for part in parts) else [link]

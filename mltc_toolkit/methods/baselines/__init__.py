@@ -1,0 +1,1 @@
+"""The baselines of Azarbonyad et al. (2019)."""

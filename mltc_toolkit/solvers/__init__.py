@@ -1,0 +1,1 @@
+"""The optimisers behind classifiers and calibration. They know arrays, not documents."""
