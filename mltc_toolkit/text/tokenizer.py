@@ -1,15 +1,17 @@
 """Runs an analyzer over many texts, calling it only once for each distinct word."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from hashlib import blake2b
 from typing import Any
 
 import numpy as np
 from numba import njit
 
-from mltc_toolkit.algebra.groups import offsets_of
+from mltc_toolkit.algebra.groups import members_of, offsets_of
 from mltc_toolkit.core.component import Component
+from mltc_toolkit.core.corpus import Corpus
+from mltc_toolkit.core.languages import language_code
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.registry import registry
 from mltc_toolkit.text.analyzers import Analyzer
@@ -36,15 +38,49 @@ def hashes(texts: Iterable[str]) -> np.ndarray:
 
 
 class Tokenizer:
+    """Turns texts into terms, each text in its own language."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self._lexicons = {
+            language_code(tag): _Lexicon(replace(settings, language=tag))
+            for tag in settings.languages or ("en",)
+        }
+        self._main = next(iter(self._lexicons))
+        self.analyzer = self._lexicons[self._main].analyzer
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.settings,)
+
+    def __call__(self, texts: Iterable[str], languages: Sequence[str] | None = None) -> Tokens:
+        if languages is None or len(self._lexicons) == 1 or not len(languages):
+            return self._lexicons[self._main](texts)
+        texts, codes = list(texts), np.array([self._known(tag) for tag in languages])
+        groups = {code: np.flatnonzero(codes == code) for code in self._lexicons}
+        parts = [self._lexicons[code](texts[at] for at in rows) for code, rows in groups.items()]
+        offsets = offsets_of(np.concatenate([np.diff(part.offsets) for part in parts]))
+        entries, offsets = members_of(offsets, np.argsort(np.concatenate(list(groups.values()))))
+        return Tokens(np.concatenate([part.terms for part in parts])[entries], offsets)
+
+    def words(self, text: str, language: str = "") -> list[str]:
+        """The word behind each of the text's tokens."""
+        return self._lexicons[self._known(language)].words(text)
+
+    def languages(self, documents: Corpus) -> list[str]:
+        """The code of the language in which each document is analysed."""
+        return [self._known(document.language) for document in documents]
+
+    def _known(self, tag: str) -> str:
+        return code if (code := language_code(tag)) in self._lexicons else self._main
+
+
+class _Lexicon:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         name = Analysis.create(settings).analyzer
         self.analyzer: Analyzer = registry.create("analyzer", name, settings)
         #: The words seen so far and their terms. Threads replace the pair as a whole.
         self._known = Vocabulary(), hashes([])
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.settings,)
 
     def __call__(self, texts: Iterable[str]) -> Tokens:
         tokens = self._terms(list(map(self._pack, texts)))

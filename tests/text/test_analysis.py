@@ -62,7 +62,7 @@ def test_an_analyzer_may_drop_words_and_keep_spaces_in_them():
             return "" if word == "the" else word
 
     tokenizer = Tokenizer(Settings())
-    tokenizer.analyzer = Commas()
+    tokenizer._lexicons["en"].analyzer = Commas()
     tokens = tokenizer(["the,state aid,the", "the", "fish"])
     assert tokens.terms.tolist() == hashes(["state aid", "fish"]).tolist()
     assert tokens.offsets.tolist() == [0, 1, 1, 2]
