@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from mltc_toolkit.errors import MltcError
     from mltc_toolkit.formats.public import read_documents, read_thesaurus
     from mltc_toolkit.model.classifier import Classifier
+    from mltc_toolkit.stages.threshold import threshold
 
 __version__ = "0.1.0"
 __all__ = [
@@ -29,6 +30,7 @@ __all__ = [
     "Thesaurus",
     "read_documents",
     "read_thesaurus",
+    "threshold",
 ]
 
 _HOMES = {
@@ -39,6 +41,7 @@ _HOMES = {
     "errors": ("MltcError",),
     "model.classifier": ("Classifier",),
     "formats.public": ("read_documents", "read_thesaurus"),
+    "stages.threshold": ("threshold",),
 }
 
 if not TYPE_CHECKING:  # so that a type checker still reports a misspelled name

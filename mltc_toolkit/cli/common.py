@@ -17,6 +17,7 @@ from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.errors import InputError, MltcError
 from mltc_toolkit.files.output import check_not_input
+from mltc_toolkit.stages import Shared
 
 if TYPE_CHECKING:
     from mltc_toolkit.core.thesaurus import Thesaurus
@@ -118,6 +119,16 @@ class Common:
                 raise MltcError(f"--option takes COMPONENT.NAME=VALUE, not '{option}'.")
             given[key.strip()] = value
         return given
+
+    def shared(self) -> Shared:
+        """These flags as a stage's keywords."""
+        return Shared(
+            language=self.language,
+            options=self.given_options(),
+            seed=self.seed,
+            jobs=self.jobs,
+            strict=self.strict,
+        )
 
     def settings(
         self, scope: Sequence[str | type[Component]] = (), scheduler: str | None = None

@@ -1,0 +1,63 @@
+"""The stages as functions, each in the module of its name. The commands only call them.
+
+A stage takes its inputs first and its command's flags as keywords, then `**shared`. It takes a
+path wherever it takes an object, and a component's class wherever it takes a component's name.
+It returns its result, and also writes it if it is given an `output` (`-` is standard output).
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, TypedDict
+
+from mltc_toolkit.core.component import Component
+from mltc_toolkit.core.settings import Settings
+
+
+class Shared(TypedDict, total=False):
+    """The keywords that every stage takes.
+
+    Attributes:
+        language: The documents' language, as an ISO 639 code. The default is `"en"`.
+        options: Components' options, as `{"bm25.b": 0.5}` or `{"bm25": {"b": 0.5}}`.
+        seed: The seed of every random choice. The default is 0.
+        jobs: Cores to use. The default, 0, is all of them.
+        strict: Stop at problems in the input that are otherwise counted in a warning.
+    """
+
+    language: str
+    options: Mapping[str, Any] | None
+    seed: int
+    jobs: int
+    strict: bool
+
+
+def settings_for(
+    shared: Shared, scope: Sequence[str | type[Component]] = (), scheduler: str | None = None
+) -> Settings:
+    """Settings whose options belong to `scope` (see `Registry.options`) or to the readers."""
+    from mltc_toolkit.formats import READING
+    from mltc_toolkit.registry import registry
+
+    if unknown := shared.keys() - Shared.__annotations__:
+        raise TypeError(f"got an unexpected keyword argument '{min(unknown)}'")
+    keywords: dict[str, Any] = dict(shared)
+    options = registry.options(keywords.pop("options", None) or {}, [*scope, *READING])
+    return Settings(**keywords, options=options, scheduler=scheduler)
+
+
+def with_options(shared: Shared, options: Mapping[str, Any]) -> Shared:
+    """For keywords that stand for components' options, and win over them. None is not given."""
+    given = {key: value for key, value in options.items() if value is not None}
+    return {**shared, "options": {**(shared.get("options") or {}), **given}}
+
+
+@contextmanager
+def named(kind: str, component: str | type[Component]) -> Iterator[str]:
+    """A component's name. Within the block, a class is known as if a plugin had registered it."""
+    from mltc_toolkit.registry import registry
+
+    if isinstance(component, str):
+        yield component
+    else:
+        with registry.including(kind, component):
+            yield component.name

@@ -1,0 +1,138 @@
+"""Turns what a stage is given, be it a path or an object, into the object."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from itertools import chain, islice
+from os import PathLike
+from typing import Any, TypeAlias, TypeGuard
+
+from mltc_toolkit import formats
+from mltc_toolkit.core.corpus import Document
+from mltc_toolkit.core.labels import spelled_like
+from mltc_toolkit.core.progress import log
+from mltc_toolkit.core.run import Run
+from mltc_toolkit.core.settings import Settings
+from mltc_toolkit.core.suggestion import Suggestions
+from mltc_toolkit.core.thesaurus import Thesaurus
+from mltc_toolkit.errors import InputError, MltcError
+from mltc_toolkit.evaluation.judged import Judged
+from mltc_toolkit.evaluation.matching import report_foreign_labels, report_unknown_labels, respelled
+from mltc_toolkit.files.opening import InputFile
+from mltc_toolkit.formats import Location
+from mltc_toolkit.formats.runs.trec import read_run
+from mltc_toolkit.model.inputs import Concepts, as_documents, as_thesaurus
+
+Scores: TypeAlias = Mapping[str, Mapping[str, float]]
+#: Files or folders, `Document`s, or a table of documents such as a DataFrame.
+DocumentsLike: TypeAlias = Location | Iterable[Any]
+#: A file, a `Run`, `{document: {label: score}}`, or what `Classifier.suggest` gives.
+RunLike: TypeAlias = Location | Run | Scores | Iterable[Suggestions]
+#: Labelled documents, a qrels file, a `Run` of grades, or `{document: {label: grade}}`.
+GoldLike: TypeAlias = DocumentsLike | Run | Scores
+
+
+def is_path(given: object) -> TypeGuard[Location]:
+    return isinstance(given, str | PathLike)
+
+
+def name_of(given: object, role: str) -> str:
+    """What messages call an input: a file by its name, and an object by its role."""
+    return str(given) if is_path(given) else role
+
+
+def optional_thesaurus(given: Concepts | None, settings: Settings) -> Thesaurus | None:
+    return None if given is None else as_thesaurus(given, settings)
+
+
+def stream_documents(
+    given: DocumentsLike, settings: Settings, thesaurus: Thesaurus | None = None
+) -> Iterator[Document]:
+    """A string is always a path here, never a text."""
+    if is_path(given) or hasattr(given, "shape"):
+        return formats.read_documents(given, settings, thesaurus)
+    if not isinstance(given, Iterable):
+        raise MltcError(f"Documents are paths or a list of Documents, not {type(given).__name__}.")
+    items: Iterator[Any] = iter(given)
+    first = list(islice(items, 1))
+    if first and is_path(first[0]):
+        return formats.read_documents(chain(first, items), settings, thesaurus)
+    return as_documents(chain(first, items))
+
+
+def as_run(given: RunLike, settings: Settings) -> Run:
+    if isinstance(given, Run):
+        return given
+    if is_path(given):
+        return read_run(InputFile(given, settings))
+    if isinstance(given, Mapping):
+        return Run.from_dict(given)
+    raise MltcError(f"A run is a path, a Run or a dict of scores, not {type(given).__name__}.")
+
+
+@contextmanager
+def naming(run: str, gold: str) -> Iterator[None]:
+    """Says which two inputs an error is about."""
+    try:
+        yield
+    except MltcError as error:
+        raise MltcError(f"{run} and {gold}: {error}") from error
+
+
+def has_dev(dev_run: object, dev_gold: object) -> bool:
+    if (dev_run is None) != (dev_gold is None):
+        raise MltcError("--dev-run and --dev-gold go together. Give both.")
+    return dev_run is not None
+
+
+class RunReader:
+    """Reads runs and gold labels. With a thesaurus, all get the first run's style of ids."""
+
+    def __init__(
+        self, inputs: Iterable[object], thesaurus: Concepts | None, settings: Settings
+    ) -> None:
+        if [str(given) for given in (*inputs, thesaurus) if is_path(given)].count("-") > 1:
+            raise MltcError("Only one input can be standard input (-). Put the others in files.")
+        self.thesaurus = optional_thesaurus(thesaurus, settings)
+        self._settings = settings
+        self._first: tuple[Run, str] | None = None
+
+    def run(self, given: RunLike, role: str = "the run") -> Run:
+        run, name = as_run(given, self._settings), name_of(given, role)
+        if self.thesaurus is not None:
+            report_unknown_labels(run, self.thesaurus, name, self._settings.strict)
+            if self._first is None:
+                self.thesaurus = spelled_like(self.thesaurus, Counter(run.label_ids))
+        return self._matched(run, name)
+
+    def gold(self, given: GoldLike, role: str = "the gold labels") -> Run:
+        if is_path(given):
+            gold = formats.read_gold(given, self._settings, self.thesaurus)
+        elif isinstance(given, Run | Mapping):
+            gold = as_run(given, self._settings)
+        else:
+            gold = Run.from_documents(stream_documents(given, self._settings, self.thesaurus))
+        name = name_of(given, role)
+        if not len(gold.relevant().labels):
+            remedy = "Give labelled documents, or qrels with a grade of 1"
+            raise InputError(name, None, "no document has a label", remedy)
+        return self._matched(gold, name)
+
+    def dev(self, run: RunLike, gold: GoldLike) -> tuple[Run, Run]:
+        """A run and its gold labels, on the documents that they share."""
+        names = name_of(run, "the dev run"), name_of(gold, "the dev gold")
+        whole, labels = self.run(run, names[0]), self.gold(gold, names[1])
+        with naming(*names):
+            dev = Judged.shared(whole, labels)
+        if unjudged := len(whole) - len(dev.run):
+            log.warning("Documents of %s that %s lacks are left out: %d.", *names, unjudged)
+        return dev.run, dev.gold
+
+    def _matched(self, run: Run, name: str) -> Run:
+        if self.thesaurus is not None:
+            run = respelled(run, self.thesaurus)
+        if self._first is None:
+            self._first = run, name
+        else:
+            report_foreign_labels(self._first[0], run, self._first[1], name)
+        return run

@@ -1,0 +1,47 @@
+"""Notices when a stage learns from the very documents that it is applied to."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from mltc_toolkit.core.progress import log
+from mltc_toolkit.core.run import Run, positions
+
+#: The labels of each document that are compared, and the gain over chance that is no accident.
+_DEPTH, _STANDARD_ERRORS = 5, 3
+
+
+def shared_documents(run: Run, labelled: Run) -> int:
+    """How many of the run's documents are among the labelled ones.
+
+    Files without ids all number their documents from 1, so equal numbers prove nothing. They
+    count if the run agrees with their labels far better than with their neighbours' labels.
+    """
+    places = positions(run.document_ids, labelled.document_ids)
+    rows = np.flatnonzero(places >= 0)
+    numbers = set(map(str, range(max(len(run), len(labelled)) + 1)))
+    if not numbers.issuperset(run.document_ids[row] for row in rows.tolist()):
+        return len(rows)
+    best = run.take(rows).top(_DEPTH)
+    own = _hits(best, labelled.take(places[rows]))
+    chance = _hits(best, labelled.take(np.roll(places[rows], 1)))
+    gain = own - chance
+    return len(rows) if gain.sum() > _STANDARD_ERRORS * np.sqrt(np.square(gain).sum()) else 0
+
+
+def warn_of_shared_documents(run: Run, name: str, labelled: Run, source: str) -> None:
+    if count := shared_documents(run, labelled):
+        log.warning(
+            "Documents of %s that are also in %s: %d of %d. Their own labels leak into the "
+            "result, so scores will overrate it. Learn from other documents.",
+            name,
+            source,
+            count,
+            len(run),
+        )
+
+
+def _hits(run: Run, gold: Run) -> np.ndarray:
+    """Each document's correct labels, with the gold documents taken by position."""
+    aligned = replace(gold, document_ids=run.document_ids)
+    return np.bincount(run.rows, run.scores_in(aligned) > 0, len(run))

@@ -1,0 +1,93 @@
+"""The `threshold` stage."""
+
+from typing import Unpack
+
+from mltc_toolkit.core.progress import log
+from mltc_toolkit.core.run import Run
+from mltc_toolkit.errors import MltcError
+from mltc_toolkit.formats import Location
+from mltc_toolkit.formats.runs.trec import write_run
+from mltc_toolkit.model.inputs import Concepts
+from mltc_toolkit.postprocess.base import Threshold
+from mltc_toolkit.postprocess.fixed import Cutoff
+from mltc_toolkit.registry import registry
+from mltc_toolkit.stages import Shared, named, settings_for, with_options
+from mltc_toolkit.stages.inputs import GoldLike, RunLike, RunReader, has_dev, name_of
+from mltc_toolkit.stages.leakage import warn_of_shared_documents
+
+
+def threshold(
+    run: RunLike,
+    *,
+    method: str | type[Threshold] | None = None,
+    k: int | None = None,
+    cutoff: float | None = None,
+    dev_run: RunLike | None = None,
+    dev_gold: GoldLike | None = None,
+    thesaurus: Concepts | None = None,
+    output: Location | None = None,
+    **shared: Unpack[Shared],
+) -> Run:
+    """Turn each document's ranking into a set of labels.
+
+    Args:
+        run: Any system's ranking.
+        method: `top`, `cutoff`, `dynamic`, `f1`, a plugin's name or a `Threshold` class. The
+            default is `cutoff` with a `cutoff`, `f1` with a dev run, and otherwise `top`.
+        k: For `top`: the labels to keep. The default is 5.
+        cutoff: For `cutoff`: the lowest score to keep. The default is learned from the dev run.
+        dev_run: The same system's run on labelled documents that it was not trained on.
+        dev_gold: The dev run's labels.
+        thesaurus: Matches the inputs' different spellings of a label.
+        output: Also write the result to this TREC run file.
+        **shared: `language`, `options`, `seed`, `jobs` and `strict`.
+
+    Returns:
+        The chosen labels, with the scores that they had.
+
+    Examples:
+        >>> threshold({"d1": {"buses": 0.9, "ferries": 0.2}}, cutoff=0.5).to_dict()
+        {'d1': {'buses': 0.9}}
+    """
+    with_dev = has_dev(dev_run, dev_gold)
+    usual = "cutoff" if cutoff is not None else "f1" if with_dev and k is None else "top"
+    with named("threshold", method or usual) as name:
+        for flag, value, owner in (("k", k, "top"), ("cutoff", cutoff, "cutoff")):
+            if value is not None and name != owner:
+                raise MltcError(f"--{flag} belongs to --method {owner}, not to {name}.")
+        shared = with_options(shared, {"top.k": k, "cutoff.value": cutoff})
+        settings = settings_for(shared, [f"threshold/{name}"])
+        chooser = registry.create("threshold", name, settings)
+    if chooser.learns and not with_dev:
+        raise MltcError(
+            f"--method {name} learns from a run with known labels. Give --dev-run and --dev-gold"
+            + (", or a value with --cutoff." if name == "cutoff" else ".")
+        )
+
+    reader = RunReader([run, dev_run, dev_gold], thesaurus, settings)
+    ranked = reader.run(run)
+    if chooser.learns and dev_run is not None and dev_gold is not None:
+        dev_ranked, dev_labels = reader.dev(dev_run, dev_gold)
+        warn_of_shared_documents(ranked, name_of(run, "the run"), dev_labels, "the dev run")
+        _warn_of_another_scale(ranked, dev_ranked)
+        chooser.fit(dev_ranked, dev_labels)
+        if isinstance(chooser, Cutoff):
+            log.info("The best cutoff on the dev run is %r.", chooser.value)
+    elif with_dev:
+        log.warning("The dev run is not used: --method %s has nothing to learn here.", name)
+    chosen = chooser.apply(ranked)
+    if output is not None:
+        write_run(chosen, output)
+    log.info("Kept %.2f labels a document.", len(chosen.labels) / max(1, len(ranked)))
+    if unlabelled := len(ranked) - int((chosen.sizes > 0).sum()):
+        log.info("Documents left without a label, and so without a line: %d.", unlabelled)
+    return chosen
+
+
+def _warn_of_another_scale(run: Run, dev: Run) -> None:
+    best = run.top(1).scores
+    if ((best < dev.scores.min()) | (best > dev.scores.max())).mean() > 0.5:
+        log.warning(
+            "Most documents' best scores lie outside the dev run's range. "
+            "Both runs must come from one system, with the same propagation."
+        )
