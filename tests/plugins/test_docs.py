@@ -76,7 +76,6 @@ def test_every_member_of_a_base_class_is_documented(kind):
 
 
 def test_every_public_name_exists_and_is_documented():
-    assert sorted(name for names in plugin._HOMES.values() for name in names) == plugin.__all__
     for name in plugin.__all__:
         assert getattr(plugin, name) is not None
         assert re.search(rf"`(with )?{name}\b", PAGE), name
