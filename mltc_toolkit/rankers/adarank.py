@@ -21,6 +21,7 @@ class AdaRank(LinearRanker):
 
     name = "adarank"
     heading = "## AdaRank"
+    #: The most rounds of boosting.
     rounds: int = 500
     #: Optimise NDCG over this many places, not over the whole list.
     depth: int | None = None
@@ -46,19 +47,19 @@ class AdaRank(LinearRanker):
         """The weights after each round. A round takes the best feature that raises NDCG."""
         ndcg = Ndcg(table, self.depth)
         columns = np.ascontiguousarray(table.values.T)
-        alone = np.array([ndcg(column) for column in columns])
+        weak_ndcgs = np.array([ndcg(column) for column in columns])
         weights, scores = np.zeros(len(columns)), np.zeros(len(table.values))
-        attention, reached = np.ones(len(table)), -1.0
+        document_weights, best_ndcg = np.ones(len(table)), -1.0
         while True:
-            merits = weighted_sums(alone, attention / attention.sum())
-            steps = 0.5 * np.log((1 + merits) / np.maximum(1 - merits, _LEAST_ERROR))
-            for feature in np.argsort(-merits, kind="stable"):
-                trial = scores + steps[feature] * columns[feature]
-                quality = ndcg(trial)
-                if quality.mean() > reached + 1e-12:
+            performances = weighted_sums(weak_ndcgs, document_weights / document_weights.sum())
+            alphas = 0.5 * np.log((1 + performances) / np.maximum(1 - performances, _LEAST_ERROR))
+            for feature in np.argsort(-performances, kind="stable"):
+                trial = scores + alphas[feature] * columns[feature]
+                ndcgs = ndcg(trial)
+                if ndcgs.mean() > best_ndcg + 1e-12:
                     break
             else:
                 return
-            weights[feature] += steps[feature]
-            scores, attention, reached = trial, np.exp(-quality), quality.mean()
+            weights[feature] += alphas[feature]
+            scores, document_weights, best_ndcg = trial, np.exp(-ndcgs), ndcgs.mean()
             yield weights.copy()

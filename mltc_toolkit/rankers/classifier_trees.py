@@ -14,8 +14,10 @@ if TYPE_CHECKING:
 
     from mltc_toolkit.rankers.forest import Forest
 
-#: Trees that find the easy rows, and the odds of relevance from which a row is always kept.
-_SCOUTS, _HARD = 10, 0.05
+#: From this many rows on, the negatives are subsampled. A pilot model trains on about as many.
+_PILOT_ROWS, _PILOT_TREES = 50_000, 10
+#: A negative is always kept from these odds of relevance on, and otherwise in proportion to them.
+_HARD_NEGATIVE_ODDS, _LEAST_SAMPLING_RATE = 0.05, 0.05
 
 
 @dataclass
@@ -25,6 +27,7 @@ class ClassifierTrees(BoostedTrees):
     name = "gbdt"
     #: At most this many: few examples get fewer, which overfit less.
     trees: int = 400
+    #: The shrinkage of each tree.
     learning_rate: float = 0.06
 
     def __post_init__(self) -> None:
@@ -47,21 +50,23 @@ class ClassifierTrees(BoostedTrees):
         return min(self.trees, 120 + int((table.grades > 0).sum()) // 80)
 
     def dataset(self, table: FeatureTable) -> "lightgbm.Dataset":
-        """Most rows are plainly wrong. A sample of those, weighted up, teaches as much."""
+        """Local case-control sampling: few easy negatives, weighted up, teach as much as all."""
         import lightgbm
 
         relevant = table.grades > 0
-        if len(relevant) < 50_000:
+        if len(relevant) < _PILOT_ROWS:
             return lightgbm.Dataset(table.values, relevant)
-        some = slice(None, None, len(relevant) // 50_000)
-        quick = self.parameters() | {"learning_rate": 0.5, "max_delta_step": 2}
-        scouts = lightgbm.train(
-            quick, lightgbm.Dataset(table.values[some], relevant[some]), _SCOUTS
+        sample = slice(None, None, len(relevant) // _PILOT_ROWS)
+        pilot = lightgbm.train(
+            self.parameters() | {"learning_rate": 0.5, "max_delta_step": 2},
+            lightgbm.Dataset(table.values[sample], relevant[sample]),
+            _PILOT_TREES,
         )
-        odds = np.exp(self._compile(scouts.model_to_string()).scores(table.values))
-        chance = np.where(relevant, 1, np.clip(odds / _HARD, 0.05, 1))
-        kept = np.random.default_rng(self.settings.seed).random(len(chance)) < chance
-        return lightgbm.Dataset(table.values[kept], relevant[kept], weight=1 / chance[kept])
+        log_odds = self._compile(pilot.model_to_string()).scores(table.values)
+        negative_rates = np.clip(np.exp(log_odds) / _HARD_NEGATIVE_ODDS, _LEAST_SAMPLING_RATE, 1)
+        rates = np.where(relevant, 1, negative_rates)
+        kept = np.random.default_rng(self.settings.seed).random(len(rates)) < rates
+        return lightgbm.Dataset(table.values[kept], relevant[kept], weight=1 / rates[kept])
 
     def loads(self, text: str) -> None:
         super().loads(text)
@@ -71,7 +76,7 @@ class ClassifierTrees(BoostedTrees):
             raise ValueError("its trees are damaged") from error
 
     def score(self, table: FeatureTable) -> np.ndarray:
-        return self._forest.scores(padded(table.values, self._forest.paths.shape[2]))
+        return self._forest.scores(padded(table.values, self._forest.feature_count))
 
     def contributions(self, values: np.ndarray) -> np.ndarray:
         return self._forest.contributions(values)

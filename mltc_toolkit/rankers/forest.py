@@ -26,9 +26,9 @@ class Forest:
         self.thresholds = np.full(nodes, np.inf, np.float32)
         self.masks = np.zeros(nodes, np.uint32)
         self.leaves = np.zeros((len(blocks), MOST_LEAVES))
-        width = int(re.findall(r"\nmax_feature_idx=(\d+)", model)[0]) + 1
+        self.feature_count = int(re.findall(r"\nmax_feature_idx=(\d+)", model)[0]) + 1
         #: For each tree and leaf, what each feature's splits added on the way down.
-        self.paths = np.zeros((*self.leaves.shape, width), np.float32)
+        self.leaf_contributions = np.zeros((*self.leaves.shape, self.feature_count), np.float32)
         for tree, block in enumerate(blocks):
             fields = (line.partition("=") for line in block.splitlines())
             self._read_tree(tree, {name: values.split() for name, _, values in fields})
@@ -39,10 +39,10 @@ class Forest:
 
     def contributions(self, values: np.ndarray) -> np.ndarray:
         """Each split's change of the expected score, credited to its feature (Saabas's method)."""
-        fails = values[:, self.features] > self.thresholds
-        left = ~np.bitwise_or.reduce(fails * self.masks, axis=2)
-        reached = np.bitwise_count(~left & (left - np.uint32(1)))
-        return self.paths[np.arange(len(self.leaves)), reached].sum(axis=1)
+        goes_right = values[:, self.features] > self.thresholds
+        reachable = ~np.bitwise_or.reduce(goes_right * self.masks, axis=2)
+        exit_leaves = np.bitwise_count(~reachable & (reachable - np.uint32(1)))
+        return self.leaf_contributions[np.arange(len(self.leaves)), exit_leaves].sum(axis=1)
 
     def _read_tree(self, tree: int, fields: dict[str, list[str]]) -> None:
         features = list(map(int, fields["split_feature"]))
@@ -53,19 +53,20 @@ class Forest:
             rounded > exact, np.nextafter(rounded, np.float32(-np.inf)), rounded
         )
         # LightGBM numbers leaves -1, -2, ..., so they index this list from its end.
-        worth = list(map(float, fields["internal_value"] + fields["leaf_value"][::-1]))
+        node_values = list(map(float, fields["internal_value"] + fields["leaf_value"][::-1]))
 
         def visit(node: int, first: int) -> int:
             """Number the node's leaves from `first`, and return the next free number."""
             if node < 0:
-                self.leaves[tree, _SLOTS[first]] = worth[node]
+                self.leaves[tree, _SLOTS[first]] = node_values[node]
                 return first + 1
             left, right = int(fields["left_child"][node]), int(fields["right_child"][node])
             middle = visit(left, first)
             end = visit(right, middle)
             self.masks[tree, node] = (1 << middle) - (1 << first)
-            self.paths[tree, first:middle, features[node]] += worth[left] - worth[node]
-            self.paths[tree, middle:end, features[node]] += worth[right] - worth[node]
+            credited = self.leaf_contributions[tree, :, features[node]]
+            credited[first:middle] += node_values[left] - node_values[node]
+            credited[middle:end] += node_values[right] - node_values[node]
             return end
 
         visit(0 if features else -1, 0)

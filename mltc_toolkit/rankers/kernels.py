@@ -29,13 +29,13 @@ def discounted_gains(
 
 @njit(cache=True, nogil=True)
 def pairwise_hinge(
-    scores: np.ndarray, offsets: np.ndarray, grades: np.ndarray, corner: float
+    scores: np.ndarray, offsets: np.ndarray, grades: np.ndarray, huber_width: float
 ) -> tuple[float, np.ndarray]:
-    """The hinge loss over each document's (better, worse) pairs, and its slope by each score.
+    """The hinge loss over each document's (better, worse) pairs, and its gradient.
 
-    The hinge's corner is rounded over a width of `corner`. The pairs are never stored.
+    The hinge's corner is rounded over a width of `huber_width`. The pairs are never stored.
     """
-    loss, slopes = 0.0, np.zeros(len(scores))
+    loss, gradient = 0.0, np.zeros(len(scores))
     for document in range(len(offsets) - 1):
         start, end = offsets[document], offsets[document + 1]
         lowest = np.inf
@@ -44,13 +44,13 @@ def pairwise_hinge(
         for better in range(start, end):
             if grades[better] > lowest:
                 for worse in range(start, end):
-                    shortfall = 1 - scores[better] + scores[worse]
-                    if shortfall > 0 and grades[worse] < grades[better]:
-                        slope = min(shortfall / corner, 1.0)
-                        loss += slope * (shortfall - slope * corner / 2)
-                        slopes[better] -= slope
-                        slopes[worse] += slope
-    return loss, slopes
+                    violation = 1 - scores[better] + scores[worse]
+                    if violation > 0 and grades[worse] < grades[better]:
+                        slope = min(violation / huber_width, 1.0)
+                        loss += slope * (violation - slope * huber_width / 2)
+                        gradient[better] -= slope
+                        gradient[worse] += slope
+    return loss, gradient
 
 
 @njit(cache=True, nogil=True)
@@ -59,7 +59,7 @@ def ensemble_scores(
     roots: np.ndarray,
     weights: np.ndarray,
     columns: np.ndarray,
-    numbers: np.ndarray,
+    split_or_leaf_values: np.ndarray,
     lefts: np.ndarray,
 ) -> np.ndarray:
     """Each row's score from RankLib's trees, summed in single precision as RankLib does."""
@@ -68,6 +68,6 @@ def ensemble_scores(
         for tree in range(len(roots)):
             node = roots[tree]
             while columns[node] >= 0:
-                node = lefts[node] + (values[row, columns[node]] > numbers[node])
-            scores[row] += np.float64(numbers[node]) * weights[tree]
+                node = lefts[node] + (values[row, columns[node]] > split_or_leaf_values[node])
+            scores[row] += np.float64(split_or_leaf_values[node]) * weights[tree]
     return scores

@@ -27,9 +27,13 @@ _HIGHEST_GRADE = 30
 class BoostedTrees(Ranker):
     """A subclass adds its objective to `parameters`. `model` is LightGBM's text."""
 
+    #: The number of trees.
     trees: int = 300
+    #: The most leaves of a tree.
     leaves: int = 31
+    #: The shrinkage of each tree.
     learning_rate: float = 0.05
+    #: The fewest rows in a leaf.
     min_leaf_rows: int = 20
     #: With validation rows, stop after this many trees that bring no gain.
     patience: int = 50
@@ -154,9 +158,9 @@ class LambdaMart(BoostedTrees):
                 f"'{table.document_ids[int(sizes.argmax())]}' has {sizes.max():,}. "
                 "Use fewer candidates."
             )
-        if len(odd := grades[(grades % 1 != 0) | (grades > _HIGHEST_GRADE)]):
+        if len(invalid := grades[(grades % 1 != 0) | (grades > _HIGHEST_GRADE)]):
             raise MltcError(
-                f"LambdaMART takes whole grades up to {_HIGHEST_GRADE}, not {odd[0]:g}. "
+                f"LambdaMART takes whole grades up to {_HIGHEST_GRADE}, not {invalid[0]:g}. "
                 "The rankers adarank and svmrank take any."
             )
         return lightgbm.Dataset(table.values, grades, group=sizes[sizes > 0])

@@ -79,8 +79,8 @@ class RankLib(Ranker):
         log.info(
             "The rows are sorted by grade, which would mislead RankLib. It gets them shuffled."
         )
-        chance = np.random.default_rng(self.settings.seed).random(len(documents))
-        rows = np.lexsort((chance, documents))
+        random_keys = np.random.default_rng(self.settings.seed).random(len(documents))
+        rows = np.lexsort((random_keys, documents))
         return replace(
             table, labels=table.labels[rows], grades=table.grades[rows], values=table.values[rows]
         )

@@ -9,7 +9,7 @@ from mltc_toolkit.core.table import FeatureTable
 from mltc_toolkit.rankers.linear import LinearRanker, weighted_sums
 
 #: L-BFGS needs a slope everywhere, so the hinge's corner is rounded over this width.
-_CORNER = 0.01
+_HUBER_WIDTH = 0.01
 
 
 @dataclass
@@ -20,6 +20,7 @@ class SvmRank(LinearRanker):
     heading = "## Coordinate Ascent"  # RankLib's plain weighted sum; it has no SVM
     #: The weight of the mean document's loss against that of the weights' size.
     c: float = 20.0
+    #: The most steps of L-BFGS.
     iterations: int = 500
 
     def __post_init__(self) -> None:
@@ -39,13 +40,14 @@ class SvmRank(LinearRanker):
         cost = self.c / len(table)
         # The search runs in whitened coordinates: the optimum is the same, and it takes far fewer
         # steps when features are correlated or on different scales.
-        spread, axes = np.linalg.eigh(cost * np.einsum("ij,ik->jk", values, values))
-        basis = axes / np.sqrt(1 + spread.clip(min=0))
+        eigenvalues, eigenvectors = np.linalg.eigh(cost * np.einsum("ij,ik->jk", values, values))
+        basis = eigenvectors / np.sqrt(1 + eigenvalues.clip(min=0))
 
         def objective(point: np.ndarray) -> tuple[float, np.ndarray]:
             weights = basis @ point
-            loss, slopes = pairwise_hinge(weighted_sums(values, weights), offsets, grades, _CORNER)
-            gradient = weights + cost * np.einsum("ij,i->j", values, slopes)
+            scores = weighted_sums(values, weights)
+            loss, score_gradient = pairwise_hinge(scores, offsets, grades, _HUBER_WIDTH)
+            gradient = weights + cost * np.einsum("ij,i->j", values, score_gradient)
             return weights @ weights / 2 + cost * loss, gradient @ basis
 
         with progress("Training SVM-Rank") as advance:

@@ -40,7 +40,7 @@ def parse_linear(text: str) -> tuple[np.ndarray, float]:
     """The weights and the intercept, which has the id 0. A repeated id's weights add."""
     terms = [_term(pair) for pair in body_of(text).split()]
     if title_of(text) == "adarank":
-        terms = _sound_rounds(terms)
+        terms = _finite_rounds(terms)
     weights: dict[int, float] = {}
     for feature, weight in terms:
         if not math.isfinite(weight):
@@ -58,7 +58,7 @@ def _term(pair: str) -> tuple[int, float]:
     raise ValueError(f"{pair[:40]!r} is not a FEATURE:WEIGHT pair")
 
 
-def _sound_rounds(rounds: list[tuple[int, float]]) -> list[tuple[int, float]]:
+def _finite_rounds(rounds: list[tuple[int, float]]) -> list[tuple[int, float]]:
     """RankLib's AdaRank divides by zero on a perfect feature, and after an underflow."""
     feature, weight = rounds[0]
     if weight == math.inf:
@@ -66,12 +66,12 @@ def _sound_rounds(rounds: list[tuple[int, float]]) -> list[tuple[int, float]]:
             "Feature %d is perfect to RankLib, with an infinite weight. It ranks alone.", feature
         )
         return [(feature, 1.0)]
-    sound = list(takewhile(lambda term: math.isfinite(term[1]), rounds))
-    if 0 < len(sound) < len(rounds):
+    finite = list(takewhile(lambda term: math.isfinite(term[1]), rounds))
+    if 0 < len(finite) < len(rounds):
         log.warning(
-            "RankLib's weights are finite only up to round %d. The rest are left out.", len(sound)
+            "RankLib's weights are finite only up to round %d. The rest are left out.", len(finite)
         )
-    return sound or rounds
+    return finite or rounds
 
 
 class Ensemble(NamedTuple):
@@ -82,7 +82,7 @@ class Ensemble(NamedTuple):
     #: A split's column, or -1 for a leaf.
     columns: np.ndarray
     #: A split's threshold, or a leaf's output.
-    numbers: np.ndarray
+    split_or_leaf_values: np.ndarray
     #: The node for values up to the threshold. The next node takes the others.
     lefts: np.ndarray
 
