@@ -10,6 +10,7 @@ from .errors import MltcError as MltcError
 from .formats.public import read_documents as read_documents
 from .formats.public import read_thesaurus as read_thesaurus
 from .model.classifier import Classifier as Classifier
+from .postprocess.policy import Policy as Policy
 from .stages.threshold import threshold as threshold
 
 __version__: str

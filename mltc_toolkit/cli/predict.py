@@ -13,6 +13,7 @@ from mltc_toolkit.cli.common import (
     Scheduler,
     in_language_of,
 )
+from mltc_toolkit.cli.policy import Exclude, Max, MostSpecific, Only
 from mltc_toolkit.cli.terminal import printable
 from mltc_toolkit.core.suggestion import Suggestions
 from mltc_toolkit.errors import MltcError
@@ -43,6 +44,10 @@ def predict(
         Literal["trec", "jsonl", "csv", "table"] | None,
         typer.Option(help="Default: by the output's extension; a table on a terminal, else jsonl."),
     ] = None,
+    exclude: Exclude = None,
+    only: Only = None,
+    most_specific: MostSpecific = False,
+    max: Max = None,
     scheduler: Scheduler = None,
     output: Output = None,
     *,
@@ -52,6 +57,7 @@ def predict(
     from mltc_toolkit.formats import read_documents
     from mltc_toolkit.formats.runs.suggestions import WRITERS
     from mltc_toolkit.model.classifier import Classifier
+    from mltc_toolkit.postprocess.policy import Policy
 
     chosen = format or _format_of(output)
     if explain and chosen == "trec":
@@ -59,9 +65,10 @@ def predict(
             "A TREC run has no place for explanations. Use --format jsonl, csv or table."
         )
     settings = common.settings()
+    policy = Policy(exclude=exclude, only=only, most_specific=most_specific, max=max)
     classifier = Classifier.load(model, jobs=settings.jobs, scheduler=scheduler)
     stream = read_documents(documents, in_language_of(classifier, settings), classifier.thesaurus_)
-    found = classifier.suggest(stream, top=top, cutoff=cutoff, explain=explain)
+    found = classifier.suggest(stream, top=top, cutoff=cutoff, explain=explain, policy=policy)
     with open_output(output) as destination:
         {**WRITERS, "table": _write_table}[chosen](found, destination, explain)
 

@@ -32,6 +32,7 @@ from mltc_toolkit.model.inputs import (
 from mltc_toolkit.model.suggesting import Suggest
 from mltc_toolkit.model.vocabulary_changes import carried_over
 from mltc_toolkit.parallel import map_batches
+from mltc_toolkit.postprocess.policy import Policy
 from mltc_toolkit.registry import registry
 
 _BATCH = 256
@@ -93,9 +94,11 @@ class Classifier:
         top: int | None = None,
         cutoff: float | None = None,
         explain: bool = False,
+        policy: Policy | None = None,
     ) -> Iterator[Suggestions]:
         """Stream each document's decided labels; with `top` or `cutoff`, its ranking instead."""
-        task = Suggest(self._fitted(), top, cutoff, explain)
+        rules = (policy or Policy()).rules(self.thesaurus_)
+        task = Suggest(self._fitted(), top, cutoff, explain, rules)
         settings = replace(task.model.method.settings, jobs=self.jobs, scheduler=self.scheduler)
         total = len(documents) if isinstance(documents, Sized) else None
         batches = batched(as_documents(documents), _BATCH)

@@ -1,15 +1,19 @@
 """The work on one batch of `predict`, wherever it runs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import pairwise, repeat
 from numbers import Integral, Real
 
 import numpy as np
 
 from mltc_toolkit.core.corpus import Corpus
+from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.suggestion import Suggestion, Suggestions
+from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.errors import MltcError
 from mltc_toolkit.model.fitted import Model
 from mltc_toolkit.model.inputs import check_kind
+from mltc_toolkit.postprocess.policy import Rules, label_positions
 
 #: How deep a ranking goes when only a cutoff limits it.
 _DEPTH = 100
@@ -21,6 +25,7 @@ class Suggest:
     top: int | None
     cutoff: float | None
     explain: bool
+    rules: Rules = field(default_factory=Rules)
 
     def __post_init__(self) -> None:
         top, cutoff = self.top, self.cutoff
@@ -32,24 +37,51 @@ class Suggest:
             raise MltcError(f"cutoff must be a probability, from 0 to 1, not {cutoff:g}.")
 
     def __call__(self, documents: Corpus) -> list[Suggestions]:
-        method, thesaurus = self.model.method, self.model.thesaurus
+        shown, decided = self.runs(documents)
+        results = _as_suggestions(documents, shown, decided, self.model.thesaurus)
+        if self.explain:
+            for document, found in zip(documents, results, strict=True):
+                reasons = self.model.method.explain(document, [label.id for label in found.labels])
+                for label, explanation in zip(found.labels, reasons, strict=True):
+                    label.explanation = explanation
+        return results
+
+    def runs(self, documents: Corpus) -> tuple[Run, Run]:
+        """The labels to show, and the decided ones."""
+        method, thesaurus, rules = self.model.method, self.model.thesaurus, self.rules
         check_kind(documents, method)
         top = min(self.top or len(thesaurus), len(thesaurus))
         prediction = method.predict(documents, top if self.top else _DEPTH)
-        shown = prediction.decided
-        if self.top is not None or self.cutoff is not None:
-            shown = prediction.ranking.top(top)
+        decided = rules.trim(rules.restrict(prediction.decided, thesaurus), thesaurus)
+        if self.top is None and self.cutoff is None:
+            return decided, decided
+        shown = rules.restrict(prediction.ranking, thesaurus).top(top)
         if self.cutoff is not None:
             shown = shown.where(shown.scores >= self.cutoff)
-        results, names, index = [], thesaurus.names, thesaurus.index
-        for row, document in enumerate(documents):
-            scores, decided = shown.ranking(row), prediction.decided.ranking(row)
-            reasons = (
-                method.explain(document, list(scores)) if self.explain else [None] * len(scores)
-            )
-            labels = [  # adding zero turns a score of -0.0 into 0.0
-                Suggestion(label, names[index[label]], score + 0.0, label in decided, why)
-                for (label, score), why in zip(scores.items(), reasons, strict=True)
-            ]
-            results.append(Suggestions(str(document.id), labels))
-        return results
+        return rules.trim(shown, thesaurus), decided
+
+
+def _as_suggestions(
+    documents: Corpus, shown: Run, decided: Run, thesaurus: Thesaurus
+) -> list[Suggestions]:
+    """Column by column: a loop over the pairs would take as long as some methods do."""
+    positions, width = label_positions(shown, thesaurus), np.int64(len(thesaurus))
+    decided_pairs = decided.rows * width + label_positions(decided, thesaurus)
+    is_decided = np.isin(shown.rows * width + positions, decided_pairs)
+    concepts = positions.tolist()
+    labels = list(
+        map(
+            Suggestion,
+            map(thesaurus.ids.__getitem__, concepts),
+            map(thesaurus.names.__getitem__, concepts),
+            (shown.scores + 0.0).tolist(),  # adding zero turns -0.0 into 0.0
+            is_decided.tolist(),
+            repeat(None),
+            map(thesaurus.notations.__getitem__, concepts),
+        )
+    )
+    bounds = pairwise(shown.offsets.tolist())
+    return [
+        Suggestions(str(document.id), labels[start:end])
+        for document, (start, end) in zip(documents, bounds, strict=True)
+    ]

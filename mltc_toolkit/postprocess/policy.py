@@ -91,13 +91,13 @@ class Rules:
         """The step before the threshold: only the allowed labels remain."""
         if self.allowed is None:
             return ranking
-        labels = _positions(ranking, thesaurus)
+        labels = label_positions(ranking, thesaurus)
         return ranking.where(np.where(labels < 0, self.allows_unknown, self.allowed[labels]))
 
     def trim(self, chosen: Run, thesaurus: Thesaurus) -> Run:
         """The step after the threshold: broader labels go, and then those past the maximum."""
         if self.broader is not None:
-            labels, width = _positions(chosen, thesaurus), len(thesaurus)
+            labels, width = label_positions(chosen, thesaurus), len(thesaurus)
             known = labels >= 0
             assigned = csr(chosen.offsets, labels.clip(min=0), known.astype(np.float32), width)
             rows, displaced = (assigned @ self.broader).nonzero()
@@ -167,7 +167,7 @@ def _strictly_broader(thesaurus: Thesaurus) -> sparse.csr_array:
     return sparse.csr_array(ancestors - ancestors.multiply(ancestors.T))
 
 
-def _positions(run: Run, thesaurus: Thesaurus) -> np.ndarray:
+def label_positions(run: Run, thesaurus: Thesaurus) -> np.ndarray:
     """Each pair's label as a position in the thesaurus, or -1."""
     used, pairs = np.unique(run.labels, return_inverse=True)
     found = (thesaurus.find(run.label_ids[label]) for label in used.tolist())
