@@ -44,7 +44,9 @@ class LabelMatching(Component):
 
         for document in documents:
             labels = tuple(dict.fromkeys(spell(label, document) for label in document.labels))
-            yield document if labels == document.labels else replace(document, labels=labels)
+            rejected = tuple(dict.fromkeys(spell(label, document) for label in document.rejected))
+            same = (labels, rejected) == (document.labels, document.rejected)
+            yield document if same else replace(document, labels=labels, rejected=rejected)
         problems.report()
 
 

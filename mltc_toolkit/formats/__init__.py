@@ -12,7 +12,7 @@ from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.files.options import InputOptions
 from mltc_toolkit.formats.documents.corpora import CorpusReader
-from mltc_toolkit.formats.documents.fields import Columns
+from mltc_toolkit.formats.records.fields import Columns
 from mltc_toolkit.formats.runs.gold import gold_from
 from mltc_toolkit.formats.thesauri.reading import thesaurus_from
 from mltc_toolkit.registry import Register, hookimpl
@@ -25,7 +25,8 @@ READING = (InputOptions, Columns, LabelMatching, "source")
 
 @hookimpl
 def register_sources(register: Register) -> None:
-    from mltc_toolkit.formats.documents import annif, eu_law, json_records, mulan, plain, tables, xc
+    from mltc_toolkit.formats.documents import annif, eu_law, mulan, plain, xc
+    from mltc_toolkit.formats.records import json_records, tables
     from mltc_toolkit.formats.runs import qrels
     from mltc_toolkit.formats.thesauri import skos
 

@@ -1,28 +1,43 @@
-"""Chooses among the languages of a thesaurus."""
+"""Languages as files name them: in a record's field, a column's name or an RDF tag."""
 
 import re
-from collections.abc import Sequence
-
-from mltc_toolkit.core.languages import same_language
+from functools import lru_cache
 
 _TAGGED_COLUMN = re.compile(
-    r"\s*((?:pref|alt)?_?labels?|name|synonyms)[_@ ](?!id\b|uri\b)([a-z]{2,3}(?:-\w+)?)\s*", re.I
+    r"\s*(?:skos[:.])?(?:(?P<preferred>(?:pref(?:erred)?[_ ]?)?(?:label|name|term)s?)"
+    r"|(?:alt|hidden)[_ ]?labels?|synonyms?)(?:[_@ .:-]| ?[(\[])"
+    r"(?!(?:id|alt|new)\b)(?P<tag>[a-z]{2,3}(?:[-_][a-z0-9]{2,4})?)[)\]]?\s*",
+    re.I,
 )
 
 
-def header_languages(header: Sequence[str]) -> set[str]:
-    """The languages of columns such as `label_fi`."""
-    return {found[2].lower() for found in map(_TAGGED_COLUMN.fullmatch, header) if found}
+@lru_cache(maxsize=1024)
+def iso_code(language: str) -> str:
+    """`de` for `de`, `de-DE`, `ger`, `deu` and `German`. Empty if it names no single language."""
+    from iso639 import Lang, is_language
+
+    # Publishers also give a URI that ends in the code.
+    primary = re.split("[-_ (]", language.strip().rpartition("/")[2].lower())[0]
+    for spelling in (primary, primary.title()):
+        if is_language(spelling, ("pt1", "pt2b", "pt3", "name")):
+            found = Lang(spelling)
+            return "" if found.scope() == "Special" else found.pt1 or found.pt3 or found.pt2b
+    return ""
 
 
-def in_language(header: Sequence[str], language: str) -> list[str]:
-    """The header with `label_fi` as `label`, if that is the language or the only one there is."""
-    tags = header_languages(header)
-    suitable = [tag for tag in tags if len(tags) == 1 or same_language(tag, language)]
-    chosen = min(suitable, key=lambda tag: (tag != language.lower(), tag), default=None)
-    return [
-        found[1]
-        if (found := _TAGGED_COLUMN.fullmatch(name)) and found[2].lower() == chosen
-        else name
-        for name in header
-    ]
+@lru_cache(maxsize=1024)
+def standard_tag(tag: str) -> str:
+    """`de-ch` for `de_CH` and `ger-CH`."""
+    primary, *rest = re.split("[-_]", tag.strip().lower())
+    return "-".join([(len(primary) == 3 and iso_code(primary)) or primary, *rest])
+
+
+def name_column(column: str) -> tuple[str, bool] | None:
+    """The language of a column such as `label_fi`, and whether it holds preferred names."""
+    from iso639 import is_language
+
+    found = _TAGGED_COLUMN.fullmatch(column)
+    # ISO 639-3 would make a language of most three letters, as in `name_old`.
+    if found and is_language(re.split("[-_]", found["tag"].lower())[0], ("pt1", "pt2b", "pt2t")):
+        return standard_tag(found["tag"]), bool(found["preferred"])
+    return None

@@ -9,7 +9,7 @@ from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.files.tables import unquoted
 from mltc_toolkit.formats.base import Source
 from mltc_toolkit.formats.documents.label_cells import URI, unbracketed
-from mltc_toolkit.formats.documents.tables import has_header
+from mltc_toolkit.formats.records.tables import has_header
 
 _SUBJECTS = rf'"? *(?:(?:{URI}|\d+)[ ,;|]*)++"?'
 _DOCUMENT = re.compile(rf"[^\t]*\t{_SUBJECTS}\s*")

@@ -17,6 +17,7 @@ from mltc_toolkit.formats.choosing import choose, reads, recognise
 from mltc_toolkit.formats.documents.ids import SeenIds
 from mltc_toolkit.formats.documents.plain import TextSource
 from mltc_toolkit.formats.documents.sidecars import SIDECARS, with_sidecar
+from mltc_toolkit.formats.languages import iso_code
 
 
 class CorpusReader:
@@ -100,4 +101,7 @@ class CorpusReader:
             labels=tuple(dict.fromkeys(filter(None, map(clean_name, document.labels)))),
             date=document.date,
             features=document.features,
+            language=document.language and iso_code(document.language),
+            metadata=document.metadata,
+            rejected=tuple(dict.fromkeys(filter(None, map(clean_name, document.rejected)))),
         )

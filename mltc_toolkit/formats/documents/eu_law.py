@@ -12,8 +12,9 @@ from mltc_toolkit.files.markup import read_xml, root_name
 from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.formats.base import Source
 from mltc_toolkit.formats.documents.dates import find_date
-from mltc_toolkit.formats.documents.mapping import concepts_from, documents_from
-from mltc_toolkit.formats.documents.records import Record
+from mltc_toolkit.formats.documents.mapping import documents_from
+from mltc_toolkit.formats.records.records import Record
+from mltc_toolkit.formats.thesauri.mapping import concepts_from
 
 _PARTS_OF_AN_ACT = ("header", "recitals", "main_body", "attachments")
 
@@ -59,7 +60,7 @@ class EurlexActSource(Source):
         for line, act in json_values(file):
             if not isinstance(act, dict):
                 raise file.error(line, "expected an object that describes an act")
-            parts = (act.get(part) or [] for part in _PARTS_OF_AN_ACT)
+            parts = (act.pop(part, None) or [] for part in _PARTS_OF_AN_ACT)
             act["text"] = [
                 p for part in parts for p in (part if isinstance(part, list) else [part])
             ]

@@ -2,20 +2,17 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from functools import cache, partial
+from functools import partial
 
 from mltc_toolkit.core.corpus import Document
-from mltc_toolkit.core.languages import same_language
-from mltc_toolkit.core.progress import log
-from mltc_toolkit.core.thesaurus import Concept
 from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.files.unicode import clean
 from mltc_toolkit.formats.base import Source
 from mltc_toolkit.formats.documents.dates import AmbiguousDate, DateReader
-from mltc_toolkit.formats.documents.fields import CONCEPT_FIELDS, DOCUMENT_FIELDS, Columns
-from mltc_toolkit.formats.documents.label_cells import LabelSplitter, split_list, unbracketed
-from mltc_toolkit.formats.documents.records import Record, Records
-from mltc_toolkit.formats.languages import header_languages, in_language
+from mltc_toolkit.formats.documents.label_cells import LabelSplitter, split_list
+from mltc_toolkit.formats.languages import iso_code
+from mltc_toolkit.formats.records.fields import DOCUMENT_FIELDS
+from mltc_toolkit.formats.records.records import Record, Records
 
 
 def documents_from(given: Iterable[Record], file: InputFile, source: Source) -> Iterator[Document]:
@@ -52,6 +49,9 @@ def documents_from(given: Iterable[Record], file: InputFile, source: Source) -> 
             labels=tuple(records.items(record, "labels", partial(splitter.split, record.line))),
             date=date_of(record),
             features=features,
+            language=iso_code(next(iter(records.items(record, "language", split_list)), "")),
+            metadata=_metadata(record, records),
+            rejected=tuple(records.items(record, "rejected", partial(splitter.split, record.line))),
         )
 
 
@@ -68,38 +68,13 @@ def _features(record: Record, file: InputFile) -> dict[str, float] | None:
     raise file.error(record.line, "every feature must be a finite number")
 
 
-def concepts_from(given: Iterable[Record], file: InputFile) -> Iterator[Concept]:
-    localised = cache(partial(_localised, file))
-    given = (Record(line, localised(header), values) for line, header, values in given)
-    records = Records(given, CONCEPT_FIELDS, file)
-    for number, record in enumerate(records):
-        if number == 0:
-            records.require(record, "concept_name", "concept_id")
-        name = records.text(record, "concept_name", " ")
-        has_ids = "concept_id" in records.layout(record)
-        identifier = unbracketed(records.text(record, "concept_id", "-")) if has_ids else name
-        if not identifier:
-            raise file.error(record.line, "this concept has no id", "Give it one, or remove it")
-        flags = {str(flag).strip().lower() for flag in records.values(record, "deprecated")}
-        yield Concept(
-            id=identifier,
-            label=name,
-            synonyms=tuple(records.items(record, "synonyms", split_list)),
-            parents=tuple(records.items(record, "parents", split_list)),
-            notation=records.text(record, "notation"),
-            deprecated=bool(flags & {"true", "yes", "y", "1", "x"}),
-            successors=tuple(records.items(record, "successors", split_list)),
-        )
-
-
-def _localised(file: InputFile, header: tuple[str, ...]) -> tuple[str, ...]:
-    language, tags = file.settings.language, sorted(header_languages(header))
-    if not tags or Columns.create(file.settings).concept_name is not None:
-        return header
-    if any(same_language(tag, language) for tag in tags):
-        log.info("%s has names in: %s. Using '%s'.", file.name, ", ".join(tags), language)
-    else:
-        instead = f"those in '{tags[0]}'" if len(tags) == 1 else "ids"
-        message = "%s has no names in '%s', so %s are used. --language chooses among: %s."
-        log.warning(message, file.name, language, instead, ", ".join(tags))
-    return tuple(in_language(header, language))
+def _metadata(record: Record, records: Records) -> dict[str, str | tuple[str, ...]]:
+    used = {at for positions in records.layout(record).values() for at in positions}
+    metadata: dict[str, str | tuple[str, ...]] = {}
+    for at, (name, value) in enumerate(zip(record.header, record.values, strict=True)):
+        if at not in used and name and value:
+            if isinstance(value, str):
+                metadata[name] = clean(value)
+            elif isinstance(value, list) and all(isinstance(item, str) for item in value):
+                metadata[name] = tuple(map(clean, value))
+    return metadata

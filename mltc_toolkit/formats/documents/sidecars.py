@@ -6,10 +6,10 @@ from itertools import islice
 from mltc_toolkit.core.corpus import Document
 from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.formats.base import Source
-from mltc_toolkit.formats.documents.json_records import json_records
 from mltc_toolkit.formats.documents.label_cells import unbracketed
 from mltc_toolkit.formats.documents.mapping import documents_from
-from mltc_toolkit.formats.documents.records import Record
+from mltc_toolkit.formats.records.json_records import json_records
+from mltc_toolkit.formats.records.records import Record
 
 #: The first of these that stands beside `name.txt` is read.
 SIDECARS = (".tsv", ".key", ".json")

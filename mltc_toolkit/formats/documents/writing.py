@@ -16,8 +16,11 @@ def write_documents(documents: Iterable[Document], destination: Destination) -> 
             if document.text or document.features is None:
                 record["text"] = document.text
             record["labels"] = document.labels
-            if document.date:
-                record["date"] = document.date
+            for field in ("rejected", "date", "language"):
+                if value := getattr(document, field):
+                    record[field] = value
+            if document.metadata:
+                record["metadata"] = dict(document.metadata)
             if document.features is not None:
                 record["features"] = dict(document.features)
             stream.write(json.dumps(record, ensure_ascii=False) + "\n")

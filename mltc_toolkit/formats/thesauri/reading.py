@@ -1,6 +1,6 @@
 """Makes one sound thesaurus from the concepts that sources read."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from mltc_toolkit.core.progress import Problems
@@ -10,20 +10,27 @@ from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.files.unicode import clean_name
 from mltc_toolkit.formats.choosing import choose, reads, recognise
 from mltc_toolkit.formats.documents.label_cells import unbracketed
+from mltc_toolkit.formats.thesauri.naming import Naming
 
 
-def thesaurus_from(files: Iterable[InputFile], problems: Problems) -> Thesaurus:
+def thesaurus_from(files: Sequence[InputFile], problems: Problems) -> Thesaurus:
     concepts: dict[str, Concept] = {}
     for file in files:
         concept = None
-        for concept in map(_cleaned, _concepts(file, problems)):
-            if (earlier := concepts.get(concept.id)) is not None:
-                if concept == earlier or "" != concept.label != earlier.label != "":
-                    problems.add("repeated concept ids", f"'{concept.id}' in {file.name}")
+        for concept in _concepts(file, problems):
+            identifier = clean_name(concept.id)
+            if (earlier := concepts.get(identifier)) is not None:
+                labels = {clean_name(earlier.label), clean_name(concept.label)} - {""}
+                if concept == earlier or len(labels) > 1:
+                    problems.add("repeated concept ids", f"'{identifier}' in {file.name}")
                 concept = _merged(earlier, concept)
-            concepts[concept.id] = concept
+            concepts[identifier] = concept
         if concept is None:
             raise file.error(None, "it holds no concepts")
+    naming = Naming(concepts.values(), files[0].settings.languages)
+    for identifier, concept in concepts.items():
+        concepts[identifier] = _finished(identifier, concept, naming)
+    naming.report(", ".join(file.name for file in files))
     thesaurus = Thesaurus.from_concepts(_linked(concepts, problems))
     for loop in thesaurus.loops():
         problems.add("loops in the hierarchy", ", ".join(thesaurus.ids[at] for at in loop[:10]))
@@ -43,34 +50,53 @@ def _concepts(file: InputFile, problems: Problems) -> Iterator[Concept]:
                 problems.add("skipped files that hold no thesaurus", member.name)
 
 
-def _cleaned(concept: Concept) -> Concept:
-    def ids(given: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(filter(None, (unbracketed(clean_name(other)) for other in given)))
-
-    label, *synonyms = map(clean_name, (concept.label, *concept.synonyms))
+def _finished(identifier: str, concept: Concept, naming: Naming) -> Concept:
+    label, synonyms = naming.choose(concept)
+    label, *others = _distinct((label, *synonyms))
     return Concept(
-        id=clean_name(concept.id),
+        id=identifier,
         label=label,
-        synonyms=tuple(name for name in dict.fromkeys(synonyms) if name not in ("", label)),
-        parents=ids(concept.parents),
+        synonyms=tuple(others),
+        parents=_ids(concept.parents),
         notation=clean_name(concept.notation),
         deprecated=concept.deprecated,
-        successors=ids(concept.successors),
+        successors=_ids(concept.successors),
+        names={tag: _distinct(row) for tag, row in concept.names.items() if any(row)},
+        schemes=_ids(concept.schemes),
+        collections=_ids(concept.collections),
+        types=_ids(concept.types),
     )
+
+
+def _distinct(names: tuple[str, ...]) -> tuple[str, ...]:
+    """Clean names, each once. Only the first, the preferred one, may be empty."""
+    if len(names) == 1:
+        return (clean_name(names[0]),)
+    return tuple(dict.fromkeys([clean_name(names[0]), *filter(None, map(clean_name, names[1:]))]))
+
+
+def _ids(given: tuple[str, ...]) -> tuple[str, ...]:
+    return given and tuple(filter(None, (unbracketed(clean_name(other)) for other in given)))
 
 
 def _merged(first: Concept, second: Concept) -> Concept:
     """A table may give a concept one row for each parent. A second name becomes a synonym."""
-    return _cleaned(
-        Concept(
-            id=first.id,
-            label=first.label or second.label,
-            synonyms=(*first.synonyms, second.label, *second.synonyms),
-            parents=first.parents + second.parents,
-            notation=first.notation or second.notation,
-            deprecated=first.deprecated or second.deprecated,
-            successors=first.successors + second.successors,
-        )
+    names = dict(first.names)
+    for tag, row in second.names.items():
+        earlier = names.get(tag, ("",))
+        names[tag] = (earlier[0] or row[0], *earlier[1:], *row)
+    return Concept(
+        id=first.id,
+        label=first.label or second.label,
+        synonyms=(*first.synonyms, second.label, *second.synonyms),
+        parents=first.parents + second.parents,
+        notation=first.notation or second.notation,
+        deprecated=first.deprecated or second.deprecated,
+        successors=first.successors + second.successors,
+        names=names,
+        schemes=first.schemes + second.schemes,
+        collections=first.collections + second.collections,
+        types=first.types + second.types,
     )
 
 

@@ -1,50 +1,25 @@
-"""SKOS and SKOS-XL thesauri in the usual RDF syntaxes."""
+"""Thesauri in RDF: SKOS, SKOS-XL, ISO 25964, and the vocabularies of the GND, MeSH and LCSH."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
-from typing import Any
 
-from mltc_toolkit.core.languages import same_language
-from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.thesaurus import Concept
 from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.files.rdf import SYNTAX_OF_SUFFIX, rdf_syntax, read_triples
 from mltc_toolkit.formats.base import Source
+from mltc_toolkit.formats.languages import standard_tag
+from mltc_toolkit.formats.thesauri import vocabularies
+from mltc_toolkit.formats.thesauri.vocabularies import INVERSES, SKOS, means_retired
 
-_SKOS = "http://www.w3.org/2004/02/skos/core#"
-_XL = "http://www.w3.org/2008/05/skos-xl#"
-_RDFS = "http://www.w3.org/2000/01/rdf-schema#"
-
-#: The properties that point to text, and those that point to resources, by their part here.
-_TEXTS = {
-    _SKOS + "prefLabel": "preferred",
-    _SKOS + "altLabel": "alternative",
-    _SKOS + "hiddenLabel": "alternative",
-    _RDFS + "label": "plain",
-    _XL + "literalForm": "form",
-}
-_LINKS = {
-    _XL + "prefLabel": "preferred",
-    _XL + "altLabel": "alternative",
-    _XL + "hiddenLabel": "alternative",
-    _SKOS + "broader": "broader",
-    _SKOS + "narrower": "narrower",
-    _SKOS + "notation": "notation",
-    _RDFS + "subClassOf": "superclass",
-    "http://www.w3.org/2002/07/owl#deprecated": "deprecated",
-    "http://purl.org/dc/terms/isReplacedBy": "successor",
-}
-_TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
-
-#: How well a label's language suits, from best to worst.
-_EXACT, _REGIONAL, _UNTAGGED, _NONE = range(4)
-_FALLBACKS = {_REGIONAL: "a regional variant", _UNTAGGED: "an untagged name", _NONE: "the id"}
+_NAME_ROLES = ("preferred", "alternative", "plain", "form")
+#: A language tag, which may be empty, and a text.
+Name = tuple[str, str]
 
 
 class SkosSource(Source):
-    """A SKOS or SKOS-XL thesaurus in Turtle, RDF/XML, N-Triples or JSON-LD."""
+    """A SKOS or SKOS-XL thesaurus in Turtle, RDF/XML, N-Triples or JSON-LD; the GND; MeSH."""
 
     name = "skos"
     suffixes = tuple(SYNTAX_OF_SUFFIX)
@@ -53,111 +28,174 @@ class SkosSource(Source):
         return rdf_syntax(file) is not None
 
     def concepts(self, file: InputFile) -> Iterator[Concept]:
-        graph = _Graph(read_triples(file), self.settings.language)
-        ids, links = graph.concept_ids(), graph.links
+        graph = _Graph(file)
+        links, retired = graph.links, graph.retired()
+        ids, hierarchy = graph.concept_ids(retired), links["broader"] or links["ancestor"]
+        if not ids:  # an ontology, whose classes serve as concepts
+            ids, hierarchy = graph.named_classes(), links["superclass"]
         if not ids:
-            raise file.error(None, "it has no skos:Concept")
-        for parent, children in links["narrower"].items():
-            for child in children:
-                links["broader"][child].append(parent)
-        fits: Counter[int] = Counter()
+            raise file.error(None, "it has no skos:Concept, and no class with a name")
+
+        @cache
+        def with_superclasses(*types: str) -> tuple[str, ...]:
+            return tuple(sorted(_reached(types, links["superclass"]) - {SKOS + "Concept"}))
+
+        def linked(role: Mapping[str, list[str]], uri: str) -> tuple[str, ...]:
+            # An excerpt of a thesaurus rightly points to concepts that it does not hold.
+            return tuple(ids.intersection(role[uri])) if uri in role else ()
+
         for uri in sorted(ids):
-            fit, name, synonyms = graph.names(uri)
-            deprecated = graph.is_deprecated(uri)
-            fits[fit] += not deprecated
+            names = graph.names(uri)
+            label, *synonyms = names.pop("", ("",))
+            groups = links["collection"].get(uri)
             yield Concept(
                 id=uri,
-                label=name,
-                synonyms=synonyms,
-                # An excerpt of a thesaurus rightly points to parents that it does not hold.
-                parents=tuple(ids.intersection(links["broader"].get(uri, ()))),
-                notation=min(links["notation"].get(uri, ()), default=""),
-                deprecated=deprecated,
-                successors=tuple(ids.intersection(links["successor"].get(uri, ()))),
+                label=label,
+                synonyms=tuple(synonyms),
+                parents=linked(hierarchy, uri),
+                notation=min(links["notation"].get(uri, ("",))),
+                deprecated=uri in retired,
+                successors=linked(links["successor"], uri),
+                names=names,
+                schemes=tuple(links["scheme"].get(uri, ())),
+                collections=tuple(_reached(groups, links["collection"])) if groups else (),
+                types=with_superclasses(*links["type"].get(uri, ())),
             )
-        self._report_languages(file, fits, sorted(filter(None, graph.languages)))
-
-    def _report_languages(self, file: InputFile, fits: Counter[int], tags: list[str]) -> None:
-        language = self.settings.language
-        if used := [f"{what} for {fits[fit]}" for fit, what in _FALLBACKS.items() if fits[fit]]:
-            choice = f" --language chooses among: {', '.join(tags)}." if tags else ""
-            message = "%s: some concepts have no name in '%s'. Using %s.%s"
-            log.warning(message, file.name, language, ", ".join(used), choice)
-        elif len(tags) > 1:
-            log.info("%s has names in: %s. Using '%s'.", file.name, ", ".join(tags), language)
 
 
 class _Graph:
-    """The few statements that a thesaurus needs. Text in other languages is never kept."""
+    """The statements that a thesaurus needs, by their property's role and then by subject."""
 
-    def __init__(self, triples: Iterable[Any], language: str) -> None:
-        from pyoxigraph import Literal, NamedNode
-
-        self.languages: set[str | None] = set()
+    def __init__(self, file: InputFile) -> None:
         self.links: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-        self._texts: dict[str, dict[str, list[tuple[int, str]]]] = defaultdict(
-            lambda: defaultdict(list)
-        )
-        self._members: dict[str, list[str]] = defaultdict(list)
+        self._texts: dict[str, dict[str, list[Name]]] = {r: defaultdict(list) for r in _NAME_ROLES}
+        self._class_role = cache(vocabularies.class_role)
+        roles = self._read(file, vocabularies.property_role)
+        # A file may define a property of its own anywhere, so its uses take a second pass.
+        own = {uri: self._derived_role(uri) for uri, role in roles.items() if role is None}
+        if any(own.values()):
+            self._read(file, own.get)
+        for group, heads in self.links["list"].items():
+            items = _reached(heads, self.links["item"]).difference(self.links["item"])
+            self.links["member"][group] += items
+        for role in ("narrower", "member", "top", "predecessor"):
+            for subject, others in self.links[role].items():
+                for other in others:
+                    self.links[INVERSES[role]][other].append(subject)
 
-        @cache
-        def fit_of(tag: str | None) -> int:
-            self.languages.add(tag)
-            return _fit(tag, language)
+    def _read(self, file: InputFile, role_of: Callable[[str], str | None]) -> dict[str, str | None]:
+        from pyoxigraph import Literal
 
-        for triple in triples:
-            predicate = triple.predicate.value
+        roles: dict[str, str | None] = {}
+        for triple in read_triples(file):
+            if (predicate := triple.predicate.value) not in roles:
+                roles[predicate] = role_of(predicate)
+            if (role := roles[predicate]) is None:
+                continue
+            target = triple.object
             try:
-                if predicate in _TEXTS:
-                    text = triple.object
-                    if type(text) is Literal and (fit := fit_of(text.language)) != _NONE:
-                        texts = self._texts[_TEXTS[predicate]]
-                        texts[triple.subject.value].append((fit, text.value))
-                elif predicate in _LINKS:
-                    self.links[_LINKS[predicate]][triple.subject.value].append(triple.object.value)
-                elif predicate == _TYPE:
-                    kind = triple.object.value
-                    if kind != _XL + "Label" and type(subject := triple.subject) is NamedNode:
-                        self._members[kind].append(subject.value)
+                if role in _NAME_ROLES and type(target) is Literal:
+                    name = standard_tag(target.language or ""), target.value
+                    self._texts[role][triple.subject.value].append(name)
+                elif role != "type" or self._class_role(target.value) != "label":
+                    self.links[role][triple.subject.value].append(target.value)
             except AttributeError:
                 continue  # a statement about a statement
+        return roles
 
-    def concept_ids(self) -> set[str]:
+    def _derived_role(self, uri: str) -> str | None:
+        if uri.startswith(SKOS):  # SKOS puts its mapping properties under `broader`
+            return None
+        for above in sorted(_reached([uri], self.links["superproperty"])):
+            role = vocabularies.property_role(above)
+            if role in (*INVERSES, "preferred", "alternative"):
+                return role
+            for inverse in self.links["inverse"].get(above, ()):
+                for other in sorted(_reached([inverse], self.links["superproperty"])):
+                    if (role := vocabularies.property_role(other)) in INVERSES:
+                        return INVERSES[role]
+        return None
+
+    def retired(self) -> set[str]:
+        def having(role: str, test: Callable[[str], bool]) -> set[str]:
+            test = cache(test)
+            return {uri for uri, values in self.links[role].items() if any(map(test, values))}
+
+        return (
+            having("deprecated", lambda flag: flag.strip().lower() in ("true", "1", "yes"))
+            | having("active", lambda flag: flag in ("false", "0"))
+            | having("status", means_retired)
+            | having("type", means_retired)
+            | {uri for uri, others in self.links["successor"].items() if set(others) != {uri}}
+        )
+
+    def concept_ids(self, retired: set[str]) -> set[str]:
         """What is typed as a concept, and what has no type but is described like one."""
-        classes = [_SKOS + "Concept"]
-        for known in classes:
-            below = self.links["superclass"].items()
-            classes += [kind for kind, above in below if known in above and kind not in classes]
-        typed = {uri for kind in classes for uri in self._members.get(kind, ())}
+        links = self.links
+        typed, direct = self._instances("concept"), self._instances("concept", inherited=False)
         # Some publishers retire a concept by leaving it only their own subclass.
-        typed -= set(filter(self.is_deprecated, typed)).difference(self._members[classes[0]])
-        described = {*self._texts["preferred"], *self.links["preferred"], *self.links["broader"]}
-        if not typed:
-            for relation in ("broader", "narrower"):
-                for uri, others in self.links[relation].items():
-                    described.update([uri, *others])
-        described.difference_update(*self._members.values())
-        return typed | {uri for uri in described if re.search("[:/#]", uri)}  # no blank nodes
+        typed -= retired - direct
+        described = {*self._texts["preferred"], *links["preferred"], *links["broader"]}
+        if typed:
+            described -= {
+                uri
+                for uri in described - typed
+                if any(self._class_role(kind) != "anything" for kind in links["type"].get(uri, ()))
+            }
+        else:
+            related = {*links["broader"], *links["narrower"]}.union(*links["broader"].values())
+            described = related | described.difference(links["type"])
+            described |= self._instances("anything").intersection(self._texts["preferred"])
+        groups = self._instances("group").union(links["member"], links["top"])
+        groups.update(*links["scheme"].values(), *links["collection"].values())
+        return set(filter(_is_named_node, typed | (described - groups)))
 
-    def is_deprecated(self, uri: str) -> bool:
-        return bool({"true", "1"}.intersection(self.links["deprecated"].get(uri, ())))
+    def named_classes(self) -> set[str]:
+        named = {*self._texts["plain"], *self._texts["preferred"]}
+        return set(filter(_is_named_node, self._instances("class") & named))
 
-    def names(self, uri: str) -> tuple[int, str, tuple[str, ...]]:
-        """How well the preferred name's language suits, that name, and the synonyms."""
-        preferred = self._labels(uri, "preferred") or self._labels(uri, "plain")
-        fit, name = min(preferred, default=(_NONE, ""))
-        others = {text for _, text in preferred + self._labels(uri, "alternative")}
-        return fit, name, tuple(sorted(others - {name}))
+    def _instances(self, role: str, inherited: bool = True) -> set[str]:
+        @cache
+        def has_role(*types: str) -> bool:
+            classes = _reached(types, self.links["superclass"]) if inherited else types
+            return role in map(self._class_role, classes)
 
-    def _labels(self, uri: str, kind: str) -> list[tuple[int, str]]:
-        forms = self._texts["form"]
-        extended = (form for node in self.links[kind].get(uri, ()) for form in forms.get(node, ()))
-        return [*self._texts[kind].get(uri, ()), *extended]
+        return {uri for uri, types in self.links["type"].items() if has_role(*types)}
+
+    def names(self, uri: str) -> dict[str, tuple[str, ...]]:
+        """By language tag: the preferred name, which may be empty, and then the synonyms."""
+        preferred = self._names(uri, "preferred")
+        if plain := self._texts["plain"].get(uri):
+            stated = {tag for tag, _ in preferred}
+            if "" not in stated:
+                preferred += [
+                    (t, text) for t, text in plain if t not in stated and (t or not stated)
+                ]
+        names: dict[str, tuple[str, ...]] = {}
+        for tag, text in sorted(preferred):
+            names[tag] = (*names.get(tag, ()), text)
+        for tag, text in sorted(self._names(uri, "alternative")):
+            names[tag] = (*names.get(tag, ("",)), text)
+        return names
+
+    def _names(self, uri: str, role: str) -> list[Name]:
+        names = list(self._texts[role].get(uri, ()))
+        if nodes := self.links[role].get(uri):  # MeSH's terms are two steps away
+            for node in _reached(nodes, self.links[role]):
+                names += self._texts["form"].get(node, ())
+        return names
 
 
-def _fit(tag: str | None, language: str) -> int:
-    if not tag:
-        return _UNTAGGED
-    if tag.lower() == language.lower():
-        return _EXACT
-    return _REGIONAL if same_language(tag, language) else _NONE
+def _reached(start: Iterable[str], links: Mapping[str, list[str]]) -> set[str]:
+    """`start`, and all that its links lead to in any number of steps."""
+    found = set(start)
+    pending = list(found)
+    while pending:
+        if others := links.get(pending.pop()):
+            pending += set(others) - found
+            found.update(others)
+    return found
+
+
+def _is_named_node(identifier: str) -> bool:
+    return bool(re.search("[:/#]", identifier))

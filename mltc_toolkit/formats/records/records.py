@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.files.opening import InputFile
-from mltc_toolkit.formats.documents.fields import Columns
+from mltc_toolkit.formats.records.fields import Columns
 
 #: How many records are read ahead to settle what one record leaves open.
 LOOKAHEAD = 5000

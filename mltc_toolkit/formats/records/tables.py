@@ -11,10 +11,10 @@ from mltc_toolkit.files import tables
 from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.files.streams import CHUNK
 from mltc_toolkit.formats.base import Source
-from mltc_toolkit.formats.documents.fields import CONCEPT_FIELDS, DOCUMENT_FIELDS, Columns
-from mltc_toolkit.formats.documents.mapping import concepts_from, documents_from
-from mltc_toolkit.formats.documents.records import Record
-from mltc_toolkit.formats.languages import in_language
+from mltc_toolkit.formats.documents.mapping import documents_from
+from mltc_toolkit.formats.records.fields import CONCEPT_FIELDS, DOCUMENT_FIELDS, Columns
+from mltc_toolkit.formats.records.records import Record
+from mltc_toolkit.formats.thesauri.mapping import concepts_from
 
 #: The header may stand this many rows down, under a title.
 _HEADER_SEARCH = 20
@@ -87,8 +87,7 @@ def _is_grid(file: InputFile, delimiter: str) -> bool:
 def _known(file: InputFile, fields: Mapping[str, str], row: list[str]) -> int:
     """How many fields the row would name if it were the header."""
     names = [cell if len(cell) < 100 else "" for cell in row]
-    header = in_language(names, file.settings.language) if fields is CONCEPT_FIELDS else names
-    return len(Columns.create(file.settings).locate(fields, header))
+    return len(Columns.create(file.settings).locate(fields, names))
 
 
 def _rows(file: InputFile, fields: Mapping[str, str]) -> tables.Rows:

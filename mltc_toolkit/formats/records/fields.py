@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from mltc_toolkit.core.component import Component
 from mltc_toolkit.files.unicode import clean
+from mltc_toolkit.formats.languages import name_column
 
 #: The usual names of each field, best first, spelled as `fold` spells them.
 DOCUMENT_FIELDS = {
@@ -17,6 +18,8 @@ DOCUMENT_FIELDS = {
     "date": "date publicationdate datepublished published dateissued issued documentdate "
     "created year publicationyear",
     "features": "features",
+    "language": "language lang languageiso languagecode",
+    "rejected": "rejected rejectedlabels",
 }
 CONCEPT_FIELDS = {
     "concept_id": "id uri conceptid concepturi labelid identifier concept code",
@@ -26,7 +29,13 @@ CONCEPT_FIELDS = {
     "parents": "parents parent parentids parentid parenturi broader broaderterm broaderid",
     "notation": "notation",
     "deprecated": "deprecated",
-    "successors": "successors replacedby",
+    "successors": "successors successor replacedby isreplacedby supersededby useinstead",
+    "status": "status termstatus conceptstatus",
+    "active": "active isactive",
+    "names": "names",
+    "schemes": "schemes scheme inscheme",
+    "collections": "collections collection",
+    "types": "types type",
 }
 #: These may be spread over numbered columns, such as `label 1` and `label 2`.
 _LISTS = ("labels", "synonyms", "parents")
@@ -59,6 +68,8 @@ class Columns(Component):
         free = ["" if position in taken else name for position, name in enumerate(folded)]
         for field in fields.keys() - found.keys():
             found[field] = _usual(field, fields[field].split(), free)
+        if "names" in fields and self.concept_name is None:
+            found["names"] += [at for at, name in enumerate(header) if name_column(name)]
         return {field: found[field] for field in fields if found[field]}
 
 

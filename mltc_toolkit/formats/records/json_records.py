@@ -9,8 +9,9 @@ from mltc_toolkit.core.thesaurus import Concept
 from mltc_toolkit.files.json_values import json_values
 from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.formats.base import Source
-from mltc_toolkit.formats.documents.mapping import concepts_from, documents_from
-from mltc_toolkit.formats.documents.records import Record
+from mltc_toolkit.formats.documents.mapping import documents_from
+from mltc_toolkit.formats.records.records import Record
+from mltc_toolkit.formats.thesauri.mapping import concepts_from
 
 _START = re.compile(r'\s*(\{\s*["}]|\[\s*(\{|"[^"]*"\s*[,\]]|\]))')
 _WRAPPERS = ("documents", "docs", "data", "records", "items")

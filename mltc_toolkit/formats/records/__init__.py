@@ -1,0 +1,1 @@
+"""Tables and JSON, whose records may be documents or concepts."""

@@ -1,0 +1,69 @@
+"""Chooses each concept's name and synonyms among its languages."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from functools import cache
+
+from mltc_toolkit.core.languages import same_language
+from mltc_toolkit.core.progress import log
+from mltc_toolkit.core.thesaurus import Concept
+from mltc_toolkit.formats.languages import standard_tag
+
+
+class Naming:
+    """The wanted languages come first, then a name in no stated language, then any language."""
+
+    def __init__(self, concepts: Collection[Concept], languages: Sequence[str]) -> None:
+        counts = Counter(tag for c in concepts for tag, names in c.names.items() if names[0])
+        tags = {tag for concept in concepts for tag in concept.names}
+        self._tags = sorted(tags, key=lambda tag: (-counts[tag], tag != "en", tag))
+        self._languages = languages
+        self._variants = cache(self._variants_of)
+        self._wanted = [tag for language in languages for tag in self._variants(language)]
+        self._others = [tag for tag in self._tags if tag not in self._wanted]
+        #: For each unwanted language, the number of current concepts that are named in it.
+        self._fallbacks: Counter[str] = Counter()
+
+    def choose(self, concept: Concept) -> tuple[str, tuple[str, ...]]:
+        """The name and the synonyms. The concept's own are taken to be in no stated language."""
+        names, label, synonyms = concept.names, concept.label, concept.synonyms
+        if not names:
+            return label, synonyms
+        tag = _first_named(names, self._wanted)
+        if tag is None and label:
+            return label, (*synonyms, *self._in_language(names, self._languages[:1]))
+        if tag is None and (tag := _first_named(names, self._others)):
+            self._fallbacks[tag] += not concept.deprecated
+        others = self._in_language(names, [*self._languages[:1], tag or ""])
+        if label or synonyms:
+            tagged = {name for row in names.values() for name in row}
+            others += [name for name in (label, *synonyms) if name not in tagged]
+        return names[tag][0] if tag else "", tuple(sorted(others))
+
+    def report(self, file_name: str) -> None:
+        wanted, known = ", ".join(self._languages), ", ".join(sorted(self._tags))
+        if wanted and (fallbacks := +self._fallbacks):
+            used = ", ".join(f"'{tag}' for {count:,}" for tag, count in fallbacks.most_common(3))
+            message = "%s: some concepts have no name in '%s'. Using %s. It has names in: %s."
+            log.warning(message, file_name, wanted, used, known)
+        elif self._others and len(self._tags) > 1:
+            log.info("%s has names in: %s.", file_name, known)
+
+    def _variants_of(self, language: str) -> list[str]:
+        """The thesaurus's tags for a language, with the exact one before regional ones."""
+        exact = standard_tag(language)
+        variants = (tag for tag in self._tags if same_language(tag, exact))
+        return sorted(variants, key=lambda tag: (tag != exact, tag))
+
+    def _in_language(
+        self, names: Mapping[str, tuple[str, ...]], languages: Sequence[str]
+    ) -> list[str]:
+        tags = {tag for language in languages for tag in self._variants(language)}
+        return [name for tag, row in names.items() if tag in tags for name in row]
+
+
+def _first_named(names: Mapping[str, tuple[str, ...]], tags: list[str]) -> str | None:
+    for tag in tags:
+        if tag in names and names[tag][0]:
+            return tag
+    return None
