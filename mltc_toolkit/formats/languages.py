@@ -14,10 +14,12 @@ _TAGGED_COLUMN = re.compile(
 @lru_cache(maxsize=1024)
 def iso_code(language: str) -> str:
     """`de` for `de`, `de-DE`, `ger`, `deu` and `German`. Empty if it names no single language."""
-    from iso639 import Lang, is_language
-
     # Publishers also give a URI that ends in the code.
     primary = re.split("[-_ (]", language.strip().rpartition("/")[2].lower())[0]
+    if re.fullmatch("[a-z]{2}", primary):
+        return primary
+    from iso639 import Lang, is_language  # its tables take a third of a second to load
+
     for spelling in (primary, primary.title()):
         if is_language(spelling, ("pt1", "pt2b", "pt3", "name")):
             found = Lang(spelling)
@@ -34,10 +36,14 @@ def standard_tag(tag: str) -> str:
 
 def name_column(column: str) -> tuple[str, bool] | None:
     """The language of a column such as `label_fi`, and whether it holds preferred names."""
-    from iso639 import is_language
-
     found = _TAGGED_COLUMN.fullmatch(column)
-    # ISO 639-3 would make a language of most three letters, as in `name_old`.
-    if found and is_language(re.split("[-_]", found["tag"].lower())[0], ("pt1", "pt2b", "pt2t")):
-        return standard_tag(found["tag"]), bool(found["preferred"])
-    return None
+    if found is None:
+        return None
+    primary = re.split("[-_]", found["tag"].lower())[0]
+    if len(primary) == 3:
+        from iso639 import is_language
+
+        # ISO 639-3 would make a language of most three letters, as in `name_old`.
+        if not is_language(primary, ("pt2b", "pt2t")):
+            return None
+    return standard_tag(found["tag"]), bool(found["preferred"])

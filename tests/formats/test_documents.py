@@ -163,7 +163,7 @@ def test_unusual_columns_are_named_by_options(files, caplog):
     with pytest.raises(InputError, match=r"'Kurz', 'Lang'.*columns\.text"):
         files.documents("-", table)
     first, _ = files.documents("-", table, id="nr", text="Kurz+Lang", labels="Thema")
-    assert first == Document(id="7", text="a\nb", labels=("c",))
+    assert first == Document(id="7", text="a\nb", labels=("c",), metadata={"Autor": "d"})
     assert "Not read: 'Autor'" in caplog.text
     with pytest.raises(InputError, match="no column named 'Nummer'"):
         files.documents("-", table, id="Nummer", text="Kurz")

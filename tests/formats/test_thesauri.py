@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pyoxigraph
 import pytest
@@ -15,8 +16,15 @@ TURTLE = """:a a skos:Concept ; skos:prefLabel "café"@en, "kahvila"@fi ; skos:n
 :b a skos:Concept ; skos:prefLabel "tea"@en ; skos:altLabel "chai"@en ; skos:notation "2" .
 :scheme a skos:ConceptScheme ; skos:prefLabel "Drinks"@en ."""
 CONCEPTS = [
-    Concept(id="u:a", label="café"),
-    Concept(id="u:b", label="tea", synonyms=("chai",), parents=("u:a",), notation="2"),
+    Concept(id="u:a", label="café", names={"en": ("café",), "fi": ("kahvila",)}),
+    Concept(
+        id="u:b",
+        label="tea",
+        synonyms=("chai",),
+        parents=("u:a",),
+        notation="2",
+        names={"en": ("tea", "chai")},
+    ),
 ]
 
 
@@ -70,7 +78,12 @@ def test_xl_labels_merge_with_plain_ones(files):
         skosxl:hiddenLabel [ skosxl:literalForm "tarif"@en ] .
     :l skosxl:literalForm "tariff"@en . :m skosxl:literalForm "Zoll"@de ."""
     assert list(skos(files, turtle)) == [
-        Concept(id="u:a", label="tariff", synonyms=("duty", "tarif"))
+        Concept(
+            id="u:a",
+            label="tariff",
+            synonyms=("duty", "tarif"),
+            names={"en": ("tariff", "duty", "tarif"), "de": ("Zoll",)},
+        )
     ]
     assert skos(files, turtle, language="de").names == ["Zoll"]
 
@@ -81,8 +94,8 @@ def test_languages_fall_back_in_order(files, caplog):
     :c a skos:Concept ; skos:prefLabel "Zoll"@de .
     :d a skos:Concept ; skos:prefLabel "colour"@en-GB, "hue"@EN .
     :e a skos:Concept ; rdfs:label "plain"@en ."""
-    assert skos(files, turtle).names == ["tariff", "quota", "u:c", "hue", "plain"]
-    assert "a regional variant for 1, an untagged name for 1, the id for 1" in caplog.text
+    assert skos(files, turtle).names == ["tariff", "quota", "Zoll", "hue", "plain"]
+    assert "no name in 'en'. Using 'de' for 1" in caplog.text
 
 
 def test_deprecated_concepts_keep_their_successors(files):
@@ -112,7 +125,7 @@ def test_members_of_a_subclass_are_concepts(files):
     ],
 )
 def test_vocabularies(files, name, content):
-    assert list(files.thesaurus(name, content)) == [
+    assert [replace(concept, names={}) for concept in files.thesaurus(name, content)] == [
         Concept(id="u:a", label="ale"),
         Concept(id="u:b", label="beer"),
     ]

@@ -165,12 +165,11 @@ class _Graph:
     def names(self, uri: str) -> dict[str, tuple[str, ...]]:
         """By language tag: the preferred name, which may be empty, and then the synonyms."""
         preferred = self._names(uri, "preferred")
-        if plain := self._texts["plain"].get(uri):
-            stated = {tag for tag, _ in preferred}
-            if "" not in stated:
-                preferred += [
-                    (t, text) for t, text in plain if t not in stated and (t or not stated)
-                ]
+        plain = self._texts["plain"].get(uri, ())
+        if not preferred:
+            preferred += plain
+        elif plain and "" not in (stated := {tag for tag, _ in preferred}):
+            preferred += [(tag, text) for tag, text in plain if tag and tag not in stated]
         names: dict[str, tuple[str, ...]] = {}
         for tag, text in sorted(preferred):
             names[tag] = (*names.get(tag, ()), text)
