@@ -3,40 +3,35 @@
 import importlib
 import importlib.metadata
 import importlib.util
+import re
 import sys
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import MISSING
 from pathlib import Path
+from pkgutil import resolve_name
 from types import ModuleType
 from typing import Any
 
 import pluggy
 
-from mltc_toolkit.core.component import Component
-from mltc_toolkit.core.options import option_fields, resolve_options
+from mltc_toolkit.core.component import KINDS, Component, kind_of
+from mltc_toolkit.core.options import flattened, option_fields, resolve_options
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.errors import InputError, MltcError
 
 PROJECT = "mltc_toolkit"
+#: The provider of a class that was passed in place of a name is this, then the class's name.
+CLASS_PREFIX = "class "
 hookspec = pluggy.HookspecMarker(PROJECT)
 hookimpl = pluggy.HookimplMarker(PROJECT)
 
 Register = Callable[[type[Component]], None]
 
-#: Each kind's base class. Its package is also the plugin that holds that kind's built-ins.
-KINDS = {
-    "source": "formats.base.Source",
-    "analyzer": "text.analyzers.Analyzer",
-    "representation": "text.representations.Representation",
-    "scorer": "scorers.base.Scorer",
-    "feature": "features.base.Feature",
-    "ranker": "rankers.base.Ranker",
-    "threshold": "postprocess.base.Threshold",
-    "method": "methods.base.Method",
-}
+#: What stands for a component: its name, or a class that no plugin has registered.
+Choice = str | type[Component]
 
 
 class Hooks:
@@ -84,6 +79,8 @@ class Registry:
         self._components: dict[str, dict[str, type[Any]]] = {}
         self._providers: dict[tuple[str, str], str] = {}
         self._installed_are_loaded = False
+        #: The classes that were passed in place of names, by kind and name.
+        self.passed: dict[tuple[str, str], type[Component]] = {}
         #: The single-file plugins in use.
         self.files: list[Path] = []
 
@@ -100,21 +97,39 @@ class Registry:
             raise
         self._components.clear()
 
-    @contextmanager
-    def including(self, kind: str, component: type[Component]) -> Iterator[None]:
-        """Know one more class for a while, as if a plugin had registered it."""
-        if self.components(kind).get(component.name) is component:
-            yield
-            return
-        plugin = ModuleType(f"{component.__module__}.{component.__qualname__}")
-        setattr(plugin, f"register_{kind}s", hookimpl(lambda register: register(component)))
-        self.add(plugin, plugin.__name__)
+    def name_of(self, component: Choice, kind: str | None = None) -> str:
+        """A component's name. A class is known by its name from now on, without any hook.
+
+        It replaces an earlier class that came this way, as when a notebook's cell runs again.
+        """
+        if isinstance(component, str):
+            return component
         try:
-            self.components(kind)
-            yield
+            validate(component, base_class(kind) if kind else Component)
+        except TypeError as error:
+            raise MltcError(f"The class cannot be used: {error}.") from None
+        kind, name = kind or kind_of(component), component.name
+        if kind not in KINDS:
+            raise MltcError(f"{component.__name__} has none of the bases in mltc_toolkit.plugin.")
+        known = self.components(kind).get(name)
+        if known is not component:
+            if known and (kind, name) not in self.passed:
+                provider = self.provider(kind, name)
+                raise MltcError(f"There is a {kind} named '{name}' ({provider}). Rename the class.")
+            self.passed[kind, name] = component
+            del self._components[kind]
+        return name
+
+    @contextmanager
+    def including(self, kind: str, component: Choice) -> Iterator[str]:
+        """`name_of`, but the class is forgotten afterwards."""
+        before = dict(self.passed)
+        try:
+            yield self.name_of(component, kind)
         finally:
-            self._manager.unregister(plugin)
-            self._components.clear()
+            if self.passed != before:
+                self.passed = before
+                self._components.clear()
 
     def add_file(self, path: Path) -> None:
         """Load a single-file plugin."""
@@ -131,38 +146,51 @@ class Registry:
             self._components[kind] = self._collect(kind)
         return self._components[kind]
 
+    def has(self, kind: str, name: str) -> bool:
+        return kind in KINDS and (name in self.components(kind) or f"{kind}/{name}" in _retired())
+
     def provider(self, kind: str, name: str) -> str:
         """The name of the plugin that registered a component."""
-        self.get(kind, name)
-        return self._providers[kind, name]
+        return self._providers.get((kind, self.get(kind, name).name), "built-in")
 
     def get(self, kind: str, name: str) -> type[Any]:
+        """The class behind `NAME` or `NAME@ALIAS`."""
         known = self.components(kind)
-        if name not in known:
-            raise MltcError(f"Unknown {kind} '{name}'. Known: {', '.join(known)}.")
-        return known[name]
+        plain, at, alias = name.partition("@")
+        if not self.has(kind, plain):
+            raise MltcError(f"Unknown {kind} '{plain}'. Known: {', '.join(known)}.")
+        if at and not re.fullmatch(r"[\w-]+", alias):
+            raise MltcError(f"The alias in '{name}' must be letters, digits, - and _.")
+        return known.get(plain) or resolve_name(_retired()[f"{kind}/{plain}"])
 
-    def create(self, kind: str, name: str, settings: Settings, **defaults: Any) -> Any:
+    def create(self, kind: str, name: Choice, settings: Settings, /, **defaults: Any) -> Any:
         """A component with the user's options, or a message that says what it lacks."""
+        name = self.name_of(name, kind)
         component = self.get(kind, name)
         if remedy := component.missing():
             raise MltcError(f"The {kind} '{name}' is not available. To get it: {remedy}")
-        return component.create(settings, **defaults)
+        return component.create(settings, name.partition("@")[2], **defaults)
 
     def options(
         self, given: Mapping[str, Any], scope: Sequence[str | type[Component]]
     ) -> dict[str, dict[str, Any]]:
-        """Check options against the components in play.
+        """Check options against the components in play. Classes among the values become names.
 
         `scope` holds kinds ("scorer"), single components ("ranker/adarank") and classes.
         A bare option name goes to the first entry if that has it.
         """
         if not given:
             return {}
-        return resolve_options(given, self.expand(scope), self.expand(scope[:1]))
+        named = {key: self._with_names(value) for key, value in flattened(given).items()}
+        return resolve_options(named, self.expand(scope), self.expand(scope[:1]))
 
     def expand(self, scope: Iterable[str | type[Component]]) -> list[type[Component]]:
         return [component for entry in scope for component in self._members(entry)]
+
+    def _with_names(self, value: Any) -> Any:
+        if isinstance(value, list | tuple):
+            return list(map(self._with_names, value))
+        return self.name_of(value) if isinstance(value, type) else value
 
     def _members(self, entry: str | type[Component]) -> list[type[Component]]:
         if not isinstance(entry, str):
@@ -190,6 +218,10 @@ class Registry:
                 self._providers[kind, component.name] = (
                     "built-in" if hook.plugin_name == package else hook.plugin_name
                 )
+        for (own_kind, name), component in self.passed.items():
+            if own_kind == kind:
+                found[name] = component
+                self._providers[kind, name] = f"{CLASS_PREFIX}{component.__name__}"
         return found
 
     def _load_installed(self) -> None:
@@ -211,8 +243,11 @@ class Registry:
 
 
 def base_class(kind: str) -> type[Component]:
-    module, _, name = f"{PROJECT}.{KINDS[kind]}".rpartition(".")
-    return getattr(importlib.import_module(module), name)
+    return resolve_name(KINDS[kind])
+
+
+def _retired() -> Mapping[str, str]:
+    return resolve_name(f"{PROJECT}.compat:RETIRED")
 
 
 def validate(component: object, base: type[Component]) -> None:

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from mltc_toolkit.cli.common import Common, Documents, ThesaurusFile, optional_thesaurus
+from mltc_toolkit.cli.common import Common, Documents, ThesaurusFile
 from mltc_toolkit.cli.terminal import print_table
 from mltc_toolkit.core.progress import log
 
@@ -21,23 +21,12 @@ def fit(
     common: Common,
 ) -> None:
     """Learn to assign labels from labelled documents."""
-    from mltc_toolkit.formats import read_documents
-    from mltc_toolkit.model.classifier import Classifier, option_scope
+    from mltc_toolkit.model.classifier import Classifier
     from mltc_toolkit.model.folder import check_destination
 
-    settings = common.settings(option_scope(method))
     check_destination(output)
-    concepts = optional_thesaurus(thesaurus, settings)
-    classifier = Classifier(
-        method,
-        thesaurus=concepts,
-        language=settings.language,
-        options=common.given_options(),
-        seed=settings.seed,
-        jobs=settings.jobs,
-        strict=settings.strict,
-    )
-    classifier.fit(read_documents(documents, settings, concepts)).save(output)
+    classifier = Classifier(method, thesaurus=thesaurus, **common.shared())
+    classifier.fit(documents).save(output)
     if scores := classifier.scores_:
         print_table(list(scores), [list(scores.values())], title="On held-out training documents")
     log.info("Wrote the model to %s.", output)

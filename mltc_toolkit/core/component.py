@@ -1,5 +1,6 @@
 """The base of every plugin kind."""
 
+from functools import cache
 from typing import Any, ClassVar, Self
 
 from mltc_toolkit.core.settings import Settings
@@ -7,6 +8,20 @@ from mltc_toolkit.errors import MltcError
 
 #: What a component saves: NumPy arrays, sparse matrices, JSON values and dicts of those.
 State = dict[str, Any]
+
+#: Each plugin kind's base class. Its package is also the plugin that holds that kind's built-ins.
+KINDS = {
+    "source": "mltc_toolkit.formats.base:Source",
+    "analyzer": "mltc_toolkit.text.analyzers:Analyzer",
+    "representation": "mltc_toolkit.text.representations:Representation",
+    "scorer": "mltc_toolkit.scorers.base:Scorer",
+    "feature": "mltc_toolkit.features.base:Feature",
+    "ranker": "mltc_toolkit.rankers.base:Ranker",
+    "threshold": "mltc_toolkit.postprocess.base:Threshold",
+    "method": "mltc_toolkit.methods.base:Method",
+}
+#: The kind of those that only hold options for other components, such as `input` and `analysis`.
+SHARED = "shared"
 
 
 class Component:
@@ -17,6 +32,9 @@ class Component:
     """
 
     name: ClassVar[str]
+    #: Raise it when what `save` returns changes its layout or meaning. A model that holds
+    #: another version is then refused, not misread.
+    state_version: ClassVar[int] = 1
     settings: Settings = Settings()
 
     @classmethod
@@ -25,13 +43,15 @@ class Component:
         return None
 
     @classmethod
-    def create(cls, settings: Settings, **defaults: Any) -> Self:
-        """An instance with the user's options, which win over `defaults`."""
-        # Components of different kinds may share a name, so each takes only its own fields.
-        own = getattr(cls, "__dataclass_fields__", ())
-        given = settings.options.get(cls.name, {})
-        component = cls(**defaults | {name: given[name] for name in given if name in own})
+    def create(cls, settings: Settings, alias: str = "", /, **defaults: Any) -> Self:
+        """An instance with the user's options, which win over `defaults`.
+
+        With an alias it is named `NAME@ALIAS`, and the options of that name win over all others.
+        """
+        component = cls(**defaults | chosen(cls, settings, alias))
         component.settings = settings
+        if alias:
+            vars(component)["name"] = f"{cls.name}@{alias}"
         return component
 
     def check(self, option: str, valid: bool, expected: str) -> None:
@@ -39,3 +59,28 @@ class Component:
         if not valid:
             shown = option.replace("_", "-")
             raise MltcError(f"{self.name}.{shown} must be {expected}, not {getattr(self, option)}.")
+
+
+@cache
+def kind_of(component: type[Component]) -> str:
+    """Found by the bases' names, so that asking imports no other kind's package."""
+    kinds = {base: kind for kind, base in KINDS.items()}
+    bases = (f"{base.__module__}:{base.__name__}" for base in component.__mro__)
+    return next((kinds[base] for base in bases if base in kinds), SHARED)
+
+
+def key_of(component: type[Component], alias: str = "") -> str:
+    """`KIND/NAME` or `KIND/NAME@ALIAS`: where settings and models keep a component's options."""
+    key = f"{kind_of(component)}/{component.name}"
+    return f"{key}@{alias}" if alias else key
+
+
+def chosen(component: type[Component], settings: Settings, alias: str = "") -> dict[str, Any]:
+    """The options that the user has set for a component."""
+    given = {
+        **settings.options.get(key_of(component), {}),
+        **settings.options.get(key_of(component, alias), {}),
+    }
+    # A stored model may hold an option that its plugin has since dropped.
+    fields = getattr(component, "__dataclass_fields__", ())
+    return {name: value for name, value in given.items() if name in fields}

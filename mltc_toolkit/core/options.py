@@ -4,14 +4,15 @@ import dataclasses
 import math
 import types
 import typing
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
-from mltc_toolkit.core.component import Component
+from mltc_toolkit.core.component import Component, key_of
 from mltc_toolkit.errors import MltcError
 
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
-_KINDS = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}
+_TYPES = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}
 
 
 def option_fields(component: type[Component]) -> dict[str, dataclasses.Field[Any]]:
@@ -25,27 +26,42 @@ def resolve_options(
     components: Sequence[type[Component]],
     preferred: Sequence[type[Component]] = (),
 ) -> dict[str, dict[str, Any]]:
-    """Assign each given option to its component. A bare name tries `preferred` first."""
+    """Assign each option, written `[[KIND/]NAME[@ALIAS].]OPTION`, to its component's key.
+
+    A bare option tries `preferred` first. `NAME.OPTION` goes to every component of that name that
+    has the option, and `KIND/NAME.OPTION` wins over it.
+    """
     resolved: dict[str, dict[str, Any]] = {}
-    for key, value in flattened(given).items():
-        owner, _, name = key.rpartition(".")
-        name = name.replace("-", "_")
-        found = _owners(preferred, owner, name) or _owners(components, owner, name)
+    for written, value in sorted(flattened(given).items(), key=lambda item: "/" in item[0]):
+        owner, _, option = written.rpartition(".")
+        owner, _, alias = owner.partition("@")
+        option = option.replace("-", "_")
+        found = _owners(components if owner else preferred, owner, option)
+        found = found or _owners(components, owner, option)
         if not found:
-            known = [_spell(c.name, option) for c in components for option in option_fields(c)]
-            raise MltcError(
-                f"Unknown option '{key}'. Known here: {', '.join(dict.fromkeys(known)) or 'none'}."
-            )
-        if len(found) > 1:
-            choices = " or ".join(_spell(component, name) for component in found)
-            raise MltcError(f"The option '{key}' is ambiguous. Write {choices}.")
-        (component,) = found.values()
-        kind = typing.get_type_hints(component)[name]
-        try:
-            resolved.setdefault(component.name, {})[name] = _convert(value, kind)
-        except (ValueError, KeyError):
-            raise MltcError(f"The option '{key}' takes {_describe(kind)}, not '{value}'.") from None
+            raise MltcError(f"Unknown option '{written}'. Known here: {_known(components, owner)}.")
+        if len(choices := dict.fromkeys(spell(each.name, option) for each in found)) > 1:
+            raise MltcError(f"The option '{written}' is ambiguous. Write {' or '.join(choices)}.")
+        for component in found:
+            hint = typing.get_type_hints(component)[option]
+            try:
+                resolved.setdefault(key_of(component, alias), {})[option] = _convert(value, hint)
+            except (ValueError, KeyError):
+                expected = _describe(hint)
+                message = f"The option '{written}' takes {expected}, not '{value}'."
+                raise MltcError(message) from None
     return resolved
+
+
+def by_name(options: Mapping[str, Mapping[str, Any]]) -> dict[str, dict[str, Any]]:
+    """Resolved options as users write them: with the kind only where two kinds share a name."""
+    names = {key: key.partition("/")[2] for key in options}
+    uses = Counter(names.values())
+    return {name if uses[name] == 1 else key: dict(options[key]) for key, name in names.items()}
+
+
+def spell(component: str, option: str) -> str:
+    return f"{component}.{option.replace('_', '-')}"
 
 
 def flattened(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -60,45 +76,52 @@ def flattened(options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _owners(
-    components: Sequence[type[Component]], owner: str, name: str
-) -> dict[str, type[Component]]:
-    return {c.name: c for c in components if owner in ("", c.name) and name in option_fields(c)}
+    components: Sequence[type[Component]], owner: str, option: str
+) -> list[type[Component]]:
+    return [each for each in _named(components, owner) if option in option_fields(each)]
 
 
-def _spell(component: str, option: str) -> str:
-    return f"{component}.{option.replace('_', '-')}"
+def _named(components: Sequence[type[Component]], owner: str) -> list[type[Component]]:
+    return [each for each in components if owner in ("", each.name, key_of(each))]
 
 
-def _is_union(kind: Any) -> bool:
-    return typing.get_origin(kind) in (typing.Union, types.UnionType)
+def _known(components: Sequence[type[Component]], owner: str) -> str:
+    """The options of the component that was meant, or else of all."""
+    meant = [each for each in _named(components, owner) if option_fields(each)] or components
+    known = (spell(each.name, option) for each in meant for option in option_fields(each))
+    return ", ".join(dict.fromkeys(known)) or "none"
 
 
-def _convert(value: Any, kind: Any) -> Any:
-    if _is_union(kind):
-        if value is None and types.NoneType in typing.get_args(kind):
+def _is_union(hint: Any) -> bool:
+    return typing.get_origin(hint) in (typing.Union, types.UnionType)
+
+
+def _convert(value: Any, hint: Any) -> Any:
+    if _is_union(hint):
+        if value is None and types.NoneType in typing.get_args(hint):
             return None
-        for member in typing.get_args(kind):
+        for member in typing.get_args(hint):
             try:
                 return _convert(value, member)
             except (ValueError, KeyError):
                 continue
         raise ValueError(value)
     text = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
-    if typing.get_origin(kind) is Literal:
-        return {str(choice): choice for choice in typing.get_args(kind)}[text]
-    if kind is bool:
+    if typing.get_origin(hint) is Literal:
+        return {str(choice): choice for choice in typing.get_args(hint)}[text]
+    if hint is bool:
         return _TRUTH[text.lower()]
-    if kind not in _KINDS or (kind is float and not math.isfinite(float(text))):
+    if hint not in _TYPES or (hint is float and not math.isfinite(float(text))):
         raise ValueError(value)
-    if kind is int and abs(int(text)) >= 2**31:  # more than the compiled code can count
+    if hint is int and abs(int(text)) >= 2**31:  # more than the compiled code can count
         raise ValueError(value)
-    return kind(text)
+    return hint(text)
 
 
-def _describe(kind: Any) -> str:
-    if _is_union(kind):
-        members = (member for member in typing.get_args(kind) if member is not types.NoneType)
+def _describe(hint: Any) -> str:
+    if _is_union(hint):
+        members = (member for member in typing.get_args(hint) if member is not types.NoneType)
         return " or ".join(map(_describe, members))
-    if typing.get_origin(kind) is Literal:
-        return " or ".join(f"'{choice}'" for choice in typing.get_args(kind))
-    return _KINDS.get(kind, "a value of a type that options cannot have")
+    if typing.get_origin(hint) is Literal:
+        return " or ".join(f"'{choice}'" for choice in typing.get_args(hint))
+    return _TYPES.get(hint, "a value of a type that options cannot have")

@@ -20,7 +20,7 @@ class Settings:
     strict: bool = False
     #: Where batches run: None for threads, "processes", or a Dask scheduler's address.
     scheduler: str | None = None
-    #: Checked option values, by component name and then option name.
+    #: Checked option values, by the component's `KIND/NAME` and then the option's name.
     options: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -29,6 +29,8 @@ class Settings:
             if not (isinstance(value, Integral) and 0 <= int(value) < 2**31):
                 raise MltcError(f"{name} must be a whole number from 0 to 2**31 - 1, not {value}.")
             object.__setattr__(self, name, int(value))  # NumPy's integers are no JSON
+        if bare := [key for key in self.options if "/" not in key]:
+            raise ValueError(f"Options are keyed by KIND/NAME, not by '{bare[0]}'.")
 
     @property
     def languages(self) -> tuple[str, ...]:

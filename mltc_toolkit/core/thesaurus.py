@@ -282,8 +282,6 @@ class Thesaurus:
     @classmethod
     def load(cls, state: State) -> Self:
         def membership(kind: str) -> Membership:
-            if kind not in state:
-                return Membership.from_rows([()] * len(state["ids"]))
             return Membership(state[kind]["ids"], state[kind]["members"])
 
         return cls(
@@ -295,7 +293,7 @@ class Thesaurus:
             deprecated=state["deprecated"],
             parents=state["parents"],
             successors=state["successors"],
-            name_lines=state.get("name_lines", {}),
+            name_lines=state["name_lines"],
             schemes=membership("schemes"),
             collections=membership("collections"),
             types=membership("types"),

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
+from mltc_toolkit.core.component import chosen
 from mltc_toolkit.core.corpus import Corpus
 from mltc_toolkit.core.labels import LabelMatching, match_labels
 from mltc_toolkit.core.progress import log
@@ -67,7 +68,7 @@ def run_study(
 def _variants(settings: Settings, names: Sequence[str]) -> list[tuple[str, LabelSetMethod]]:
     variants: list[tuple[str, LabelSetMethod]] = []
     for kind in (kind for kind in METHODS if kind.name in names):
-        options = settings.options.get(kind.name, {})
+        options = chosen(kind, settings)
         if fixed := {"stages", "pairs"}.intersection(options):
             raise MltcError(f"The study varies {kind.name}.{min(fixed)}. Leave that option out.")
         variants.append((kind.name.upper(), kind.create(settings)))

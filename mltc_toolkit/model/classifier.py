@@ -1,24 +1,28 @@
 """The classifier that `fit`, `predict`, `update` and the Python API share."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sized
-from dataclasses import KW_ONLY, dataclass, fields, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
-from mltc_toolkit.core.component import Component
-from mltc_toolkit.core.corpus import Corpus, batched
-from mltc_toolkit.core.labels import LabelMatching, match_labels
-from mltc_toolkit.core.progress import log, progress
+import numpy as np
+
+from mltc_toolkit.core.component import Component, key_of
+from mltc_toolkit.core.corpus import batched
+from mltc_toolkit.core.labels import LabelMatching
+from mltc_toolkit.core.progress import progress
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.suggestion import Suggestions
-from mltc_toolkit.core.thesaurus import Concept, Thesaurus
+from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.errors import MltcError
 from mltc_toolkit.evaluation import evaluate
-from mltc_toolkit.formats import READING
-from mltc_toolkit.methods.base import Method
+from mltc_toolkit.formats import READING, read_documents
+from mltc_toolkit.model.estimator import Estimator
 from mltc_toolkit.model.fitted import Model
+from mltc_toolkit.model.fitting import fit_model, update_model
+from mltc_toolkit.model.indicators import Indicators, LabelLists, is_indicator_matrix
 from mltc_toolkit.model.inputs import (
     Concepts,
     Labels,
@@ -26,66 +30,123 @@ from mltc_toolkit.model.inputs import (
     as_corpus,
     as_documents,
     as_thesaurus,
-    check_kind,
-    highest_number,
+    file_name,
+    needs_reader,
 )
+from mltc_toolkit.model.provenance import Provenance
 from mltc_toolkit.model.suggesting import Suggest
-from mltc_toolkit.model.vocabulary_changes import carried_over
 from mltc_toolkit.parallel import map_batches
 from mltc_toolkit.postprocess.policy import Policy
-from mltc_toolkit.registry import registry
+from mltc_toolkit.registry import Choice, registry
 
 _BATCH = 256
-_FEWEST_DOCUMENTS = 5
 
 
-def option_scope(method: str) -> list[str | type[Component]]:
-    """The components whose options apply when a method is fitted."""
-    return [f"method/{method}", *registry.get("method", method).uses]
+class Classifier(Estimator):
+    """Assigns labels to documents. It is a scikit-learn estimator.
 
+    Documents are texts, `Document`s, a DataFrame, a Hugging Face `Dataset`, a file's name or a
+    list of `Path`s. Labels are a list of ids for each document, or an indicator matrix.
 
-@dataclass(eq=False)
-class Classifier:
-    """Assigns labels to documents, with scikit-learn's habits.
+    Args:
+        method: A method's name or class.
+        thesaurus: A file, a `Thesaurus`, or a list of names or `Concept`s. Without one, the labels
+            are those of the documents.
+        language: The documents' language, as an ISO 639 code.
+        options: What `--option` takes, as `{"linear.c": 0.5}` or `{"linear": {"c": 0.5}}`. A
+            component's class may stand for its name: `{"features": ["strong", MyFeature]}`.
+        seed: The seed of every random choice.
+        jobs: Cores to use; 0 is all of them. Results never depend on it.
+        strict: Stop at problems in the input that are otherwise counted in a warning.
+        scheduler: Where batches run: None for threads, "processes", or a Dask scheduler's address.
+        **nested: Options as scikit-learn spells them, such as `linear__c=0.5`.
 
-    Documents are plain texts or `Document`s. `options` takes what `--option` takes.
+    Examples:
+        >>> model = Classifier(thesaurus="examples/thesaurus.ttl").fit("examples/documents.jsonl")
+        >>> "ferries" in model.predict(["Ferry fares to the islands will rise in May."])[0]
+        True
     """
 
-    method: str = "stack"
-    _: KW_ONLY
-    thesaurus: Concepts | None = None
-    language: str = "en"
-    options: Mapping[str, Any] | None = None
-    seed: int = 0
-    jobs: int = 0
-    strict: bool = False
-    #: Where predictions run: None for threads, "processes", or a Dask scheduler's address.
-    scheduler: str | None = None
+    def __init__(
+        self,
+        method: Choice = "stack",
+        *,
+        thesaurus: Concepts | None = None,
+        language: str = "en",
+        options: Mapping[str, Any] | None = None,
+        seed: int = 0,
+        jobs: int = 0,
+        strict: bool = False,
+        scheduler: str | None = None,
+        **nested: Any,
+    ) -> None:
+        self.method = method
+        self.thesaurus = thesaurus
+        self.language = language
+        self.options = options
+        self.seed = seed
+        self.jobs = jobs
+        self.strict = strict
+        self.scheduler = scheduler
+        self.set_params(**nested)
 
     def fit(self, documents: Texts, labels: Labels | None = None) -> Self:
-        """Learn from texts and their lists of labels, or from labelled `Document`s."""
-        settings = self._settings()
-        method: Method = registry.create("method", self.method, settings)
+        """Learn from labelled documents.
+
+        Args:
+            documents: They bring their own labels, unless `labels` is given.
+            labels: A list of ids for each document, or an indicator matrix. A matrix's columns
+                are a DataFrame's names, else the thesaurus's concepts in order, else numbers.
+        """
+        settings = Settings(
+            language=self.language,
+            seed=self.seed,
+            jobs=self.jobs,
+            strict=self.strict,
+            options=self._resolved_options(),
+        )
+        method = registry.create("method", self.method, settings)
         given = None if self.thesaurus is None else as_thesaurus(self.thesaurus, settings)
-        corpus, thesaurus = match_labels(as_corpus(documents, labels), given, settings)
-        check_kind(corpus, method)
-        labelled = sum(bool(document.labels) for document in corpus)
-        if labelled < _FEWEST_DOCUMENTS:
-            raise MltcError(
-                f"Fitting takes at least {_FEWEST_DOCUMENTS} labelled documents; {labelled} of "
-                f"the {len(corpus)} given have labels."
-            )
-        _note_unlabelled(corpus)
-        scores = dict(method.fit(corpus, thesaurus))
-        self._model = Model(method, thesaurus, given is not None, highest_number(corpus), scores)
-        used = {c.name for c in (*self._model.components(), *registry.expand(READING))}
-        for idle in settings.options.keys() - used:
-            log.warning("This model does not use '%s', so its options have no effect.", idle)
+        if needs_reader(documents):
+            documents = read_documents(documents, settings, given)
+        indicators = Indicators.of(labels, given) if is_indicator_matrix(labels) else None
+        corpus = as_corpus(documents, indicators.label_lists(labels) if indicators else labels)
+        model = fit_model(method, corpus, given, file_name(self.thesaurus))
+        self._model = replace(model, indicators=indicators)
         return self
 
-    def predict(self, documents: Texts) -> list[list[str]]:
-        """The ids of each document's decided labels, best first."""
-        return [[label.id for label in found.labels] for found in self.suggest(documents)]
+    def predict(self, documents: Texts) -> Any:
+        """Decide on each document's labels.
+
+        Returns:
+            A list of ids for each document, best first. If `fit` was given an indicator matrix,
+                one with the same columns.
+        """
+        decided = self._scores(documents)
+        if (indicators := self._fitted().indicators) is None:
+            return LabelLists(map(list, decided))
+        matrix = indicators.matrix((dict.fromkeys(d, 1.0) for d in decided), self.thesaurus_, int)
+        return matrix if indicators.is_sparse else matrix.toarray()
+
+    @property
+    def predict_proba(self) -> Callable[[Texts], np.ndarray]:
+        """`predict_proba(documents)`: a row for each document, and a column for each of `classes_`.
+
+        Labels that are not among a document's candidates get 0. Only methods whose scores are
+        probabilities have it. For a large thesaurus, `suggest` takes far less memory.
+        """
+        if self.__sklearn_is_fitted__():
+            method: Any = self._model.method
+        else:
+            method = registry.get("method", registry.name_of(self.method, "method"))
+        if not method.probabilities:
+            raise AttributeError(f"'{method.name}' gives no probabilities. Use suggest.")
+
+        def predict_proba(documents: Texts) -> np.ndarray:
+            scores = self._scores(documents, top=len(self.thesaurus_))
+            return self._columns().matrix(scores, self.thesaurus_, float).toarray()
+
+        return predict_proba
 
     def suggest(
         self,
@@ -96,28 +157,38 @@ class Classifier:
         explain: bool = False,
         policy: Policy | None = None,
     ) -> Iterator[Suggestions]:
-        """Stream each document's decided labels; with `top` or `cutoff`, its ranking instead."""
+        """Stream each document's decided labels, with their names and scores.
+
+        Args:
+            documents: Their own labels are never looked at.
+            top: Give this many of the best labels, not the decided set.
+            cutoff: Give the labels that score at least this, not the decided set.
+            explain: Add the features, words and documents behind each label.
+            policy: Rules on which labels may be given.
+        """
         rules = (policy or Policy()).rules(self.thesaurus_)
         task = Suggest(self._fitted(), top, cutoff, explain, rules)
         settings = replace(task.model.method.settings, jobs=self.jobs, scheduler=self.scheduler)
-        total = len(documents) if isinstance(documents, Sized) else None
-        batches = batched(as_documents(documents), _BATCH)
+        stream = as_documents(documents := self._read(documents))
+        is_counted = isinstance(documents, Sized) and getattr(documents, "ndim", 1) == 1
+        total = len(documents) if is_counted else None
 
-        def stream() -> Iterator[Suggestions]:
+        def results() -> Iterator[Suggestions]:
             with progress("Labelling", total) as advance:
-                for found in map_batches(task, batches, settings):
+                for found in map_batches(task, batched(stream, _BATCH), settings):
                     advance(len(found))
                     yield from found
 
-        return stream()
+        return results()
 
     def score(self, documents: Texts, labels: Labels | None = None) -> float:
-        """The mean F1 of the decided label sets."""
+        """The mean F1 of the decided label sets. The arguments are those of `fit`."""
         matching = LabelMatching.create(self._fitted().method.settings)
-        corpus = list(matching.respell(as_corpus(documents, labels), self.thesaurus_))
+        corpus = as_corpus(self._read(documents), self._label_lists(labels))
+        corpus = list(matching.respell(corpus, self.thesaurus_))
         if not any(document.labels for document in corpus):
             raise MltcError("None of the documents has a label to score against.")
-        pairs = zip(corpus, self.predict(corpus), strict=True)
+        pairs = zip(corpus, self._scores(corpus), strict=True)
         decided = Run.from_documents(replace(d, labels=tuple(found)) for d, found in pairs)
         return evaluate(decided, Run.from_documents(corpus), ["F1"])["F1"]
 
@@ -129,25 +200,22 @@ class Classifier:
         remove: Iterable[str] = (),
         thesaurus: Concepts | None = None,
     ) -> Self:
-        """Add documents, replace those with the same ids, remove some, or change the thesaurus."""
-        # An update that fails or is interrupted leaves only this copy half changed.
-        model, settings = self._fitted().copy(self.jobs), self._settings()
-        corpus = as_corpus(documents, labels, model.last_number)
-        check_kind(corpus, model.method)
-        concepts, closed = model.thesaurus, model.has_thesaurus or thesaurus is not None
+        """Change the model without fitting again. If that fails, it stays as it was.
+
+        Args:
+            documents: Documents to add. Each replaces the one with its id, if there is one.
+            labels: Their labels, as in `fit`.
+            remove: The ids of documents to forget.
+            thesaurus: The thesaurus's new version.
+        """
+        model, settings = self._fitted(), self._reading_settings()
+        given = None if thesaurus is None else as_thesaurus(thesaurus, settings)
+        documents = self._read(documents, given)
+        corpus = as_corpus(documents, self._label_lists(labels), model.last_number)
+        removed = list(map(str, [remove] if isinstance(remove, str | int) else remove))
+        self._model = update_model(model, corpus, removed, given, file_name(thesaurus), settings)
         if thesaurus is not None:
-            concepts = carried_over(concepts, as_thesaurus(thesaurus, settings))
-        if closed:
-            corpus = list(LabelMatching.create(settings).respell(corpus, concepts))
-        elif new := {label for d in corpus for label in d.labels} - concepts.index.keys():
-            concepts = Thesaurus.from_concepts([*concepts, *(Concept(id=i) for i in sorted(new))])
-        removed = [remove] if isinstance(remove, str | int) else remove
-        model.method.update(corpus, list(map(str, removed)), concepts)
-        _note_unlabelled(corpus)
-        last = max(model.last_number, highest_number(corpus))
-        self._model = replace(model, thesaurus=concepts, has_thesaurus=closed, last_number=last)
-        if thesaurus is not None:
-            self.thesaurus = concepts
+            self.thesaurus = self._model.thesaurus
         return self
 
     def save(self, folder: str | PathLike[str]) -> None:
@@ -156,9 +224,22 @@ class Classifier:
 
     @classmethod
     def load(
-        cls, folder: str | PathLike[str], *, jobs: int = 0, scheduler: str | None = None
+        cls,
+        folder: str | PathLike[str],
+        *,
+        jobs: int = 0,
+        scheduler: str | None = None,
+        components: Sequence[type[Component]] = (),
     ) -> Self:
-        model = Model.load(Path(folder), jobs)
+        """Open a model folder, and check its files against their checksums.
+
+        Args:
+            folder: What `save` or the `fit` command wrote.
+            jobs: Cores to use; 0 is all of them.
+            scheduler: Where batches run.
+            components: The classes that the model was given in place of names.
+        """
+        model = Model.load(Path(folder), jobs, components)
         settings = model.method.settings
         loaded = cls(
             model.method.name,
@@ -182,35 +263,38 @@ class Classifier:
         """The labels that the model knows."""
         return self._fitted().thesaurus
 
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {parameter.name: getattr(self, parameter.name) for parameter in fields(self)}
+    @property
+    def classes_(self) -> np.ndarray:
+        """The label of each column of `predict_proba`, and of an indicator matrix."""
+        return self._columns().classes()
 
-    def set_params(self, **parameters: Any) -> Self:
-        vars(self).update(replace(self, **parameters).get_params())
-        return self
+    @property
+    def provenance_(self) -> Provenance:
+        """When the model was fitted and on what, and its updates since."""
+        return self._fitted().provenance
 
-    def __sklearn_tags__(self) -> Any:
-        """What scikit-learn's searches and cross-validation ask of an estimator."""
-        from sklearn.utils import InputTags, Tags, TargetTags
+    def _scores(self, documents: Texts, top: int | None = None) -> list[dict[str, float]]:
+        found = self.suggest(documents, top=top)
+        return [{label.id: label.score for label in document.labels} for document in found]
 
-        return Tags(None, TargetTags(required=False), input_tags=InputTags(string=True))
+    def _columns(self) -> Indicators:
+        return self._fitted().indicators or Indicators(self.thesaurus_.ids)
 
-    def _fitted(self) -> Model:
-        if not hasattr(self, "_model"):
-            raise MltcError("The classifier has no model yet. Call fit, or Classifier.load.")
-        return self._model
+    def _label_lists(self, labels: Labels | None) -> Labels | None:
+        if not is_indicator_matrix(labels):
+            return labels
+        has_names = hasattr(labels, "columns")
+        return (Indicators.of(labels, None) if has_names else self._columns()).label_lists(labels)
 
-    def _settings(self) -> Settings:
-        options = registry.options(self.options or {}, [*option_scope(self.method), *READING])
-        return Settings(
-            language=self.language,
-            seed=self.seed,
-            jobs=self.jobs,
-            strict=self.strict,
-            options=options,
-        )
+    def _read(self, documents: Texts, thesaurus: Thesaurus | None = None) -> Texts:
+        if not needs_reader(documents):
+            return documents
+        return read_documents(documents, self._reading_settings(), thesaurus or self.thesaurus_)
 
-
-def _note_unlabelled(corpus: Corpus) -> None:
-    if unlabelled := sum(not document.labels for document in corpus):
-        log.warning("%d documents have no label, and teach that none applies.", unlabelled)
+    def _reading_settings(self) -> Settings:
+        """The model's own settings, with the readers' options that this object has been given."""
+        stored, given = self._fitted().method.settings, self._resolved_options()
+        options = dict(stored.options)
+        for key in given.keys() & map(key_of, registry.expand(READING)):
+            options[key] = {**options.get(key, {}), **given[key]}
+        return replace(stored, jobs=self.jobs, strict=self.strict, options=options)

@@ -1,20 +1,32 @@
-"""A fitted method with its labels, and how it is stored."""
+"""A fitted method with its labels, and what is stored of it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from mltc_toolkit import __version__
-from mltc_toolkit.core.component import Component, State
-from mltc_toolkit.core.options import option_fields
+from mltc_toolkit.core.component import SHARED, Component, State, key_of, kind_of
+from mltc_toolkit.core.labels import LabelMatching
+from mltc_toolkit.core.options import by_name, flattened, option_fields
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.errors import InputError
 from mltc_toolkit.methods.base import Method
 from mltc_toolkit.model.folder import read_model, write_model
-from mltc_toolkit.registry import registry
+from mltc_toolkit.model.indicators import Indicators
+from mltc_toolkit.model.provenance import Provenance
+from mltc_toolkit.registry import CLASS_PREFIX, Choice, registry
 from mltc_toolkit.text.tokenizer import Analysis
+
+#: The shared options that shape every model, whatever its method.
+_ALWAYS = (Analysis, LabelMatching)
+_UPGRADE = "Upgrade to a newer mltc-toolkit"
+
+
+def option_scope(method: Choice) -> list[str | type[Component]]:
+    """The components whose options apply when a method is fitted."""
+    name = registry.name_of(method, "method")
+    return [f"method/{name}", *registry.get("method", name).uses, *_ALWAYS]
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,58 +38,85 @@ class Model:
     #: The highest id that was a number. Later documents without ids are numbered on from it.
     last_number: int
     scores: Mapping[str, float]
+    provenance: Provenance = field(default_factory=Provenance)
+    #: The columns of the indicator matrix that it was fitted on, if it was.
+    indicators: Indicators | None = None
 
-    def components(self) -> list[type[Component]]:
-        """Everything whose options shape the model."""
-        own = [part for part in self.method.uses if not isinstance(part, str)]
-        return [*(registry.get(*entry) for entry in self._needed()), *own]
+    def components(self) -> dict[str, Component]:
+        """Everything that shapes the model, made anew with its options, by `KIND/NAME`."""
+        settings = self.method.settings
+        analyzer = Analysis.create(settings).analyzer
+        found = {}
+        for entry in (
+            f"method/{self.method.name}",
+            f"analyzer/{analyzer}",
+            *self.method.requires(),
+        ):
+            kind, _, name = entry.partition("/")
+            component, alias = registry.get(kind, name), name.partition("@")[2]
+            found[key_of(component, alias)] = component.create(settings, alias)
+        for shared in (*self.method.uses, *_ALWAYS):
+            if not isinstance(shared, str):
+                found[key_of(shared)] = shared.create(settings)
+        return found
 
     def chosen_options(self) -> dict[str, Any]:
-        """The options that differ from their defaults, as `COMPONENT.NAME`."""
+        """The options that it takes to fit such a model again, as `COMPONENT.NAME`."""
+        components = self.components()
         given = self.method.settings.options
-        return {
-            f"{component.name}.{name}": value
-            for component in self.components()
-            for name, option in option_fields(component).items()
-            if (value := given.get(component.name, {}).get(name, option.default)) != option.default
-        }
+        changed = {}
+        for key, component in components.items():
+            defaults = {name: each.default for name, each in option_fields(type(component)).items()}
+            if "@" in key:  # an alias starts from the options of the plain name
+                plain = key_of(type(component))
+                defaults |= _options(components[plain]) if plain in components else {}
+            own = {**given.get(key_of(type(component)), {}), **given.get(key, {})}
+            changed[key] = {
+                name: own[name] for name in defaults if name in own and own[name] != defaults[name]
+            }
+        return flattened(by_name(changed))
 
     def state(self) -> State:
-        settings = self.method.settings
+        """Format 2. A change here needs a new version in `folder`, and a step in `compat`."""
         return {
-            "made_by": f"mltc-toolkit {__version__}",
             "method": self.method.name,
-            "language": settings.language,
-            "seed": settings.seed,
-            "requires": {"/".join(entry): registry.provider(*entry) for entry in self._needed()},
-            "options": _every_option(self.components(), settings),
+            "language": self.method.settings.language,
+            "seed": self.method.settings.seed,
+            "provenance": self.provenance.save(),
             "scores": dict(self.scores),
+            "components": {key: _record(each) for key, each in self.components().items()},
             "last_number": self.last_number,
             "has_thesaurus": self.has_thesaurus,
+            "indicators": self.indicators and self.indicators.save(),
             "thesaurus": self.thesaurus.save(),
             "learned": self.method.save(),
         }
 
     @classmethod
-    def from_state(cls, state: State, jobs: int, source: Path | str) -> Self:
-        """`source` names the model in messages."""
-        for entry, plugin in state["requires"].items():
-            kind, name = entry.split("/", 1)
-            if name not in registry.components(kind):
-                remedy = f"Pass --plugin {plugin}" if plugin.endswith(".py") else "Install it"
-                raise InputError(
-                    source,
-                    None,
-                    f"the model needs the {kind} '{name}', from the plugin '{plugin}'",
-                    "Upgrade to a newer mltc-toolkit" if plugin == "built-in" else remedy,
-                )
+    def from_state(
+        cls, state: State, jobs: int, source: Path | str, classes: Sequence[type[Component]] = ()
+    ) -> Self:
+        """`source` names the model in messages. `classes` are components of no plugin."""
+        for component in classes:
+            registry.name_of(component)
+        for key, record in state["components"].items():
+            _check_available(key, record, source)
+        options = {key: record["options"] for key, record in state["components"].items()}
         settings = Settings(
-            language=state["language"], seed=state["seed"], jobs=jobs, options=state["options"]
+            language=state["language"], seed=state["seed"], jobs=jobs, options=options
         )
         thesaurus = Thesaurus.load(state["thesaurus"])
         method = registry.create("method", state["method"], settings)
         method.load(state["learned"], thesaurus)
-        return cls(method, thesaurus, state["has_thesaurus"], state["last_number"], state["scores"])
+        return cls(
+            method=method,
+            thesaurus=thesaurus,
+            has_thesaurus=state["has_thesaurus"],
+            last_number=state["last_number"],
+            scores=state["scores"],
+            provenance=Provenance.load(state["provenance"]),
+            indicators=state["indicators"] and Indicators.load(state["indicators"]),
+        )
 
     def copy(self, jobs: int) -> Self:
         """It shares the arrays, which an update replaces and never changes."""
@@ -85,32 +124,61 @@ class Model:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A model travels as what it saves, so no plugin need pickle. A worker has one core."""
-        return self.from_state, (self.state(), 1, "the model")
+        used = map(type, self.components().values())
+        classes = [component for component in used if component in registry.passed.values()]
+        return self.from_state, (self.state(), 1, "the model", classes)
 
     def save(self, folder: Path) -> None:
         write_model(folder, self.state())
 
     @classmethod
-    def load(cls, folder: Path, jobs: int) -> Self:
+    def load(cls, folder: Path, jobs: int, classes: Sequence[type[Component]] = ()) -> Self:
         state = read_model(folder)
         try:
-            return cls.from_state(state, jobs, folder)
+            return cls.from_state(state, jobs, folder, classes)
         except (KeyError, TypeError, ValueError) as error:
             cause = f"the model is damaged ({type(error).__name__}: {error})"
             raise InputError(folder, None, cause, "Copy it again, or run fit") from error
 
-    def _needed(self) -> list[list[str]]:
-        """Each as its kind and its name."""
-        analyzer = Analysis.create(self.method.settings).analyzer
-        entries = f"method/{self.method.name}", f"analyzer/{analyzer}", *self.method.requires()
-        return [entry.split("/", 1) for entry in entries]
+
+def _options(component: Component) -> dict[str, Any]:
+    return {name: getattr(component, name) for name in option_fields(type(component))}
 
 
-def _every_option(classes: list[type[Component]], settings: Settings) -> dict[str, dict[str, Any]]:
-    """Defaults too, so that a later release with other defaults gives the same results."""
-    options: dict[str, dict[str, Any]] = {}
-    for component in classes:
-        made = component.create(settings)
-        for name in option_fields(component):
-            options.setdefault(component.name, {})[name] = getattr(made, name)
-    return options
+def _record(component: Component) -> State:
+    """Defaults are stored too, so that a later release with others gives the same results."""
+    kind = kind_of(type(component))
+    return {
+        "provider": "built-in" if kind == SHARED else registry.provider(kind, component.name),
+        "version": component.state_version,
+        "options": _options(component),
+    }
+
+
+def _check_available(key: str, record: State, source: Path | str) -> None:
+    kind, _, name = key.partition("@")[0].partition("/")
+    if kind == SHARED:
+        return
+    provider = record["provider"]
+    if not registry.has(kind, name):
+        origin, remedy = _how_to_get(provider)
+        raise InputError(source, None, f"the model needs the {kind} '{name}', {origin}", remedy)
+    stored, current = record["version"], registry.get(kind, name).state_version
+    if stored != current:
+        cause = f"the model holds version {stored} of the {kind} '{name}', which reads {current}"
+        upgrade = _UPGRADE if provider == "built-in" else f"Upgrade {provider}"
+        raise InputError(source, None, cause, upgrade if stored > current else "Run fit again")
+
+
+def _how_to_get(provider: str) -> tuple[str, str]:
+    """Where a missing component came from, and the remedy."""
+    if provider == "built-in":
+        return "which this release lacks", _UPGRADE
+    if provider.startswith(CLASS_PREFIX):
+        components = f"components=[{provider.removeprefix(CLASS_PREFIX)}]"
+        return (
+            f"from the {provider}",
+            f"Pass {components} to Classifier.load, or a --plugin with it",
+        )
+    remedy = f"Pass --plugin {provider}" if provider.endswith(".py") else "Install it"
+    return f"from the plugin '{provider}'", remedy

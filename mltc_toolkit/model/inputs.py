@@ -3,8 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import count, zip_longest
+from itertools import count, pairwise, zip_longest
 from os import PathLike
+from os.path import exists
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -17,15 +20,36 @@ from mltc_toolkit.formats import read_thesaurus
 from mltc_toolkit.methods.base import Method
 from mltc_toolkit.registry import registry
 
-Texts = Iterable[str | Document]
-Labels = Iterable[Iterable[str]]
+#: Texts, `Document`s, rows of a feature matrix, or what `needs_reader`.
+Texts = Any
+#: A list of ids for each document, or an indicator matrix.
+Labels = Any
 Concepts = Thesaurus | str | PathLike[str] | Iterable[str | Concept]
 
-_INDICATORS = (
-    "Labels are lists of ids, not rows of zeros and ones. "
-    "MultiLabelBinarizer's inverse_transform makes them."
-)
+_INDICATORS = "Labels are lists of ids. Pass rows of zeros and ones as one matrix, of equal rows."
 _ENDED = object()
+
+
+def needs_reader(documents: Texts) -> bool:
+    """Whether they are a file, a list of `Path`s, a DataFrame or a Hugging Face `Dataset`."""
+    if isinstance(documents, str) and not exists(documents):  # noqa: PTH110 (any text is allowed)
+        raise MltcError(
+            f"There is no file {documents[:60]!r}. "
+            "Pass a list of texts or documents, even for a single one."
+        )
+    if isinstance(documents, list | tuple):
+        return bool(documents) and all(isinstance(each, PathLike) for each in documents)
+    is_table = hasattr(documents, "columns") or hasattr(documents, "column_names")
+    return is_table or isinstance(documents, str | PathLike)
+
+
+def file_name(thesaurus: Concepts | None) -> str | None:
+    return Path(thesaurus).name if isinstance(thesaurus, str | PathLike) else None
+
+
+def without_gold(documents: Corpus) -> Corpus:
+    """What a method may see of the documents that it labels."""
+    return [replace(document, labels=()) if document.labels else document for document in documents]
 
 
 def as_documents(texts: Texts, labels: Labels | None = None) -> Iterator[Document]:
@@ -33,13 +57,11 @@ def as_documents(texts: Texts, labels: Labels | None = None) -> Iterator[Documen
     if isinstance(texts, str) or not isinstance(texts, Iterable):
         raise MltcError("Pass a list of texts or documents, even for a single one.")
     if getattr(texts, "ndim", 1) != 1:
-        raise MltcError("Pass one text or Document for each document, not a table or a matrix.")
+        texts = _feature_rows(texts)
     if labels is None:
         return map(_document, count(1), texts)
     if isinstance(labels, str) or not isinstance(labels, Iterable):
         raise MltcError("There must be one list of labels for each text.")
-    if _is_indicator_matrix(labels):
-        raise MltcError(_INDICATORS)
     return _labelled(texts, labels)
 
 
@@ -127,11 +149,16 @@ def _label_ids(labels: object) -> tuple[str, ...]:
     return tuple(dict.fromkeys(given))
 
 
-def _is_indicator_matrix(labels: object) -> bool:
-    if sparse.issparse(labels):
-        return True
-    shape: tuple[int, ...] = getattr(labels, "shape", ())
-    return len(shape) == 2 and shape[1] > 1 and bool(np.isin(np.asarray(labels), (0, 1)).all())
+def _feature_rows(matrix: Any) -> Iterator[Document]:
+    """What a vectorizer earlier in a pipeline has made. Features are named by their columns."""
+    if matrix.ndim != 2 or not np.issubdtype(matrix.dtype, np.number):
+        raise MltcError("Pass one text or Document for each document, not a table of them.")
+    rows = sparse.csr_array(matrix, dtype=float)
+    names, values = list(map(str, rows.indices.tolist())), rows.data.tolist()
+    return (
+        Document(features=dict(zip(names[start:end], values[start:end], strict=True)))
+        for start, end in pairwise(rows.indptr.tolist())
+    )
 
 
 def _repeated(ids: Iterable[str]) -> str | None:

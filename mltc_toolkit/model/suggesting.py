@@ -12,7 +12,7 @@ from mltc_toolkit.core.suggestion import Suggestion, Suggestions
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.errors import MltcError
 from mltc_toolkit.model.fitted import Model
-from mltc_toolkit.model.inputs import check_kind
+from mltc_toolkit.model.inputs import check_kind, without_gold
 from mltc_toolkit.postprocess.policy import Rules, label_positions
 
 #: How deep a ranking goes when only a cutoff limits it.
@@ -40,7 +40,7 @@ class Suggest:
         shown, decided = self.runs(documents)
         results = _as_suggestions(documents, shown, decided, self.model.thesaurus)
         if self.explain:
-            for document, found in zip(documents, results, strict=True):
+            for document, found in zip(without_gold(documents), results, strict=True):
                 reasons = self.model.method.explain(document, [label.id for label in found.labels])
                 for label, explanation in zip(found.labels, reasons, strict=True):
                     label.explanation = explanation
@@ -51,7 +51,7 @@ class Suggest:
         method, thesaurus, rules = self.model.method, self.model.thesaurus, self.rules
         check_kind(documents, method)
         top = min(self.top or len(thesaurus), len(thesaurus))
-        prediction = method.predict(documents, top if self.top else _DEPTH)
+        prediction = method.predict(without_gold(documents), top if self.top else _DEPTH)
         decided = rules.trim(rules.restrict(prediction.decided, thesaurus), thesaurus)
         if self.top is None and self.cutoff is None:
             return decided, decided

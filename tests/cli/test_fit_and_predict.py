@@ -83,7 +83,7 @@ def test_fit_reports_scores_and_reads_a_config(cli, examples):
     assert "nDCG@5" in result.out
     state = json.loads(Path("m/manifest.json").read_text())["state"]
     assert (state["method"], state["seed"]) == ("ltr-lean", 3)
-    assert state["options"]["bm25"] == {"k1": 2.0, "b": 0.5, "title_b": 0.65}
+    assert state["components"]["scorer/bm25"]["options"] == {"k1": 2.0, "b": 0.5, "title_b": 0.65}
     Path("c.toml").write_text("sed = 3\n")
     assert "unknown key 'sed'" in cli("fit", "x", "--config", "c.toml", "-o", "m", status=2).err
 

@@ -25,13 +25,15 @@ class Second(Component):
 def test_values_take_their_fields_types():
     given = {"first.depth": "all", "second.depth": "3", "fast-path": "yes", "rate": 2}
     assert resolve_options(given, [First, Second]) == {
-        "first": {"depth": "all", "fast_path": True, "rate": 2.0},
-        "second": {"depth": 3},
+        "shared/first": {"depth": "all", "fast_path": True, "rate": 2.0},
+        "shared/second": {"depth": 3},
     }
 
 
 def test_a_bare_name_goes_to_the_preferred_component():
-    assert resolve_options({"depth": "2"}, [First, Second], [Second]) == {"second": {"depth": 2}}
+    assert resolve_options({"depth": "2"}, [First, Second], [Second]) == {
+        "shared/second": {"depth": 2}
+    }
 
 
 @pytest.mark.parametrize(

@@ -119,7 +119,7 @@ def jex_by_hand(corpus, text, floor, fewest_documents):
 
 @pytest.mark.parametrize(("floor", "fewest_documents"), [(2, 1), (5, 8)])
 def test_jex_follows_the_published_steps(corpus, floor, fewest_documents):
-    settings = Settings(options={"analysis": {"analyzer": "plain"}})
+    settings = Settings(options={"shared/analysis": {"analyzer": "plain"}})
     plain = [
         replace(d, title="", text=" ".join(filter(str.isalpha, d.text.lower().split())))
         for d in corpus[:151]

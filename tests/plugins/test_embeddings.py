@@ -174,7 +174,7 @@ def test_the_commands_with_a_folder(cli, folder, examples):
     ],
 )
 def test_mistakes_get_a_message(options, message, folder):
-    settings = Settings(options={"embeddings": {"model": str(folder)} | options})
+    settings = Settings(options={"feature/embeddings": {"model": str(folder)} | options})
     with pytest.raises(MltcError, match=message):
         Extractor(["embeddings"], settings).fit(
             Profiles(samples.TRAINING, samples.THESAURUS, settings)

@@ -120,7 +120,7 @@ def test_a_model_records_its_plugin_and_never_loads_it(cli, corpus, examples):
     options = "--option", "features=lean,constant", "--option", "the-value=3"
     cli("fit", *corpus, *loaded, "--method", "ltr", *options, "-o", "model")
     state = json.loads(Path("model/manifest.json").read_text())["state"]
-    assert state["options"]["constant"] == {"the_value": 3}
+    assert state["components"]["feature/constant"]["options"] == {"the_value": 3}
     for command in ("predict", "update"):
         error = cli(command, "model", examples / "new-documents.jsonl", status=2).err
         assert "needs the feature 'constant', from the plugin 'a.py'. Pass --plugin a.py" in error

@@ -15,7 +15,7 @@ from mltc_toolkit.text.phrases import PhraseFinder
 from mltc_toolkit.text.tokenizer import Tokenizer, hashes
 from mltc_toolkit.text.words import split_words
 
-PLAIN = Settings(options={"analysis": {"analyzer": "plain"}})
+PLAIN = Settings(options={"shared/analysis": {"analyzer": "plain"}})
 sentences = st.lists(st.sampled_from(["a", "b", "c", "dd"]), max_size=8).map(" ".join)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from mltc_toolkit.core.corpus import Corpus
+from mltc_toolkit.core.options import by_name
 from mltc_toolkit.experiments.ltr.bench import Bench, System
 from mltc_toolkit.experiments.report import Section
 
@@ -15,7 +16,7 @@ def describe_protocol(
     removed = sum(len(d.labels) for d in corpus) - sum(len(d.labels) for d in kept)
     options = [
         f"{component}.{name.replace('_', '-')}={value}"
-        for component, given in sorted(settings.options.items())
+        for component, given in sorted(by_name(settings.options).items())
         for name, value in sorted(given.items())
     ]
     paragraphs = [

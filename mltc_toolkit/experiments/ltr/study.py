@@ -8,6 +8,7 @@ from urllib.parse import quote
 from mltc_toolkit import __version__
 from mltc_toolkit.core.corpus import Corpus
 from mltc_toolkit.core.labels import match_labels
+from mltc_toolkit.core.options import by_name
 from mltc_toolkit.core.progress import log, progress
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Thesaurus
@@ -150,7 +151,7 @@ def _fingerprint(split: Split, settings: Settings) -> str:
     """Of what any step may depend on. The protocol's options are in the keys of those that do."""
     options = sorted(
         (component, name, value)
-        for component, given in settings.options.items()
+        for component, given in by_name(settings.options).items()
         for name, value in given.items()
         if component != Protocol.name
     )

@@ -9,7 +9,7 @@ from mltc_toolkit.errors import MltcError
 from mltc_toolkit.experiments.ltr.bench import System, new_extractor
 from mltc_toolkit.experiments.ltr.protocol import Protocol
 from mltc_toolkit.features.extractor import EXTRACTION
-from mltc_toolkit.model.classifier import option_scope
+from mltc_toolkit.model.fitted import option_scope
 from mltc_toolkit.registry import registry
 
 
@@ -29,7 +29,7 @@ class Choice:
 
     def systems(self, settings: Settings) -> list[System]:
         """Everything is made once here, so that a wrong name or option is refused at once."""
-        if "intercept" in settings.options.get("dynamic", {}):
+        if "intercept" in settings.options.get("threshold/dynamic", {}):
             raise MltcError("The study varies dynamic.intercept. Leave that option out.")
         if self.features and "ltr" not in self.methods:
             raise MltcError("--features adds to the features of ltr, so --methods must name ltr.")

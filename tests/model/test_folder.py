@@ -19,8 +19,8 @@ from hypothesis.extra.numpy import array_shapes, arrays, scalar_dtypes
 from scipy import sparse
 
 from mltc_toolkit.errors import InputError, MltcError
+from mltc_toolkit.files import parts
 from mltc_toolkit.files.output import open_output
-from mltc_toolkit.model import folder as model_folder
 from mltc_toolkit.model.folder import MANIFEST, read_model, write_model
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals, limits and devices")
@@ -218,9 +218,9 @@ def test_a_reader_that_a_save_overtakes_gets_the_new_model(model, monkeypatch):
     def overtaken(*arguments):
         monkeypatch.undo()
         write_model(model, state(2))
-        return model_folder._decode(*arguments)
+        return parts.decode(*arguments)
 
-    monkeypatch.setattr(model_folder, "_decode", overtaken)
+    monkeypatch.setattr(parts, "decode", overtaken)
     assert plain(read_model(model)) == plain(state(2))
 
 
@@ -236,8 +236,8 @@ def test_a_reader_that_a_save_overtakes_gets_the_new_model(model, monkeypatch):
         (MANIFEST, lambda data: b"", "the model is damaged"),
         (MANIFEST, lambda data: data[:200], "the model is damaged"),
         (MANIFEST, lambda data: b"[]", "the model is damaged"),
-        (MANIFEST, lambda data: data.replace(b'"large.', b'"../large.'), "it names the file"),
-        (MANIFEST, lambda data: data.replace(b'n": 1', b'n": 99'), "has format 99.*Upgrade"),
+        (MANIFEST, lambda data: data.replace(b'"large.', b'"../large.'), "checksum does not match"),
+        (MANIFEST, lambda data: data.replace(b'n": 2', b'n": 99'), "has format 99.*Upgrade"),
     ],
 )
 def test_a_faulty_model_gets_its_message_and_saving_again_mends_it(model, pattern, change, message):

@@ -1,0 +1,94 @@
+"""Makes a model from documents, and changes one."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from mltc_toolkit.core.component import key_of
+from mltc_toolkit.core.corpus import Corpus
+from mltc_toolkit.core.labels import LabelMatching, match_labels
+from mltc_toolkit.core.progress import log
+from mltc_toolkit.core.settings import Settings
+from mltc_toolkit.core.thesaurus import Concept, Thesaurus
+from mltc_toolkit.errors import MltcError
+from mltc_toolkit.formats import READING
+from mltc_toolkit.methods.base import Method
+from mltc_toolkit.model.fitted import Model
+from mltc_toolkit.model.inputs import check_kind, highest_number
+from mltc_toolkit.model.provenance import Event, Provenance, describe_thesaurus
+from mltc_toolkit.model.vocabulary_changes import carried_over
+from mltc_toolkit.registry import registry
+
+_FEWEST_DOCUMENTS = 5
+
+
+def fit_model(method: Method, corpus: Corpus, given: Thesaurus | None, file: str | None) -> Model:
+    """`file` is the name of the given thesaurus's file, if it had one."""
+    corpus, thesaurus = match_labels(corpus, given, method.settings)
+    check_kind(corpus, method)
+    labelled = sum(bool(document.labels) for document in corpus)
+    if labelled < _FEWEST_DOCUMENTS:
+        raise MltcError(
+            f"Fitting takes at least {_FEWEST_DOCUMENTS} labelled documents; {labelled} of "
+            f"the {len(corpus)} given have labels."
+        )
+    _note_unlabelled(corpus)
+    scores = dict(method.fit(corpus, thesaurus))
+    event = Event(action="fit", documents=len(corpus), thesaurus=describe_thesaurus(given, file))
+    model = Model(
+        method=method,
+        thesaurus=thesaurus,
+        has_thesaurus=given is not None,
+        last_number=highest_number(corpus),
+        scores=scores,
+        provenance=Provenance(event),
+    )
+    _note_idle_options(model)
+    return model
+
+
+def update_model(
+    model: Model,
+    corpus: Corpus,
+    removed: Sequence[str],
+    given: Thesaurus | None,
+    file: str | None,
+    settings: Settings,
+) -> Model:
+    """An update that fails or is interrupted leaves `model` as it was."""
+    model = model.copy(settings.jobs)
+    check_kind(corpus, model.method)
+    thesaurus = model.thesaurus if given is None else carried_over(model.thesaurus, given)
+    has_thesaurus = model.has_thesaurus or given is not None
+    if has_thesaurus:
+        corpus = list(LabelMatching.create(settings).respell(corpus, thesaurus))
+    elif new := {label for d in corpus for label in d.labels} - thesaurus.index.keys():
+        thesaurus = Thesaurus.from_concepts([*thesaurus, *(Concept(id=i) for i in sorted(new))])
+    model.method.update(corpus, removed, thesaurus)
+    _note_unlabelled(corpus)
+    event = Event(
+        action="update",
+        documents=len(corpus),
+        removed=len(set(removed)),
+        thesaurus=describe_thesaurus(given, file),
+    )
+    return replace(
+        model,
+        thesaurus=thesaurus,
+        has_thesaurus=has_thesaurus,
+        last_number=max(model.last_number, highest_number(corpus)),
+        provenance=model.provenance.after(event),
+    )
+
+
+def _note_unlabelled(corpus: Corpus) -> None:
+    if unlabelled := sum(not document.labels for document in corpus):
+        log.warning("%d documents have no label, and teach that none applies.", unlabelled)
+
+
+def _note_idle_options(model: Model) -> None:
+    used = {*model.components(), *map(key_of, registry.expand(READING))}
+    used |= {key.partition("@")[0] for key in used}
+    # `NAME.OPTION` goes to every kind that has it, and it is enough that one of them is used.
+    names = {key.partition("/")[2] for key in model.method.settings.options}
+    for idle in sorted(names - {key.partition("/")[2] for key in used}):
+        log.warning("This model does not use '%s', so its options have no effect.", idle)
