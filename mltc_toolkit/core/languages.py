@@ -9,8 +9,13 @@ _MACROLANGUAGES = {"nb": "no", "nn": "no"}
 
 @lru_cache(maxsize=1024)
 def language_code(tag: str) -> str:
-    """`en` for `en`, `en-GB` and `en_US`."""
+    """`en` for `en`, `en-GB`, `en_US` and `eng`."""
     code = re.split("[-_]", tag.strip().lower())[0]
+    if len(code) == 3:  # as in MARC and Dublin Core
+        from iso639 import Lang, is_language
+
+        if is_language(code, ("pt2b", "pt3")):
+            code = Lang(code).pt1 or code
     return _MACROLANGUAGES.get(code, code)
 
 

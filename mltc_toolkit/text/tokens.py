@@ -4,10 +4,13 @@ A term is the 64-bit hash of its stem. Workers then need no shared dictionary, a
 vocabulary is an array that loads at once.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+
+from mltc_toolkit.algebra.groups import members_of, offsets_of
 
 NO_TERM = 0
 
@@ -26,6 +29,16 @@ class Tokens:
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Self]) -> Self:
+        """The texts of all the parts, of which there must be at least one."""
+        sizes = np.concatenate([np.diff(part.offsets) for part in parts])
+        return cls(np.concatenate([part.terms for part in parts]), offsets_of(sizes))
+
+    def take(self, rows: np.ndarray) -> Self:
+        entries, offsets = members_of(self.offsets, rows)
+        return type(self)(self.terms[entries], offsets)
 
     def with_bigrams(self) -> Self:
         """Each term followed by the bigram that it starts, or by NO_TERM at a text's end."""

@@ -1,61 +1,88 @@
-"""Splits text into words, in any script."""
+"""The words of texts, without a Python object for each word."""
 
-import re
 import unicodedata
-from functools import cache
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
 
-# Scripts that put no spaces between words.
-_IDEOGRAPHS = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
-_SOUTHEAST_ASIAN = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
-_UNSPACED = re.compile(f"([{_IDEOGRAPHS}]+)|[{_SOUTHEAST_ASIAN}]+")
-_INVISIBLE = "\u00ad\u200c\u200d\u2060"
+import numpy as np
 
-_ASCII = bytes(range(128))
-_LOWER_OR_NUL = bytes(
-    byte if byte > 127 else ord(chr(byte).lower()) if chr(byte).isalnum() else 0
-    for byte in range(256)
-)
+from mltc_toolkit.algebra.groups import offsets_of
+from mltc_toolkit.core.languages import language_code
+from mltc_toolkit.text.word_breaks import Spans, separated_spans, without_joiners, word_spans
+
+#: Characters that are split at once: few enough to stay in the processor's cache.
+_CHUNK = 100_000
+#: Languages in which the small letter of I is ı.
+_TURKIC = ("tr", "az")
 
 
-def split_words(text: str) -> list[str]:
+@dataclass(frozen=True, eq=False)
+class Words:
+    """Text i has the words from `offsets[i]` to `offsets[i + 1]`."""
+
+    texts: Sequence[str]
+    #: Words with the same key are the same in lower case.
+    keys: np.ndarray
+    offsets: np.ndarray
+    #: Where each word starts and ends, and each text starts, in the chunk that they were split in.
+    starts: np.ndarray
+    ends: np.ndarray
+    origins: np.ndarray
+
+    @classmethod
+    def find(cls, texts: Sequence[str]) -> Self:
+        return cls._split(texts, word_spans)
+
+    @classmethod
+    def unpack(cls, texts: Sequence[str]) -> Self:
+        """From texts that are words with NUL characters between them."""
+        return cls._split(texts, separated_spans)
+
+    def written(self, words: np.ndarray) -> list[str]:
+        """The words at these positions, as they stand in the texts."""
+        rows = np.searchsorted(self.offsets, words, "right") - 1
+        starts, ends = (
+            (at[words] - self.origins[rows]).tolist() for at in (self.starts, self.ends)
+        )
+        places = zip(rows.tolist(), starts, ends, strict=True)
+        return [self.texts[row][start:end] for row, start, end in places]
+
+    @classmethod
+    def _split(cls, texts: Sequence[str], spans_of: Callable[[str], Spans]) -> Self:
+        bounds = offsets_of([len(text) + 1 for text in texts])
+        cuts = np.flatnonzero(np.diff(bounds[:-1] // _CHUNK)) + 1
+        chunks = []
+        for first, last in pairwise([0, *cuts.tolist(), len(texts)]):
+            keys, starts, ends = spans_of("\0".join(texts[first:last]))
+            origins = (bounds[first : last + 1] - bounds[first]).astype(starts.dtype)
+            sizes = np.diff(np.searchsorted(starts, origins))
+            chunks.append((keys, sizes, starts, ends, origins[:-1]))
+        keys, sizes, starts, ends, origins = map(np.concatenate, zip(*chunks, strict=True))
+        return cls(texts, keys, offsets_of(sizes), starts, ends, origins)
+
+
+def normalized(written: Sequence[str], language: str) -> list[str]:
+    """Words in lower case and Unicode's NFKC, without the punctuation that was inside them."""
+    if not written:
+        return []
+    joined = "\0".join(word if word.isalnum() else without_joiners(word) for word in written)
+    # Two joiners hide among the letters: the apostrophe U+02BC, and the dot of the Catalan ŀ.
+    joined = unicodedata.normalize("NFKC", joined).replace("\u02bc", "").replace("·", "")
+    if language_code(language) in _TURKIC:
+        joined = joined.replace("I", "ı")
+    return joined.lower().replace("i\u0307", "i").split("\0")
+
+
+def located_words(text: str, language: str = "") -> list[tuple[str, tuple[int, int]]]:
+    """Each of `split_words` with its start and end in the text."""
+    _, starts, ends = word_spans(text)
+    spans = list(zip(starts.tolist(), ends.tolist(), strict=True))
+    words = normalized([text[start:end] for start, end in spans], language)
+    return list(zip(words, spans, strict=True))
+
+
+def split_words(text: str, language: str = "") -> list[str]:
     """Lower-cased runs of letters, marks and digits; character n-grams in unspaced scripts."""
-    return list(filter(None, packed_words(text).decode().split("\0")))
-
-
-def packed_words(text: str) -> bytes:
-    """The same words in UTF-8, with NUL bytes between them: no Python object for each word."""
-    return (text if text.isascii() else _simplify(text)).encode().translate(_LOWER_OR_NUL)
-
-
-def _simplify(text: str) -> str:
-    """Does for the other characters what the byte table does for ASCII."""
-    text, letters = _without_symbols(text)
-    if not all(map(_is_settled, letters)):
-        text, letters = _without_symbols(unicodedata.normalize("NFKC", text))
-    if letters != letters.lower():
-        text = text.replace("İ", "i").lower()
-    return _UNSPACED.sub(_ngrams, text) if _UNSPACED.search(letters) else text
-
-
-def _without_symbols(text: str) -> tuple[str, str]:
-    """The text with spaces for what is no part of a word, and its letters outside ASCII."""
-    encoded, letters = text.encode(errors="surrogatepass"), ""
-    for character in set(encoded.translate(None, _ASCII).decode(errors="surrogatepass")):
-        if unicodedata.category(character)[0] in "LMN":
-            letters += character
-        else:
-            text = text.replace(character, "" if character in _INVISIBLE else " ")
-    return text, letters
-
-
-@cache
-def _is_settled(letter: str) -> bool:
-    """Whether normalising, which is slow, leaves it alone whatever stands before it."""
-    combines = unicodedata.category(letter)[0] == "M" or "\u1100" <= letter <= "\u11ff"
-    return not combines and unicodedata.is_normalized("NFKC", letter)
-
-
-def _ngrams(match: re.Match[str]) -> str:
-    run, size = match[0], 2 if match[1] else 3
-    grams = (run[start : start + size] for start in range(max(1, len(run) - size + 1)))
-    return f" {' '.join(grams)} "
+    return [word for word, _ in located_words(text, language)]

@@ -1,5 +1,3 @@
-import unicodedata
-
 import numpy as np
 import pytest
 import Stemmer
@@ -13,36 +11,12 @@ from mltc_toolkit.text.analyzers import Analyzer, Snowball
 from mltc_toolkit.text.counts import TermCounts
 from mltc_toolkit.text.phrases import PhraseFinder
 from mltc_toolkit.text.tokenizer import Tokenizer, hashes
-from mltc_toolkit.text.words import split_words
 
 PLAIN = Settings(options={"shared/analysis": {"analyzer": "plain"}})
 sentences = st.lists(st.sampled_from(["a", "b", "c", "dd"]), max_size=8).map(" ".join)
 
 
-@pytest.mark.parametrize(
-    ("text", "words"),
-    [
-        ("Fish-farms, 2004/17/EC", "fish farms 2004 17 ec"),
-        ("L’Accord « ÉTÉ »\u00a0x", "l accord été x"),
-        ("Cafe\u0301 ﬁn ＡＢ", "café fin ab"),
-        ("Ver\u00adkehr İstanbul", "verkehr istanbul"),
-        ("हिन्दी भाषा", "हिन्दी भाषा"),
-        ("EU漁業政策。法", "eu 漁業 業政 政策 法"),
-        ("ประมง", "ประ ระม ะมง"),
-        ("a\0b\ud800c", "a b c"),
-    ],
-)
-def test_words(text, words):
-    assert split_words(text) == words.split()
-
-
-@given(st.text("aÄéｱ한ß \u0301\u0323.", max_size=10))
-def test_composed_and_decomposed_text_have_the_same_words(text):
-    forms = [split_words(unicodedata.normalize(form, text)) for form in ("NFC", "NFD")]
-    assert forms[0] == forms[1]
-
-
-@given(st.lists(st.text(max_size=30), max_size=4))
+@given(st.lists(st.text(max_size=30) | st.text("aAIΣ.-+\n \xad茶ช"), max_size=4))
 def test_tokens_are_the_hashes_of_the_analyzers_terms(texts):
     tokenizer = Tokenizer(Settings())
     tokens, analyzer = tokenizer(texts), tokenizer.analyzer

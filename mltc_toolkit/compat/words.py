@@ -1,0 +1,68 @@
+"""How models of format 1 split text into words: `analysis.word-rules=1`."""
+
+import re
+import unicodedata
+from functools import cache
+
+from mltc_toolkit.core.component import State
+
+# Scripts that put no spaces between words.
+_IDEOGRAPHS = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
+_SOUTHEAST_ASIAN = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
+_UNSPACED = re.compile(f"([{_IDEOGRAPHS}]+)|[{_SOUTHEAST_ASIAN}]+")
+_INVISIBLE = "\u00ad\u200c\u200d\u2060"
+
+_ASCII = bytes(range(128))
+_LOWER_OR_NUL = bytes(
+    byte if byte > 127 else ord(chr(byte).lower()) if chr(byte).isalnum() else 0
+    for byte in range(256)
+)
+
+
+def analysis_options(language: str, options: State) -> State:
+    """The options of `analysis` that give a model of format 1 the terms that it had."""
+    # Such a language named no stemmer then.
+    unstemmed = language == "auto" or "," in language
+    if unstemmed and options.get("analyzer", "snowball") == "snowball":
+        options = options | {"analyzer": "plain"}
+    return options | {"word_rules": 1}
+
+
+def packed_words(text: str) -> str:
+    """Lower-cased runs of letters, marks and digits, with NUL characters between them."""
+    simple = text if text.isascii() else _simplify(text)
+    return simple.encode().translate(_LOWER_OR_NUL).decode()
+
+
+def _simplify(text: str) -> str:
+    """Does for the other characters what the byte table does for ASCII."""
+    text, letters = _without_symbols(text)
+    if not all(map(_is_settled, letters)):
+        text, letters = _without_symbols(unicodedata.normalize("NFKC", text))
+    if letters != letters.lower():
+        text = text.replace("İ", "i").lower()
+    return _UNSPACED.sub(_ngrams, text) if _UNSPACED.search(letters) else text
+
+
+def _without_symbols(text: str) -> tuple[str, str]:
+    """The text with spaces for what is no part of a word, and its letters outside ASCII."""
+    encoded, letters = text.encode(errors="surrogatepass"), ""
+    for character in set(encoded.translate(None, _ASCII).decode(errors="surrogatepass")):
+        if unicodedata.category(character)[0] in "LMN":
+            letters += character
+        else:
+            text = text.replace(character, "" if character in _INVISIBLE else " ")
+    return text, letters
+
+
+@cache
+def _is_settled(letter: str) -> bool:
+    """Whether normalising, which is slow, leaves it alone whatever stands before it."""
+    combines = unicodedata.category(letter)[0] == "M" or "\u1100" <= letter <= "\u11ff"
+    return not combines and unicodedata.is_normalized("NFKC", letter)
+
+
+def _ngrams(match: re.Match[str]) -> str:
+    run, size = match[0], 2 if match[1] else 3
+    grams = (run[start : start + size] for start in range(max(1, len(run) - size + 1)))
+    return f" {' '.join(grams)} "
