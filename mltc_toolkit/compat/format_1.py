@@ -6,6 +6,7 @@ from tokenize import TokenError
 
 import numpy as np
 
+from mltc_toolkit.compat.words import analysis_options
 from mltc_toolkit.core.component import SHARED, State
 from mltc_toolkit.core.thesaurus import Membership
 from mltc_toolkit.files import parts
@@ -62,11 +63,13 @@ def _components(old: State) -> State:
     names = {key.partition("/")[2] for key in providers}
     for name in sorted(old["options"].keys() - names | {"analysis"}):
         providers[f"{SHARED}/{name}"] = "built-in"
+    analysis = analysis_options(old["language"], old["options"].get("analysis", {}))
+    options = old["options"] | {"analysis": analysis}
     return {
         key: {
             "provider": provider,
             "version": 1,
-            "options": dict(old["options"].get(key.partition("/")[2], {})),
+            "options": dict(options.get(key.partition("/")[2], {})),
         }
         for key, provider in providers.items()
     }

@@ -82,7 +82,10 @@ def _classify(character: str) -> int:
     for kind, ranges in _UNSPACED.items():
         if any(first <= normal[0] <= last for first, last in map(tuple, ranges)):
             return MARK if kind == IDEOGRAPH and category[0] == "M" else kind
-    return MARK if category[0] == "M" else UPPER if category in ("Lu", "Lt") else LOWER
+    # A decomposed Korean syllable is one letter, like a composed one.
+    if category[0] == "M" or "\u1160" <= character <= "\u11ff":
+        return MARK
+    return UPPER if category in ("Lu", "Lt") else LOWER
 
 
 @njit(cache=True, nogil=True)

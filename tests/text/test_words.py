@@ -69,7 +69,7 @@ def test_a_name_of_any_length_is_found_in_a_script_without_spaces(name, text):
     assert counts.toarray().tolist() == [[1], [0]]
 
 
-@given(st.text("aÄéｱ한がß \u0301\u0323.", max_size=10).filter(lambda t: " \u0301" not in t))
+@given(st.text("aÄéｱ한がß \u0301\u0323.", max_size=10))
 def test_composed_and_decomposed_text_have_the_same_words(text):
     forms = [split_words(unicodedata.normalize(form, text)) for form in ("NFC", "NFD")]
     assert forms[0] == forms[1]
