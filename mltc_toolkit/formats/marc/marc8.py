@@ -1,0 +1,43 @@
+"""MARC-8, the character set of older records. pymarc has its tables, but only decodes it."""
+
+import re
+import sys
+import unicodedata
+
+from pymarc import marc8_to_unicode
+from pymarc.marc8_mapping import CODESETS
+
+#: The Latin letters and diacritics that need no escape sequence: byte to (code point, combining).
+_ANSEL = CODESETS[0x45]
+_BYTES = {chr(point): byte for byte, (point, _) in _ANSEL.items()}
+_BYTES |= {chr(byte): byte for byte in range(0x20, 0x7F)}
+_KNOWN = bytes([*range(0x80), *_ANSEL])
+_LETTER_WITH_MARKS = re.compile(r".[\u0300-\u036f]*", re.S)
+#: The standard's lossless spelling of a character that MARC-8 lacks.
+_REFERENCE = re.compile(r"&#x([0-9A-Fa-f]{4,6});")
+
+
+def is_possible(data: bytes) -> bool:
+    """False if it has bytes that mean nothing here, as most texts in Latin-1 do."""
+    return b"\x1b" in data or not data.translate(None, _KNOWN)
+
+
+def decode(data: bytes) -> str:
+    is_plain = data.isascii() and b"\x1b" not in data
+    text = data.decode() if is_plain else marc8_to_unicode(data, hide_utf8_warnings=True)
+    return _REFERENCE.sub(lambda found: chr(min(int(found[1], 16), sys.maxunicode)), text)
+
+
+def encode(text: str) -> bytes:
+    """Latin letters as MARC-8 has them, and all others as character references."""
+    if text.isascii():
+        return text.encode()
+    letters = _LETTER_WITH_MARKS.findall(unicodedata.normalize("NFC", text))
+    return b"".join(map(_encode_letter, letters))
+
+
+def _encode_letter(letter: str) -> bytes:
+    for base, *marks in (letter, unicodedata.normalize("NFD", letter)):
+        if all(part in _BYTES for part in (base, *marks)):
+            return bytes(_BYTES[part] for part in (*marks, base))  # diacritics come first
+    return "".join(f"&#x{ord(part):04X};" for part in letter).encode()
