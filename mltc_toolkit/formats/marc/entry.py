@@ -20,7 +20,7 @@ class BadRecord(Exception):
 @dataclass(slots=True)
 class Entry:
     form: Form
-    #: The record's number or line in its file, for messages.
+    #: Its file, and its number or line there, for messages.
     place: str
     #: None if it is damaged, and `damage` then says how.
     record: Record | None = None

@@ -35,7 +35,7 @@ class _IrregularField(Field):
 
 def read(file: InputFile) -> Iterator[Entry]:
     for number, stored in enumerate(_split(file), 1):
-        entry = Entry(ISO_2709, f"record {number}", stored=stored)
+        entry = Entry(ISO_2709, f"{file.name}, record {number}", stored=stored)
         try:
             entry.charset = _charset(stored, file.options.encoding)
             entry.record = _parse(stored)

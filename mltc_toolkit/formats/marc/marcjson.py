@@ -14,7 +14,7 @@ from mltc_toolkit.formats.marc.forms import MARC_JSON
 
 def read(file: InputFile) -> Iterator[Entry]:
     for line, value in json_values(file):
-        entry = Entry(MARC_JSON, f"line {line}")
+        entry = Entry(MARC_JSON, f"{file.name}, line {line}")
         try:
             match value:
                 case {"leader": str(leader), "fields": list(fields), **extras}:

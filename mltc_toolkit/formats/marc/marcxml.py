@@ -22,7 +22,7 @@ def read(file: InputFile) -> Iterator[Entry]:
         element = next((own for own in outer.iter() if own.find("*[@tag]") is not None), outer)
         if element is outer and outer.find("header[@status='deleted']") is not None:
             continue
-        entry = Entry(MARCXML, f"record {number}", extras=_plain_attributes(element))
+        entry = Entry(MARCXML, f"{file.name}, record {number}", extras=_plain_attributes(element))
         entry.harvested_as = outer.findtext("header/identifier", "").strip()
         try:
             fields = [_field(child) for child in element if child.tag != "leader"]
