@@ -44,7 +44,7 @@ $(VENV)/installed: pyproject.toml constraints.txt | $(PYTHON)
 	@touch $@
 
 $(VENV)/installed-all: $(VENV)/installed
-	$(INSTALL) '.[test,java,report,serve,cluster]'
+	$(INSTALL) '.[test,java,report,serve,catalogue,cluster]'
 	@touch $@
 
 include java.mk

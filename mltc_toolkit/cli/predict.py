@@ -1,7 +1,8 @@
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal, TextIO
+from typing import Annotated, Literal
 
 import typer
 
@@ -16,11 +17,22 @@ from mltc_toolkit.cli.common import (
 from mltc_toolkit.cli.policy import Exclude, Max, MostSpecific, Only
 from mltc_toolkit.cli.terminal import printable
 from mltc_toolkit.core.suggestion import Suggestions
-from mltc_toolkit.errors import MltcError
-from mltc_toolkit.files.output import is_stdout, open_output
+from mltc_toolkit.errors import MltcError, require
+from mltc_toolkit.files.opening import InputFile
+from mltc_toolkit.files.output import Destination, is_stdout, open_output
 
-_EXTENSIONS = {".trec": "trec", ".run": "trec", ".csv": "csv", ".txt": "table"}
-_MISLEADING = (".tsv", ".xlsx", ".xls", ".xml", ".html", ".zip")
+_EXTENSIONS = {
+    ".trec": "trec",
+    ".run": "trec",
+    ".csv": "csv",
+    ".xlsx": "xlsx",
+    ".txt": "table",
+    ".mrc": "marc",
+    ".marc": "marc",
+    ".xml": "marcxml",
+    ".marcxml": "marcxml",
+}
+_MISLEADING = (".tsv", ".xls", ".html", ".zip")
 
 
 def predict(
@@ -41,7 +53,7 @@ def predict(
         typer.Option("--explain", help="Add the features, words and documents behind each label."),
     ] = False,
     format: Annotated[
-        Literal["trec", "jsonl", "csv", "table"] | None,
+        Literal["trec", "jsonl", "csv", "xlsx", "table", "marc", "marcxml", "marcjson"] | None,
         typer.Option(help="Default: by the output's extension; a table on a terminal, else jsonl."),
     ] = None,
     exclude: Exclude = None,
@@ -53,44 +65,75 @@ def predict(
     *,
     common: Common,
 ) -> None:
-    """Assign labels to documents."""
+    """Assign labels to documents.
+
+    From MARC records to a MARC file, it writes the same records with subjects added.
+    """
     from mltc_toolkit.formats import read_documents
+    from mltc_toolkit.formats.marc.forms import FORMS
     from mltc_toolkit.formats.runs.suggestions import WRITERS
     from mltc_toolkit.model.classifier import Classifier
     from mltc_toolkit.postprocess.policy import Policy
 
-    chosen = format or _format_of(output)
-    if explain and chosen == "trec":
-        raise MltcError(
-            "A TREC run has no place for explanations. Use --format jsonl, csv or table."
-        )
     settings = common.settings()
+    files = [InputFile(path, settings) for path in documents]
+    chosen = format or _format_of(output, files[0])
+    if explain and chosen in ("trec", *FORMS):
+        holder = "A TREC run" if chosen == "trec" else "MARC"
+        raise MltcError(
+            f"{holder} has no place for explanations. Use --format jsonl, csv or table."
+        )
     policy = Policy(exclude=exclude, only=only, most_specific=most_specific, max=max)
     classifier = Classifier.load(model, jobs=settings.jobs, scheduler=scheduler)
-    stream = read_documents(documents, in_language_of(classifier, settings), classifier.thesaurus_)
-    found = classifier.suggest(stream, top=top, cutoff=cutoff, explain=explain, policy=policy)
-    with open_output(output) as destination:
-        {**WRITERS, "table": _write_table}[chosen](found, destination, explain)
+    settings = in_language_of(classifier, settings)
+    suggest = partial(classifier.suggest, top=top, cutoff=cutoff, explain=explain, policy=policy)
+    if chosen in FORMS:
+        require("pymarc", "catalogue")
+        from mltc_toolkit.formats.marc.enriching import write_suggested
+
+        write_suggested(
+            files,
+            output,
+            FORMS[chosen],
+            classifier.thesaurus_,
+            suggest,
+            model=model.resolve().name,
+            probabilities=hasattr(classifier, "predict_proba"),
+        )
+    else:
+        found = suggest(read_documents(documents, settings, classifier.thesaurus_))
+        {**WRITERS, "table": _write_table}[chosen](found, output, explain)
 
 
-def _format_of(output: Path | None) -> str:
+def _format_of(output: Path | None, first_input: InputFile) -> str:
+    from mltc_toolkit.formats.marc.forms import marc_form
+
     if output is None or is_stdout(output):
         return "table" if sys.stdout.isatty() else "jsonl"
     suffix = Path(output.name.lower().removesuffix(".gz")).suffix
     if suffix in _MISLEADING:
-        raise MltcError(f"predict writes no {suffix} file. Name the output .csv, .jsonl or .trec.")
+        raise MltcError(
+            f"predict writes no {suffix} file. Name the output .csv, .xlsx, .jsonl or .trec, "
+            "or for MARC records .mrc or .xml."
+        )
+    # Looking into a pipe would use up its start.
+    if suffix == ".json" and first_input.path.is_file() and marc_form(first_input):
+        return "marcjson"
     return _EXTENSIONS.get(suffix, "jsonl")
 
 
-def _write_table(documents: Iterable[Suggestions], stream: TextIO, explained: bool) -> None:
+def _write_table(documents: Iterable[Suggestions], output: Destination, explained: bool) -> None:
+    with open_output(output) as stream:
+        stream.writelines(printable("\n".join(_table_lines(own))) + "\n\n" for own in documents)
+
+
+def _table_lines(document: Suggestions) -> Iterator[str]:
     from mltc_toolkit.formats.runs.suggestions import reasons
 
-    for document in documents:
-        lines = [document.id]
-        width = max((len(label.name) for label in document.labels), default=0)
-        for label in document.labels:
-            identifier = "" if label.id == label.name else label.id
-            lines.append(f"  {label.score:5.3f}  {label.name:{width}}  {identifier}".rstrip())
-            why = reasons(label.explanation) if label.explanation else {}
-            lines += [f"         {kind + ':':9} {text}" for kind, text in why.items() if text]
-        stream.write(printable("\n".join(lines)) + "\n\n")
+    yield document.id
+    width = max((len(label.name) for label in document.labels), default=0)
+    for label in document.labels:
+        identifier = "" if label.id == label.name else label.id
+        yield f"  {label.score:5.3f}  {label.name:{width}}  {identifier}".rstrip()
+        why = reasons(label.explanation) if label.explanation else {}
+        yield from (f"         {kind + ':':9} {text}" for kind, text in why.items() if text)

@@ -25,13 +25,17 @@ READING = (InputOptions, Columns, LabelMatching, "source")
 
 @hookimpl
 def register_sources(register: Register) -> None:
-    from mltc_toolkit.formats.documents import annif, eu_law, mulan, plain, xc
+    from mltc_toolkit.formats.documents import annif, dublin_core, eu_law, mulan, pdf, plain, xc
+    from mltc_toolkit.formats.marc.source import MarcSource
     from mltc_toolkit.formats.records import json_records, tables
     from mltc_toolkit.formats.runs import qrels
     from mltc_toolkit.formats.thesauri import skos
 
     # The first to recognise a file reads it, so the most particular come first.
     for source in (
+        MarcSource,
+        pdf.PdfSource,
+        dublin_core.DublinCoreSource,
         skos.SkosSource,
         eu_law.TeiSource,
         eu_law.EurlexActSource,

@@ -37,8 +37,8 @@ class CorpusReader:
         before = self._count
         with members(file) as inside:
             if inside is None:
-                documents = self._prepared(choose(file, "documents")).documents(file)
-                yield from (self._finished(document, file) for document in documents)
+                documents = self.prepared(choose(file, "documents")).documents(file)
+                yield from (self.finished(document, file) for document in documents)
             else:
                 yield from self._read_folder(inside)
         if self._count == before:
@@ -59,30 +59,30 @@ class CorpusReader:
             keys = [(file.path.parent, file.stem, suffix) for suffix in SIDECARS]
             beside = [sidecars[key] for key in keys if key in sidecars and file.suffix == ".txt"]
             for document in self._member_documents(file, beside[0] if beside else None):
-                yield self._finished(document, file)
+                yield self.finished(document, file)
 
     def _member_documents(self, file: InputFile, sidecar: InputFile | None) -> Iterator[Document]:
         if sidecar is not None:
-            return iter([with_sidecar(file, sidecar, self._prepared(TextSource()))])
+            return iter([with_sidecar(file, sidecar, self.prepared(TextSource()))])
         source = recognise(file, "documents")
         # A README or a licence is text too, but only `.txt` files are taken as documents.
         stray = isinstance(source, TextSource) and file.suffix not in source.suffixes
         if source is None or not reads(source, "documents") or (stray and not file.options.format):
             self.problems.add("skipped files that hold no documents", file.name)
             return iter(())
-        documents = iter(self._prepared(source).documents(file))
+        documents = iter(self.prepared(source).documents(file))
         first = list(islice(documents, 2))
         if len(first) == 1 and not first[0].id and file.suffix == ".json":
             return iter([replace(first[0], id=file.stem)])
         return chain(first, documents)
 
-    def _prepared(self, source: Source) -> Source:
+    def prepared(self, source: Source) -> Source:
         source.thesaurus, source.problems = self._thesaurus, self.problems
         source.labels_only = self._labels_only
         self.formats[source.name] += 1
         return source
 
-    def _finished(self, document: Document, file: InputFile) -> Document:
+    def finished(self, document: Document, file: InputFile) -> Document:
         self._count += 1
         identifier = clean(document.id).strip() or Numbered(self._count)
         if not self._ids.add(identifier):

@@ -31,7 +31,7 @@ class PdfSource(Source):
 
     name = "pdf"
     suffixes = (".pdf",)
-    takes_sidecar = True
+    takes_side_files = True
 
     #: How many pages are read, from the first. By default, all of them.
     pages: int | None = None
@@ -51,7 +51,7 @@ class PdfSource(Source):
         try:
             reader = pypdf.PdfReader(content)
             text = "\n".join(page.extract_text() for page in islice(reader.pages, self.pages))
-            title = str(reader.metadata and reader.metadata.title or "").strip()
+            title = str((reader.metadata and reader.metadata.title) or "").strip()
         except pypdf.errors.FileNotDecryptedError:
             self.problems.add("PDFs that need a password", file.name)
         except Exception as error:  # damage reaches pypdf's code as any kind of error
@@ -62,4 +62,6 @@ class PdfSource(Source):
                 title = text = ""
         if len(text) > file.options.record_limit:
             raise file.too_long(None)
-        yield Document(id=file.stem, title="" if _NO_TITLE.fullmatch(title) else title, text=text.strip())
+        yield Document(
+            id=file.stem, title="" if _NO_TITLE.fullmatch(title) else title, text=text.strip()
+        )

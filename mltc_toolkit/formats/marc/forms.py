@@ -17,7 +17,7 @@ _JSON_FIELDS = re.compile(r'"fields"\s*:\s*\[\s*\{\s*"\w{3}"\s*:')
 
 @dataclass(frozen=True)
 class Form:
-    #: As `--format` and this package's modules call it.
+    #: The name of its module in this package.
     name: str
     suffix: str
     media_type: str
@@ -44,6 +44,8 @@ MARCXML = Form(
     b"\n</collection>\n",
 )
 MARC_JSON = Form("marcjson", ".json", "application/json", b"[\n", b",\n", b"\n]\n")
+#: By their names in `predict --format`.
+FORMS = {"marc": ISO_2709, "marcxml": MARCXML, "marcjson": MARC_JSON}
 
 
 def marc_form(file: InputFile) -> Form | None:

@@ -78,7 +78,7 @@ class Indexer:
         _insert(entry.record.fields, provenance)
 
     def review(self, entry: Entry, accepted: Iterable[str], rejected: Collection[str]) -> None:
-        """Enter a person's verdicts. A subject that they accept is no longer marked as a machine's."""
+        """Enter a person's verdicts. What they accept is no longer marked as a machine's."""
         assert entry.record is not None
         find = self._thesaurus.find
         wanted = [label for label in dict.fromkeys(map(find, accepted)) if label is not None]
@@ -165,7 +165,9 @@ def _usual_vocabulary(thesaurus: Thesaurus, tag: str) -> str:
     for part, code in _VOCABULARY_BY_URI.items():
         if 2 * sum(part in uri for uri in thesaurus.uris) > len(thesaurus):
             return code
-    log.info("Subjects get '$2 local'. To name their vocabulary, set --option marc.vocabulary=CODE.")
+    log.info(
+        "Subjects get '$2 local'. To name their vocabulary, set --option marc.vocabulary=CODE."
+    )
     return "local"
 
 

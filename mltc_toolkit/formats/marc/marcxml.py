@@ -69,6 +69,4 @@ def _field(element: Element) -> Field:
 
 def _plain_attributes(element: Element) -> dict[str, str]:
     """Without those of namespaces, which the new file does not declare."""
-    return {
-        name: value for name, value in element.items() if ":" not in name and name != "xmlns"
-    }
+    return {name: value for name, value in element.items() if ":" not in name and name != "xmlns"}

@@ -36,7 +36,15 @@ class MarcSource(MarcOptions, Source):
         return marc_form(file) is not None
 
     def documents(self, file: InputFile) -> Iterator[Document]:
-        return (document for _, document in self.entries(file) if document is not None)
+        yield from (document for _, document in self.entries(file) if document is not None)
+        if len(self._vocabularies) > 1:
+            counts = (f"{code or 'none'} ({n:,})" for code, n in self._vocabularies.most_common(6))
+            log.info(
+                "%s has subjects of several vocabularies: %s. To read one of them, set "
+                "--option marc.vocabulary=CODE.",
+                file.name,
+                ", ".join(counts),
+            )
 
     def entries(self, file: InputFile) -> Iterator[tuple["Entry", Document | None]]:
         """Every record, with its document unless it is damaged, deleted or not bibliographic."""
@@ -53,14 +61,6 @@ class MarcSource(MarcOptions, Source):
             yield entry, document
         if passed_over:
             log.info("%s: %d records are deleted or not bibliographic.", file.name, passed_over)
-        if len(self._vocabularies) > 1:
-            counts = (f"{code or 'none'} ({n:,})" for code, n in self._vocabularies.most_common(6))
-            log.info(
-                "%s has subjects of several vocabularies: %s. To read one of them, set "
-                "--option marc.vocabulary=CODE.",
-                file.name,
-                ", ".join(counts),
-            )
 
     def _document(self, entry: "Entry", fields: list["Field"]) -> Document:
         by_tag: dict[str, list[Field]] = {}

@@ -13,7 +13,14 @@ if TYPE_CHECKING:
 
 PROVENANCE = "883"
 #: The vocabularies that a subject's second indicator names. With 7, `$2` names one.
-VOCABULARY_BY_INDICATOR = {"0": "lcsh", "1": "cyac", "2": "mesh", "3": "nal", "5": "cash", "6": "rvm"}
+VOCABULARY_BY_INDICATOR = {
+    "0": "lcsh",
+    "1": "cyac",
+    "2": "mesh",
+    "3": "nal",
+    "5": "cash",
+    "6": "rvm",
+}
 #: Fields that belong to one classification. Their `$2` is its edition.
 CLASSIFICATION_BY_TAG = {"050": "lcc", "060": "nlm", "080": "udc", "082": "ddc", "083": "ddc"}
 
@@ -64,7 +71,9 @@ def _headings(entry: "Entry", field: "Field") -> Iterator[str]:
     """The heading with its subdivisions, and then without them."""
     main = " ".join(entry.values(field, "abcdqt"))
     qualified = [f"{main} ({addition})" for addition in entry.values(field, "g")]
-    for heading in filter(None, ["--".join([main, *entry.values(field, "vxyz")]), *qualified, main]):
+    for heading in filter(
+        None, ["--".join([main, *entry.values(field, "vxyz")]), *qualified, main]
+    ):
         # A heading ends with a full stop, which is its own only after an abbreviation.
         yield heading if re.search(r"\b\w\.$", heading) else heading.removesuffix(".")
         yield heading
