@@ -56,6 +56,10 @@ def predict(
         Literal["trec", "jsonl", "csv", "xlsx", "table", "marc", "marcxml", "marcjson"] | None,
         typer.Option(help="Default: by the output's extension; a table on a terminal, else jsonl."),
     ] = None,
+    label_language: Annotated[
+        str | None,
+        typer.Option(metavar="CODE", help="Name the labels in this language, where they can be."),
+    ] = None,
     exclude: Exclude = None,
     only: Only = None,
     most_specific: MostSpecific = False,
@@ -86,7 +90,14 @@ def predict(
     policy = Policy(exclude=exclude, only=only, most_specific=most_specific, max=max)
     classifier = Classifier.load(model, jobs=settings.jobs, scheduler=scheduler)
     settings = in_language_of(classifier, settings)
-    suggest = partial(classifier.suggest, top=top, cutoff=cutoff, explain=explain, policy=policy)
+    suggest = partial(
+        classifier.suggest,
+        top=top,
+        cutoff=cutoff,
+        explain=explain,
+        policy=policy,
+        label_language=label_language,
+    )
     if chosen in FORMS:
         require("pymarc", "catalogue")
         from mltc_toolkit.formats.marc.enriching import write_suggested

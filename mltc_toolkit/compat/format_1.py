@@ -24,6 +24,7 @@ def upgraded(old: State) -> State:
         "last_number": old["last_number"],
         "has_thesaurus": old["has_thesaurus"],
         "indicators": None,
+        "known_terms": None,
         "thesaurus": _thesaurus(old["thesaurus"]),
         "learned": old["learned"],
     }

@@ -24,3 +24,6 @@ class Suggestions:
     id: str
     #: Best first.
     labels: list[Suggestion]
+    #: "unknown-words" if the model knows none of the text's words, and so gives no labels, and
+    #: "unknown-language:CODE" if the text is in a language that the model was not fitted for.
+    doubts: tuple[str, ...] = ()

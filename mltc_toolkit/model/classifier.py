@@ -20,6 +20,7 @@ from mltc_toolkit.errors import MltcError
 from mltc_toolkit.evaluation import evaluate
 from mltc_toolkit.formats import READING, read_documents
 from mltc_toolkit.model.estimator import Estimator
+from mltc_toolkit.model.familiarity import DoubtReport
 from mltc_toolkit.model.fitted import Model
 from mltc_toolkit.model.fitting import fit_model, update_model
 from mltc_toolkit.model.indicators import Indicators, LabelLists, is_indicator_matrix
@@ -52,7 +53,7 @@ class Classifier(Estimator):
         method: A method's name or class.
         thesaurus: A file, a `Thesaurus`, or a list of names or `Concept`s. Without one, the labels
             are those of the documents.
-        language: The documents' language, as an ISO 639 code.
+        language: The documents' languages as ISO 639 codes, such as "de,en", or "auto".
         options: What `--option` takes, as `{"linear.c": 0.5}` or `{"linear": {"c": 0.5}}`. A
             component's class may stand for its name: `{"features": ["strong", MyFeature]}`.
         seed: The seed of every random choice.
@@ -156,6 +157,7 @@ class Classifier(Estimator):
         cutoff: float | None = None,
         explain: bool = False,
         policy: Policy | None = None,
+        label_language: str | None = None,
     ) -> Iterator[Suggestions]:
         """Stream each document's decided labels, with their names and scores.
 
@@ -165,19 +167,23 @@ class Classifier(Estimator):
             cutoff: Give the labels that score at least this, not the decided set.
             explain: Add the features, words and documents behind each label.
             policy: Rules on which labels may be given.
+            label_language: The language of the names. By default it is the model's main one.
         """
         rules = (policy or Policy()).rules(self.thesaurus_)
-        task = Suggest(self._fitted(), top, cutoff, explain, rules)
+        task = Suggest(self._fitted(), top, cutoff, explain, rules, label_language)
         settings = replace(task.model.method.settings, jobs=self.jobs, scheduler=self.scheduler)
         stream = as_documents(documents := self._read(documents))
         is_counted = isinstance(documents, Sized) and getattr(documents, "ndim", 1) == 1
         total = len(documents) if is_counted else None
 
         def results() -> Iterator[Suggestions]:
+            doubts = DoubtReport(settings)
             with progress("Labelling", total) as advance:
                 for found in map_batches(task, batched(stream, _BATCH), settings):
                     advance(len(found))
+                    doubts.add(found)
                     yield from found
+            doubts.log()
 
         return results()
 

@@ -12,11 +12,12 @@ from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.errors import InputError
 from mltc_toolkit.methods.base import Method
+from mltc_toolkit.model.familiarity import Familiarity
 from mltc_toolkit.model.folder import read_model, write_model
 from mltc_toolkit.model.indicators import Indicators
 from mltc_toolkit.model.provenance import Provenance
 from mltc_toolkit.registry import CLASS_PREFIX, Choice, registry
-from mltc_toolkit.text.tokenizer import Analysis
+from mltc_toolkit.text.analyzers import Analysis
 
 #: The shared options that shape every model, whatever its method.
 _ALWAYS = (Analysis, LabelMatching)
@@ -41,6 +42,8 @@ class Model:
     provenance: Provenance = field(default_factory=Provenance)
     #: The columns of the indicator matrix that it was fitted on, if it was.
     indicators: Indicators | None = None
+    #: Models of format 1 have none, and label every text.
+    familiarity: Familiarity | None = None
 
     def components(self) -> dict[str, Component]:
         """Everything that shapes the model, made anew with its options, by `KIND/NAME`."""
@@ -88,6 +91,7 @@ class Model:
             "last_number": self.last_number,
             "has_thesaurus": self.has_thesaurus,
             "indicators": self.indicators and self.indicators.save(),
+            "known_terms": self.familiarity and self.familiarity.terms,
             "thesaurus": self.thesaurus.save(),
             "learned": self.method.save(),
         }
@@ -108,6 +112,7 @@ class Model:
         thesaurus = Thesaurus.load(state["thesaurus"])
         method = registry.create("method", state["method"], settings)
         method.load(state["learned"], thesaurus)
+        terms = state["known_terms"]
         return cls(
             method=method,
             thesaurus=thesaurus,
@@ -116,6 +121,7 @@ class Model:
             scores=state["scores"],
             provenance=Provenance.load(state["provenance"]),
             indicators=state["indicators"] and Indicators.load(state["indicators"]),
+            familiarity=None if terms is None else Familiarity(terms, settings),
         )
 
     def copy(self, jobs: int) -> Self:

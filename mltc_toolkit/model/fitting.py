@@ -12,17 +12,20 @@ from mltc_toolkit.core.thesaurus import Concept, Thesaurus
 from mltc_toolkit.errors import MltcError
 from mltc_toolkit.formats import READING
 from mltc_toolkit.methods.base import Method
+from mltc_toolkit.model.familiarity import Familiarity
 from mltc_toolkit.model.fitted import Model
 from mltc_toolkit.model.inputs import check_kind, highest_number
 from mltc_toolkit.model.provenance import Event, Provenance, describe_thesaurus
 from mltc_toolkit.model.vocabulary_changes import carried_over
 from mltc_toolkit.registry import registry
+from mltc_toolkit.text.detection import resolve_auto
 
 _FEWEST_DOCUMENTS = 5
 
 
 def fit_model(method: Method, corpus: Corpus, given: Thesaurus | None, file: str | None) -> Model:
     """`file` is the name of the given thesaurus's file, if it had one."""
+    method.settings, given = resolve_auto(method.settings, corpus, given)
     corpus, thesaurus = match_labels(corpus, given, method.settings)
     check_kind(corpus, method)
     labelled = sum(bool(document.labels) for document in corpus)
@@ -41,6 +44,7 @@ def fit_model(method: Method, corpus: Corpus, given: Thesaurus | None, file: str
         last_number=highest_number(corpus),
         scores=scores,
         provenance=Provenance(event),
+        familiarity=Familiarity.of(corpus, thesaurus, method.settings),
     )
     _note_idle_options(model)
     return model
@@ -64,6 +68,7 @@ def update_model(
     elif new := {label for d in corpus for label in d.labels} - thesaurus.index.keys():
         thesaurus = Thesaurus.from_concepts([*thesaurus, *(Concept(id=i) for i in sorted(new))])
     model.method.update(corpus, removed, thesaurus)
+    new_names = None if thesaurus is model.thesaurus else thesaurus
     _note_unlabelled(corpus)
     event = Event(
         action="update",
@@ -77,6 +82,7 @@ def update_model(
         has_thesaurus=has_thesaurus,
         last_number=max(model.last_number, highest_number(corpus)),
         provenance=model.provenance.after(event),
+        familiarity=model.familiarity and model.familiarity.extended(corpus, new_names),
     )
 
 

@@ -2,13 +2,16 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
 from mltc_toolkit.core.corpus import Corpus, Document
 from mltc_toolkit.core.languages import language_code
 from mltc_toolkit.core.progress import log
+from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Thesaurus
+from mltc_toolkit.formats.thesauri.naming import Naming
 
 #: More characters than these take longer and are hardly ever told apart better.
 _READ = 300
@@ -16,7 +19,7 @@ _READ = 300
 _SAMPLE = 2000
 _SMALLEST_SHARE = 0.02
 #: A guess below this probability is too often wrong to act on.
-_SURE = 0.8
+_SURE = 0.7
 _OUR_CODES = {"nn": "no"}
 
 
@@ -38,20 +41,34 @@ def certain_language(document: Document) -> str:
     return code if probability >= _SURE else ""
 
 
-def resolve_languages(language: str, corpus: Corpus, thesaurus: Thesaurus | None = None) -> str:
-    """A `--language` with `auto` replaced by the documents' languages, the commonest first.
+def resolve_auto(
+    settings: Settings, corpus: Corpus, thesaurus: Thesaurus | None
+) -> tuple[Settings, Thesaurus | None]:
+    """Replace the language `auto` by the documents' languages, the commonest first.
 
-    Without documents, they are the languages in which the thesaurus names most of its concepts.
+    Without documents, they are the languages in which the thesaurus names many of its concepts.
+    The thesaurus comes back with the names that it would have been read with.
     """
-    tags = [tag.strip() for tag in language.split(",")]
-    if "auto" not in tags:
-        return language
+    if "auto" not in map(str.strip, settings.language.split(",")):
+        return settings, thesaurus
+    given = list(map(language_code, settings.languages))
     found = _of_documents(corpus) or _of_thesaurus(thesaurus) or ["en"]
-    given = [tag for tag in tags if tag and tag != "auto"]
-    added = [code for code in found if code not in map(language_code, given)]
-    resolved = ",".join(given + added)
-    log.info("--language %s stands for %s.", language, resolved)
-    return resolved
+    language = ",".join([*settings.languages, *(code for code in found if code not in given)])
+    log.info("--language %s stands for %s.", settings.language, language)
+    settings = replace(settings, language=language)
+    if thesaurus is not None and len(thesaurus.name_lines) > 1:
+        thesaurus = _named_in(thesaurus, settings.languages)
+    return settings, thesaurus
+
+
+def _named_in(thesaurus: Thesaurus, languages: Sequence[str]) -> Thesaurus:
+    concepts = list(thesaurus)
+    names, synonyms = zip(*map(Naming(concepts, languages).choose, concepts), strict=True)
+    lines = [
+        "\n".join(dict.fromkeys(other for other in others if other and other != name))
+        for name, others in zip(names, synonyms, strict=True)
+    ]
+    return replace(thesaurus, names=list(names), synonym_lines=lines)
 
 
 def _of_documents(corpus: Corpus) -> list[str]:

@@ -1,0 +1,149 @@
+"""Tells when a model knows nothing of a text, or has not seen its language."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from mltc_toolkit.algebra.groups import reduce_groups
+from mltc_toolkit.core.corpus import Corpus, Document
+from mltc_toolkit.core.languages import language_code
+from mltc_toolkit.core.progress import log
+from mltc_toolkit.core.run import Run
+from mltc_toolkit.core.settings import Settings
+from mltc_toolkit.core.suggestion import Suggestions
+from mltc_toolkit.core.thesaurus import Thesaurus
+from mltc_toolkit.methods.base import Method
+from mltc_toolkit.text.detection import certain_language
+from mltc_toolkit.text.tokenizer import Tokenizer
+from mltc_toolkit.text.vocabulary import Vocabulary
+
+#: The characters of training text whose terms are kept, and the most from one document.
+_SAMPLE, _PER_DOCUMENT = 8_000_000, 200_000
+#: The characters that are looked at first, which is enough for nearly every text.
+_START = 160
+#: A text with a smaller share of known terms may be in another language.
+_USUAL_SHARE = 0.6
+#: Fewer words say too little about their language.
+_FEWEST_WORDS = 3
+#: A probability this far above an empty document's rests on evidence other than whole words.
+_OTHER_EVIDENCE = 0.2
+
+UNKNOWN_WORDS = "unknown-words"
+UNKNOWN_LANGUAGE = "unknown-language"
+
+
+@dataclass(frozen=True, eq=False)
+class Familiarity:
+    """The terms of the names and of a sample of the training texts, whatever the method."""
+
+    terms: np.ndarray
+    settings: Settings
+
+    @classmethod
+    def of(cls, corpus: Corpus, thesaurus: Thesaurus, settings: Settings) -> Self:
+        return cls(np.empty(0, np.uint64), settings).extended(corpus, thesaurus)
+
+    def extended(self, corpus: Corpus, thesaurus: Thesaurus | None) -> Self:
+        tokenizer, sample = Tokenizer(self.settings), list(_sample(corpus))
+        texts = [document.full_text[:_PER_DOCUMENT] for document in sample]
+        known = self._vocabulary.extended(tokenizer(texts, tokenizer.languages(sample)).terms)
+        if thesaurus is not None:
+            known = known.extended(tokenizer([*thesaurus.names, *thesaurus.synonym_lines]).terms)
+            for tag, lines in thesaurus.name_lines.items():
+                if language_code(tag) in tokenizer.codes[1:]:
+                    known = known.extended(tokenizer(lines, [tag] * len(lines)).terms)
+        return type(self)(known.terms, self.settings)
+
+    def doubts(self, documents: Corpus, ranking: Run, method: Method) -> list[tuple[str, ...]]:
+        """For each document: `UNKNOWN_WORDS`, `UNKNOWN_LANGUAGE:CODE`, both or neither."""
+        doubts: list[tuple[str, ...]] = [()] * len(documents)
+        starts = [f"{d.title[:_START]}\n{d.text[:_START]}"[:_START] for d in documents]
+        shares, _ = self._known(starts, [document.language for document in documents])
+        unusual = np.flatnonzero(shares < _USUAL_SHARE).tolist()
+        rows = [row for row in unusual if documents[row].features is None]
+        if not rows:
+            return doubts
+        suspects = [documents[row] for row in rows]
+        texts = [document.full_text for document in suspects]
+        shares, sizes = self._known(texts, self._tokenizer.languages(suspects))
+        least = _best_for_nothing(method) if 0 in shares else 0.0
+        for row, document, share, size in zip(rows, suspects, shares, sizes, strict=True):
+            if share == 0 and not _stands_out(ranking.ranking(row), least, method):
+                doubts[row] += (UNKNOWN_WORDS,)
+            if share < _USUAL_SHARE and size >= _FEWEST_WORDS:
+                code = language_code(document.language) or certain_language(document)
+                if code and code not in self._tokenizer.codes:
+                    doubts[row] += (f"{UNKNOWN_LANGUAGE}:{code}",)
+        return doubts
+
+    def _known(self, texts: list[str], languages: list[str]) -> tuple[np.ndarray, np.ndarray]:
+        """The share of each text's terms that are known, and their number."""
+        tokens = self._tokenizer(texts, languages)
+        is_known = self._vocabulary.columns(tokens.terms) >= 0
+        sizes = np.diff(tokens.offsets)
+        return reduce_groups(np.add, is_known.astype(int), tokens.offsets) / sizes.clip(1), sizes
+
+    @cached_property
+    def _tokenizer(self) -> Tokenizer:
+        return Tokenizer(self.settings)
+
+    @cached_property
+    def _vocabulary(self) -> Vocabulary:
+        return Vocabulary().extended(np.array(self.terms))
+
+
+class DoubtReport:
+    """Counts the doubts of a stream of suggestions, to report each kind once."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._language = settings.language
+        self._counts: Counter[str] = Counter()
+        self._first: dict[str, str] = {}
+        self._languages: Counter[str] = Counter()
+
+    def add(self, batch: Sequence[Suggestions]) -> None:
+        for found in batch:
+            for doubt in found.doubts:
+                kind, _, code = doubt.partition(":")
+                self._counts[kind] += 1
+                self._first.setdefault(kind, found.id)
+                self._languages.update([code] if code else [])
+
+    def log(self) -> None:
+        if count := self._counts[UNKNOWN_WORDS]:
+            log.info(
+                "Documents that get no labels, as the model knows none of their words: %d, "
+                "such as document %s.",
+                *(count, self._first[UNKNOWN_WORDS]),
+            )
+        if count := self._counts[UNKNOWN_LANGUAGE]:
+            codes = ", ".join(code for code, _ in self._languages.most_common(3))
+            log.info(
+                "Documents in a language that the model has not seen (%s; it was fitted for %s): "
+                "%d, such as document %s. Do not rely on their labels.",
+                *(codes, self._language, count, self._first[UNKNOWN_LANGUAGE]),
+            )
+
+
+def _sample(corpus: Corpus) -> Iterator[Document]:
+    left = _SAMPLE
+    for row in np.random.default_rng(0).permutation(len(corpus)):
+        if left <= 0:
+            return
+        document = corpus[int(row)]
+        left -= 1 + min(len(document.title) + len(document.text), _PER_DOCUMENT)
+        yield document
+
+
+def _best_for_nothing(method: Method) -> float:
+    return max(method.predict([Document(id="")], 1).ranking.scores, default=0.0)
+
+
+def _stands_out(scores: dict[str, float], least: float, method: Method) -> bool:
+    """Whether the method found something all the same, in parts of words or in metadata."""
+    best = max(scores.values(), default=least)
+    return best > least + _OTHER_EVIDENCE if method.probabilities else not np.isclose(best, least)

@@ -1,0 +1,72 @@
+"""The names by which texts in a model's languages may mention each concept."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from mltc_toolkit.algebra.groups import offsets_of
+from mltc_toolkit.core.languages import language_code
+from mltc_toolkit.core.thesaurus import Thesaurus
+
+_QUALIFIER = re.compile(r"\s+\([^()]*\)$")
+#: A thesaurus with more languages lends a text only its English names, besides the text's own.
+_FEW_LANGUAGES = 3
+
+
+@dataclass(frozen=True, eq=False)
+class NameForms:
+    """A *form* is a name without a qualifier such as "(law)", for the texts of one language.
+
+    Concept i has the forms `offsets[i]:offsets[i + 1]`. They start with its preferred name for
+    each of the model's languages, in their order.
+    """
+
+    texts: list[str]
+    #: The language of the texts that each form is sought in, whatever the name's own is.
+    languages: list[str]
+    #: Whether the name is known to be in another language than that.
+    is_foreign: np.ndarray
+    offsets: np.ndarray
+
+    @classmethod
+    def of(cls, thesaurus: Thesaurus, codes: Sequence[str]) -> Self:
+        """`codes` are the model's languages."""
+        lines = _lines_by_language(thesaurus)
+        lent = list(lines) if len(lines) <= _FEW_LANGUAGES else ["en"]
+        forms: list[tuple[str, str, bool]] = []
+        sizes = []
+        for label, usual in enumerate(thesaurus.names):
+            tagged = {
+                code: "\n".join(rows[label] for rows in lines[code] if rows[label]).split("\n")
+                for code in dict.fromkeys((*codes, *lent))
+                if code in lines
+            }
+            in_a_language = [name for names in tagged.values() for name in names if name]
+            common = [usual, *thesaurus.synonyms(label)]
+            common += [name for code in lent for name in tagged.get(code, ()) if name]
+            preferred, others = [], []
+            for code in codes:
+                own = tagged.get(code, [""])
+                names = dict.fromkeys((own[0] or usual, *filter(None, own), *common))
+                first, *rest = ((n, code, n not in own and n in in_a_language) for n in names)
+                preferred.append(first)
+                others += rest
+            forms += preferred + others
+            sizes.append(len(preferred) + len(others))
+        return cls(
+            texts=[_QUALIFIER.sub("", name) if "(" in name else name for name, _, _ in forms],
+            languages=[code for _, code, _ in forms],
+            is_foreign=np.array([foreign for _, _, foreign in forms], bool),
+            offsets=offsets_of(sizes),
+        )
+
+
+def _lines_by_language(thesaurus: Thesaurus) -> dict[str, list[Sequence[str]]]:
+    """Regional variants, such as en-GB and en-US, count as one language."""
+    lines: dict[str, list[Sequence[str]]] = {}
+    for tag in sorted(thesaurus.name_lines):
+        lines.setdefault(language_code(tag), []).append(thesaurus.name_lines[tag])
+    return lines
