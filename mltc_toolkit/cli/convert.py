@@ -8,8 +8,9 @@ import typer
 
 from mltc_toolkit.cli.common import Common, Output, ThesaurusFile, optional_thesaurus
 from mltc_toolkit.errors import MltcError
+from mltc_toolkit.files.names import extension
 
-_OTHER_FORMATS = (".csv", ".tsv", ".xlsx", ".xml", ".ttl", ".rdf", ".nt", ".arff", ".zip")
+_OTHER_FORMATS = (".csv", ".tsv", ".xlsx", ".xml", ".ttl", ".rdf", ".nt", ".arff", ".zip", ".parquet")
 
 
 class Kind(StrEnum):
@@ -40,7 +41,7 @@ def convert(
     from mltc_toolkit.formats import conversion
 
     settings = common.settings()
-    if output and output.name.lower().removesuffix(".gz").endswith(_OTHER_FORMATS):
+    if output and extension(output) in _OTHER_FORMATS:
         raise MltcError(
             f"convert writes JSON Lines or qrels, which {output} would not suggest. "
             "Name the output .jsonl or .qrels."

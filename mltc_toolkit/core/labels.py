@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cache, partial
+from itertools import chain
 
 import numpy as np
 from scipy import sparse
@@ -11,9 +13,13 @@ from mltc_toolkit.algebra.groups import offsets_of
 from mltc_toolkit.core.component import Component
 from mltc_toolkit.core.corpus import Corpus, Document
 from mltc_toolkit.core.progress import Problems
+from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Concept, Thesaurus, fold_name, last_segment
 from mltc_toolkit.errors import MltcError
+
+_UNKNOWN = "labels not in the thesaurus"
+_DEPRECATED = "deprecated labels (--option labels.successors=true maps them to their heirs)"
 
 
 @dataclass
@@ -24,27 +30,37 @@ class LabelMatching(Component):
     #: Replace a deprecated label by its successor, if it has exactly one.
     successors: bool = False
 
-    def respell(self, documents: Iterable[Document], thesaurus: Thesaurus) -> Iterator[Document]:
-        """Unknown and deprecated labels stay: they count as gold, but nothing learns them."""
-        problems = Problems(self.settings.strict)
+    def resolve(self, label: str, thesaurus: Thesaurus) -> tuple[str, str | None]:
+        """A label's id, and the kind of problem that it has, if any.
 
-        def spell(label: str, document: Document) -> str:
-            position = thesaurus.find(label)
-            if position is None:
-                problems.add("labels not in the thesaurus", f"'{label}' in document {document.id}")
-                return label
-            if thesaurus.deprecated[position]:
-                if self.successors and (heir := _sole_heir(thesaurus, position)) is not None:
-                    return thesaurus.ids[heir]
-                problems.add(
-                    "deprecated labels (--option labels.successors=true maps them to their heirs)",
-                    f"'{label}' in document {document.id}",
-                )
-            return thesaurus.ids[position]
+        Unknown and deprecated labels stay: they count as gold, but nothing learns them.
+        """
+        position = thesaurus.find(label)
+        if position is None:
+            return label, _UNKNOWN
+        if not thesaurus.deprecated[position]:
+            return thesaurus.ids[position], None
+        if self.successors and (heir := _sole_heir(thesaurus, position)) is not None:
+            return thesaurus.ids[heir], None
+        return thesaurus.ids[position], _DEPRECATED
+
+    def respell(self, documents: Iterable[Document], thesaurus: Thesaurus) -> Iterator[Document]:
+        """Stream the documents with the thesaurus's ids for their given and rejected labels."""
+        problems = Problems(self.settings.strict)
+        resolve = cache(partial(self.resolve, thesaurus=thesaurus))
+
+        def ids_of(labels: tuple[str, ...], document: Document) -> tuple[str, ...]:
+            ids = {}
+            for label in labels:
+                identifier, problem = resolve(label)
+                ids[identifier] = None
+                if problem:
+                    problems.add(problem, f"'{label}' in document {document.id}")
+            return tuple(ids)
 
         for document in documents:
-            labels = tuple(dict.fromkeys(spell(label, document) for label in document.labels))
-            rejected = tuple(dict.fromkeys(spell(label, document) for label in document.rejected))
+            labels = ids_of(document.labels, document)
+            rejected = document.rejected and ids_of(document.rejected, document)
             same = (labels, rejected) == (document.labels, document.rejected)
             yield document if same else replace(document, labels=labels, rejected=rejected)
         problems.report()
@@ -65,52 +81,105 @@ def _sole_heir(thesaurus: Thesaurus, label: int) -> int | None:
 def match_labels(
     corpus: Corpus, thesaurus: Thesaurus | None, settings: Settings
 ) -> tuple[list[Document], Thesaurus]:
-    """The corpus and the thesaurus in one spelling, the documents'.
-
-    Without a thesaurus, the documents' labels are the concepts.
-    """
-    used = Counter(label for document in corpus for label in document.labels)
+    """The corpus and the thesaurus in one spelling, the documents'."""
+    spelled = _thesaurus_for(Counter(chain.from_iterable(d.labels for d in corpus)), thesaurus)
     if thesaurus is None:
-        return list(corpus), Thesaurus.from_concepts(Concept(id=label) for label in sorted(used))
+        return list(corpus), spelled
+    return list(LabelMatching.create(settings).respell(corpus, spelled)), spelled
+
+
+def resolve_labels(
+    used: Mapping[str, int], thesaurus: Thesaurus | None, settings: Settings
+) -> tuple[Thesaurus, dict[str, str]]:
+    """`match_labels` for documents that are not at hand, from the number of uses of each label.
+
+    Returns:
+        The thesaurus in the documents' spelling, and each label's id in it. Two labels may get
+        the same id, and a label that the thesaurus lacks is its own.
+    """
+    thesaurus = _thesaurus_for(used, thesaurus)
+    matching, problems = LabelMatching.create(settings), Problems(settings.strict)
+    ids = {}
+    for label, uses in used.items():
+        ids[label], problem = matching.resolve(label, thesaurus)
+        if problem:
+            problems.add(problem, f"'{label}'")
+            problems.counts[problem] += uses - 1
+    problems.report()
+    return thesaurus, ids
+
+
+def _thesaurus_for(used: Mapping[str, int], thesaurus: Thesaurus | None) -> Thesaurus:
+    """Without a thesaurus, the documents' labels are the concepts."""
+    if thesaurus is None:
+        return Thesaurus.from_concepts(Concept(id=label) for label in sorted(used))
     if used and all(thesaurus.find(label) is None for label in used):
         raise MltcError(
             f"No label of the documents is in the thesaurus: they have '{next(iter(used))}' where "
-            f"it has '{thesaurus.uris[0]}'. Labels must be its ids, their last segments or its "
-            "preferred names in the language of --language."
+            f"it has '{thesaurus.uris[0]}'. Labels must be its ids, their last segments, its "
+            "notations or its names."
         )
-    thesaurus = spelled_like(thesaurus, used)
-    return list(LabelMatching.create(settings).respell(corpus, thesaurus)), thesaurus
+    return spelled_like(thesaurus, used)
 
 
 def spelled_like(thesaurus: Thesaurus, used: Mapping[str, int]) -> Thesaurus:
     """The thesaurus with ids in the style that most uses have, for unused concepts too."""
     found = {label: at for label in used if (at := thesaurus.find(label)) is not None}
-    uris = thesaurus.uris
+    uris, notations = thesaurus.uris, thesaurus.by_notation
     prefixes = Counter(label.removesuffix(uris[at]) for label, at in found.items())
     prefix = max(prefixes, key=prefixes.__getitem__, default="")
-    # A name is written with the capitals and spacing that the documents mostly give it.
-    names = {
-        at: label
-        for label, at in sorted(found.items(), key=lambda item: used[item[0]])
-        if fold_name(label) == fold_name(thesaurus.names[at])
-    }
+    names, uses_of_names = _names_in_use(thesaurus, found, used)
+
+    def uses(style: Callable[[int], str]) -> int:
+        return sum(used[label] for label, at in found.items() if style(at) == label)
+
+    def as_name(at: int) -> str:
+        return names.get(at, thesaurus.names[at])
+
     styles: list[Callable[[int], str]] = [
         thesaurus.ids.__getitem__,
         uris.__getitem__,
         lambda at: last_segment(uris[at]),
-        lambda at: names.get(at, thesaurus.names[at]),
+        as_name,
         lambda at: prefix + uris[at],
     ]
-    style = max(
-        styles,
-        key=lambda style: sum(used[label] for label, at in found.items() if style(at) == label),
-    )
+    votes = [uses_of_names if style is as_name else uses(style) for style in styles]
+    own = replace(thesaurus, ids=uris) if thesaurus.ids is not uris else thesaurus
+    # Notations may look like other concepts' ids, so they are counted apart from `found`.
+    if sum(used[label] for label in used if notations.get(label) is not None) > max(votes):
+        ids = [
+            notation if notations.get(notation) == at else uris[at]
+            for at, notation in enumerate(thesaurus.notations)
+        ]
+        if len(set(ids)) == len(ids):
+            return replace(thesaurus, ids=ids)
+    style = styles[votes.index(max(votes))]
     if style is styles[0]:
         return thesaurus
     # A spelling that two concepts share names neither of them.
-    own = replace(thesaurus, ids=uris)
     ids = [new if own.find(new := style(at)) == at else uri for at, uri in enumerate(uris)]
     return replace(thesaurus, ids=ids)
+
+
+def _names_in_use(
+    thesaurus: Thesaurus, found: Mapping[str, int], used: Mapping[str, int]
+) -> tuple[dict[int, str], int]:
+    """The preferred names as the documents mostly write them, and the uses of any name."""
+    written, uses = {}, 0
+    for label, at in sorted(found.items(), key=lambda item: used[item[0]]):
+        name = fold_name(label)
+        preferred = (lines[at].partition("\n")[0] for lines in thesaurus.name_lines.values())
+        if name in map(fold_name, (thesaurus.names[at], *preferred)):
+            written[at] = label
+        known = set(map(fold_name, thesaurus.all_names(at)))
+        uses += used[label] if known & {name, name.removesuffix(".")} else 0
+    return written, uses
+
+
+def respell_run(run: Run, thesaurus: Thesaurus) -> Run:
+    """The run under the thesaurus's ids. Labels that it lacks stay."""
+    matching = LabelMatching()
+    return run.relabelled([matching.resolve(label, thesaurus)[0] for label in run.label_ids])
 
 
 def label_matrix(corpus: Corpus, thesaurus: Thesaurus) -> sparse.csr_array:

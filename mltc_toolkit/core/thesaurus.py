@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
+from urllib.parse import unquote
 
 import numpy as np
 from scipy import sparse
@@ -67,10 +68,22 @@ def fold_name(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
+def _forms(spelling: str) -> Iterator[str]:
+    """A label as it stands, and then without what other programs add to it."""
+    yield spelling
+    if re.fullmatch(r"\d+\.0", spelling):  # how pandas saves a column of ids that has gaps
+        yield spelling[:-2]
+    if spelling.endswith("."):  # MARC ends a heading with a full stop
+        yield spelling[:-1]
+    if "%" in spelling:
+        yield unquote(spelling)
+
+
 def _unique_positions(keys: Iterable[tuple[int, str]]) -> dict[str, int | None]:
     index: dict[str, int | None] = {}
     for position, key in keys:
-        index[key] = None if key in index else position
+        if key and index.setdefault(key, position) != position:
+            index[key] = None
     return index
 
 
@@ -181,21 +194,33 @@ class Thesaurus:
         return {identifier: position for position, identifier in enumerate(self.ids)}
 
     def find(self, spelling: str) -> int | None:
-        """The concept with this id or URI, or the only one with this last segment or name."""
-        if spelling in self.index:
-            return self.index[spelling]
-        for index, key in (
-            (self._by_uri, spelling),
-            (self._by_segment, spelling),
-            (self._by_name, fold_name(spelling)),
-        ):
-            if (position := index.get(key)) is not None:
+        """The position of the one concept that a label stands for.
+
+        Args:
+            spelling: Tried in this order: an id or URI, a URI's last segment, a preferred name,
+                a notation, and any other name in any language. Names match in any letter case.
+
+        Returns:
+            None if no concept fits, or several do equally well.
+        """
+        if (position := self.index.get(spelling)) is not None:
+            return position
+        for form in _forms(spelling):
+            if (position := self._find_exactly(form)) is not None:
                 return position
-        if re.fullmatch(r"\d+\.0", spelling):  # how pandas saves a column of ids that has gaps
-            return self.find(spelling[:-2])
         # Documents may give URIs where the thesaurus has bare numbers.
         is_uri = "://" in spelling and not re.search(r"[\s,;|]", spelling)
         return self._by_uri.get(last_segment(spelling)) if is_uri else None
+
+    def _find_exactly(self, spelling: str) -> int | None:
+        for ids in (self.index, self._by_uri, self._by_segment):
+            if (position := ids.get(spelling)) is not None:
+                return position
+        if (name := fold_name(spelling)) in self._by_name:
+            return self._by_name[name]
+        if spelling in self.by_notation:
+            return self.by_notation[spelling]
+        return self._by_other_name.get(name)
 
     @cached_property
     def _by_uri(self) -> dict[str, int | None]:
@@ -207,8 +232,33 @@ class Thesaurus:
 
     @cached_property
     def _by_name(self) -> dict[str, int | None]:
-        current = np.flatnonzero(~self.deprecated).tolist()
-        return _unique_positions((label, fold_name(self.names[label])) for label in current)
+        return _unique_positions((label, fold_name(self.names[label])) for label in self._current)
+
+    @cached_property
+    def by_notation(self) -> dict[str, int | None]:
+        """Positions by notation; None where concepts share one. Current concepts come first."""
+        everyone = _unique_positions(enumerate(self.notations))
+        return everyone | _unique_positions((at, self.notations[at]) for at in self._current)
+
+    @cached_property
+    def _by_other_name(self) -> dict[str, int | None]:
+        """Preferred names in other languages win over synonyms, and those over retired names."""
+        preferred, synonyms = [], []
+        for label in self._current:
+            for lines in self.name_lines.values():
+                name, *others = lines[label].split("\n")
+                preferred.append((label, name))
+                synonyms += [(label, other) for other in others]
+            synonyms += [(label, other) for other in self.synonyms(label)]
+        retired = [(at, self.names[at]) for at in np.flatnonzero(self.deprecated).tolist()]
+        index: dict[str, int | None] = {}
+        for names in (retired, synonyms, preferred):
+            index |= _unique_positions((label, fold_name(name)) for label, name in names if name)
+        return index
+
+    @cached_property
+    def _current(self) -> list[int]:
+        return np.flatnonzero(~self.deprecated).tolist()
 
     @cached_property
     def children(self) -> sparse.csr_array:

@@ -17,7 +17,9 @@ from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.errors import InputError
 from mltc_toolkit.files.decoding import as_utf8
+from mltc_toolkit.files.names import extension, without_gz
 from mltc_toolkit.files.options import InputOptions
+from mltc_toolkit.files.protection import note_input
 from mltc_toolkit.files.streams import CHUNK, Pipe, chunks_of, stream_of
 
 #: Up to this many bytes, a compressed file may unpack to any multiple of its size.
@@ -35,17 +37,17 @@ class InputFile:
         self.options = InputOptions.create(self.settings)
         self._pipe: Pipe | None = None
         self._guessed_encoding = False
+        note_input(self.path)
 
     @property
     def suffix(self) -> str:
         """The extension in lower case, without `.gz`."""
-        return Path(self.path.name.lower().removesuffix(".gz")).suffix
+        return extension(self.path)
 
     @property
     def stem(self) -> str:
         """The file's name without its extensions. Standard input has none."""
-        name = self.path.stem if self.path.suffix.lower() == ".gz" else self.path.name
-        return "" if name == "-" else Path(name).stem
+        return "" if self.path.name == "-" else without_gz(self.path).stem
 
     @cached_property
     def first_bytes(self) -> bytes:

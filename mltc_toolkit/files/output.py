@@ -1,5 +1,6 @@
 """The one way to write an output: whole, or not at all."""
 
+import glob
 import gzip
 import io
 import os
@@ -13,6 +14,8 @@ from pathlib import Path
 from typing import BinaryIO, TextIO, cast
 
 from mltc_toolkit.errors import InputError
+from mltc_toolkit.files.protection import check_not_input as check_not_input
+from mltc_toolkit.files.protection import noting_output
 
 #: A file's name. None and `-` are standard output.
 Destination = str | PathLike[str] | None
@@ -20,23 +23,6 @@ Destination = str | PathLike[str] | None
 
 def is_stdout(destination: Destination) -> bool:
     return destination is None or str(destination) == "-"
-
-
-def check_not_input(output: Path, inputs: Iterable[Path]) -> None:
-    """Refuse to replace a file that is read, itself or as part of a folder."""
-    with writing(output):
-        if is_stdout(output) or not output.is_file():
-            return
-        places = (output, *output.resolve().parents)
-        for path in inputs:
-            if path.exists() and any(map(path.samefile, places)):
-                cause = f"the output would replace {'part of ' * path.is_dir()}the input {path}"
-                raise InputError(output, None, cause, "Choose another name")
-
-
-def temporary_beside(path: Path) -> Path:
-    name = os.fsencode(path.name)[:200].decode(errors="ignore")  # names end at 255 bytes
-    return path.with_name(f".{name}.{secrets.token_hex(4)}.tmp")
 
 
 @contextmanager
@@ -49,7 +35,7 @@ def open_binary_output(destination: Destination) -> Iterator[BinaryIO]:
             sys.stdout.buffer.flush()
         return
     path = Path(destination)
-    with writing(path), _replacing(path) as stream:
+    with writing(path), noting_output(path), _replacing(path) as stream:
         if path.suffix.lower() == ".gz":
             # No name and no time in the header: the same content gives the same bytes.
             with gzip.GzipFile("", "wb", 6, stream, mtime=0) as packed:
@@ -89,9 +75,13 @@ def _replacing(path: Path) -> Iterator[BinaryIO]:
         return
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = temporary_beside(path)
+    prefix = "." + os.fsencode(path.name)[:200].decode(errors="ignore")  # names end at 255 bytes
+    _remove_abandoned(path.parent.glob(f"{glob.escape(prefix)}.{'[0-9a-f]' * 8}.tmp"))
+    temporary = path.with_name(f"{prefix}.{secrets.token_hex(4)}.tmp")
     try:
         with temporary.open("wb") as stream:
+            with suppress(OSError):  # some network disks have no locks
+                _claim(stream)
             with suppress(OSError):  # a private file stays private
                 shutil.copymode(path, temporary)
             yield stream
@@ -100,3 +90,20 @@ def _replacing(path: Path) -> Iterator[BinaryIO]:
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def _remove_abandoned(temporaries: Iterable[Path]) -> None:
+    """A killed writer leaves its temporary file behind, but no longer claims it."""
+    for temporary in temporaries:
+        with suppress(OSError):
+            with temporary.open("ab") as stream:
+                _claim(stream)
+            temporary.unlink()
+
+
+def _claim(stream: BinaryIO) -> None:
+    """Raises OSError if another writer has the file. Windows never removes an open one."""
+    if sys.platform != "win32":
+        import fcntl
+
+        fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -12,6 +12,7 @@ from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Thesaurus, fold_name
 from mltc_toolkit.files.containers import is_container
+from mltc_toolkit.files.names import extension
 from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.formats.choosing import reads, recognise
 from mltc_toolkit.formats.documents.corpora import CorpusReader
@@ -31,7 +32,7 @@ def holds_only_concepts(file: InputFile) -> bool:
 def convert_documents(
     files: Sequence[InputFile], output: Path | None, settings: Settings, thesaurus: Thesaurus | None
 ) -> None:
-    as_qrels = output is not None and output.name.lower().removesuffix(".gz").endswith(".qrels")
+    as_qrels = output is not None and extension(output) == ".qrels"
     reader = CorpusReader(settings, thesaurus, labels_only=as_qrels)
     documents: Iterable[Document] = chain.from_iterable(map(reader.read, files))
     if thesaurus is not None:

@@ -1,9 +1,8 @@
 """Gold labels, from qrels or from labelled documents."""
 
-from urllib.parse import unquote
+import numpy as np
 
-from mltc_toolkit.core.corpus import Document
-from mltc_toolkit.core.labels import match_labels
+from mltc_toolkit.core.labels import resolve_labels
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Thesaurus
@@ -38,20 +37,6 @@ def _judgements(file: InputFile) -> Run | None:
 
 def _respelled(gold: Run, thesaurus: Thesaurus, settings: Settings) -> Run:
     """One spelling for each concept: the one that the gold labels mostly use."""
-    # Qrels percent-encode the spaces of a name.
-    plain = {
-        label: unquote(label)
-        for label in gold.label_ids
-        if thesaurus.find(label) is None and thesaurus.find(unquote(label)) is not None
-    }
-    pairs = [
-        Document(id=gold.document_ids[row], labels=(plain.get(label, label),))
-        for row, label in zip(
-            gold.rows.tolist(), (gold.label_ids[at] for at in gold.labels.tolist()), strict=True
-        )
-    ]
-    grades: dict[str, dict[str, float]] = {document: {} for document in gold.document_ids}
-    matched, _ = match_labels(pairs, thesaurus, settings)
-    for pair, grade in zip(matched, gold.scores.tolist(), strict=True):
-        grades[pair.id].setdefault(pair.labels[0], grade)  # the highest grade comes first
-    return Run.from_dict(grades)
+    uses = np.bincount(gold.labels, minlength=len(gold.label_ids)).tolist()
+    _, ids = resolve_labels(dict(zip(gold.label_ids, uses, strict=True)), thesaurus, settings)
+    return gold.relabelled([ids[label] for label in gold.label_ids])
