@@ -16,7 +16,7 @@ from mltc_toolkit.core.options import flattened
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.errors import InputError, MltcError
-from mltc_toolkit.files.output import check_not_input
+from mltc_toolkit.files.protection import check_not_input, protecting_inputs
 from mltc_toolkit.stages import Shared
 
 if TYPE_CHECKING:
@@ -186,7 +186,7 @@ def with_common_options(command: Callable[..., None]) -> Callable[..., None]:
         if output := arguments.get("output"):
             others = [value for name, value in arguments.items() if name != "output"]
             check_not_input(output, _paths([*others, common.config, common.plugin]))
-        with reporting(common.quiet):
+        with reporting(common.quiet), protecting_inputs():
             for path in common.plugin or []:
                 registry.add_file(path)
             command(**arguments, common=common)

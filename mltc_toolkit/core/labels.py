@@ -1,7 +1,7 @@
 """Joins the labels that documents carry to the concepts of a thesaurus."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import chain
@@ -179,7 +179,17 @@ def _names_in_use(
 def respell_run(run: Run, thesaurus: Thesaurus) -> Run:
     """The run under the thesaurus's ids. Labels that it lacks stay."""
     matching = LabelMatching()
-    return run.relabelled([matching.resolve(label, thesaurus)[0] for label in run.label_ids])
+    return relabelled(run, [matching.resolve(label, thesaurus)[0] for label in run.label_ids])
+
+
+def relabelled(run: Run, ids: Sequence[str]) -> Run:
+    """The run with `ids` in place of its `label_ids`. Labels that become one keep the top score."""
+    index: dict[str, int] = {}
+    labels = np.array([index.setdefault(new, len(index)) for new in ids], np.int64)[run.labels]
+    _, kept = np.unique(run.rows * len(index) + labels, return_index=True)
+    return Run.from_pairs(
+        run.document_ids, list(index), run.rows[kept], labels[kept], run.scores[kept]
+    )
 
 
 def label_matrix(corpus: Corpus, thesaurus: Thesaurus) -> sparse.csr_array:

@@ -77,6 +77,8 @@ def _forms(spelling: str) -> Iterator[str]:
         yield spelling[:-1]
     if "%" in spelling:
         yield unquote(spelling)
+    if " " in spelling:
+        yield spelling.replace(" ", "%20")
 
 
 def _unique_positions(keys: Iterable[tuple[int, str]]) -> dict[str, int | None]:

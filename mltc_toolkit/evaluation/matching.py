@@ -1,28 +1,13 @@
 """Makes sure that runs and gold labels speak of the same documents and labels."""
 
-from urllib.parse import unquote
-
 import numpy as np
 
+from mltc_toolkit.core.labels import respell_run
 from mltc_toolkit.core.progress import Problems, log
 from mltc_toolkit.core.run import Run, positions
 from mltc_toolkit.core.thesaurus import Thesaurus
 
-
-def respelled(run: Run, thesaurus: Thesaurus) -> Run:
-    """The run under the thesaurus's ids. Labels that it lacks stay."""
-    index: dict[str, int] = {}
-    spellings = []
-    for label in run.label_ids:
-        concept = _find(label, thesaurus)
-        spelling = label if concept is None else thesaurus.ids[concept]
-        spellings.append(index.setdefault(spelling, len(index)))
-    labels = np.array(spellings, np.int64)[run.labels]
-    # Where a document has two spellings of one concept, the first has the higher score.
-    _, kept = np.unique(run.rows * len(index) + labels, return_index=True)
-    return Run.from_pairs(
-        run.document_ids, list(index), run.rows[kept], labels[kept], run.scores[kept]
-    )
+respelled = respell_run
 
 
 def only_current(run: Run, thesaurus: Thesaurus) -> Run:
@@ -35,7 +20,7 @@ def only_current(run: Run, thesaurus: Thesaurus) -> Run:
 def report_unknown_labels(run: Run, thesaurus: Thesaurus, name: str, strict: bool) -> None:
     problems = Problems(strict)
     for label in run.label_ids:
-        if _find(label, thesaurus) is None:
+        if thesaurus.find(label) is None:
             problems.add(f"labels of {name} that are not in the thesaurus", f"'{label}'")
     problems.report()
 
@@ -67,8 +52,3 @@ def report_foreign_labels(run: Run, other: Run, name: str, other_name: str) -> N
             run.label_ids[0],
             other.label_ids[0],
         )
-
-
-def _find(label: str, thesaurus: Thesaurus) -> int | None:
-    concept = thesaurus.find(label)
-    return thesaurus.find(unquote(label)) if concept is None else concept

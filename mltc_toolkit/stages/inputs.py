@@ -9,7 +9,7 @@ from typing import Any, TypeAlias, TypeGuard
 
 from mltc_toolkit import formats
 from mltc_toolkit.core.corpus import Document
-from mltc_toolkit.core.labels import spelled_like
+from mltc_toolkit.core.labels import respell_run, spelled_like
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
@@ -17,7 +17,7 @@ from mltc_toolkit.core.suggestion import Suggestions
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.errors import InputError, MltcError
 from mltc_toolkit.evaluation.judged import Judged
-from mltc_toolkit.evaluation.matching import report_foreign_labels, report_unknown_labels, respelled
+from mltc_toolkit.evaluation.matching import report_foreign_labels, report_unknown_labels
 from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.formats import Location
 from mltc_toolkit.formats.runs.trec import read_run
@@ -130,7 +130,7 @@ class RunReader:
 
     def _matched(self, run: Run, name: str) -> Run:
         if self.thesaurus is not None:
-            run = respelled(run, self.thesaurus)
+            run = respell_run(run, self.thesaurus)
         if self._first is None:
             self._first = run, name
         else:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mltc_toolkit.core.labels import resolve_labels
+from mltc_toolkit.core.labels import relabelled, resolve_labels
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Thesaurus
@@ -39,4 +39,4 @@ def _respelled(gold: Run, thesaurus: Thesaurus, settings: Settings) -> Run:
     """One spelling for each concept: the one that the gold labels mostly use."""
     uses = np.bincount(gold.labels, minlength=len(gold.label_ids)).tolist()
     _, ids = resolve_labels(dict(zip(gold.label_ids, uses, strict=True)), thesaurus, settings)
-    return gold.relabelled([ids[label] for label in gold.label_ids])
+    return relabelled(gold, [ids[label] for label in gold.label_ids])

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mltc_toolkit.core.run import Run, trec_id
+from mltc_toolkit.core.run import Run
 from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.files.output import Destination, open_output
+from mltc_toolkit.formats.escaping import escape_id, unescape_id
 
 _FIELD = re.compile(r"[^ \t]+")
 _PAIRS_PER_WRITE = 100_000
@@ -67,8 +68,8 @@ def run_lines(run: Run, tag: str = "mltc") -> str:
 
 
 def format_lines(pairs: Iterable[tuple[str, str, int, float]], tag: str = "mltc") -> str:
-    """From each pair's document, label, rank and score. The ids must come from `trec_id`."""
-    tag = trec_id(tag)
+    """From each pair's document, label, rank and score. The ids must come from `escape_id`."""
+    tag = escape_id(tag)
     return "".join(
         [f"{doc} Q0 {label} {rank} {score!r} {tag}\n" for doc, label, rank, score in pairs]
     )
@@ -89,7 +90,7 @@ def _run_chunks(run: Run, tag: str) -> Iterator[str]:
 def _chunks(run: Run) -> Iterator[Iterator[tuple[str, str, int, float]]]:
     """Document, label, rank and score of every pair, a bounded number at a time."""
     documents, labels = (
-        np.array([trec_id(identifier) for identifier in ids], object)
+        np.array([escape_id(identifier) for identifier in ids], object)
         for ids in (run.document_ids, run.label_ids)
     )
     for start in range(0, len(run.scores), _PAIRS_PER_WRITE):
@@ -136,7 +137,9 @@ def _read(file: InputFile, layout: _Layout) -> Run:
     if not values:
         raise file.error(None, f"expected {layout.name}, but it is empty")
 
-    document_ids, label_ids = list(document_index), list(label_index)
+    document_ids, label_ids = (
+        [unescape_id(field) for field in index] for index in (document_index, label_index)
+    )
     row, label, score = np.asarray(rows), np.asarray(labels), np.asarray(values)
     _, kept, pair = np.unique(row * len(label_ids) + label, return_index=True, return_inverse=True)
     first = kept[pair]
