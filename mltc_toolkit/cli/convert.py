@@ -10,7 +10,18 @@ from mltc_toolkit.cli.common import Common, Output, ThesaurusFile, optional_thes
 from mltc_toolkit.errors import MltcError
 from mltc_toolkit.files.names import extension
 
-_OTHER_FORMATS = (".csv", ".tsv", ".xlsx", ".xml", ".ttl", ".rdf", ".nt", ".arff", ".zip", ".parquet")
+_OTHER_FORMATS = (
+    ".csv",
+    ".tsv",
+    ".xlsx",
+    ".xml",
+    ".ttl",
+    ".rdf",
+    ".nt",
+    ".arff",
+    ".zip",
+    ".parquet",
+)
 
 
 class Kind(StrEnum):
