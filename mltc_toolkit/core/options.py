@@ -24,20 +24,20 @@ def option_fields(component: type[Component]) -> dict[str, dataclasses.Field[Any
 def resolve_options(
     given: Mapping[str, Any],
     components: Sequence[type[Component]],
-    preferred: Sequence[type[Component]] = (),
+    *preferred: Sequence[type[Component]],
 ) -> dict[str, dict[str, Any]]:
     """Assign each option, written `[[KIND/]NAME[@ALIAS].]OPTION`, to its component's key.
 
-    A bare option tries `preferred` first. `NAME.OPTION` goes to every component of that name that
-    has the option, and `KIND/NAME.OPTION` wins over it.
+    A bare option tries each of `preferred` first. `NAME.OPTION` goes to every component of that
+    name that has the option, and `KIND/NAME.OPTION` wins over it.
     """
     resolved: dict[str, dict[str, Any]] = {}
     for written, value in sorted(flattened(given).items(), key=lambda item: "/" in item[0]):
         owner, _, option = written.rpartition(".")
         owner, _, alias = owner.partition("@")
         option = option.replace("-", "_")
-        found = _owners(components if owner else preferred, owner, option)
-        found = found or _owners(components, owner, option)
+        groups = [components] if owner else [*preferred, components]
+        found = next(filter(None, (_owners(group, owner, option) for group in groups)), [])
         if not found:
             raise MltcError(f"Unknown option '{written}'. Known here: {_known(components, owner)}.")
         if len(choices := dict.fromkeys(spell(each.name, option) for each in found)) > 1:

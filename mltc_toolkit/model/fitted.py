@@ -169,6 +169,10 @@ def _check_available(key: str, record: State, source: Path | str) -> None:
     if not registry.has(kind, name):
         origin, remedy = _how_to_get(provider)
         raise InputError(source, None, f"the model needs the {kind} '{name}', {origin}", remedy)
+    found = registry.provider(kind, name)
+    if provider == "built-in" and found != provider:
+        cause = f"the model needs the built-in {kind} '{name}', which '{found}' replaces"
+        raise InputError(source, None, cause, "Leave that plugin out")
     stored, current = record["version"], registry.get(kind, name).state_version
     if stored != current:
         cause = f"the model holds version {stored} of the {kind} '{name}', which reads {current}"
