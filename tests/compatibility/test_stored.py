@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from mltc_toolkit import Classifier
 from mltc_toolkit.registry import registry
 
 ARCHIVES = sorted(Path(__file__).parent.glob("format-*.tar.xz"))
@@ -33,6 +34,10 @@ def scores(run):
     return {(f[0], f[2]): float(f[4]) for f in map(str.split, run.splitlines())}
 
 
+def plugins(root):
+    return tuple(word for path in sorted(root.glob("*.py")) for word in ("--plugin", path))
+
+
 def test_every_method_has_a_stored_model():
     methods = {
         m for m in registry.components("method") if registry.provider("method", m) == "built-in"
@@ -44,18 +49,36 @@ def test_every_method_has_a_stored_model():
 def test_a_model_predicts_what_it_did(cli, stored, archive, method):
     root = stored / archive
     arguments = ("predict", root / "models" / method, root / "documents.jsonl")
+    arguments += plugins(root)
     found = scores(cli(*arguments, "--format", "trec").out)
     assert found == pytest.approx(scores((root / "runs" / method).read_text()), abs=1e-4)
     explained = map(json.loads, cli(*arguments, "--explain").out.splitlines())
     assert sum("explanation" in label for d in explained for label in d["labels"]) == len(found) > 0
 
 
-@pytest.mark.parametrize("archive", [archive.name for archive in ARCHIVES])
-@pytest.mark.parametrize("method", ["stack", "ltr"])
+@pytest.mark.parametrize(
+    ("archive", "method"),
+    [member for member in members("models") if member.values[1].startswith(("stack", "ltr"))],
+)
 def test_a_model_can_still_be_updated(cli, stored, archive, method):
     root = stored / archive
-    result = cli("update", root / "models" / method, root / "documents.jsonl", "-o", "new")
+    documents = root / "documents.jsonl", *plugins(root)
+    result = cli("update", root / "models" / method, *documents, "-o", "new")
     assert "5 added, 0 replaced" in result.err
+    assert "0 added, 5 replaced" in cli("update", "new", *documents).err
+    before = scores((root / "runs" / method).read_text())
+    after = scores(cli("predict", "new", *documents, "--format", "trec").out)
+    assert after != before and {key[0] for key in after} == {key[0] for key in before}
+
+
+@pytest.mark.parametrize(("archive", "method"), list(members("models")))
+def test_a_model_saved_in_todays_format_predicts_the_same(cli, stored, archive, method):
+    root = stored / archive
+    for path in root.glob("*.py"):
+        registry.add_file(path)
+    Classifier.load(root / "models" / method).save("new")
+    run = cli("predict", "new", root / "documents.jsonl", "--format", "trec").out
+    assert scores(run) == pytest.approx(scores((root / "runs" / method).read_text()), abs=1e-4)
 
 
 @pytest.mark.parametrize(("archive", "ranker"), list(members("rankers")))
