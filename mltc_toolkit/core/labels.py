@@ -103,8 +103,7 @@ def resolve_labels(
     for label, uses in used.items():
         ids[label], problem = matching.resolve(label, thesaurus)
         if problem:
-            problems.add(problem, f"'{label}'")
-            problems.counts[problem] += uses - 1
+            problems.add(problem, f"'{label}'", uses)
     problems.report()
     return thesaurus, ids
 

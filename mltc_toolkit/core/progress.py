@@ -38,12 +38,18 @@ class Problems:
         self.strict = strict
         self.counts: Counter[str] = Counter()
         self.examples: dict[str, list[str]] = defaultdict(list)
+        #: The columns and keys that have been reported as not read.
+        self.unread: set[str] = set()
 
-    def add(self, kind: str, example: str) -> None:
+    def add(self, kind: str, example: str, count: int = 1) -> None:
         """`kind` is a plural, such as "empty documents"; `example` says which one and where."""
         if self.strict:
             raise MltcError(f"--strict allows no {kind}: {example}.")
-        self.counts[kind] += 1
+        self.note(kind, example, count)
+
+    def note(self, kind: str, example: str, count: int = 1) -> None:
+        """`add`, for what is worth knowing but no fault, so that `--strict` allows it."""
+        self.counts[kind] += count
         if len(self.examples[kind]) < self.EXAMPLES and example not in self.examples[kind]:
             self.examples[kind].append(example)
 
