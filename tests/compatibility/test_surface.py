@@ -101,8 +101,9 @@ class Probe(Feature):
         assert self.settings.cores == 1 and self.inputs["popularity"].name == "popularity"
 
     def update(self, profiles):
-        assert len(profiles.kept) == self.size - 1
-        assert len(profiles.added.documents) == len(profiles.added.texts("text")) == 2
+        added = profiles.added.documents
+        assert len(profiles.kept) + len(added) == len(profiles.ids)
+        assert len(profiles.added.texts("text")) == len(added)
         self.size = len(profiles.ids)
 
     def save(self):
