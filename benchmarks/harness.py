@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
+from mltc_toolkit.reports.tables import Cell, Table
+
 T = TypeVar("T")
 TOOLKIT = (sys.executable, "-m", "mltc_toolkit")
 
@@ -58,9 +60,6 @@ def timed(work: Callable[[], T], repeats: int = 1) -> tuple[T, float]:
     return result, min(times)
 
 
-def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def print_table(columns: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
     """A Markdown table, ready for the docs."""
-    for row in (columns, ["---"] * len(columns), *rows):
-        cells = (f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row)
-        print("|", " | ".join(cells), "|", flush=True)
-    print()
+    print(Table("", "", columns, list(rows)).markdown(), flush=True)

@@ -1,23 +1,14 @@
-import json
-from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from mltc_toolkit.cli.common import Common, ThesaurusFile
-from mltc_toolkit.cli.runs import RunReader, naming
-from mltc_toolkit.cli.terminal import print_table, printable
-from mltc_toolkit.core.progress import log
+from mltc_toolkit.cli.common import Common, Output, ThesaurusFile
+from mltc_toolkit.cli.terminal import print_table
 from mltc_toolkit.errors import MltcError
 
 if TYPE_CHECKING:
-    from mltc_toolkit.core.thesaurus import Thesaurus
-
-DEFAULT_MEASURES = ("P@5", "R@5", "F1@5", "RP@5", "nDCG@5", "MAP", "F1", "microF1", "macroF1")
-
-#: One run's results, as --json prints them.
-Report = dict[str, Any]
+    from mltc_toolkit.evaluation.results import Evaluation
 
 
 def evaluate(
@@ -33,21 +24,16 @@ def evaluate(
             "--measure",
             "-m",
             metavar="NAME",
-            help="P, R, F1, RP, nDCG, MAP, MRR, exact, microP, microR, microF1, macroF1, countMAE, "
-            "countRMSE or countExact, each alone or with a cut-off, as in P@5. Repeatable.",
-            show_default=", ".join(DEFAULT_MEASURES),
+            help="P, R, F1, RP, nDCG, MAP, MRR, exact, microP, microR, microF1, macroP, macroR, "
+            "macroF1, hP, hR, hF1, PSP, PSnDCG, AUPRC, countMAE, countRMSE or countExact, each "
+            "alone or with a cut-off, as in P@5. Repeatable.",
+            show_default="P@5, R@5, F1@5, RP@5, nDCG@5, MAP, F1, microF1, macroF1",
         ),
     ] = None,
-    per_document: Annotated[
-        bool, typer.Option("--per-document", help="Also show each document's scores.")
-    ] = False,
-    per_label: Annotated[
-        bool, typer.Option("--per-label", help="Also show each label's precision, recall and F1.")
-    ] = False,
-    one_tailed: Annotated[
-        bool,
-        typer.Option("--one-tailed", help="Test whether a run is better, not whether it differs."),
-    ] = False,
+    train: Annotated[
+        Path | None,
+        typer.Option(metavar="GOLD", help="The training labels, for PSP, PSnDCG and frequencies."),
+    ] = None,
     thesaurus: ThesaurusFile = None,
     ignore_unknown: Annotated[
         bool,
@@ -55,107 +41,135 @@ def evaluate(
             "--ignore-unknown", help="Leave out gold labels that the thesaurus lacks or deprecates."
         ),
     ] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not tables.")] = False,
+    by: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="frequency|FIELD",
+            help="Also score groups: by the labels' number of training documents, or by the "
+            "documents' language, date or other field. Repeatable.",
+        ),
+    ] = None,
+    bands: Annotated[
+        str, typer.Option(metavar="N,...", help="Where the bands of --by frequency end.")
+    ] = "0,5,50",
+    documents: Annotated[
+        Path | None,
+        typer.Option(metavar="DOCS", help="Has the fields and titles, if the gold is qrels."),
+    ] = None,
+    intervals: Annotated[
+        bool, typer.Option("--intervals", help="Give each score a 95% bootstrap interval.")
+    ] = False,
+    test: Annotated[
+        Literal["t", "randomisation", "randomization"],
+        typer.Option(
+            metavar="t|randomisation",
+            help="The paired test. Fisher's randomisation test also takes pooled measures.",
+        ),
+    ] = "t",
+    one_tailed: Annotated[
+        bool,
+        typer.Option("--one-tailed", help="Test whether a run is better, not whether it differs."),
+    ] = False,
+    holm: Annotated[
+        bool, typer.Option("--holm", help="Correct each table's p-values for their number.")
+    ] = False,
+    resamples: Annotated[
+        int, typer.Option(metavar="N", help="For the intervals and the randomisation test.")
+    ] = 1000,
+    per_document: Annotated[
+        bool,
+        typer.Option(
+            "--per-document", help="Also show each document's scores, and missed and wrong labels."
+        ),
+    ] = False,
+    per_label: Annotated[
+        bool, typer.Option("--per-label", help="Also show each label's precision, recall and F1.")
+    ] = False,
+    format: Annotated[
+        Literal["table", "csv", "markdown", "latex", "json"] | None,
+        typer.Option(help="The tables' format.", show_default="by the output's name, or table"),
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="The same as --format json.")] = False,
+    output: Output = None,
+    report: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.html", help="Also write a page for error analysis."),
+    ] = None,
     *,
     common: Common,
 ) -> None:
-    """Score runs against gold labels, with paired t-tests against the first run."""
-    from mltc_toolkit import evaluation
-    from mltc_toolkit.evaluation.judged import Judged
-    from mltc_toolkit.evaluation.matching import only_current, report_mismatches
-    from mltc_toolkit.evaluation.significance import compare
+    """Score runs against gold labels, with paired tests against the first run."""
+    from mltc_toolkit.stages.evaluate import evaluate
 
-    names = [name for given in measure or DEFAULT_MEASURES for name in given.split(",")]
-    measures = list(dict.fromkeys(map(evaluation.Measure.parse, names)))
-    paired = [measure for measure in measures if measure.by_document]
-    if ignore_unknown and thesaurus is None:
-        raise MltcError("--ignore-unknown needs --thesaurus to say which labels are known.")
-    reader = RunReader([*runs, gold], thesaurus, common.settings())
-    first = reader.run(runs[0])
-    truth = reader.gold(gold)
-    if ignore_unknown and reader.thesaurus is not None:
-        truth = only_current(truth, reader.thesaurus)
-    if unlabelled := int((truth.relevant().sizes == 0).sum()):
-        log.info("Gold documents without labels score 0 in the ranking measures: %d.", unlabelled)
-
-    reports: list[Report] = []
-    baseline = None
-    for path in runs:
-        run = first if baseline is None else reader.run(path)
-        with naming(path, gold):
-            judged = Judged.of(run, truth)
-        report_mismatches(run, truth, str(path), common.strict)
-        if not measure and len(judged.run.labels) > 3 * len(judged.gold.labels):
-            log.info(
-                "%s looks like a ranking. F1, microF1 and macroF1 count all of its labels as "
-                "assigned: `threshold` chooses a set.",
-                path,
-            )
-        report: Report = {"run": str(path)} | {str(m): m.score(judged) for m in measures}
-        if baseline is None:
-            baseline = judged
-        else:
-            tails = 1 if one_tailed else 2
-            report["p_values"] = {str(m): compare(judged, baseline, m, tails) for m in paired}
-        if per_document:
-            columns = {str(m): m.values(judged).tolist() for m in paired}
-            report["per_document"] = {
-                document: {name: values[row] for name, values in columns.items()}
-                for row, document in enumerate(truth.document_ids)
-            }
-        if per_label:
-            report["per_label"] = _named(evaluation.per_label(run, truth), reader.thesaurus)
-        reports.append(report)
-
-    if as_json:
-        print(json.dumps(reports))
-    else:
-        _print_details(reports, "per_document", "document")
-        _print_details(reports, "per_label", "label")
-        _print_summary(reports, list(map(str, measures)), one_tailed)
-
-
-def _named(labels: dict[str, Report], thesaurus: "Thesaurus | None") -> dict[str, Report]:
-    from mltc_toolkit.core.run import positions
-
-    if thesaurus is None:
-        return labels
-    concepts = positions(list(labels), thesaurus.ids).tolist()
-    return {
-        label: {"name": thesaurus.names[concept] if concept >= 0 else "", **figures}
-        for (label, figures), concept in zip(labels.items(), concepts, strict=True)
-    }
-
-
-def _print_details(reports: Sequence[Report], key: str, heading: str) -> None:
-    """Thousands of rows are for `sort` and `cut`, so they are tab-separated."""
-    if key not in reports[0]:
-        return
-    _print_row(["run", heading, *next(iter(reports[0][key].values()), ())])
-    for report in reports:
-        for identifier, figures in report[key].items():
-            _print_row([report["run"], identifier, *figures.values()])
-    print()
-
-
-def _print_row(cells: Iterable[object]) -> None:
-    texts = (f"{cell:.4f}" if isinstance(cell, float) else str(cell) for cell in cells)
-    print("\t".join(printable(text).replace("\n", " ") for text in texts))
-
-
-def _print_summary(reports: Sequence[Report], names: Sequence[str], one_tailed: bool) -> None:
-    first, *others = reports
-    print_table(
-        ["Measure", *(report["run"] for report in reports)],
-        ([name, *(report[name] for report in reports)] for name in names),
+    if as_json and format not in (None, "json"):
+        raise MltcError(f"--json and --format {format} ask for different outputs. Give one.")
+    format = "json" if as_json else format
+    for_terminal = output is None and format in (None, "table")
+    result = evaluate(
+        runs,
+        gold,
+        measures=measure,
+        train=train,
+        thesaurus=thesaurus,
+        ignore_unknown=ignore_unknown,
+        by=by or (),
+        bands=_numbers(bands),
+        documents=documents,
+        intervals=intervals,
+        test=test,
+        one_tailed=one_tailed,
+        holm=holm,
+        resamples=resamples,
+        per_document=per_document,
+        per_label=per_label,
+        format=format,
+        output=None if for_terminal else output or "-",
+        report=report,
+        **common.shared(),
     )
-    if others and others[0]["p_values"]:
+    if for_terminal:
+        _print(result)
+
+
+def _numbers(bands: str) -> list[int]:
+    try:
+        return [int(end) for end in bands.split(",")]
+    except ValueError:
+        raise MltcError(f"--bands takes whole numbers, such as 0,5,50, not '{bands}'.") from None
+
+
+def _print(result: "Evaluation") -> None:
+    """A terminal is narrow, so the measures run down and the runs across."""
+    for kind in result.details:
+        print(result.detail_table(kind).tab_separated())
+    _print_part(result, [("", result)], None)
+    for field, groups in result.by.items():
         print()
-        print_table(
-            ["Measure", *(report["run"] for report in others)],
-            (
-                [name, *(f"p = {report['p_values'][name]:.2g}" for report in others)]
-                for name in others[0]["p_values"]
-            ),
-            title=f"Paired t-tests against {first['run']}, {'one' if one_tailed else 'two'}-tailed",
-        )
+        _print_part(result, list(groups.items()), field)
+
+
+def _print_part(
+    result: "Evaluation", groups: list[tuple[str, "Evaluation"]], field: str | None
+) -> None:
+    headings = [field, "Documents", "Measure"] if field else ["Measure"]
+    scores: list[list[object]] = []
+    tests: list[list[object]] = []
+    for name, group in groups:
+        for measure, row in zip(group, zip(*group.estimates, strict=True), strict=True):
+            start = [name, group.documents, measure] if field else [measure]
+            shown = (
+                e.value if e.interval is None else _with_interval(e.value, *e.interval) for e in row
+            )
+            scores.append([*start, *shown])
+            if row[-1].p_value is not None:
+                tests.append([*start, *(f"p = {estimate.p_value:.2g}" for estimate in row[1:])])
+    print_table([*headings, *result.runs], scores)
+    if tests:
+        print()
+        inference = result.inference
+        title = f"Paired {inference.name} against {result.runs[0]}, {inference.manner}"
+        print_table([*headings, *result.runs[1:]], tests, title=title)
+
+
+def _with_interval(value: float, low: float, high: float) -> str:
+    return f"{value:.4f} [{low:.4f}, {high:.4f}]"

@@ -1,35 +1,45 @@
 """A run laid beside its gold labels, document by document."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from scipy import sparse
 
 from mltc_toolkit.algebra.groups import members_of, offsets_of
-from mltc_toolkit.core.run import Run, positions, trec_id
+from mltc_toolkit.algebra.matrices import csr
+from mltc_toolkit.core.run import Run, positions
 from mltc_toolkit.errors import MltcError
 
 
 @dataclass(frozen=True, eq=False)
 class Judged:
-    """`run` and `gold` have the same documents in the same order."""
+    """`run` and `gold` have the same documents and the same `label_ids`, in the same order."""
 
     run: Run
     #: The relevant labels only.
     gold: Run
     #: The grade of each of the run's pairs, 0 unless it is relevant.
     grades: np.ndarray
+    #: For each label, what a hit is worth to the propensity-scored measures.
+    inverse_propensities: np.ndarray | None = None
+    #: For the hierarchical measures: each label's row marks its concept and the ancestors.
+    lineages: sparse.csr_array | None = None
+    #: Marks the labels that count, where only some of them do.
+    band: np.ndarray | None = None
 
     @classmethod
     def of(cls, run: Run, gold: Run) -> Self:
         """On gold's documents. One that the run lacks has no labels."""
-        rows = _rows_in(run, gold)
-        # Position -1 then finds a document with nothing in it.
-        padded = np.append(run.offsets, run.offsets[-1])
-        pairs, offsets = members_of(padded, rows % (len(run) + 1))
-        run = Run(gold.document_ids, run.label_ids, offsets, run.labels[pairs], run.scores[pairs])
-        gold = gold.relevant()
-        return cls(run, gold, run.scores_in(gold))
+        return cls.several([run], gold)[0]
+
+    @classmethod
+    def several(cls, runs: Sequence[Run], gold: Run) -> list[Self]:
+        """Like `of`, with one numbering of the labels for all."""
+        aligned = (on_documents(run, gold) for run in runs)
+        *runs, gold = _with_shared_labels([*aligned, gold.relevant()])
+        return [cls(run, gold, _grades(run, gold)) for run in runs]
 
     @classmethod
     def shared(cls, run: Run, gold: Run) -> Self:
@@ -37,7 +47,27 @@ class Judged:
         return cls.of(run, gold.take(np.flatnonzero(_rows_in(run, gold) >= 0)))
 
     def top(self, k: int) -> Self:
-        return replace(self, run=self.run.top(k), grades=self.grades[self.run.ranks < k])
+        return self.where(self.run.ranks < k)
+
+    def where(self, keep: np.ndarray) -> Self:
+        """With only the run's pairs that a boolean mask keeps."""
+        kept = np.flatnonzero(keep)
+        offsets = np.searchsorted(kept, self.run.offsets)
+        labels, scores = self.run.labels[kept], self.run.scores[kept]
+        run = replace(self.run, offsets=offsets, labels=labels, scores=scores)
+        return replace(self, run=run, grades=self.grades[kept])
+
+    def take(self, rows: np.ndarray) -> Self:
+        """The documents at these positions."""
+        grades = self.grades[members_of(self.run.offsets, rows)[0]]
+        return replace(self, run=self.run.take(rows), gold=self.gold.take(rows), grades=grades)
+
+    def within_band(self) -> Self:
+        """Without the labels outside the band, on either side."""
+        if self.band is None:
+            return self
+        gold = self.gold.where(self.band[self.gold.labels])
+        return replace(self.where(self.band[self.run.labels]), gold=gold)
 
     @property
     def correct(self) -> np.ndarray:
@@ -59,18 +89,51 @@ class Judged:
         """Each document's sum of a value that is given for each of the run's pairs."""
         return np.bincount(self.run.rows, values, len(self.run)).astype(np.float64)
 
-    def label_counts(self) -> tuple[list[str], np.ndarray, np.ndarray, np.ndarray]:
-        """The labels that either side uses, and how often each is true, predicted and both."""
-        spelled = [[trec_id(label) for label in side.label_ids] for side in (self.gold, self.run)]
-        ids = sorted({*spelled[0], *spelled[1]})
-        in_gold = positions(spelled[0], ids)[self.gold.labels]
-        in_run = positions(spelled[1], ids)[self.run.labels]
-        true, predicted, hits = (
-            np.bincount(labels, minlength=len(ids))
-            for labels in (in_gold, in_run, in_run[self.correct])
+    def label_counts(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """How often each label is true, predicted and both."""
+        width, predicted = len(self.run.label_ids), self.run.labels
+        return (
+            np.bincount(self.gold.labels, minlength=width),
+            np.bincount(predicted, minlength=width),
+            np.bincount(predicted[self.correct], minlength=width),
         )
-        used = np.flatnonzero(true + predicted)
-        return [ids[label] for label in used.tolist()], true[used], predicted[used], hits[used]
+
+
+def label_sets(run: Run) -> sparse.csr_array:
+    """Documents by labels: 1 for each of the run's pairs."""
+    return csr(run.offsets, run.labels.copy(), np.ones(len(run.labels)), len(run.label_ids))
+
+
+def on_documents(run: Run, gold: Run) -> Run:
+    """The run on gold's documents, in their order."""
+    if len(gold) and run.document_ids is gold.document_ids:
+        return run
+    rows = _rows_in(run, gold)
+    if np.array_equal(rows, np.arange(len(run))):
+        return replace(run, document_ids=gold.document_ids)
+    # Position -1 then finds a document with nothing in it.
+    padded = np.append(run.offsets, run.offsets[-1])
+    pairs, offsets = members_of(padded, rows % (len(run) + 1))
+    return Run(gold.document_ids, run.label_ids, offsets, run.labels[pairs], run.scores[pairs])
+
+
+def _with_shared_labels(runs: Sequence[Run]) -> list[Run]:
+    """The first run's labels keep their numbers, and those that it lacks follow."""
+    ids, numbers = list(runs[0].label_ids), [runs[0].labels]
+    for run in runs[1:]:
+        places = positions(run.label_ids, ids)
+        new = np.flatnonzero(places < 0)
+        places[new] = len(ids) + np.arange(len(new))
+        ids += [run.label_ids[label] for label in new.tolist()]
+        numbers.append(places[run.labels])
+    return [replace(run, label_ids=ids, labels=own) for run, own in zip(runs, numbers, strict=True)]
+
+
+def _grades(run: Run, gold: Run) -> np.ndarray:
+    if not len(run.labels) or not len(gold.labels):
+        return np.zeros(len(run.labels))
+    grades = csr(gold.offsets, gold.labels, gold.scores, len(gold.label_ids)).sorted_indices()
+    return grades[run.rows, run.labels]
 
 
 def _rows_in(run: Run, gold: Run) -> np.ndarray:

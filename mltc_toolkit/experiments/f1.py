@@ -16,7 +16,6 @@ from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.errors import MltcError
 from mltc_toolkit.evaluation import evaluate
 from mltc_toolkit.experiments import f1_paper
-from mltc_toolkit.experiments.tables import Cell, Table
 from mltc_toolkit.files.output import open_output
 from mltc_toolkit.methods.label_sets.methods import (
     BernoulliMixture,
@@ -26,6 +25,7 @@ from mltc_toolkit.methods.label_sets.methods import (
 )
 from mltc_toolkit.methods.label_sets.model import Model
 from mltc_toolkit.methods.label_sets.stages import LabelSetMethod
+from mltc_toolkit.reports.tables import Cell, Table
 
 METHODS = BinaryRelevance, ClassifierChain, RandomField, BernoulliMixture
 
@@ -124,11 +124,8 @@ def write_tables(tables: Sequence[Table], folder: Path) -> None:
     """Each table as NAME.csv, and all of them as report.md."""
     for table in tables:
         with open_output(folder / f"{table.name}.csv") as stream:
-            table.write_csv(stream)
+            stream.write(table.csv())
     with open_output(folder / "report.md") as stream:
         stream.write("# Label sets by instance F1\n")
         for table in tables:
-            stream.write(f"\n## {table.title}\n\n")
-            rule = ["---"] + ["---:"] * (len(table.columns) - 1)
-            for cells in (table.columns, rule, *table.texts()):
-                stream.write(f"| {' | '.join(cells)} |\n")
+            stream.write(f"\n## {table.title}\n\n{table.markdown()}")

@@ -93,7 +93,11 @@ def test_several_runs_get_t_tests_and_a_count_of_missing_documents(cli):
 def test_details_are_tab_separated(cli):
     flags = ("-m", "R@1,microF1", "--per-document", "--per-label", *TERMS)
     lines = cli("evaluate", "run", "--gold", "gold.qrels", *flags).out.splitlines()
-    assert lines[:3] == ["run\tdocument\tR@1", "run\td1\t0.5000", "run\td2\t1.0000"]
+    assert lines[:3] == [
+        "run\tdocument\tR@1\tmissed\twrong",
+        "run\td1\t0.5000\tname c\tname x",
+        "run\td2\t1.0000\t\tname x",
+    ]
     assert "run\tc\tname c\t1\t0\t0\t0.0000\t0.0000\t0.0000" in lines
 
 

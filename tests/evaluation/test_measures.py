@@ -3,13 +3,13 @@ import pytest
 import pytrec_eval
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
 from sklearn import metrics
 from sklearn.preprocessing import MultiLabelBinarizer
 
+import mltc_toolkit as mt
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.errors import MltcError
-from mltc_toolkit.evaluation import evaluate, paired_t_test, per_document, per_label
+from mltc_toolkit.evaluation import evaluate, per_document
 from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.formats.runs.trec import read_qrels, read_run
 
@@ -62,6 +62,8 @@ def test_set_measures_agree_with_scikit_learn(run, gold):
         "microP": metrics.precision_score(true, predicted, average="micro", **used),
         "microR": metrics.recall_score(true, predicted, average="micro", **used),
         "microF1": metrics.f1_score(true, predicted, average="micro", **used),
+        "macroP": metrics.precision_score(true, predicted, average="macro", **used),
+        "macroR": metrics.recall_score(true, predicted, average="macro", **used),
         "macroF1": metrics.f1_score(true, predicted, average="macro", **used),
         "exact": metrics.accuracy_score(true, predicted),
         "countMAE": metrics.mean_absolute_error(true.sum(axis=1), predicted.sum(axis=1)),
@@ -88,16 +90,67 @@ def test_a_missing_document_scores_zero_but_two_empty_sets_have_an_f1_of_one():
 
 def test_a_run_without_labels_scores_zero():
     run, gold = Run.from_dict({"d": {}}), Run.from_dict({"d": {"a": 1}})
-    assert set(evaluate(run, gold, [*TREC_EVAL, "microP", "macroF1"]).values()) == {0}
+    assert set(evaluate(run, gold, [*TREC_EVAL, "microP", "macroF1", "AUPRC"]).values()) == {0}
 
 
-def test_figures_by_label():
-    run = Run.from_dict({"1": {"a": 1, "state%20aid": 1}, "2": {"a": 1}})
-    gold = Run.from_dict({"1": {"state aid": 1}, "2": {"a": 1, "state aid": 1, "no": 0}})
-    assert list(per_label(run, gold).items()) == [
-        ("state%20aid", {"gold": 2, "predicted": 1, "correct": 1, "P": 1, "R": 0.5, "F1": 2 / 3}),
-        ("a", {"gold": 1, "predicted": 2, "correct": 1, "P": 0.5, "R": 1, "F1": 2 / 3}),
-    ]
+@given(runs(st.integers(-3, 3).map(float)), runs(st.just(1)))
+def test_auprc_is_scikit_learns_average_precision_with_the_unranked_labels_missed(run, gold):
+    pairs = [(label in gold[d], score) for d in run for label, score in run[d].items()]
+    correct, scores = zip(*pairs, strict=True)
+    recall = sum(correct) / sum(map(len, gold.values()))
+    expected = recall and recall * metrics.average_precision_score(correct, scores)
+    assert mt.evaluate(run, gold, measures="AUPRC")["AUPRC"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("a", "b"), [(0.55, 1.5), (0.6, 2.6)])
+def test_propensity_scored_measures_agree_with_napkinxc(a, b):
+    napkin = pytest.importorskip("napkinxc.metrics")
+    random, chances = np.random.default_rng(0), 0.8 ** np.arange(30)
+
+    def draw(documents, fewest, most):
+        sizes = random.integers(fewest, most + 1, documents)
+        return [random.choice(30, n, False, chances / chances.sum()).tolist() for n in sizes]
+
+    def named(lists):
+        return {
+            f"d{row}": {f"l{label}": len(own) - rank for rank, label in enumerate(own)}
+            for row, own in enumerate(lists)
+        }
+
+    train, gold, run = [*draw(20, 1, 4), [29]], draw(200, 0, 7), draw(200, 0, 9)
+    inverse = napkin.Jain_et_al_inverse_propensity(train, a, b)
+    for name, theirs in ("PSP", napkin.psprecision_at_k), ("PSnDCG", napkin.psndcg_at_k):
+        ours = mt.evaluate(
+            named(run),
+            named(gold),
+            measures=[f"{name}@{k}" for k in range(1, 6)],
+            train=named(train),
+            options={} if a == 0.55 else {"propensity": {"a": a, "b": b}},
+        )
+        assert list(ours.values()) == pytest.approx(theirs(gold, run, inverse, k=5))
+
+
+@given(runs(st.just(1)), runs(st.just(1)), st.dictionaries(labels, st.lists(labels, max_size=2)))
+def test_hierarchical_measures_agree_with_brute_force(run, gold, parents):
+    """The hierarchy may have several parents, loops, and gaps."""
+    parents = {"root": [], **parents}
+
+    def with_ancestors(own):
+        grown = {*own, *(up for label in own for up in parents.get(label, ()) if up in parents)}
+        return grown if grown == set(own) else with_ancestors(grown)
+
+    predicted, true = (
+        {(d, label) for d in side for label in with_ancestors(side[d])} for side in (run, gold)
+    )
+    both = len(predicted & true)
+    expected = {
+        "hP": both / len(predicted),
+        "hR": both / len(true),
+        "hF1": 2 * both / (len(predicted) + len(true)),
+    }
+    concepts = [mt.Concept(id=label, parents=tuple(up)) for label, up in parents.items()]
+    ours = mt.evaluate(run, gold, measures=expected, thesaurus=concepts)
+    assert dict(ours) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("name", ["P@0", "P@", "P@x", "bleu", ""])
@@ -105,16 +158,3 @@ def test_an_unknown_measure_lists_the_known_ones(name):
     run = Run.from_dict({"d": {"a": 1}})
     with pytest.raises(MltcError, match=r"Known: .*nDCG"):
         evaluate(run, run, [name])
-
-
-def test_t_tests_agree_with_scipy():
-    values, baseline = np.random.default_rng(0).random((2, 40))
-    for tails, alternative in ((1, "greater"), (2, "two-sided")):
-        expected = stats.ttest_rel(values, baseline, alternative=alternative).pvalue
-        assert paired_t_test(values, baseline, tails) == pytest.approx(expected)
-
-
-def test_t_tests_without_variance_are_finite():
-    ones, zeros = np.ones(3), np.zeros(3)
-    assert paired_t_test(ones, ones) == paired_t_test(ones[:1], zeros[:1]) == 1
-    assert (paired_t_test(ones, zeros, 1), paired_t_test(zeros, ones, 1)) == (0, 1)

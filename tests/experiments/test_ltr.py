@@ -1,6 +1,5 @@
 import base64
 import csv
-import io
 import json
 import re
 from collections import Counter
@@ -19,15 +18,14 @@ from mltc_toolkit.cli.app import run
 from mltc_toolkit.core.corpus import Document
 from mltc_toolkit.core.labels import match_labels
 from mltc_toolkit.core.settings import Settings
-from mltc_toolkit.experiments import tables
 from mltc_toolkit.experiments.folder import StudyFolder
 from mltc_toolkit.experiments.ltr.bench import Bench, System
 from mltc_toolkit.experiments.ltr.outcomes import cross_validate
 from mltc_toolkit.experiments.ltr.protocol import Split
 from mltc_toolkit.experiments.ltr.samples import draw
-from mltc_toolkit.experiments.plots import Plot
 from mltc_toolkit.formats import read_documents
 from mltc_toolkit.methods.baselines.svm import Svm
+from mltc_toolkit.reports.plots import Plot
 
 SYSTEMS = ["svm", "jex", "bm25-titles", "ltr-lean", "ltr"]
 SYSTEMS += ["ltr-svmrank", "ltr-lambdamart", "ltr+jex", "stack"]
@@ -81,7 +79,7 @@ def records(examples):
 @pytest.fixture
 def undrawn(monkeypatch):
     """Drawing takes most of a small study's time."""
-    monkeypatch.setattr(Plot, "images", lambda plot: {"svg": b"<svg/>"})
+    monkeypatch.setattr(Plot, "image", lambda plot, extension: b"<svg/>")
 
 
 def write(records, name="docs.jsonl"):
@@ -265,7 +263,7 @@ def test_plugins_join_by_name_and_their_names_stay_text(cli, records, monkeypatc
         assert name in ElementTree.parse(f"out/plots/{plot}.svg").getroot().itertext()
     assert len(list(Path("out/runs/plain").glob("*.trec"))) == 3
 
-    monkeypatch.setattr(Plot, "images", lambda plot: {"svg": b"<svg/>"})
+    monkeypatch.setattr(Plot, "image", lambda plot, extension: b"<svg/>")
     before = table("out", "features")["_$parity$"]
     Path("odd.py").write_text(PLUGIN.replace("batch.labels % 2", "-(batch.labels % 2)"))
     cli(*command)
@@ -302,11 +300,3 @@ def test_mistakes_are_refused_before_any_work(cli, records, count, arguments, me
     result = cli("experiment", "ltr", write(records[:count]), "-o", "out", *arguments, status=2)
     assert message in result.err
     assert [path.name for path in Path().iterdir()] == ["docs.jsonl"]
-
-
-@given(st.text())
-def test_any_text_is_one_latex_cell(text):
-    tables.Table("t", "T", ["a", "b"], [[text, 0.5]]).write_latex(stream := io.StringIO())
-    row = stream.getvalue().split("\n")[8].removesuffix(r" & 0.500 \\")
-    ours = r"\\text(backslash|asciitilde|asciicircum|less|greater|bar)\{\}|\\[#$%&_{}]|\{[\[*]\}"
-    assert not re.search(r"[\\#$%&_{}~^]", re.sub(ours + r"|\$(-|\\[a-z]+)\$", "", row))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from mltc_toolkit.evaluation.judged import Judged
 from mltc_toolkit.experiments.ltr.comparison import Outcomes
 from mltc_toolkit.experiments.ltr.outcomes import TOP, difference, score
-from mltc_toolkit.experiments.tables import BETTER, WORSE, Cell, Table, number
+from mltc_toolkit.reports.tables import BETTER, WORSE, Cell, Table
 
 #: The paper's results on its larger corpus, JRC1, by variant, system and measure.
 PAPER: dict[str, dict[str, dict[str, float]]] = {
@@ -85,7 +85,7 @@ def claims_table(outcomes: Outcomes) -> Table:
             here = difference(run(*claim.winner), claim.measure, run(*claim.loser))
             rows.append([claim.text, claim.measure, _in_paper(claim), here, _VERDICTS[here.mark]])
     if {"ltr", "ltr-lean"} <= outcomes.keys():
-        lean, full = (number(score(outcomes[name]["plain"], "P@5")) for name in ("ltr-lean", "ltr"))
+        lean, full = (score(outcomes[name]["plain"], "P@5").value for name in ("ltr-lean", "ltr"))
         verdict = "Holds" if lean >= _LEAN_SHARE * full else "Does not hold"
         text = f"ltr-lean keeps {_LEAN_SHARE:.0%} of ltr's score"
         there = _in_paper(_Claim(text, ("ltr-lean", "plain"), ("ltr", "plain")))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from mltc_toolkit.evaluation.judged import Judged
+from mltc_toolkit.evaluation.significance import ALPHA
 from mltc_toolkit.experiments.ltr.outcomes import (
     INTERCEPTS,
     RANKINGS,
@@ -12,7 +13,7 @@ from mltc_toolkit.experiments.ltr.outcomes import (
     score,
 )
 from mltc_toolkit.experiments.ltr.protocol import Protocol
-from mltc_toolkit.experiments.tables import BETTER, SIGNIFICANCE, WORSE, Cell, Table
+from mltc_toolkit.reports.tables import BETTER, WORSE, Cell, Table
 
 Outcomes = Mapping[str, Outcome]
 
@@ -84,6 +85,5 @@ def _row(
 
 def _marks(baseline: str) -> str:
     return (
-        f"{BETTER} better and {WORSE} worse than {baseline} "
-        f"(paired t-test, one tail, p < {SIGNIFICANCE})."
+        f"{BETTER} better and {WORSE} worse than {baseline} (paired t-test, one tail, p < {ALPHA})."
     )

@@ -9,12 +9,12 @@ from mltc_toolkit.core.progress import progress
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.evaluation.judged import Judged
 from mltc_toolkit.evaluation.measures import Measure
-from mltc_toolkit.evaluation.significance import paired_t_test
+from mltc_toolkit.evaluation.significance import Inference
 from mltc_toolkit.experiments.ltr.bench import Bench, System
 from mltc_toolkit.experiments.ltr.protocol import FOLDS, GROUPS
-from mltc_toolkit.experiments.tables import Tested
 from mltc_toolkit.parallel import map_threads
 from mltc_toolkit.postprocess.dynamic import DynamicThreshold
+from mltc_toolkit.reports.tables import WORSE, Estimate
 
 RANKINGS = "plain", "propagated"
 #: The dynamic threshold's intercepts: the paper's, and the toolkit's default.
@@ -58,19 +58,17 @@ def _decided(bench: Bench, threshold: DynamicThreshold, run: Run, by_groups: Run
     return split.joined(parts)
 
 
-def score(run: Judged, measure: str, baseline: Judged | None = None) -> float | Tested:
-    """With a paired t-test against `baseline`, if the measure has a value for each document."""
+def score(run: Judged, measure: str, baseline: Judged | None = None) -> Estimate:
+    """With the paper's test against `baseline`, and its p-value for being better."""
     parsed = Measure.parse(measure)
     if baseline is None or baseline is run or not parsed.by_document:
-        return parsed.score(run)
-    ours, theirs = parsed.values(run), parsed.values(baseline)
-    higher, lower = paired_t_test(ours, theirs, tails=1), paired_t_test(theirs, ours, tails=1)
-    better, worse = (lower, higher) if parsed.lower_is_better else (higher, lower)
-    return Tested(float(ours.mean()), better, worse)
+        return Estimate(parsed.score(run))
+    both_ways = Inference(one_tailed=True).estimates([[baseline, run], [run, baseline]], [parsed])
+    (_, [ours]), (_, [theirs]) = both_ways
+    return replace(ours, mark=WORSE) if theirs.mark else ours
 
 
-def difference(run: Judged, measure: str, baseline: Judged) -> Tested:
+def difference(run: Judged, measure: str, baseline: Judged) -> Estimate:
     """How far `run` lies above `baseline`."""
     tested = score(run, measure, baseline)
-    assert isinstance(tested, Tested)
-    return replace(tested, value=tested.value - Measure.parse(measure).score(baseline))
+    return replace(tested, value=tested.value - score(baseline, measure).value)

@@ -17,9 +17,9 @@ from mltc_toolkit.evaluation import evaluate
 from mltc_toolkit.experiments.folder import plugin_code
 from mltc_toolkit.experiments.ltr.bench import Bench
 from mltc_toolkit.experiments.ltr.protocol import others, with_labels
-from mltc_toolkit.experiments.plots import Lines
-from mltc_toolkit.experiments.tables import Cell, Table
 from mltc_toolkit.registry import registry
+from mltc_toolkit.reports.plots import Lines
+from mltc_toolkit.reports.tables import Cell, Table
 
 #: The systems that the paper plots.
 PLOTTED = "svm", "jex", "bm25-titles", "ltr"

@@ -22,11 +22,11 @@ from mltc_toolkit.experiments.ltr.description import describe_protocol
 from mltc_toolkit.experiments.ltr.outcomes import cross_validate
 from mltc_toolkit.experiments.ltr.protocol import Protocol, Split
 from mltc_toolkit.experiments.ltr.samples import PLOTTED, samples_plot
-from mltc_toolkit.experiments.report import Report, Section
-from mltc_toolkit.experiments.tables import Table
-from mltc_toolkit.files.output import open_output
+from mltc_toolkit.files.output import open_binary_output, open_output
 from mltc_toolkit.files.spreadsheet import csv_writer
 from mltc_toolkit.formats.runs.trec import write_qrels, write_run
+from mltc_toolkit.reports.page import Report, Section
+from mltc_toolkit.reports.tables import Table
 
 _PROPAGATION = (
     "A document's best labels, as many as the depth, pass part of their score to the labels that "
@@ -71,7 +71,7 @@ def run_study(
         ],
     )
     _write_runs(bench, outcomes)
-    report.write(bench.folder)
+    _write_report(report, bench.folder)
     bench.folder.finish()
     return report
 
@@ -127,6 +127,20 @@ def _sections(
     )
     names = [name for name in outcomes if name in PLOTTED]
     yield Section("Training data", [samples_plot(bench, names, styles)])
+
+
+def _write_report(report: Report, folder: StudyFolder) -> None:
+    def write(name: str, content: bytes) -> None:
+        with open_binary_output(folder.output(name)) as stream:
+            stream.write(content)
+
+    for name, table in report.tables().items():
+        write(f"tables/{name}.csv", table.csv().encode())
+        write(f"tables/{name}.tex", table.latex().encode())
+    for plot in report.plots():
+        write(f"plots/{plot.table.name}.svg", plot.image("svg"))
+        write(f"plots/{plot.table.name}.pdf", plot.image("pdf"))
+    write("report.html", report.html().encode())
 
 
 def _write_runs(bench: Bench, outcomes: Outcomes) -> None:

@@ -4,9 +4,9 @@ import io
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
-from mltc_toolkit.experiments.tables import Table, number, one_line
+from mltc_toolkit.reports.tables import Table, number, one_line
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -36,20 +36,18 @@ class Plot:
     def draw(self, figure: "Figure") -> None:
         raise NotImplementedError
 
-    def images(self) -> dict[str, bytes]:
-        """The plot by file extension. Its text stays text, and equal plots give equal bytes."""
+    def image(self, extension: Literal["svg", "pdf"]) -> bytes:
+        """Its text stays text, and equal plots give equal bytes."""
         from matplotlib import style
         from matplotlib.figure import Figure
 
-        images = {}
+        no_date = {"Date" if extension == "svg" else "CreationDate": None}
         with style.context(["default", _STYLE]), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser has more fonts
             figure = Figure(layout="constrained")
             self.draw(figure)
-            for extension, clock in ("svg", "Date"), ("pdf", "CreationDate"):
-                figure.savefig(image := io.BytesIO(), format=extension, metadata={clock: None})
-                images[extension] = image.getvalue()
-        return images
+            figure.savefig(image := io.BytesIO(), format=extension, metadata=no_date)
+        return image.getvalue()
 
 
 @dataclass(frozen=True)
@@ -69,14 +67,8 @@ class Lines(Plot):
         places = list(range(len(rows))) if named else [number(row[0]) for row in rows]
         lines = []
         for position, name in enumerate(self.series):
-            look = self.styles.get(name, position)
-            lines += axes.plot(
-                places,
-                [number(row[position - len(self.series)]) for row in rows],
-                color=_COLOURS[look % len(_COLOURS)],
-                marker=_MARKERS[look % len(_MARKERS)],
-                markersize=4.5,
-            )
+            values = [number(row[position - len(self.series)]) for row in rows]
+            lines += axes.plot(places, values, **_look(self.styles.get(name, position)))
         if self.logarithmic:
             axes.set_xscale("log")
             axes.minorticks_off()
@@ -84,6 +76,33 @@ class Lines(Plot):
         axes.set(xlabel=self.table.columns[0], ylabel=self.measure)
         axes.grid(axis="y")
         axes.legend(lines, map(_short, self.series), loc="upper left", bbox_to_anchor=(1, 1))
+
+
+@dataclass(frozen=True)
+class Curves(Plot):
+    """A curve for each name in the first column, of the last column against the one before it.
+
+    The vertical axis runs from 0 to 1. The plot is narrow enough for a phone.
+    """
+
+    #: Also draw the line on which both are equal.
+    diagonal: bool = False
+
+    def draw(self, figure: "Figure") -> None:
+        names = list(dict.fromkeys(str(row[0]) for row in self.table.rows))
+        figure.set_size_inches(4.5, 3.5 + 0.2 * len(names))
+        axes, lines = figure.subplots(), []
+        if self.diagonal:
+            axes.plot([0, 1], [0, 1], color="#aaaaaa", linestyle="--", linewidth=1)
+        for look, name in enumerate(names):
+            rows = [row for row in self.table.rows if row[0] == name]
+            x = [row[-2] if isinstance(row[-2], str) else number(row[-2]) for row in rows]
+            lines += axes.plot(x, [number(row[-1]) for row in rows], clip_on=False, **_look(look))
+        axes.set(xlabel=self.table.columns[-2], ylabel=self.table.columns[-1], ylim=(0, 1))
+        if self.table.is_numeric(-2):
+            axes.set_xlim(0, 1)
+        axes.grid()
+        figure.legend(lines, [_short(name, 45) for name in names], loc="outside lower center")
 
 
 @dataclass(frozen=True)
@@ -102,6 +121,11 @@ class Bars(Plot):
             axes.tick_params(axis="y", length=0)
         grid[0].set_yticks(range(len(rows)), [_short(str(row[0]), 45) for row in rows])
         grid[0].set_ylim(len(rows) - 0.3, -0.7)
+
+
+def _look(series: int) -> dict[str, Any]:
+    colour, marker = _COLOURS[series % len(_COLOURS)], _MARKERS[series % len(_MARKERS)]
+    return {"color": colour, "marker": marker, "markersize": 4.5}
 
 
 def _short(name: str, length: int = 28) -> str:

@@ -1,0 +1,1 @@
+"""Tables, plots and HTML pages, for `evaluate`, the experiments and the benchmarks."""
