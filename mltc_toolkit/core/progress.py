@@ -29,6 +29,20 @@ def progress(description: str, total: int | None = None) -> AbstractContextManag
     return display.get()(description, total)
 
 
+@contextmanager
+def silenced(level: int) -> Iterator[None]:
+    """Drops the messages up to a level, for work that would only repeat them."""
+
+    def passes(record: logging.LogRecord) -> bool:
+        return record.levelno > level
+
+    log.addFilter(passes)
+    try:
+        yield
+    finally:
+        log.removeFilter(passes)
+
+
 class Problems:
     """Counts the faults that need not stop the work, to report each kind once."""
 

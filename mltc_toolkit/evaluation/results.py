@@ -86,7 +86,7 @@ class Evaluation(Mapping[str, Any]):
     def to_pandas(self, per: Literal["run", "document", "label"] = "run") -> "pandas.DataFrame":
         """A row for each run and group, or for each run and document or label."""
         table = self._flat_table() if per == "run" else self.detail_table(per)
-        return require("pandas", "tables").DataFrame(table.flattened())
+        return require("pandas", "pandas").DataFrame(table.flattened())
 
     def to_text(self, format: Format = "table") -> str:
         """The tables as `csv`, `markdown`, `latex` or `json`, or as a plain `table`."""

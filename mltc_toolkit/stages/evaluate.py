@@ -1,5 +1,6 @@
 """The `evaluate` stage."""
 
+import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Any, Literal, Unpack
 
 from mltc_toolkit.core.corpus import Document
-from mltc_toolkit.core.progress import log
+from mltc_toolkit.core.progress import log, silenced
 from mltc_toolkit.core.run import Run, positions
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.suggestion import Suggestions
@@ -255,7 +256,7 @@ def _described(
     elif is_path(gold):
         # A pipe cannot be read again, and qrels or a bare table of labels hold no documents.
         if Path(gold).is_file() or Path(gold).is_dir():
-            with suppress(MltcError):
+            with suppress(MltcError), silenced(logging.WARNING):
                 known = read(gold)
     elif not isinstance(gold, Run | Mapping):
         known = read(gold)

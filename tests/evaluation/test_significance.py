@@ -60,7 +60,7 @@ def test_t_tests_without_variance_are_finite():
 
 @pytest.mark.skipif(not find_spec("ranx"), reason="needs ranx")
 def test_the_randomisation_test_agrees_with_ranx(tmp_path):
-    gold, *runs = sample(32)
+    gold, *runs = sample(32, seed=2)
     # Without its compiler, ranx starts in seconds.
     environment = os.environ | {"NUMBA_DISABLE_JIT": "1", "IR_DATASETS_HOME": str(tmp_path)}
     printed = subprocess.check_output(

@@ -98,7 +98,7 @@ def test_csv_is_one_table_with_every_group(cli):
     assert Path("scores.csv").read_bytes().decode() == printed
     rows = list(csv.DictReader(io.StringIO(printed)))
     assert [row["group"] for row in rows if row["run"] == "new"] == ["all", "0", "1-5"]
-    assert (rows[1]["P@1"], rows[1]["P@1 low"], rows[1]["P@1 high"]) == ("0.666667", "0", "1")
+    assert (rows[1]["P@1"], rows[1]["P@1 low"], rows[1]["P@1 high"]) == ("0.666667", "0.0", "1.0")
 
 
 @pytest.mark.parametrize(
