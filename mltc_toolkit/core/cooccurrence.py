@@ -1,13 +1,14 @@
 """How often labels are assigned together."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from scipy import sparse
 
-from mltc_toolkit.core.run import Run
+from mltc_toolkit.core.run import Run, trec_id
+from mltc_toolkit.errors import MltcError
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,12 +22,7 @@ class Cooccurrence:
     @classmethod
     def from_matrix(cls, label_ids: Sequence[str], assigned: sparse.csr_array) -> Self:
         """From a binary matrix of documents by labels."""
-        pairs = sparse.csr_array(assigned.T @ assigned)
-        counts = pairs.diagonal()
-        pairs = sparse.csr_array(pairs - sparse.diags_array(counts, dtype=pairs.dtype))
-        pairs.eliminate_zeros()
-        pairs.sort_indices()
-        return cls(label_ids, counts, pairs)
+        return cls._from_square(label_ids, sparse.csr_array(assigned.T @ assigned))
 
     @classmethod
     def from_run(cls, run: Run) -> Self:
@@ -35,3 +31,32 @@ class Cooccurrence:
             (np.ones(len(run.labels)), run.labels, run.offsets), (len(run), len(run.label_ids))
         )
         return cls.from_matrix(run.label_ids, assigned)
+
+    @classmethod
+    def from_pairs(cls, pairs: Iterable[tuple[str, str, float]]) -> Self:
+        """From two labels and their count. A label paired with itself gives its own count."""
+        counts: dict[tuple[str, str], float] = {}
+        for first, second, count in pairs:
+            if not 0 <= count < np.inf or counts.get((first, second), count) != count:
+                raise MltcError(f"'{first}' and '{second}' need one count, of 0 or more.")
+            counts[first, second] = counts[second, first] = count
+        if not any(counts.values()):
+            raise MltcError("No pair of known labels has a count.")
+        label_ids = sorted({first for first, _ in counts}, key=trec_id)
+        index = {label: position for position, label in enumerate(label_ids)}
+        rows, columns = ([index[pair[side]] for pair in counts] for side in (0, 1))
+        matrix = sparse.csr_array((list(counts.values()), (rows, columns)), dtype=np.float64)
+        return cls._from_square(label_ids, matrix)
+
+    @classmethod
+    def _from_square(cls, label_ids: Sequence[str], matrix: sparse.csr_array) -> Self:
+        counts = matrix.diagonal()
+        pairs = sparse.csr_array(matrix - sparse.diags_array(counts, dtype=matrix.dtype))
+        pairs.eliminate_zeros()
+        pairs.sort_indices()
+        return cls(label_ids, counts, pairs)
+
+    @property
+    def has_label_counts(self) -> bool:
+        """Whether every label in a pair has its own count, which a list of pairs may lack."""
+        return bool(self.counts[self.pairs.indices].all())

@@ -1,17 +1,27 @@
 """Ranked labels for documents: a system's run, or the gold labels with their grades."""
 
+import copy
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import quote
 
 import numpy as np
 
 from mltc_toolkit.algebra.groups import group_of, members_of, offsets_of, position_in_group
 from mltc_toolkit.core.corpus import Document
+from mltc_toolkit.core.display import ROWS, counted, html_table
+from mltc_toolkit.core.pairs import Pairs, frame_column, ids_at
+from mltc_toolkit.core.suggestion import Suggestions
+from mltc_toolkit.errors import MltcError, require
 
+if TYPE_CHECKING:
+    import pandas
+    from scipy import sparse
+
+_RANKS_SHOWN = 5
 _UNSAFE = re.compile(r"\s|^#")
 
 
@@ -26,12 +36,18 @@ def positions(ids: Sequence[str], among: Sequence[str]) -> np.ndarray:
     return np.array([index.get(trec_id(identifier), -1) for identifier in ids], np.int64)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Run:
-    """Document i has `labels[offsets[i]:offsets[i + 1]]`, which index `label_ids`.
+    """Scored labels for documents: a ranking, a set of labels each, or the gold labels.
 
+    Document i has `labels[offsets[i]:offsets[i + 1]]`, which index `label_ids`.
     Each document's labels are in trec_eval's order: by score, then by id, both descending.
     A document may have none. In gold labels the score is the grade, and 1 or more is relevant.
+
+    Examples:
+        >>> run = Run.from_dict({"d1": {"ferries": 0.2, "buses": 0.9}})
+        >>> run.top(1).to_dict()
+        {'d1': {'buses': 0.9}}
     """
 
     document_ids: Sequence[str]
@@ -39,6 +55,8 @@ class Run:
     offsets: np.ndarray
     labels: np.ndarray
     scores: np.ndarray
+    #: The last field of its lines in a TREC file. A run that is made from this one has its own.
+    tag: str = field(default="mltc", init=False)
 
     @classmethod
     def from_pairs(
@@ -65,10 +83,75 @@ class Run:
         return cls._from_rows(list(scores), list(scores.values()))
 
     @classmethod
+    def from_array(
+        cls,
+        scores: Any,
+        document_ids: Iterable[object] | None = None,
+        label_ids: Iterable[object] | None = None,
+    ) -> Self:
+        """From a matrix of documents by labels, such as a classifier's probabilities.
+
+        Args:
+            scores: A dense array, in which NaN leaves a label out, or a SciPy sparse matrix,
+                of which the stored entries count.
+            document_ids: An id for each row. The default is their numbers, from 1.
+            label_ids: An id for each column. The default is their numbers, from 0.
+
+        Examples:
+            >>> Run.from_array([[0.2, 0.9]], ["d1"], ["ferries", "buses"]).to_dict()
+            {'d1': {'buses': 0.9, 'ferries': 0.2}}
+        """
+        from scipy import sparse
+
+        matrix = scores if sparse.issparse(scores) else np.asarray(scores, np.float64)
+        if matrix.ndim != 2:
+            raise MltcError(f"The scores must be documents by labels, not of shape {matrix.shape}.")
+        height, width = matrix.shape
+        documents = _axis(range(1, height + 1) if document_ids is None else document_ids, height)
+        names = _axis(range(width) if label_ids is None else label_ids, width)
+        if sparse.issparse(matrix):
+            entries = sparse.coo_array(matrix, copy=True)
+            entries.sum_duplicates()
+            rows, labels, values = entries.row, entries.col, entries.data
+        else:
+            rows, labels = np.nonzero(~np.isnan(matrix))
+            values = matrix[rows, labels]
+        values = Pairs(documents, names, rows, labels).numbers(values, "scores", np.float64)
+        return cls.from_pairs(documents, names, rows, labels, values)
+
+    @classmethod
+    def from_pandas(
+        cls,
+        frame: "pandas.DataFrame",
+        *,
+        document: str = "document",
+        label: str = "label",
+        score: str = "score",
+    ) -> Self:
+        """From a DataFrame with a row for each document and label, in any order.
+
+        Args:
+            frame: The rows.
+            document: The column of document ids: `"qid"` in PyTerrier's frames.
+            label: The column of label ids: `"docno"` in PyTerrier's frames.
+            score: The column of scores, or of the gold labels' grades.
+        """
+        pairs = Pairs.of(frame_column(frame, document), frame_column(frame, label))
+        scores = pairs.numbers(frame_column(frame, score), "scores", np.float64)
+        return cls.from_pairs(
+            pairs.document_ids, pairs.label_ids, pairs.documents, pairs.labels, scores
+        )
+
+    @classmethod
     def from_documents(cls, documents: Iterable[Document]) -> Self:
         """The documents' own labels, as gold."""
         pairs = [(document.id, dict.fromkeys(document.labels, 1.0)) for document in documents]
         return cls._from_rows([pair[0] for pair in pairs], [pair[1] for pair in pairs])
+
+    @classmethod
+    def from_suggestions(cls, documents: Iterable[Suggestions]) -> Self:
+        """From what `Classifier.suggest` yields."""
+        return cls.from_dict({d.id: {s.id: s.score for s in d.labels} for d in documents})
 
     @classmethod
     def _from_rows(cls, document_ids: list[str], rows: list[Mapping[str, float]]) -> Self:
@@ -101,6 +184,22 @@ class Run:
     def __len__(self) -> int:
         return len(self.document_ids)
 
+    def __repr__(self) -> str:
+        return f"<Run of {self._size()}>"
+
+    def _size(self) -> str:
+        return f"{counted(len(self), 'document')} and {counted(len(self.scores), 'scored label')}"
+
+    def _repr_html_(self) -> str:
+        shown = self.take(np.arange(min(len(self), ROWS))).top(_RANKS_SHOWN)
+        width = int(shown.sizes.max(initial=0))
+        rows = []
+        for document, ranking in shown.to_dict().items():
+            cells = [f"{label} ({score:.3g})" for label, score in ranking.items()]
+            rows.append([document, *cells, *[""] * (width - len(cells))])
+        columns = ["document", *(f"rank {rank + 1}" for rank in range(width))]
+        return html_table(f"A run of {self._size()}", columns, rows)
+
     @property
     def sizes(self) -> np.ndarray:
         """The number of labels of each document."""
@@ -123,7 +222,46 @@ class Run:
         return {self.label_ids[label]: score for label, score in pairs}
 
     def to_dict(self) -> dict[str, dict[str, float]]:
+        """As `{document id: {label id: score}}`, which ranx and pytrec_eval take."""
         return {document: self.ranking(row) for row, document in enumerate(self.document_ids)}
+
+    def to_array(self, label_ids: Sequence[str] | None = None, absent: float = 0.0) -> np.ndarray:
+        """The scores as a dense matrix of documents by labels.
+
+        Args:
+            label_ids: The columns. The default is the run's own `label_ids`.
+            absent: The value of a label that a document does not have.
+        """
+        entries = self.to_sparse(label_ids).tocoo()
+        matrix = np.full(entries.shape, absent, np.float64)
+        matrix[entries.row, entries.col] = entries.data
+        return matrix
+
+    def to_sparse(self, label_ids: Sequence[str] | None = None) -> "sparse.csr_array":
+        """The scores as a sparse matrix of documents by labels, with `to_array`'s columns."""
+        from scipy import sparse
+
+        label_ids = self.label_ids if label_ids is None else list(map(str, label_ids))
+        columns = positions(self.label_ids, label_ids)[self.labels]
+        kept = columns >= 0
+        entries = self.scores[kept], (self.rows[kept], columns[kept])
+        return sparse.csr_array(entries, (len(self), len(label_ids)))
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """A DataFrame with the columns `document`, `label`, `rank` (from 1) and `score`."""
+        columns = {
+            "document": ids_at(self.document_ids, self.rows),
+            "label": ids_at(self.label_ids, self.labels),
+            "rank": self.ranks + 1,
+            "score": self.scores,
+        }
+        return require("pandas", "pandas").DataFrame(columns)
+
+    def tagged(self, tag: str) -> Self:
+        """The same run under another `tag`."""
+        run = copy.copy(self)
+        object.__setattr__(run, "tag", tag)
+        return run
 
     def where(self, keep: np.ndarray) -> Self:
         """The pairs that a boolean mask keeps. Every document stays."""
@@ -159,3 +297,14 @@ class Run:
         order = np.argsort(keys)
         found = order[np.searchsorted(keys[order], wanted).clip(max=len(keys) - 1)]
         return np.where(keys[found] == wanted, other.scores[found], absent)
+
+
+def _axis(ids: Iterable[object], size: int) -> list[str]:
+    """The ids of a matrix's rows or columns."""
+    names = list(map(str, ids))
+    if not size == len(names) == len(set(names)):
+        raise MltcError(
+            f"A side of the matrix has {size} entries, and its {len(names)} ids have "
+            f"{len(set(names))} different values. Give each row and each column an id of its own."
+        )
+    return names

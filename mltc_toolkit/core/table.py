@@ -1,18 +1,34 @@
 """Feature values of (document, label) pairs: a LETOR file in memory."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Self
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mltc_toolkit.algebra.groups import group_of, members_of, offsets_of
+from mltc_toolkit.core.display import ROWS, counted, html_table
+from mltc_toolkit.core.pairs import Pairs, frame_column, ids_at
 from mltc_toolkit.core.run import Run
+from mltc_toolkit.errors import MltcError, require
+
+if TYPE_CHECKING:
+    import pandas
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class FeatureTable:
-    """Document i has rows `offsets[i]:offsets[i + 1]`. `labels` index `label_ids`."""
+    """A row of feature values for each document and candidate label.
+
+    Document i has rows `offsets[i]:offsets[i + 1]`, and `labels` index `label_ids`. The arrays
+    `values`, `grades` and `sizes` are the X, y and groups that learning-to-rank libraries take.
+
+    Examples:
+        >>> table = FeatureTable.from_arrays([[0.9], [0.2]], ["d1", "d1"], ["buses", "ferries"])
+        >>> table
+        <FeatureTable of 1 document, 2 rows and 1 feature>
+    """
 
     document_ids: Sequence[str]
     label_ids: Sequence[str]
@@ -23,6 +39,70 @@ class FeatureTable:
     #: Dense float32, a row for each pair and a column for each name.
     values: np.ndarray
     feature_names: Sequence[str]
+    #: How the rows were extracted, as a LETOR file's side file records it.
+    provenance: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def from_arrays(
+        cls,
+        values: ArrayLike,
+        documents: Iterable[object],
+        labels: Iterable[object],
+        grades: ArrayLike | None = None,
+        feature_names: Iterable[object] | None = None,
+    ) -> Self:
+        """From arrays with an entry for each row. A document's rows are brought together.
+
+        Args:
+            values: A dense matrix of rows by features.
+            documents: Each row's document id.
+            labels: Each row's label id.
+            grades: Each row's relevance. The default is 0.
+            feature_names: A name for each column. The default is their numbers, from 1.
+        """
+        pairs = Pairs.of(documents, labels)
+        values = pairs.numbers(values, "feature values", np.float32, ndim=2)
+        grades = np.zeros(len(values)) if grades is None else grades
+        width = values.shape[1]
+        names = list(map(str, range(1, width + 1) if feature_names is None else feature_names))
+        if not width == len(names) == len(set(names)):
+            raise MltcError(f"The {width} features need a name of their own each, not {names}.")
+        order = np.argsort(pairs.documents, kind="stable")
+        return cls(
+            pairs.document_ids,
+            pairs.label_ids,
+            offsets_of(np.bincount(pairs.documents)),
+            pairs.labels[order],
+            pairs.numbers(grades, "grades", np.float32)[order],
+            values[order],
+            names,
+        )
+
+    @classmethod
+    def from_pandas(
+        cls,
+        frame: "pandas.DataFrame",
+        *,
+        document: str = "document",
+        label: str = "label",
+        grade: str | None = "grade",
+    ) -> Self:
+        """From a DataFrame like `to_pandas`'s. Every other column is a feature.
+
+        Args:
+            frame: A row for each document and label.
+            document: The column of document ids.
+            label: The column of label ids.
+            grade: The column of grades, or None for rows that are only to be ranked.
+        """
+        names = [name for name in frame.columns if name not in (document, label, grade)]
+        return cls.from_arrays(
+            frame[names],
+            frame_column(frame, document),
+            frame_column(frame, label),
+            None if grade is None else frame_column(frame, grade),
+            names,
+        )
 
     @classmethod
     def concatenate(cls, tables: Sequence["FeatureTable"]) -> Self:
@@ -35,10 +115,34 @@ class FeatureTable:
             np.concatenate([table.grades for table in tables]),
             np.concatenate([table.values for table in tables]),
             tables[0].feature_names,
+            tables[0].provenance,
         )
 
     def __len__(self) -> int:
         return len(self.document_ids)
+
+    def __repr__(self) -> str:
+        return f"<FeatureTable of {self.summary()}>"
+
+    def _repr_html_(self) -> str:
+        columns = {name: values[:ROWS].tolist() for name, values in self._row_columns().items()}
+        rows = zip(*columns.values(), *self.values[:ROWS].T.tolist(), strict=True)
+        return html_table(f"A table of {self.summary()}", [*columns, *self.feature_names], rows)
+
+    def summary(self) -> str:
+        """Its size, in words."""
+        rows, features = counted(len(self.values), "row"), len(self.feature_names)
+        return f"{counted(len(self), 'document')}, {rows} and {counted(features, 'feature')}"
+
+    @property
+    def sizes(self) -> np.ndarray:
+        """The number of rows of each document: LightGBM's `group`."""
+        return np.diff(self.offsets)
+
+    @property
+    def rows(self) -> np.ndarray:
+        """The position of each row's document: XGBoost's `qid`."""
+        return group_of(self.offsets)
 
     def take(self, documents: np.ndarray) -> Self:
         """The documents at these positions."""
@@ -59,5 +163,17 @@ class FeatureTable:
 
     def to_run(self, scores: np.ndarray) -> Run:
         """The rows ranked by one score each."""
-        rows = group_of(self.offsets)
-        return Run.from_pairs(self.document_ids, self.label_ids, rows, self.labels, scores)
+        return Run.from_pairs(self.document_ids, self.label_ids, self.rows, self.labels, scores)
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """A DataFrame with the columns `document`, `label`, `grade` and one for each feature."""
+        pandas = require("pandas", "pandas")
+        features = pandas.DataFrame(self.values, columns=list(self.feature_names))
+        return pandas.concat([pandas.DataFrame(self._row_columns()), features], axis=1)
+
+    def _row_columns(self) -> dict[str, np.ndarray]:
+        return {
+            "document": ids_at(self.document_ids, self.rows),
+            "label": ids_at(self.label_ids, self.labels),
+            "grade": self.grades,
+        }
