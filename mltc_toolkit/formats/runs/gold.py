@@ -23,7 +23,7 @@ def gold_from(file: InputFile, thesaurus: Thesaurus | None) -> Run:
         if not len(gold.labels):
             remedy = "Give qrels, or name the column of labels with --option columns.labels=NAME"
             raise file.error(None, "no document has a label", remedy)
-    return gold if thesaurus is None else _respelled(gold, thesaurus, file.settings)
+    return gold if thesaurus is None else resolved_gold(gold, thesaurus, file.settings)
 
 
 def _judgements(file: InputFile) -> Run | None:
@@ -35,7 +35,7 @@ def _judgements(file: InputFile) -> Run | None:
     return source.judgements(file) if reads(source, "judgements") else None
 
 
-def _respelled(gold: Run, thesaurus: Thesaurus, settings: Settings) -> Run:
+def resolved_gold(gold: Run, thesaurus: Thesaurus, settings: Settings) -> Run:
     """One spelling for each concept: the one that the gold labels mostly use."""
     uses = np.bincount(gold.labels, minlength=len(gold.label_ids)).tolist()
     _, ids = resolve_labels(dict(zip(gold.label_ids, uses, strict=True)), thesaurus, settings)

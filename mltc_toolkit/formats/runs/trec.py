@@ -83,6 +83,14 @@ def write_qrels(gold: Run, destination: Destination) -> None:
             )
 
 
+def number_in(text: str) -> float:
+    """NaN for what is no number. Python alone would take `1_0` for one."""
+    try:
+        return math.nan if "_" in text else float(text)
+    except ValueError:
+        return math.nan
+
+
 def _run_chunks(run: Run, tag: str) -> Iterator[str]:
     return (format_lines(chunk, tag) for chunk in _chunks(run))
 
@@ -120,10 +128,7 @@ def _read(file: InputFile, layout: _Layout) -> Run:
                 f"{layout.name} has {width} fields on a line, but this line has {len(fields)}",
                 f"Write {' '.join(layout.fields)}, with %20 for a space inside an id",
             )
-        try:
-            value = math.nan if "_" in fields[column] else float(fields[column])
-        except ValueError:
-            value = math.nan
+        value = number_in(fields[column])
         if not layout.valid(value):
             raise file.error(
                 number,
