@@ -131,7 +131,7 @@ class _Graph:
         self.index = {trec_id(label): node for node, label in enumerate(self.label_ids)}
         pairs = cooccurrence.pairs.astype(np.float64)
         totals = pairs.sum(axis=0) if form == "normalized" else cooccurrence.counts
-        divide = sparse.diags_array(1 / np.maximum(totals, 1, dtype=np.float64))
+        divide = sparse.diags_array(1 / np.where(totals > 0, totals, 1).astype(np.float64))
         self.outflow = sparse.csr_array(pairs @ divide if form == "row" else divide @ pairs)
 
 
