@@ -17,7 +17,16 @@ from mltc_toolkit.errors import MltcError
 #: Each command is the function of its name in the module of its name.
 COMMANDS = {
     "Label documents": ["fit", "predict", "update", "serve"],
-    "Stage by stage": ["split", "extract", "train", "rank", "propagate", "threshold", "evaluate"],
+    "Stage by stage": [
+        "split",
+        "extract",
+        "train",
+        "rank",
+        "fuse",
+        "propagate",
+        "threshold",
+        "evaluate",
+    ],
     "Tools": ["convert", "plugins"],
 }
 EXPERIMENTS = ["ltr", "f1"]

@@ -7,7 +7,6 @@ import typer
 
 from mltc_toolkit.cli.common import Common, Output
 from mltc_toolkit.cli.train import LetorRows, RankLibJar
-from mltc_toolkit.errors import MltcError
 
 
 def rank(
@@ -27,24 +26,14 @@ def rank(
     common: Common,
 ) -> None:
     """Rank the rows of a LETOR file, and write a TREC run."""
-    from mltc_toolkit.files.opening import InputFile
-    from mltc_toolkit.formats.features.letor import Letor, LetorFile
-    from mltc_toolkit.formats.runs.row_scores import read_row_scores
-    from mltc_toolkit.formats.runs.trec import write_run
-    from mltc_toolkit.java.installation import using_ranklib_jar
-    from mltc_toolkit.rankers.saved import SavedRanker
+    from mltc_toolkit.stages.rank import rank
 
-    if [model, scores, feature].count(None) != 2:
-        raise MltcError("Give exactly one of --model, --scores and --feature.")
-    settings = common.settings([Letor])
-    saved = SavedRanker.load(InputFile(model, settings), settings) if model else None
-    rows = LetorFile.read(InputFile(letor, settings), settings)
-    if saved:
-        with using_ranklib_jar(ranklib_jar):
-            values, tag = saved.score(rows), saved.ranker.name
-    elif scores:
-        values = read_row_scores(InputFile(scores, settings), rows.qids)[rows.places]
-        tag = "scores"
-    else:
-        values, tag = rows.feature(str(feature)), f"feature-{feature}"
-    write_run(rows.to_run(values), output, tag=tag)
+    rank(
+        letor,
+        model=model,
+        scores=scores,
+        feature=feature,
+        ranklib_jar=ranklib_jar,
+        output=output or "-",
+        **common.shared(),
+    )

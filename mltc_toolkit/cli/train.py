@@ -12,7 +12,7 @@ LetorRows = Annotated[
     Path, typer.Argument(metavar="LETOR", help="Rows of features; - is standard input.")
 ]
 RankLibJar = Annotated[
-    Path | None, typer.Option(metavar="JAR", help="RankLib's jar, if not MLTC_RANKLIB_JAR.")
+    Path | None, typer.Option(metavar="JAR", help="RankLib's jar, in place of the installed one.")
 ]
 
 
@@ -24,6 +24,15 @@ def train(
             metavar="NAME", help="adarank, svmrank, lambdamart, gbdt, ranklib:NAME or a plugin's."
         ),
     ] = "adarank",
+    features: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ID|NAME,...",
+            help="Train on these alone: ids, ranges, names or sets. A minus sign excludes, as in "
+            "`1-12,-7` or `strong,-names`.",
+            show_default="all",
+        ),
+    ] = None,
     validation: Annotated[
         Path | None, typer.Option(metavar="LETOR", help="Keep the model that does best on these.")
     ] = None,
@@ -33,33 +42,17 @@ def train(
     common: Common,
 ) -> None:
     """Train a ranker on a LETOR file, and show what each feature counts for."""
-    from mltc_toolkit.core.progress import log
-    from mltc_toolkit.files.opening import InputFile
     from mltc_toolkit.files.output import is_stdout
-    from mltc_toolkit.formats.features.letor import Letor, LetorFile
-    from mltc_toolkit.java.installation import using_ranklib_jar
-    from mltc_toolkit.rankers.saved import SavedRanker, conformed
-    from mltc_toolkit.registry import registry
+    from mltc_toolkit.stages.train import train
 
-    settings = common.settings([f"ranker/{ranker}", Letor])
-
-    def graded_rows(path: Path) -> LetorFile:
-        rows = LetorFile.read(InputFile(path, settings), settings)
-        rows.check_graded()
-        return rows
-
-    with using_ranklib_jar(ranklib_jar):
-        learner = registry.create("ranker", ranker, settings)
-        rows = graded_rows(letor)
-        table, names = rows.table, rows.table.feature_names
-        learner.train(table, conformed(graded_rows(validation), names) if validation else None)
-    SavedRanker(learner, names).save(output)
-
-    shape = f"{len(table):,} documents, {len(table.values):,} rows and {len(names)} features"
-    log.info("Trained %s on %s.", ranker, shape)
-    if (weights := learner.weights()) is not None and not common.quiet:
-        used = [
-            (rows.first_id + i, names[i], float(weights[i])) for i in weights.nonzero()[0].tolist()
-        ]
-        used.sort(key=lambda row: -abs(row[2]))
-        print_table(["Id", "Feature", "Weight"], used, stderr=is_stdout(output))
+    trained = train(
+        letor,
+        ranker=ranker,
+        features=features,
+        validation=validation,
+        ranklib_jar=ranklib_jar,
+        output=output or "-",
+        **common.shared(),
+    )
+    if trained.weights and not common.quiet:
+        print_table(["Id", "Feature", "Weight"], trained.weight_rows(), stderr=is_stdout(output))

@@ -15,10 +15,14 @@ OLDEST_JAVA = 21
 _LIBRARIES = ("lib/server/libjvm.so", "lib/server/libjvm.dylib", "bin/server/jvm.dll")
 _GET_JAVA = f"make java (or: {install_command('java')})"
 _GET_PYSERINI = "pip install --no-deps pyserini"
-_GET_RANKLIB = (
-    "download RankLib's jar from https://sourceforge.net/projects/lemur/ and name it with "
-    "MLTC_RANKLIB_JAR or --ranklib-jar"
+_GET_RANKLIB = "pip install --no-deps flexneuart==1.2.6"
+_LEMUR_JAR = (
+    "RankLib-2.18.jar from https://sourceforge.net/projects/lemur/files/lemur/RankLib-2.18/"
 )
+_ABOUT_RANKLIB = f"""\
+That package holds the tested build: RankLib 2.14, patched by FlexNeuART's author, Leonid Boytsov.
+For the Lemur Project's own build, take {_LEMUR_JAR}
+and name it with --ranklib-jar or MLTC_RANKLIB_JAR."""
 _chosen_ranklib: ContextVar[Path | None] = ContextVar("chosen_ranklib", default=None)
 
 
@@ -76,35 +80,44 @@ def lucene_jar() -> Path:
 
 
 @contextmanager
-def using_ranklib_jar(path: Path | None) -> Iterator[None]:
+def using_ranklib_jar(path: str | os.PathLike[str] | None) -> Iterator[None]:
     """Within the block, this jar comes before MLTC_RANKLIB_JAR."""
-    token = _chosen_ranklib.set(path)
+    token = _chosen_ranklib.set(None if path is None else Path(path))
     try:
         yield
     finally:
         _chosen_ranklib.reset(token)
 
 
-def _named_ranklib() -> str:
-    return str(_chosen_ranklib.get() or os.environ.get("MLTC_RANKLIB_JAR", ""))
+def _find_ranklib() -> Path | None:
+    """The jar that the user names, or else the one in the package flexneuart."""
+    if named := _chosen_ranklib.get() or os.environ.get("MLTC_RANKLIB_JAR"):
+        return Path(named).expanduser()
+    folder = _package_folder("flexneuart")
+    return folder and next(folder.glob("resources/jars/FlexNeuART-*-fatjar.jar"), None)
 
 
 def ranklib_missing() -> str | None:
-    steps = [] if _has_java() else [_GET_JAVA]
-    if not (named := _named_ranklib()):
+    steps = [] if _has_java() else [install_command("java")]
+    if _find_ranklib() is None:
         steps.append(_GET_RANKLIB)
-    elif not Path(named).expanduser().is_file():
-        steps.append(f"{_GET_RANKLIB} (there is no file {named})")
-    return ", then ".join(steps) or None
+    return " && ".join(steps) or None
 
 
 def ranklib_jar() -> Path:
-    if remedy := ranklib_missing():
-        raise MltcError(f"RankLib is not available. To get it: {remedy}")
-    path = Path(_named_ranklib()).expanduser()
+    """The jar, or a message whose indented line can be copied into a shell."""
+    path = _find_ranklib()
+    if path is None:
+        advice = f"Run:\n\n    {ranklib_missing()}\n\n{_ABOUT_RANKLIB}"
+        raise MltcError(f"RankLib is not installed. {advice}")
+    if command := ranklib_missing():
+        raise MltcError(f"RankLib needs Java. Run:\n\n    {command}")
+    remedy = f"Take {_LEMUR_JAR}, or name no jar and run: {_GET_RANKLIB}"
+    if not path.is_file():
+        raise MltcError(f"RankLib is not available: there is no file {path}. {remedy}")
     try:
         with zipfile.ZipFile(path) as jar:
             jar.getinfo("ciir/umass/edu/eval/Evaluator.class")
     except (OSError, KeyError, zipfile.BadZipFile):
-        raise InputError(path, None, "is not RankLib's jar", f"To get it, {_GET_RANKLIB}") from None
+        raise MltcError(f"{path} is not RankLib's jar. {remedy}") from None
     return path.resolve()

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 
-from mltc_toolkit.algebra.groups import group_of
 from mltc_toolkit.core.progress import progress
 from mltc_toolkit.core.table import FeatureTable
 from mltc_toolkit.errors import InputError, MltcError
@@ -48,7 +47,7 @@ def score_rows(model: str, table: FeatureTable) -> np.ndarray:
         rows, scores = _write(table, folder / "rows", 1), folder / "scores"
         arguments = ["-load", folder / "model", "-rank", rows, "-score", scores]
         _run("Ranking in RankLib", arguments, {}, scores)
-        qids = list(map(str, (group_of(table.offsets) + 1).tolist()))
+        qids = list(map(str, (table.rows + 1).tolist()))
         try:
             return read_row_scores(InputFile(scores), qids)
         except InputError as error:

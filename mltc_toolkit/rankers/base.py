@@ -1,5 +1,7 @@
 """The ranker plugin kind."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from mltc_toolkit.core.component import Component
@@ -39,6 +41,11 @@ class Ranker(Component):
     def contributions(self, values: np.ndarray) -> np.ndarray | None:
         """Each feature's share of each row's score, if the ranker can say."""
         return None
+
+
+def are_ids(names: Sequence[str]) -> bool:
+    """Whether features go by their ids, as without a side file. Such rows may be sparse."""
+    return all(name.isdecimal() for name in names)
 
 
 def padded(values: np.ndarray, width: int) -> np.ndarray:

@@ -10,7 +10,7 @@ import numpy as np
 from mltc_toolkit.core.progress import progress
 from mltc_toolkit.core.table import FeatureTable
 from mltc_toolkit.errors import MltcError
-from mltc_toolkit.rankers.base import Ranker
+from mltc_toolkit.rankers.base import Ranker, are_ids, padded
 
 if TYPE_CHECKING:
     import lightgbm
@@ -81,7 +81,17 @@ class BoostedTrees(Ranker):
         self.loads(re.sub(r"\[num_threads: \d+\]\n", "", booster.model_to_string()))
 
     def score(self, table: FeatureTable) -> np.ndarray:
-        return self._predict(table.values)
+        values, width = table.values, self._loaded().num_feature()
+        if values.shape[1] < width and are_ids(table.feature_names):
+            if table.feature_names[0] == "1" and "\nfeature_infos=none " in self.model:
+                raise MltcError(
+                    f"The LightGBM model takes {width} features and never saw the first of them. "
+                    "LightGBM counts from 0, so if it was trained on a file that counts from 1, "
+                    "add --option letor.first-feature=0. If the rows merely lack their last "
+                    f"features, add {width}:0 to one of them."
+                )
+            values = padded(values, width)
+        return self._predict(values)
 
     def dumps(self) -> str:
         return self.model
@@ -151,7 +161,7 @@ class LambdaMart(BoostedTrees):
     def dataset(self, table: FeatureTable) -> "lightgbm.Dataset":
         import lightgbm
 
-        sizes, grades = np.diff(table.offsets), np.maximum(table.grades, 0)
+        sizes, grades = table.sizes, np.maximum(table.grades, 0)
         if sizes.max() > _LONGEST_LIST:
             raise MltcError(
                 f"LightGBM takes at most {_LONGEST_LIST:,} rows for a document, and "

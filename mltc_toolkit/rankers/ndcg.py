@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mltc_toolkit.algebra.groups import group_of, reduce_groups
+from mltc_toolkit.algebra.groups import reduce_groups
 from mltc_toolkit.core.table import FeatureTable
 
 
@@ -13,9 +13,9 @@ class Ndcg:
         self._offsets = table.offsets.astype(np.int64)
         grades = np.maximum(table.grades, 0).astype(np.float64)
         # Dividing a document's gains by 2^(its best grade) keeps them finite and changes no ratio.
-        best = reduce_groups(np.maximum, grades, table.offsets)[group_of(table.offsets)]
+        best = reduce_groups(np.maximum, grades, table.offsets)[table.rows]
         self._gains = np.exp2(grades - best) - np.exp2(-best)
-        places = np.arange(np.diff(table.offsets).max(initial=0))
+        places = np.arange(table.sizes.max(initial=0))
         discounts = (places < (depth or np.inf)) / np.log2(places + 2)
         self._discount_sums = np.concatenate(([0], np.cumsum(discounts)))
         ideal = self._dcg(grades)

@@ -7,13 +7,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from mltc_toolkit.algebra.groups import group_of
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.table import FeatureTable
 from mltc_toolkit.errors import MltcError
 from mltc_toolkit.formats.features.ranklib_models import body_of, parse_ensembles, title_of
 from mltc_toolkit.rankers.base import Ranker, padded
-from mltc_toolkit.rankers.linear import LinearRanker
+from mltc_toolkit.rankers.linear import LinearRanker, weighted_sums
 
 _METRIC = re.compile(r"MAP|(NDCG|DCG|P|RR|BEST|ERR)@[1-9]\d{0,8}", re.IGNORECASE)
 
@@ -59,7 +58,7 @@ class RankLib(Ranker):
     def train(self, table: FeatureTable, validation: FeatureTable | None = None) -> None:
         from mltc_toolkit.java.ranklib import train_model
 
-        metric = self.metric or f"NDCG@{np.diff(table.offsets).max()}"
+        metric = self.metric or f"NDCG@{table.sizes.max()}"
         text = train_model(
             ["-ranker", self.number, "-metric2t", metric.upper(), "-thread", self.settings.cores],
             {field.metadata["field"]: getattr(self, field.name) for field in self._java_fields()},
@@ -73,7 +72,7 @@ class RankLib(Ranker):
 
     def _unsorted(self, table: FeatureTable) -> FeatureTable:
         """RankLib breaks ties by row order: with the best rows first, a constant looks perfect."""
-        documents = group_of(table.offsets)
+        documents = table.rows
         if (np.diff(table.grades)[np.diff(documents) == 0] > 0).any():
             return table
         log.info(
@@ -107,6 +106,20 @@ class RankLibLinear(LinearRanker, RankLib):
         # RankLib's model ends at the last feature that it uses.
         unused = table.values.shape[1] - len(self.coefficients)
         self.coefficients = np.pad(self.coefficients, (0, unused))
+
+
+class RankLibRegression(RankLibLinear):
+    """The Lemur Project's builds fit the intercept in the last feature's place, and misplace it.
+
+    So RankLib gets one more feature, which is 0. That suits the builds without the fault too.
+    """
+
+    def train(self, table: FeatureTable, validation: FeatureTable | None = None) -> None:
+        values = np.pad(table.values, ((0, 0), (0, 1)))
+        super().train(replace(table, values=values, feature_names=[*table.feature_names, "spare"]))
+        self.coefficients = self.coefficients[:-1]
+        residuals = np.maximum(table.grades, 0) - weighted_sums(table.values, self.coefficients)
+        self.intercept = float(residuals.mean())
 
 
 class RankLibNetwork(RankLib):

@@ -3,10 +3,10 @@
 A stage takes its inputs first and its command's flags as keywords, then `**shared`. It takes a
 path wherever it takes an object, and a component's class wherever it takes a component's name.
 It returns its result, and also writes it if it is given an `output` (`-` is standard output).
+`extract` and `propagate`, whose results can outgrow the memory, then stream and return None.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict
 
 from mltc_toolkit.core.component import Component
@@ -49,15 +49,3 @@ def with_options(shared: Shared, options: Mapping[str, Any]) -> Shared:
     """For keywords that stand for components' options, and win over them. None is not given."""
     given = {key: value for key, value in options.items() if value is not None}
     return {**shared, "options": {**(shared.get("options") or {}), **given}}
-
-
-@contextmanager
-def named(kind: str, component: str | type[Component]) -> Iterator[str]:
-    """A component's name. Within the block, a class is known as if a plugin had registered it."""
-    from mltc_toolkit.registry import registry
-
-    if isinstance(component, str):
-        yield component
-    else:
-        with registry.including(kind, component):
-            yield component.name

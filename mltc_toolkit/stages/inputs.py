@@ -5,31 +5,46 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import chain, islice
 from os import PathLike
-from typing import Any, TypeAlias, TypeGuard
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard, TypeVar, Union
+
+import numpy as np
 
 from mltc_toolkit import formats
 from mltc_toolkit.core.corpus import Document
 from mltc_toolkit.core.labels import respell_run, spelled_like
+from mltc_toolkit.core.pairs import Pairs
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.suggestion import Suggestions
+from mltc_toolkit.core.table import FeatureTable
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.errors import InputError, MltcError
 from mltc_toolkit.evaluation.judged import Judged
-from mltc_toolkit.evaluation.matching import report_foreign_labels, report_unknown_labels
+from mltc_toolkit.evaluation.matching import (
+    only_current,
+    report_foreign_labels,
+    report_unknown_labels,
+)
 from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.formats import Location
-from mltc_toolkit.formats.runs.trec import read_run
+from mltc_toolkit.formats.features.letor import LetorFile
+from mltc_toolkit.formats.runs.gold import resolved_gold
+from mltc_toolkit.formats.runs.predictions import read_run
 from mltc_toolkit.model.inputs import Concepts, as_documents, as_thesaurus
 
-Scores: TypeAlias = Mapping[str, Mapping[str, float]]
+if TYPE_CHECKING:
+    import pandas
+
+T = TypeVar("T")
 #: Files or folders, `Document`s, or a table of documents such as a DataFrame.
 DocumentsLike: TypeAlias = Location | Iterable[Any]
-#: A file, a `Run`, `{document: {label: score}}`, or what `Classifier.suggest` gives.
-RunLike: TypeAlias = Location | Run | Scores | Iterable[Suggestions]
-#: Labelled documents, a qrels file, a `Run` of grades, or `{document: {label: grade}}`.
-GoldLike: TypeAlias = DocumentsLike | Run | Scores
+#: A file, a `Run`, `{document: {label: score}}`, what `Classifier.suggest` gives, or a DataFrame.
+RunLike: TypeAlias = Location | Run | Mapping[Any, Mapping[Any, float]] | Iterable[Suggestions]
+#: Labelled documents, a qrels file, a run of grades, or `{document: [label, ...]}`.
+GoldLike: TypeAlias = DocumentsLike | Run
+#: A LETOR file, a `FeatureTable`, or a DataFrame like that of its `to_pandas`.
+TableLike: TypeAlias = Union[Location, FeatureTable, "pandas.DataFrame"]
 
 
 def is_path(given: object) -> TypeGuard[Location]:
@@ -39,6 +54,14 @@ def is_path(given: object) -> TypeGuard[Location]:
 def name_of(given: object, role: str) -> str:
     """What messages call an input: a file by its name, and an object by its role."""
     return str(given) if is_path(given) else role
+
+
+def listed(given: str | Iterable[T]) -> list[str | T]:
+    """A list, also from a flag's comma-separated text."""
+    items = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    parts = (item.split(",") if isinstance(item, str) else [item] for item in items)
+    stripped = (part.strip() if isinstance(part, str) else part for part in chain(*parts))
+    return [part for part in stripped if part != ""]
 
 
 def optional_thesaurus(given: Concepts | None, settings: Settings) -> Thesaurus | None:
@@ -60,14 +83,49 @@ def stream_documents(
     return as_documents(chain(first, items))
 
 
-def as_run(given: RunLike, settings: Settings) -> Run:
-    if isinstance(given, Run):
-        return given
+def as_rows(given: TableLike, settings: Settings, role: str = "the table") -> LetorFile:
+    if is_path(given):
+        return LetorFile.read(InputFile(given, settings), settings)
+    if hasattr(given, "columns"):
+        given = FeatureTable.from_pandas(given, grade="grade" if "grade" in given.columns else None)
+    if not isinstance(given, FeatureTable):
+        raise MltcError(f"Rows are a path or a FeatureTable, not {type(given).__name__}.")
+    return LetorFile.of(given, role)
+
+
+def as_run(given: Any, settings: Settings) -> Run:
     if is_path(given):
         return read_run(InputFile(given, settings))
+    if hasattr(given, "columns"):
+        return Run.from_pandas(given)
     if isinstance(given, Mapping):
-        return Run.from_dict(given)
-    raise MltcError(f"A run is a path, a Run or a dict of scores, not {type(given).__name__}.")
+        given = Run.from_dict({str(key): _scores(own) for key, own in given.items()})
+    elif isinstance(given, Iterable):
+        given = Run.from_suggestions(map(_checked_suggestions, given))
+    if not isinstance(given, Run):
+        raise MltcError(f"A run is a path, a Run or a dict of scores, not {type(given).__name__}.")
+    Pairs(given.document_ids, given.label_ids, given.rows, given.labels).numbers(
+        given.scores, "scores", np.float64
+    )
+    return given
+
+
+def _scores(labels: Any) -> dict[str, float]:
+    """Labels without scores are gold labels, with a grade of 1."""
+    if isinstance(labels, Mapping):
+        return {str(label): score for label, score in labels.items()}
+    if isinstance(labels, str) or not isinstance(labels, Iterable):
+        raise MltcError(f"A document takes a dict of scores or a list of labels, not {labels!r}.")
+    return dict.fromkeys(map(str, labels), 1.0)
+
+
+def _checked_suggestions(given: object) -> Suggestions:
+    if not isinstance(given, Suggestions):
+        raise MltcError(
+            f"A run is no list of {type(given).__name__}. Give what Classifier.suggest yields, "
+            "or use Run.from_dict or Run.from_array."
+        )
+    return given
 
 
 @contextmanager
@@ -94,28 +152,30 @@ class RunReader:
         if [str(given) for given in (*inputs, thesaurus) if is_path(given)].count("-") > 1:
             raise MltcError("Only one input can be standard input (-). Put the others in files.")
         self.thesaurus = optional_thesaurus(thesaurus, settings)
-        self._settings = settings
+        self.settings = settings
         self._first: tuple[Run, str] | None = None
 
     def run(self, given: RunLike, role: str = "the run") -> Run:
-        run, name = as_run(given, self._settings), name_of(given, role)
+        run, name = as_run(given, self.settings), name_of(given, role)
         if self.thesaurus is not None:
-            report_unknown_labels(run, self.thesaurus, name, self._settings.strict)
+            report_unknown_labels(run, self.thesaurus, name, self.settings.strict)
             if self._first is None:
                 self.thesaurus = spelled_like(self.thesaurus, Counter(run.label_ids))
         return self._matched(run, name)
 
     def gold(self, given: GoldLike, role: str = "the gold labels") -> Run:
-        if is_path(given):
-            gold = formats.read_gold(given, self._settings, self.thesaurus)
-        elif isinstance(given, Run | Mapping):
-            gold = as_run(given, self._settings)
-        else:
-            gold = Run.from_documents(stream_documents(given, self._settings, self.thesaurus))
         name = name_of(given, role)
+        if is_path(given):
+            gold = formats.read_gold(given, self.settings, self.thesaurus)
+        elif isinstance(given, Run | Mapping) or _is_run_frame(given):
+            gold = as_run(given, self.settings)
+        else:
+            gold = Run.from_documents(stream_documents(given, self.settings, self.thesaurus))
         if not len(gold.relevant().labels):
             remedy = "Give labelled documents, or qrels with a grade of 1"
             raise InputError(name, None, "no document has a label", remedy)
+        if self.thesaurus is not None and not is_path(given):
+            gold = resolved_gold(gold, self.thesaurus, self.settings)
         return self._matched(gold, name)
 
     def dev(self, run: RunLike, gold: GoldLike) -> tuple[Run, Run]:
@@ -128,6 +188,16 @@ class RunReader:
             log.warning("Documents of %s that %s lacks are left out: %d.", *names, unjudged)
         return dev.run, dev.gold
 
+    def current(self, run: Run) -> Run:
+        """The run without the labels that the thesaurus, if any, lacks or deprecates."""
+        return run if self.thesaurus is None else only_current(run, self.thesaurus)
+
+    def current_ids(self, labels: Iterable[str], name: str) -> dict[str, str]:
+        """Those of these labels that are `current`, each with its id in the runs."""
+        each_alone = Run.from_dict({label: {label: 1.0} for label in labels})
+        spelled = self.current(self.run(each_alone, name)).to_dict()
+        return {label: identifier for label, own in spelled.items() for identifier in own}
+
     def _matched(self, run: Run, name: str) -> Run:
         if self.thesaurus is not None:
             run = respell_run(run, self.thesaurus)
@@ -136,3 +206,7 @@ class RunReader:
         else:
             report_foreign_labels(self._first[0], run, self._first[1], name)
         return run
+
+
+def _is_run_frame(given: object) -> bool:
+    return {"document", "label", "score"} <= set(map(str, getattr(given, "columns", ())))

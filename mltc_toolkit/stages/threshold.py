@@ -5,17 +5,19 @@ from typing import Unpack
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.errors import MltcError
+from mltc_toolkit.files.protection import protecting_inputs
 from mltc_toolkit.formats import Location
 from mltc_toolkit.formats.runs.trec import write_run
 from mltc_toolkit.model.inputs import Concepts
 from mltc_toolkit.postprocess.base import Threshold
 from mltc_toolkit.postprocess.fixed import Cutoff
 from mltc_toolkit.registry import registry
-from mltc_toolkit.stages import Shared, named, settings_for, with_options
+from mltc_toolkit.stages import Shared, settings_for, with_options
+from mltc_toolkit.stages.dev_checks import warn_of_another_scale, warn_of_shared_documents
 from mltc_toolkit.stages.inputs import GoldLike, RunLike, RunReader, has_dev, name_of
-from mltc_toolkit.stages.leakage import warn_of_shared_documents
 
 
+@protecting_inputs()
 def threshold(
     run: RunLike,
     *,
@@ -51,13 +53,13 @@ def threshold(
     """
     with_dev = has_dev(dev_run, dev_gold)
     usual = "cutoff" if cutoff is not None else "f1" if with_dev and k is None else "top"
-    with named("threshold", method or usual) as name:
-        for flag, value, owner in (("k", k, "top"), ("cutoff", cutoff, "cutoff")):
-            if value is not None and name != owner:
-                raise MltcError(f"--{flag} belongs to --method {owner}, not to {name}.")
-        shared = with_options(shared, {"top.k": k, "cutoff.value": cutoff})
-        settings = settings_for(shared, [f"threshold/{name}"])
-        chooser = registry.create("threshold", name, settings)
+    name = registry.name_of(method or usual, "threshold")
+    for flag, value, owner in (("k", k, "top"), ("cutoff", cutoff, "cutoff")):
+        if value is not None and name != owner:
+            raise MltcError(f"--{flag} belongs to --method {owner}, not to {name}.")
+    shared = with_options(shared, {"top.k": k, "cutoff.value": cutoff})
+    settings = settings_for(shared, [f"threshold/{name}"])
+    chooser = registry.create("threshold", name, settings)
     if chooser.learns and not with_dev:
         raise MltcError(
             f"--method {name} learns from a run with known labels. Give --dev-run and --dev-gold"
@@ -69,7 +71,7 @@ def threshold(
     if chooser.learns and dev_run is not None and dev_gold is not None:
         dev_ranked, dev_labels = reader.dev(dev_run, dev_gold)
         warn_of_shared_documents(ranked, name_of(run, "the run"), dev_labels, "the dev run")
-        _warn_of_another_scale(ranked, dev_ranked)
+        warn_of_another_scale(ranked, dev_ranked)
         chooser.fit(dev_ranked, dev_labels)
         if isinstance(chooser, Cutoff):
             log.info("The best cutoff on the dev run is %r.", chooser.value)
@@ -82,12 +84,3 @@ def threshold(
     if unlabelled := len(ranked) - int((chosen.sizes > 0).sum()):
         log.info("Documents left without a label, and so without a line: %d.", unlabelled)
     return chosen
-
-
-def _warn_of_another_scale(run: Run, dev: Run) -> None:
-    best = run.top(1).scores
-    if ((best < dev.scores.min()) | (best > dev.scores.max())).mean() > 0.5:
-        log.warning(
-            "Most documents' best scores lie outside the dev run's range. "
-            "Both runs must come from one system, with the same propagation."
-        )

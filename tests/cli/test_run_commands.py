@@ -47,8 +47,9 @@ def test_tuning_reports_its_gain_or_leaves_the_run(cli):
 
 
 def test_tuning_warns_if_cooccurrence_holds_the_dev_documents(cli):
-    assert "overrate" in cli("propagate", "run", "--cooccurrence", "gold.qrels", *DEV).err
-    assert "overrate" not in cli("propagate", "run", *PROFILES, *DEV).err
+    leak = "Documents of the dev run that are also in"
+    assert leak in cli("propagate", "run", "--cooccurrence", "gold.qrels", *DEV).err
+    assert leak not in cli("propagate", "run", *PROFILES, *DEV).err
 
 
 def test_a_thesaurus_gives_new_labels_the_runs_spelling(cli):

@@ -93,7 +93,7 @@ def test_round_trip(table, tmp_path, name, dialect):
     read = read_letor(InputFile(tmp_path / name))
     assert read.feature_names == ["bm25", "depth"]
     assert read.to_run(read.grades).to_dict() == {
-        "act%201": {"http://example.org/v#a": 1, "state%20aid": 0},
+        "act 1": {"http://example.org/v#a": 1, "state aid": 0},
         "é": {"http://example.org/v#a": 2},
     }
     np.testing.assert_allclose(read.values, table.values, rtol=5e-7)
@@ -168,7 +168,7 @@ def test_absent_features_are_zero_in_any_layout(parse, monkeypatch):
 
 
 def test_counting_from_zero_is_asked_for_and_never_guessed(parse):
-    table = parse("1 qid:2 1:7", options={"letor": {"first_feature": 0}}).table
+    table = parse("1 qid:2 1:7", options={"shared/letor": {"first_feature": 0}}).table
     assert (table.values.tolist(), table.feature_names) == ([[0, 7]], ["0", "1"])
 
 

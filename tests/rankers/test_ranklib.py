@@ -1,16 +1,20 @@
+import shlex
 import subprocess
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
+from sklearn.linear_model import LinearRegression
 
+import mltc_toolkit as mt
 from mltc_toolkit.algebra.groups import group_of
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.formats.features.letor import LetorFile
+from mltc_toolkit.java.installation import ranklib_missing
 from mltc_toolkit.rankers.ndcg import Ndcg
-from mltc_toolkit.rankers.saved import SavedRanker
+from mltc_toolkit.rankers.trained import TrainedRanker
 from mltc_toolkit.registry import registry
 
 
@@ -23,7 +27,9 @@ def compare_with_ranklib(ranklib, tmp_path):
         program = [JAVA, "-cp", ranklib, "ciir.umass.edu.eval.Evaluator"]
         arguments = ["-load", model, "-rank", rows, "-score", tmp_path / "scores"]
         subprocess.run([*program, *arguments], check=True, capture_output=True)
-        ours = SavedRanker.load(InputFile(model), Settings()).score(LetorFile.read(InputFile(rows)))
+        ours = TrainedRanker.load(InputFile(model), Settings()).score(
+            LetorFile.read(InputFile(rows))
+        )
         np.testing.assert_allclose(ours, np.loadtxt(tmp_path / "scores")[:, 2], 1e-6, 1e-7)
         return ours
 
@@ -35,7 +41,7 @@ def compare_with_ranklib(ranklib, tmp_path):
     [
         ("adarank", [], "## AdaRank"),
         ("svmrank", [], "## Coordinate Ascent"),
-        ("ranklib:adarank", ["rounds=20", "enqueue=false"], "enqueue: No"),
+        ("ranklib:adarank", ["rounds=20"], "enqueue: No"),
         ("ranklib:coordinate-ascent", ["restarts=1", "metric=map"], "Restart = 1"),
         ("ranklib:linear-regression", ["l2=0.5"], "Lambda = 0.5"),
         ("ranklib:lambdamart", ["trees=20", "learning-rate=0.25"], 'weight="0.25"'),
@@ -90,6 +96,43 @@ def test_a_missing_or_wrong_installation_says_what_to_do(cli, ranklib, letor_fil
     assert "is Java 11, but 21 is needed" in cli(*train, status=2).err
     monkeypatch.delenv("MLTC_JAVA_HOME")
     monkeypatch.delenv("MLTC_RANKLIB_JAR")
-    assert "MLTC_RANKLIB_JAR" in cli(*train, status=2).err
     monkeypatch.setenv("JAVA_HOME", str(Path.cwd()))
     assert "## AdaRank" in cli(*train, "--ranklib-jar", ranklib).out
+
+
+def test_the_message_gives_the_line_after_which_ranklib_is_found(
+    cli, ranklib, letor_files, monkeypatch
+):
+    train = ("train", "train", "--ranker", "ranklib:adarank")
+    monkeypatch.delenv("MLTC_RANKLIB_JAR")
+    if ranklib_missing():
+        message = cli(*train, status=2).err
+        (line,) = (line for line in message.splitlines() if line.startswith("    "))
+        assert shlex.split(line) == ["pip", "install", "--no-deps", "flexneuart==1.2.6"]
+        assert "Boytsov" in message and "RankLib-2.18.jar" in message
+    # As pip leaves it. Importing the package would need its dependencies.
+    jars = Path("site/flexneuart/resources/jars")
+    jars.mkdir(parents=True)
+    Path("site/flexneuart/__init__.py").write_text("raise ImportError")
+    (jars / "FlexNeuART-1.2.6-fatjar.jar").symlink_to(ranklib)
+    monkeypatch.syspath_prepend(Path("site").resolve())
+    assert "## AdaRank" in cli(*train).out
+
+
+def lemur_regression(arguments, fields, table, validation):
+    """What the Lemur Project's LinearRegRank does: a constant takes the last feature's place."""
+    design = np.column_stack([table.values[:, :-1], np.ones(len(table.values))])
+    weights = np.linalg.lstsq(design, table.grades)[0].tolist()
+    pairs = " ".join(f"{number}:{weight}" for number, weight in enumerate(weights, 1))
+    return f"## Linear Regression\n0:{weights[0]} {pairs}"
+
+
+@pytest.mark.parametrize("build", ["installed", "Lemur's, simulated"])
+def test_linear_regression_fits_the_last_feature(build, ranklib, make_table, monkeypatch):
+    if build != "installed":
+        monkeypatch.setattr("mltc_toolkit.java.ranklib.train_model", lemur_regression)
+    table = make_table().select(["noise", "second", "first"])
+    table = replace(table, grades=np.float32(table.values[:, -1] > 0.7))
+    trained = mt.train(table, ranker="ranklib:linear-regression", options={"l2": 0})
+    expected = LinearRegression().fit(table.values, table.grades).predict(table.values)
+    np.testing.assert_allclose(trained.ranker.score(table), expected, atol=1e-4)

@@ -1,8 +1,11 @@
 from pathlib import Path
 
 import lightgbm
+import numpy as np
 import pytest
+from sklearn.datasets import dump_svmlight_file
 
+import mltc_toolkit as mt
 from mltc_toolkit.formats.features.letor import write_letor
 
 
@@ -159,3 +162,45 @@ def test_ohsumed_ranks_under_its_own_ids(cli, data):
     run = ranked(cli("rank", folder / "ohsumed-fold1-test.txt", "--model", "model").out)
     rows = map(str.split, (folder / "ohsumed-fold1-test.txt").read_text().splitlines())
     assert sorted(row[:2] for row in run) == sorted((row[1][4:], row[-1]) for row in rows)
+
+
+def test_a_ranker_that_uses_no_feature_gets_a_warning(cli):
+    Path("rows").write_text("1 qid:1 1:1\n0 qid:1 1:0\n1 qid:2 1:1\n0 qid:2 1:0\n")
+    assert "min-leaf-rows" in cli("train", "rows", "--ranker", "lambdamart").err
+    assert "no feature" not in cli("train", "rows").err
+
+
+def test_lightgbms_own_model_on_files_that_count_from_one_or_lack_a_feature(cli, letor_files):
+    values, grades = letor_files.values[:, :3], letor_files.grades
+    parameters = {"objective": "lambdarank", "verbosity": -1, "num_threads": 1}
+    np.savetxt("one-based.query", letor_files.sizes, "%d")
+    dump_svmlight_file(values, grades, "one-based", zero_based=False)
+    booster = lightgbm.train(parameters, lightgbm.Dataset("one-based"), 5)
+    booster.save_model("model")
+    rank = ("rank", "one-based", "--model", "model")
+    assert "--option letor.first-feature=0" in cli(*rank, status=2).err
+    run = ranked(cli(*rank, "--option", "letor.first-feature=0").out)
+    assert sorted(row[2] for row in run) == pytest.approx(sorted(booster.predict("one-based")))
+
+    booster = lightgbm.train(
+        parameters, lightgbm.Dataset(values, grades, group=letor_files.sizes), 5
+    )
+    booster.save_model("model")
+    Path("sparse").write_text("0 qid:1 1:0.9 2:0.9\n0 qid:1 2:0.1\n")
+    scores = [row[2] for row in ranked(cli("rank", "sparse", "--model", "model").out)]
+    assert scores == pytest.approx(booster.predict(np.array([[0.9, 0.9, 0], [0, 0.1, 0]])))
+
+
+@pytest.mark.parametrize(
+    ("ranker", "options"), [("svmrank", {}), ("lambdamart", {"trees": 5}), ("gbdt", {"trees": 5})]
+)
+def test_selected_features_train_as_a_narrower_file_does_and_rank_whole_rows(
+    cli, letor_files, ranker, options
+):
+    flags = ["--ranker", ranker, *(f"--option={key}={value}" for key, value in options.items())]
+    shown = cli("train", "train", "--features", "1-3,-1", *flags, "--validation", "test", "-o", "m")
+    assert "2   second" in shown.out and "first" not in shown.out
+    train, test = (mt.read_letor(part).select(["second", "noise"]) for part in ("train", "test"))
+    narrow = mt.train(train, ranker=ranker, options=options, validation=test)
+    mt.write_run(mt.rank(test, model=narrow), "expected")
+    assert cli("rank", "test", "--model", "m").out == Path("expected").read_text()

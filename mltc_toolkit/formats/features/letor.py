@@ -4,17 +4,20 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
-from mltc_toolkit.algebra.groups import group_of, offsets_of, position_in_group
+from mltc_toolkit.algebra.groups import offsets_of, position_in_group
 from mltc_toolkit.core.component import Component
+from mltc_toolkit.core.pairs import factorize
 from mltc_toolkit.core.progress import Problems
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.table import FeatureTable
+from mltc_toolkit.errors import InputError
 from mltc_toolkit.files.opening import InputFile
+from mltc_toolkit.formats.escaping import unescape_id
 from mltc_toolkit.formats.features.letor_rows import Rows, read_rows
 from mltc_toolkit.formats.features.letor_writing import (
     FIRST_FEATURE,
@@ -26,6 +29,8 @@ from mltc_toolkit.formats.features.letor_writing import (
 
 __all__ = ["Letor", "LetorFile", "encode_rows", "letor_writer", "read_letor", "write_letor"]
 
+#: A side file's feature names, the id of the first, and how the rows were extracted.
+_Description = tuple[list[str] | None, int, dict[str, Any]]
 _DOCID = re.compile(r"\bdocid\s*[=:]\s*(\S+)", re.IGNORECASE)
 
 
@@ -34,6 +39,7 @@ class Letor(Component):
     """How LETOR files without a side file are read."""
 
     name = "letor"
+    #: The id of the first feature.
     first_feature: Literal[0, 1] = 1
 
 
@@ -41,7 +47,7 @@ class Letor(Component):
 class LetorFile:
     """A file's table, and where its rows came from."""
 
-    file: InputFile
+    name: str
     table: FeatureTable
     #: For each row of the table, its place among the file's rows and its line.
     places: np.ndarray
@@ -53,7 +59,8 @@ class LetorFile:
     @classmethod
     def read(cls, file: InputFile, settings: Settings | None = None) -> "LetorFile":
         settings = settings or Settings()
-        names, first_id = _description(file) or (None, Letor.create(settings).first_feature)
+        undescribed: _Description = (None, Letor.create(settings).first_feature, {})
+        names, first_id, provenance = _description(file) or undescribed
         rows = read_rows(file, first_id, len(names) if names else None)
         if not rows.values.shape[1]:
             raise file.error(None, "has no FEATURE:VALUE pairs")
@@ -74,41 +81,60 @@ class LetorFile:
             labels = position_in_group(offsets)
             label_ids = [str(number + 1) for number in range(labels.max() + 1)]
         else:
-            label_ids, labels = _numbered(item_names)
+            label_ids, labels = factorize(item_names)
             labels = labels[places]
+        document_ids, label_ids = (list(map(unescape_id, ids)) for ids in (document_ids, label_ids))
         names = names or [str(first_id + column) for column in range(values.shape[1])]
         grades = rows.grades[places].astype(np.float32)
-        table = FeatureTable(document_ids, label_ids, offsets, labels, grades, values, names)
-        return cls(file, table, places, rows.lines[places], rows.qids, first_id)
+        table = FeatureTable(
+            document_ids, label_ids, offsets, labels, grades, values, names, provenance
+        )
+        return cls(file.name, table, places, rows.lines[places], rows.qids, first_id)
+
+    @classmethod
+    def of(cls, table: FeatureTable, name: str) -> "LetorFile":
+        """A table as if it had been written and read."""
+        places, first = np.arange(len(table.values)), table.feature_names[:1]
+        qids = list(map(str, (table.rows + 1).tolist()))
+        return cls(name, table, places, places + 1, qids, 0 if list(first) == ["0"] else 1)
+
+    @property
+    def feature_ids(self) -> list[str]:
+        return [str(self.first_id + column) for column in range(len(self.table.feature_names))]
+
+    def error(self, line: int | None, cause: str, remedy: str = "") -> InputError:
+        return InputError(self.name, line, cause, remedy)
+
+    def unknown_feature(self, wanted: str) -> InputError:
+        names, ids = list(self.table.feature_names), self.feature_ids
+        remedy = f"Its ids run from {ids[0]} to {ids[-1]}"
+        remedy += "" if names == ids else f", and its names are {', '.join(names)}"
+        return self.error(None, f"has no feature '{wanted}'", remedy)
 
     def check_graded(self) -> None:
         """Refuse rows that no ranker could learn from or be judged on."""
         changes = np.diff(np.maximum(self.table.grades, 0)) != 0
-        if not (changes & (np.diff(group_of(self.table.offsets)) == 0)).any():
+        if not (changes & (np.diff(self.table.rows) == 0)).any():
             cause = "no document has a relevant row and a less relevant one"
-            raise self.file.error(None, cause, "Extract the features from labelled documents")
+            raise self.error(None, cause, "Extract the features from labelled documents")
 
     def feature(self, wanted: str) -> np.ndarray:
         """The values of the feature with this name or id."""
-        names = self.table.feature_names
-        ids = [str(self.first_id + column) for column in range(len(names))]
-        for known in (names, ids):
+        for known in (self.table.feature_names, self.feature_ids):
             if wanted in known:
                 return self.table.values[:, known.index(wanted)]
-        remedy = f"Its ids run from {ids[0]} to {ids[-1]}"
-        remedy += "" if names == ids else f", and its names are {', '.join(names)}"
-        raise self.file.error(None, f"has no feature '{wanted}'", remedy)
+        raise self.unknown_feature(wanted)
 
     def to_run(self, scores: np.ndarray) -> Run:
         """The table's rows ranked by their scores. Unlike training, this needs distinct ids."""
         table = self.table
-        document_ids, documents = _numbered(table.document_ids)
-        documents = documents[group_of(table.offsets)]
+        document_ids, documents = factorize(table.document_ids)
+        documents = documents[table.rows]
         pairs = documents * len(table.label_ids) + table.labels
         order = np.argsort(pairs, kind="stable")
         if len(repeats := np.flatnonzero(np.diff(pairs[order]) == 0)):
             first, second = order[repeats[0] : repeats[0] + 2]
-            raise self.file.error(
+            raise self.error(
                 int(self.lines[second]),
                 f"repeats '{table.label_ids[table.labels[first]]}' for "
                 f"'{document_ids[documents[first]]}' from line {self.lines[first]}",
@@ -132,8 +158,7 @@ def _beside(file: InputFile, extension: str) -> InputFile | None:
     return None
 
 
-def _description(file: InputFile) -> tuple[list[str], int] | None:
-    """The side file's feature names, and the id of the first."""
+def _description(file: InputFile) -> _Description | None:
     if (side := _beside(file, "json")) is None:
         return None
     try:
@@ -141,7 +166,8 @@ def _description(file: InputFile) -> tuple[list[str], int] | None:
             record = json.load(stream)
         names = record["features"]
         if isinstance(names, list) and names and all(isinstance(name, str) for name in names):
-            return names, FIRST_FEATURE[record.get("dialect", "letor")]
+            first_id = FIRST_FEATURE[record.get("dialect", "letor")]
+            return names, first_id, dict(record.get("settings") or {})
     except (ValueError, KeyError, TypeError):
         pass
     remedy = 'It should hold {"features": ["NAME", ...]}. Without it, features go by their ids'
@@ -169,15 +195,9 @@ def _with_lightgbm_groups(file: InputFile, rows: Rows) -> Rows:
     return replace(rows, qids=qids, comments=comments)
 
 
-def _numbered(names: Sequence[str]) -> tuple[list[str], np.ndarray]:
-    """The distinct names in order of appearance, and each name's place among them."""
-    index = {name: number for number, name in enumerate(dict.fromkeys(names))}
-    return list(index), np.fromiter(map(index.__getitem__, names), np.int64, len(names))
-
-
 def _identify(rows: Rows) -> tuple[list[str], np.ndarray, list[str] | None]:
     """The document ids, each row's document, and each row's label if the comments name one."""
-    qids, queries = _numbered(rows.qids)
+    qids, queries = factorize(rows.qids)
     matches = list(map(_DOCID.search, rows.comments)) if _DOCID.search(rows.comments[0]) else []
     if matches and all(matches):
         return qids, queries, [match[1] for match in matches if match]
@@ -185,7 +205,7 @@ def _identify(rows: Rows) -> tuple[list[str], np.ndarray, list[str] | None]:
     # One split of all comments is several times faster than a split of each.
     words = " \0 ".join(rows.comments).split()
     if len(words) == 3 * len(queries) - 1 and set(words[2::3]) <= {"\0"}:
-        names, documents = _numbered(words[::3])
+        names, documents = factorize(words[::3])
         # Joined files repeat their qids or their documents, so a group is a pair of both.
         pairs, groups = _pairs(queries, documents)
         same_qid = np.diff(queries) == 0
@@ -194,7 +214,7 @@ def _identify(rows: Rows) -> tuple[list[str], np.ndarray, list[str] | None]:
             return [names[document] for document in documents[pairs].tolist()], groups, words[1::3]
 
     firsts = [(comment.split(maxsplit=1) or [""])[0] for comment in rows.comments]
-    distinct = all(firsts) and len(_pairs(queries, _numbered(firsts)[1])[0]) == len(firsts)
+    distinct = all(firsts) and len(_pairs(queries, factorize(firsts)[1])[0]) == len(firsts)
     return qids, queries, firsts if distinct else None
 
 

@@ -9,11 +9,11 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from mltc_toolkit.algebra.groups import group_of, offsets_of
-from mltc_toolkit.core.run import trec_id
+from mltc_toolkit.algebra.groups import offsets_of
 from mltc_toolkit.core.table import FeatureTable
 from mltc_toolkit.errors import MltcError
 from mltc_toolkit.files.output import Destination, is_stdout, open_binary_output
+from mltc_toolkit.formats.escaping import escape_id
 
 #: Each dialect's id for the first feature.
 FIRST_FEATURE = {"letor": 1, "lightgbm": 0}
@@ -30,7 +30,7 @@ def encode_rows(table: FeatureTable, first_qid: int = 1, dialect: str = "letor")
 
     with np.errstate(over="ignore"):
         values = np.require(table.values, np.float32, ["C", "W"])
-    documents = group_of(table.offsets)
+    documents = table.rows
     if not np.isfinite(values).all():
         row, column = np.argwhere(~np.isfinite(values))[0]
         raise MltcError(
@@ -43,8 +43,8 @@ def encode_rows(table: FeatureTable, first_qid: int = 1, dialect: str = "letor")
     if dialect == "letor":
         parts += [
             ([f" qid:{first_qid + number}" for number in range(len(table))], documents),
-            ([f" # {trec_id(document)}" for document in table.document_ids], documents),
-            ([f" {trec_id(table.label_ids[label])}\n" for label in labels.tolist()], label_of),
+            ([f" # {escape_id(document)}" for document in table.document_ids], documents),
+            ([f" {escape_id(table.label_ids[label])}\n" for label in labels.tolist()], label_of),
         ]
     else:
         parts += [([text], np.zeros_like(documents)) for text in ("", "", "\n")]
@@ -73,10 +73,10 @@ class LetorWriter:
         self._rows.write(encoded)
         if self._groups:
             sizes, ids = self._groups
-            sizes.write(b"".join(b"%d\n" % size for size in np.diff(table.offsets) if size))
-            labels = {i: trec_id(table.label_ids[i]) for i in np.unique(table.labels).tolist()}
-            documents = [trec_id(document) for document in table.document_ids]
-            pairs = zip(group_of(table.offsets).tolist(), table.labels.tolist(), strict=True)
+            sizes.write(b"".join(b"%d\n" % size for size in table.sizes if size))
+            labels = {i: escape_id(table.label_ids[i]) for i in np.unique(table.labels).tolist()}
+            documents = [escape_id(document) for document in table.document_ids]
+            pairs = zip(table.rows.tolist(), table.labels.tolist(), strict=True)
             ids.write("".join(f"{documents[row]} {labels[i]}\n" for row, i in pairs).encode())
 
 

@@ -1,14 +1,20 @@
-"""A saved ranker: its own text, with two `##` lines that name the ranker and its features."""
+"""A saved ranker: its own text, with `##` lines that name the ranker and its features."""
 
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.files.output import Destination, open_output
 
-_HEADER = re.compile(r"^## mltc-toolkit ranker: (.*)\n## mltc-toolkit features: (.*)\n", re.M)
+_HEADER = re.compile(
+    r"^## mltc-toolkit ranker: (.*)\n"
+    r"## mltc-toolkit features: (.*)\n"
+    r"(?:## mltc-toolkit selected: (.*)\n)?",
+    re.M,
+)
 
 
 @dataclass(frozen=True)
@@ -17,12 +23,17 @@ class RankerFile:
     #: Both are None for a model that another program saved.
     ranker: str | None
     feature_names: Sequence[str] | None
+    #: The features that the ranker takes, if not all of them.
+    selected: Sequence[str] | None = None
 
 
 def write_ranker_file(saved: RankerFile, destination: Destination) -> None:
-    # LightGBM would take a line with "=" for one of its settings.
-    names = json.dumps(list(saved.feature_names or ())).replace("=", "\\u003d")
-    header = f"## mltc-toolkit ranker: {saved.ranker}\n## mltc-toolkit features: {names}\n"
+    header = f"## mltc-toolkit ranker: {saved.ranker}\n" if saved.feature_names else ""
+    for key, names in (("features", saved.feature_names), ("selected", saved.selected)):
+        if names:
+            # LightGBM would take a line with "=" for one of its settings.
+            listed = json.dumps(list(names)).replace("=", "\\u003d")
+            header += f"## mltc-toolkit {key}: {listed}\n"
     # RankLib and LightGBM know their files by the first line, and skip ours after it.
     cut = saved.text.find("\n") + 1
     with open_output(destination) as stream:
@@ -34,11 +45,17 @@ def read_ranker_file(file: InputFile) -> RankerFile:
         text = stream.read()
     if not (header := _HEADER.search(text)):
         return RankerFile(text.lstrip(), None, None)
-    try:
-        names = json.loads(header[2])
-    except ValueError:
-        names = None
-    if not (isinstance(names, list) and names and all(isinstance(name, str) for name in names)):
-        line = text.count("\n", 0, header.start(2)) + 1
+
+    def names_in(group: int, known: Sequence[str] | None = None) -> list[str]:
+        with suppress(ValueError):
+            names = json.loads(header[group])
+            are_names = isinstance(names, list) and all(isinstance(name, str) for name in names)
+            if are_names and names and set(names) <= set(known or names):
+                return names
+        line = text.count("\n", 0, header.start(group)) + 1
         raise file.error(line, "the list of feature names is damaged", "Train the ranker again")
-    return RankerFile(text[: header.start()] + text[header.end() :], header[1].strip(), names)
+
+    features = names_in(2)
+    selected = None if header[3] is None else names_in(3, features)
+    own_text = text[: header.start()] + text[header.end() :]
+    return RankerFile(own_text, header[1].strip(), features, selected)

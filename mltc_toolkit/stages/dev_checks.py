@@ -1,4 +1,4 @@
-"""Notices when a stage learns from the very documents that it is applied to."""
+"""Notices when a stage learns from documents that do not suit the run that it is applied to."""
 
 from dataclasses import replace
 
@@ -38,6 +38,16 @@ def warn_of_shared_documents(run: Run, name: str, labelled: Run, source: str) ->
             source,
             count,
             len(run),
+        )
+
+
+def warn_of_another_scale(run: Run, dev: Run) -> None:
+    best = run.top(1).scores
+    outside = (best < dev.scores.min(initial=np.inf)) | (best > dev.scores.max(initial=-np.inf))
+    if 2 * outside.sum() > len(best):
+        log.warning(
+            "Most documents' best scores lie outside the dev run's range. "
+            "Both runs must come from one system, with the same propagation."
         )
 
 

@@ -1,0 +1,47 @@
+"""Chooses features among the columns of a LETOR file, as `train --features` does."""
+
+import re
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+
+from mltc_toolkit.errors import MltcError
+from mltc_toolkit.features.catalogue import SETS
+from mltc_toolkit.formats.features.letor import LetorFile
+
+_RANGE = re.compile(r"([0-9]{1,9})-([0-9]{1,9})")
+
+
+def select_features(rows: LetorFile, terms: Iterable[str]) -> list[str]:
+    """The names that the terms include and no `-term` excludes, in the file's order.
+
+    If every term is an exclusion, they start from all features.
+    """
+    names, terms = rows.table.feature_names, list(terms)
+    included = [_matching(rows, term) for term in terms if not term.startswith("-")]
+    excluded = [_matching(rows, term[1:]) for term in terms if term.startswith("-")]
+    chosen = set().union(*included or [set(names)]).difference(*excluded)
+    if not chosen or not terms:
+        raise MltcError(f"--features '{','.join(terms)}' leaves no feature.")
+    return [name for name in names if name in chosen]
+
+
+def _matching(rows: LetorFile, term: str) -> set[str]:
+    """A term is a column's name or id, a range of ids, a set, a whole feature, or a pattern."""
+    names, ids = rows.table.feature_names, rows.feature_ids
+    if term in names:
+        return {term}
+    if term in ids:
+        return {names[ids.index(term)]}
+    if ends := _RANGE.fullmatch(term):
+        for end in ends.groups():
+            if end not in ids:
+                raise rows.unknown_feature(end)
+        first, last = map(ids.index, ends.groups())
+        if first > last:
+            raise MltcError(f"The range {term} runs backwards. Write {ends[2]}-{ends[1]}.")
+        return set(names[first : last + 1])
+    if term in SETS:
+        return set().union(*(_matching(rows, member) for member in SETS[term]))
+    if found := {name for name in names if name.startswith(f"{term}:") or fnmatchcase(name, term)}:
+        return found
+    raise rows.unknown_feature(term)

@@ -1,0 +1,85 @@
+"""The `split` stage."""
+
+import random
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Literal, NamedTuple, Unpack
+
+from mltc_toolkit.core.corpus import Document, oldest_first, split_profiles
+from mltc_toolkit.core.labels import match_labels
+from mltc_toolkit.core.progress import log
+from mltc_toolkit.errors import MltcError
+from mltc_toolkit.files.protection import noting_output, protecting_inputs
+from mltc_toolkit.formats import Location
+from mltc_toolkit.formats.documents.writing import write_documents
+from mltc_toolkit.model.inputs import Concepts
+from mltc_toolkit.stages import Shared, settings_for
+from mltc_toolkit.stages.inputs import DocumentsLike, optional_thesaurus, stream_documents
+
+
+class Split(NamedTuple):
+    """The three parts of a corpus.
+
+    Attributes:
+        profiles: The documents that describe the labels.
+        train: Those that train the ranker.
+        test: Those that are scored.
+    """
+
+    profiles: list[Document]
+    train: list[Document]
+    test: list[Document]
+
+    def __repr__(self) -> str:
+        sizes = (f"{len(part):,} in {name}" for name, part in self._asdict().items())
+        return f"<Split of documents: {', '.join(sizes)}>"
+
+
+@protecting_inputs()
+def split(
+    documents: DocumentsLike,
+    *,
+    by: Literal["date", "random"] = "date",
+    thesaurus: Concepts | None = None,
+    output: Location | None = None,
+    **shared: Unpack[Shared],
+) -> Split:
+    """Cut a corpus into `profiles` (the oldest 70%), `train` and `test`.
+
+    Args:
+        documents: The labelled documents.
+        by: Their order. Without dates, `date` keeps the given one.
+        thesaurus: Report the labels that this thesaurus lacks.
+        output: Also write the parts to this folder, as JSON Lines.
+        **shared: `language`, `options`, `seed`, `jobs` and `strict`.
+
+    Returns:
+        Three lists of documents.
+
+    Examples:
+        >>> split([Document(text=f"Act {number}") for number in range(20)])
+        <Split of documents: 14 in profiles, 3 in train, 3 in test>
+    """
+    if by not in ("date", "random"):
+        raise MltcError(f"--by takes date or random, not '{by}'.")
+    settings = settings_for(shared)
+    concepts = optional_thesaurus(thesaurus, settings)
+    corpus = list(stream_documents(documents, settings, concepts))
+    match_labels(corpus, concepts, settings)  # only to report the labels that the thesaurus lacks
+    if len(corpus) < 4:
+        raise MltcError(f"Three parts take at least 4 documents, and there are {len(corpus)}.")
+    if by == "random":
+        random.Random(settings.seed).shuffle(corpus)
+    else:
+        corpus = oldest_first(corpus)
+    profiles, rest = map(list, split_profiles(corpus))
+    parts = Split(profiles, rest[::2], rest[1::2])
+    if output is not None:
+        paths = [Path(output, f"{name}.jsonl") for name in parts._fields]
+        with ExitStack() as outputs:
+            for path in paths:  # none is written if any would replace an input
+                outputs.enter_context(noting_output(path))
+            for path, part in zip(paths, parts, strict=True):
+                write_documents(part, path)
+                log.info("%s: %d documents", path, len(part))
+    return parts
