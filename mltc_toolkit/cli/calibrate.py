@@ -1,0 +1,38 @@
+from typing import Annotated
+
+import typer
+
+from mltc_toolkit.cli.common import Common, Documents, ModelFolder, Scheduler
+from mltc_toolkit.cli.terminal import print_table
+from mltc_toolkit.cli.update import NewModel, changing
+from mltc_toolkit.core.progress import log
+
+Confidence = Annotated[
+    float,
+    typer.Option(metavar="C", help="How sure it must be that a precision is reached."),
+]
+
+
+def calibrate(
+    model: ModelFolder,
+    documents: Documents,
+    confidence: Confidence = 0.99,
+    scheduler: Scheduler = None,
+    output: NewModel = None,
+    *,
+    common: Common,
+) -> None:
+    """Refit a model's probabilities on recent labelled documents, and enable `--precision`.
+
+    It shows how much of the documents' own labels each precision would cover.
+    """
+    with changing(model, output, common, scheduler) as classifier:
+        coverage = classifier.calibrate(documents).coverage(confidence)
+    if not coverage:
+        log.warning("These documents do not show any precision, not even 0.5. Give more of them.")
+        return
+    print_table(
+        ["--precision", "Lowest probability", "Right", "Gold covered", "Documents labelled"],
+        [(f"{row.asked:g}", row.cutoff, row.precision, row.gold, row.documents) for row in coverage],
+        title=f"What each precision gives on these documents, at {100 * confidence:g}% confidence",
+    )

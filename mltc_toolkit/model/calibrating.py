@@ -1,0 +1,53 @@
+"""Calibrates a model on labelled documents that it has not learned from."""
+
+from dataclasses import replace
+from functools import partial
+from itertools import compress
+
+from mltc_toolkit.core.corpus import Corpus, batched
+from mltc_toolkit.core.labels import LabelMatching
+from mltc_toolkit.core.progress import log, progress
+from mltc_toolkit.core.run import Run
+from mltc_toolkit.core.settings import Settings
+from mltc_toolkit.errors import MltcError
+from mltc_toolkit.evaluation.judged import Judged
+from mltc_toolkit.model.calibration import Calibration
+from mltc_toolkit.model.fitted import Model
+from mltc_toolkit.model.provenance import Event
+from mltc_toolkit.model.suggesting import BATCH, DEPTH, predict
+from mltc_toolkit.parallel import map_batches
+
+_FEWEST_DOCUMENTS = 20
+
+
+def calibrate_model(model: Model, corpus: Corpus, settings: Settings) -> Model:
+    corpus = _usable(list(LabelMatching.create(settings).respell(corpus, model.thesaurus)), model)
+    rankings = []
+    with progress("Labelling", len(corpus)) as advance:
+        for ranking in map_batches(partial(_ranking, model), batched(corpus, BATCH), settings):
+            rankings.append(ranking)
+            advance(len(ranking))
+    judged = Judged.of(Run.concatenate(rankings), Run.from_documents(corpus))
+    calibration = Calibration.fit(judged, model.method.probabilities)
+    event = Event(action="calibrate", documents=len(corpus))
+    return replace(model, calibration=calibration, provenance=model.provenance.after(event))
+
+
+def _ranking(model: Model, documents: Corpus) -> Run:
+    return predict(model, documents, DEPTH)[0].ranking
+
+
+def _usable(corpus: Corpus, model: Model) -> Corpus:
+    labelled = [document for document in corpus if document.labels]
+    unseen = list(compress(labelled, ~model.method.trained_on(labelled))) if labelled else []
+    if len(unseen) < _FEWEST_DOCUMENTS:
+        raise MltcError(
+            f"Calibrating takes at least {_FEWEST_DOCUMENTS} labelled documents that the model "
+            f"has not learned from. Of the {len(corpus):,} given, {len(labelled):,} have labels, "
+            f"and {len(unseen):,} of those are new to it."
+        )
+    if unlabelled := len(corpus) - len(labelled):
+        log.warning("Documents without labels are left out: %d.", unlabelled)
+    if seen := len(labelled) - len(unseen):
+        log.warning("Documents that the model has learned from are left out: %d.", seen)
+    return unseen
