@@ -1,16 +1,8 @@
-from typing import Annotated
-
-import typer
-
 from mltc_toolkit.cli.common import Common, Documents, ModelFolder, Scheduler
+from mltc_toolkit.cli.policy import Confidence
 from mltc_toolkit.cli.terminal import print_table
 from mltc_toolkit.cli.update import NewModel, changing
 from mltc_toolkit.core.progress import log
-
-Confidence = Annotated[
-    float,
-    typer.Option(metavar="C", help="How sure it must be that a precision is reached."),
-]
 
 
 def calibrate(
@@ -33,6 +25,9 @@ def calibrate(
         return
     print_table(
         ["--precision", "Lowest probability", "Right", "Gold covered", "Documents labelled"],
-        [(f"{row.asked:g}", row.cutoff, row.precision, row.gold, row.documents) for row in coverage],
+        [
+            (f"{row.asked:g}", row.cutoff, row.precision, row.gold, row.documents)
+            for row in coverage
+        ],
         title=f"What each precision gives on these documents, at {100 * confidence:g}% confidence",
     )

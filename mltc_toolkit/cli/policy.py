@@ -1,4 +1,4 @@
-"""The flags of an indexing policy, for every command that assigns labels."""
+"""The flags that say which labels may be assigned: an indexing policy, and a precision."""
 
 from typing import Annotated, Any
 
@@ -25,3 +25,12 @@ MostSpecific = Annotated[
     bool, _flag("--most-specific", "Drop a label if a narrower one is assigned too.")
 ]
 Max = Annotated[int | None, _flag("--max", "Assign at most N labels.", metavar="N", min=1)]
+Precision = Annotated[
+    float | None,
+    typer.Option(
+        metavar="P", help="Give only labels of which this share is right, with confidence."
+    ),
+]
+Confidence = Annotated[
+    float, typer.Option(metavar="C", help="How sure it must be that a precision is met.")
+]

@@ -14,7 +14,7 @@ from mltc_toolkit.cli.common import (
     Scheduler,
     in_language_of,
 )
-from mltc_toolkit.cli.policy import Exclude, Max, MostSpecific, Only
+from mltc_toolkit.cli.policy import Confidence, Exclude, Max, MostSpecific, Only, Precision
 from mltc_toolkit.cli.terminal import printable
 from mltc_toolkit.core.suggestion import Suggestions
 from mltc_toolkit.errors import MltcError, require
@@ -48,6 +48,8 @@ def predict(
             metavar="P", help="Give the labels that score at least P, not the decided set."
         ),
     ] = None,
+    precision: Precision = None,
+    confidence: Confidence = 0.99,
     explain: Annotated[
         bool,
         typer.Option("--explain", help="Add the features, words and documents behind each label."),
@@ -96,6 +98,8 @@ def predict(
         cutoff=cutoff,
         explain=explain,
         policy=policy,
+        precision=precision,
+        confidence=confidence,
         label_language=label_language,
     )
     if chosen in FORMS:

@@ -3,6 +3,7 @@ from typing import Annotated
 import typer
 
 from mltc_toolkit.cli.common import Common, Output, ThesaurusFile
+from mltc_toolkit.cli.policy import Exclude, Max, MostSpecific, Only, Precision
 from mltc_toolkit.cli.runs import DevGold, DevRun, RunFile
 
 
@@ -12,8 +13,8 @@ def threshold(
         str | None,
         typer.Option(
             metavar="NAME",
-            help="`top`, `cutoff`, `dynamic`, `f1`, or a plugin's.",
-            show_default="cutoff with --cutoff, f1 with a dev run, else top",
+            help="`top`, `cutoff`, `dynamic`, `f1`, `precision`, or a plugin's.",
+            show_default="that of --cutoff or --precision, f1 with a dev run, else top",
         ),
     ] = None,
     k: Annotated[
@@ -28,16 +29,27 @@ def threshold(
             show_default="learned from the dev run",
         ),
     ] = None,
+    precision: Precision = None,
+    confidence: Annotated[
+        float | None,
+        typer.Option(
+            metavar="C", help="For `precision`: how sure it must be.", show_default="0.99"
+        ),
+    ] = None,
     dev_run: DevRun = None,
     dev_gold: DevGold = None,
     thesaurus: ThesaurusFile = None,
+    exclude: Exclude = None,
+    only: Only = None,
+    most_specific: MostSpecific = False,
+    max: Max = None,
     output: Output = None,
     *,
     common: Common,
 ) -> None:
     """Turn each document's ranking into a set of labels.
 
-    `dynamic` and `f1` learn from a dev run, and so does `cutoff` without a value.
+    `dynamic`, `f1` and `precision` learn from a dev run, and so does `cutoff` without a value.
     """
     from mltc_toolkit.stages.threshold import threshold
 
@@ -46,9 +58,15 @@ def threshold(
         method=method,
         k=k,
         cutoff=cutoff,
+        precision=precision,
+        confidence=confidence,
         dev_run=dev_run,
         dev_gold=dev_gold,
         thesaurus=thesaurus,
+        exclude=exclude,
+        only=only,
+        most_specific=most_specific,
+        max=max,
         output=output or "-",
         **common.shared(),
     )

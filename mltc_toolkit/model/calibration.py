@@ -57,7 +57,9 @@ class Calibration:
     def fit(cls, judged: Judged, from_probabilities: bool) -> Self:
         signal, correct = _signal(judged.run.scores, from_probabilities), judged.correct
         if correct.all() or not correct.any():
-            raise MltcError("Calibrating takes both right and wrong suggestions. Give more documents.")
+            raise MltcError(
+                "Calibrating takes both right and wrong suggestions. Give more documents."
+            )
         centre, spread = float(signal.mean()), float(signal.std()) or 1.0
         slope, bias = fit_platt((signal - centre) / spread, correct)
         gold_labels, scores = len(judged.gold.labels), judged.run.scores
@@ -73,12 +75,7 @@ class Calibration:
         self, precision: float, confidence: float, rules: Rules, thesaurus: Thesaurus
     ) -> float:
         """The method's score from which the labels that the rules leave are precise enough."""
-        if self.outcomes is None:
-            raise MltcError(
-                "The model was updated after it was calibrated, so its precision is no longer "
-                "known. Run calibrate again."
-            )
-        run, correct = self.outcomes.run, self.outcomes.correct
+        run, correct = self._current_outcomes().run, self._current_outcomes().correct
         if rules.allowed is not None:
             allowed = rules.allowed[label_positions(run, thesaurus)]
             run, correct = run.where(allowed), correct[allowed]
@@ -88,19 +85,28 @@ class Calibration:
 
     def coverage(self, confidence: float = USUAL_CONFIDENCE) -> Iterator[Coverage]:
         """For each of the usual precisions that can be promised."""
+        outcomes = self._current_outcomes()
         for asked in USUAL_PRECISIONS:
-            if self.outcomes and (found := self.outcomes.safe_cutoff(asked, confidence)):
+            if found := outcomes.safe_cutoff(asked, confidence):
                 yield Coverage(
                     asked=asked,
                     cutoff=float(self.probabilities(np.array(found.score))),
                     precision=found.correct / found.labels,
                     gold=found.correct / self.gold_labels,
-                    documents=found.documents / len(self.outcomes.run),
+                    documents=found.documents / len(outcomes.run),
                 )
 
     def outdated(self) -> Self:
         """After an update the curve is still a fair estimate, but nothing can be promised."""
         return replace(self, outcomes=None)
+
+    def _current_outcomes(self) -> Outcomes:
+        if self.outcomes is None:
+            raise MltcError(
+                "The model was updated after it was calibrated, so its precision is no longer "
+                "known. Run calibrate again."
+            )
+        return self.outcomes
 
     def save(self) -> State:
         outcomes = self.outcomes and {

@@ -18,7 +18,11 @@ from mltc_toolkit.core.suggestion import Suggestions
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.errors import MltcError
 from mltc_toolkit.evaluation import evaluate
+from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.formats import READING, read_documents
+from mltc_toolkit.formats.thesauri.moves import read_moves
+from mltc_toolkit.model.calibrating import calibrate_model
+from mltc_toolkit.model.calibration import Coverage
 from mltc_toolkit.model.estimator import Estimator
 from mltc_toolkit.model.familiarity import DoubtReport
 from mltc_toolkit.model.fitted import Model
@@ -35,12 +39,12 @@ from mltc_toolkit.model.inputs import (
     needs_reader,
 )
 from mltc_toolkit.model.provenance import Provenance
-from mltc_toolkit.model.suggesting import Suggest
+from mltc_toolkit.model.suggesting import BATCH, Suggest, calibration_of
+from mltc_toolkit.model.vocabulary_changes import changes_between, report
 from mltc_toolkit.parallel import map_batches
 from mltc_toolkit.postprocess.policy import Policy
+from mltc_toolkit.postprocess.precision import USUAL_CONFIDENCE
 from mltc_toolkit.registry import Choice, registry
-
-_BATCH = 256
 
 
 class Classifier(Estimator):
@@ -138,10 +142,14 @@ class Classifier(Estimator):
         """
         if self.__sklearn_is_fitted__():
             method: Any = self._model.method
+            probabilities = self._model.probabilities
         else:
             method = registry.get("method", registry.name_of(self.method, "method"))
-        if not method.probabilities:
-            raise AttributeError(f"'{method.name}' gives no probabilities. Use suggest.")
+            probabilities = method.probabilities
+        if not probabilities:
+            raise AttributeError(
+                f"'{method.name}' gives no probabilities. Use suggest, or calibrate."
+            )
 
         def predict_proba(documents: Texts) -> np.ndarray:
             scores = self._scores(documents, top=len(self.thesaurus_))
@@ -158,6 +166,8 @@ class Classifier(Estimator):
         explain: bool = False,
         policy: Policy | None = None,
         label_language: str | None = None,
+        precision: float | None = None,
+        confidence: float = USUAL_CONFIDENCE,
     ) -> Iterator[Suggestions]:
         """Stream each document's decided labels, with their names and scores.
 
@@ -168,9 +178,14 @@ class Classifier(Estimator):
             explain: Add the features, words and documents behind each label.
             policy: Rules on which labels may be given.
             label_language: The language of the names. By default it is the model's main one.
+            precision: Give only labels of which this share is right, with statistical confidence.
+                It takes `calibrate` first. If no labels can meet it, a warning says so.
+            confidence: How sure it must be that the precision is met.
         """
         rules = (policy or Policy()).rules(self.thesaurus_)
         task = Suggest(self._fitted(), top, cutoff, explain, rules, label_language)
+        if precision is not None:
+            task = task.at_precision(precision, confidence)
         settings = replace(task.model.method.settings, jobs=self.jobs, scheduler=self.scheduler)
         stream = as_documents(documents := self._read(documents))
         is_counted = isinstance(documents, Sized) and getattr(documents, "ndim", 1) == 1
@@ -179,7 +194,7 @@ class Classifier(Estimator):
         def results() -> Iterator[Suggestions]:
             doubts = DoubtReport(settings)
             with progress("Labelling", total) as advance:
-                for found in map_batches(task, batched(stream, _BATCH), settings):
+                for found in map_batches(task, batched(stream, BATCH), settings):
                     advance(len(found))
                     doubts.add(found)
                     yield from found
@@ -205,6 +220,7 @@ class Classifier(Estimator):
         *,
         remove: Iterable[str] = (),
         thesaurus: Concepts | None = None,
+        moves: Mapping[str, str] | str | PathLike[str] | None = None,
     ) -> Self:
         """Change the model without fitting again. If that fails, it stays as it was.
 
@@ -212,17 +228,41 @@ class Classifier(Estimator):
             documents: Documents to add. Each replaces the one with its id, if there is one.
             labels: Their labels, as in `fit`.
             remove: The ids of documents to forget.
-            thesaurus: The thesaurus's new version.
+            thesaurus: The thesaurus's new version. `changes_` then lists how it differs.
+            moves: Successors for concepts that are gone, as `{old: new}` or a file.
         """
         model, settings = self._fitted(), self._reading_settings()
         given = None if thesaurus is None else as_thesaurus(thesaurus, settings)
         documents = self._read(documents, given)
         corpus = as_corpus(documents, self._label_lists(labels), model.last_number)
         removed = list(map(str, [remove] if isinstance(remove, str | int) else remove))
-        self._model = update_model(model, corpus, removed, given, file_name(thesaurus), settings)
-        if thesaurus is not None:
+        if isinstance(moves, str | PathLike):
+            moves = read_moves(InputFile(moves, settings))
+        file = file_name(thesaurus)
+        self._model = update_model(model, corpus, removed, given, file, moves or {}, settings)
+        if thesaurus is not None or moves is not None:
             self.thesaurus = self._model.thesaurus
+            self.changes_ = changes_between(model.thesaurus, self._model.thesaurus)
+            report(self.changes_)
         return self
+
+    def calibrate(self, documents: Texts, labels: Labels | None = None) -> Self:
+        """Refit the probabilities, and enable `suggest(precision=...)` until the next update.
+
+        The labels' order and the decided sets stay as they are.
+
+        Args:
+            documents: Recent labelled documents that the model has not learned from.
+            labels: Their labels, as in `fit`.
+        """
+        corpus = as_corpus(self._read(documents), self._label_lists(labels))
+        settings = replace(self._reading_settings(), scheduler=self.scheduler)
+        self._model = calibrate_model(self._fitted(), corpus, settings)
+        return self
+
+    def coverage(self, confidence: float = USUAL_CONFIDENCE) -> list[Coverage]:
+        """What each of the usual precisions gives, on the documents that `calibrate` saw."""
+        return list(calibration_of(self._fitted()).coverage(confidence))
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write the model folder. A model that is there stays whole until the new one is."""

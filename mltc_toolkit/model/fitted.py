@@ -12,6 +12,7 @@ from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.errors import InputError
 from mltc_toolkit.methods.base import Method
+from mltc_toolkit.model.calibration import Calibration
 from mltc_toolkit.model.familiarity import Familiarity
 from mltc_toolkit.model.folder import read_model, write_model
 from mltc_toolkit.model.indicators import Indicators
@@ -44,6 +45,12 @@ class Model:
     indicators: Indicators | None = None
     #: Models of format 1 have none, and label every text.
     familiarity: Familiarity | None = None
+    calibration: Calibration | None = None
+
+    @property
+    def probabilities(self) -> bool:
+        """Whether its scores are probabilities."""
+        return self.method.probabilities or self.calibration is not None
 
     def components(self) -> dict[str, Component]:
         """Everything that shapes the model, made anew with its options, by `KIND/NAME`."""
@@ -92,6 +99,7 @@ class Model:
             "has_thesaurus": self.has_thesaurus,
             "indicators": self.indicators and self.indicators.save(),
             "known_terms": self.familiarity and self.familiarity.terms,
+            "calibration": self.calibration and self.calibration.save(),
             "thesaurus": self.thesaurus.save(),
             "learned": self.method.save(),
         }
@@ -112,7 +120,7 @@ class Model:
         thesaurus = Thesaurus.load(state["thesaurus"])
         method = registry.create("method", state["method"], settings)
         method.load(state["learned"], thesaurus)
-        terms = state["known_terms"]
+        terms, calibration = state["known_terms"], state.get("calibration")
         return cls(
             method=method,
             thesaurus=thesaurus,
@@ -122,6 +130,7 @@ class Model:
             provenance=Provenance.load(state["provenance"]),
             indicators=state["indicators"] and Indicators.load(state["indicators"]),
             familiarity=None if terms is None else Familiarity(terms, settings),
+            calibration=Calibration.load(calibration) if calibration else None,
         )
 
     def copy(self, jobs: int) -> Self:

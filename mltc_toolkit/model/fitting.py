@@ -1,6 +1,6 @@
 """Makes a model from documents, and changes one."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from mltc_toolkit.core.component import key_of
@@ -16,7 +16,7 @@ from mltc_toolkit.model.familiarity import Familiarity
 from mltc_toolkit.model.fitted import Model
 from mltc_toolkit.model.inputs import check_kind, highest_number
 from mltc_toolkit.model.provenance import Event, Provenance, describe_thesaurus
-from mltc_toolkit.model.vocabulary_changes import carried_over
+from mltc_toolkit.model.vocabulary_changes import carried_over, with_moves
 from mltc_toolkit.registry import registry
 from mltc_toolkit.text.detection import resolve_auto
 
@@ -56,12 +56,14 @@ def update_model(
     removed: Sequence[str],
     given: Thesaurus | None,
     file: str | None,
+    moves: Mapping[str, str],
     settings: Settings,
 ) -> Model:
     """An update that fails or is interrupted leaves `model` as it was."""
     model = model.copy(settings.jobs)
     check_kind(corpus, model.method)
     thesaurus = model.thesaurus if given is None else carried_over(model.thesaurus, given)
+    thesaurus = with_moves(thesaurus, moves) if moves else thesaurus
     has_thesaurus = model.has_thesaurus or given is not None
     if has_thesaurus:
         corpus = list(LabelMatching.create(settings).respell(corpus, thesaurus))
@@ -70,6 +72,8 @@ def update_model(
     model.method.update(corpus, removed, thesaurus)
     new_names = None if thesaurus is model.thesaurus else thesaurus
     _note_unlabelled(corpus)
+    if model.calibration and model.calibration.outcomes:
+        log.warning("The update changes the scores. Run calibrate again before using --precision.")
     event = Event(
         action="update",
         documents=len(corpus),
@@ -83,6 +87,7 @@ def update_model(
         last_number=max(model.last_number, highest_number(corpus)),
         provenance=model.provenance.after(event),
         familiarity=model.familiarity and model.familiarity.extended(corpus, new_names),
+        calibration=model.calibration and model.calibration.outdated(),
     )
 
 

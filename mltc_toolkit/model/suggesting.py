@@ -1,8 +1,9 @@
 """The work on one batch of `predict`, wherever it runs."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise, repeat
 from numbers import Integral, Real
+from typing import Self
 
 import numpy as np
 
@@ -13,13 +14,18 @@ from mltc_toolkit.core.suggestion import Suggestion, Suggestions
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.errors import MltcError
 from mltc_toolkit.methods.base import Prediction
+from mltc_toolkit.model.calibration import Calibration
 from mltc_toolkit.model.familiarity import UNKNOWN_WORDS
 from mltc_toolkit.model.fitted import Model
 from mltc_toolkit.model.inputs import check_kind, without_gold
 from mltc_toolkit.postprocess.policy import Rules, label_positions
 
+#: The documents of one batch.
+BATCH = 256
 #: How deep a ranking goes when only a cutoff limits it.
-_DEPTH = 100
+DEPTH = 100
+
+Doubts = list[tuple[str, ...]]
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,8 @@ class Suggest:
     explain: bool
     rules: Rules = field(default_factory=Rules)
     label_language: str | None = None
+    #: In place of the decided set, the labels to which the method itself gives at least this.
+    lowest_score: float | None = None
 
     def __post_init__(self) -> None:
         top, cutoff = self.top, self.cutoff
@@ -37,10 +45,17 @@ class Suggest:
             raise MltcError(f"top must be a whole number, at least 1, not {top!r}.")
         if cutoff is not None and not (isinstance(cutoff, Real) and np.isfinite(cutoff)):
             raise MltcError(f"cutoff must be a number, not {cutoff!r}.")
-        if cutoff is not None and self.model.method.probabilities and not 0 <= cutoff <= 1:
+        if cutoff is not None and self.model.probabilities and not 0 <= cutoff <= 1:
             raise MltcError(f"cutoff must be a probability, from 0 to 1, not {cutoff:g}.")
         if self.label_language:
             _check_language(self.label_language, self.model)
+
+    def at_precision(self, precision: float, confidence: float) -> Self:
+        if self.top is not None or self.cutoff is not None:
+            raise MltcError("--precision goes with neither --top nor --cutoff. --max limits it.")
+        calibration, thesaurus = calibration_of(self.model), self.model.thesaurus
+        lowest = calibration.lowest_score(precision, confidence, self.rules, thesaurus)
+        return replace(self, lowest_score=lowest)
 
     def __call__(self, documents: Corpus) -> list[Suggestions]:
         shown, decided, doubts = self.runs(documents)
@@ -53,30 +68,68 @@ class Suggest:
                     label.explanation = explanation
         return results
 
-    def runs(self, documents: Corpus) -> tuple[Run, Run, list[tuple[str, ...]]]:
+    def runs(self, documents: Corpus) -> tuple[Run, Run, Doubts]:
         """The labels to show, the decided ones, and `Suggestions.doubts`."""
-        method, thesaurus, rules = self.model.method, self.model.thesaurus, self.rules
-        check_kind(documents, method)
+        model, thesaurus, rules = self.model, self.model.thesaurus, self.rules
         top = min(self.top or len(thesaurus), len(thesaurus))
-        prediction = method.predict(without_gold(documents), top if self.top else _DEPTH)
-        doubts: list[tuple[str, ...]] = [()] * len(documents)
-        if self.model.familiarity:
-            doubts = self.model.familiarity.doubts(documents, prediction.ranking, method)
-            prediction = _withheld(prediction, np.array([UNKNOWN_WORDS in own for own in doubts]))
-        decided = rules.trim(rules.restrict(prediction.decided, thesaurus), thesaurus)
+        if self.lowest_score is None:
+            prediction, doubts = predict(model, documents, top if self.top else DEPTH, rules)
+            ranking, decided = prediction.ranking, prediction.decided
+        else:
+            # A precision holds for the candidates that calibration saw, so no others are sought.
+            prediction, doubts = predict(model, documents, DEPTH)
+            ranking = rules.restrict(prediction.ranking, thesaurus)
+            decided = ranking.where(ranking.scores >= self.lowest_score)
+        decided = self._calibrated(rules.trim(decided, thesaurus))
         if self.top is None and self.cutoff is None:
             return decided, decided, doubts
-        shown = rules.restrict(prediction.ranking, thesaurus).top(top)
+        shown = self._calibrated(ranking.top(top))
         if self.cutoff is not None:
             shown = shown.where(shown.scores >= self.cutoff)
         return rules.trim(shown, thesaurus), decided, doubts
 
+    def _calibrated(self, run: Run) -> Run:
+        calibration = self.model.calibration
+        return replace(run, scores=calibration.probabilities(run.scores)) if calibration else run
 
-def _withheld(prediction: Prediction, is_withheld: np.ndarray) -> Prediction:
-    if not is_withheld.any():
-        return prediction
-    runs = prediction.ranking, prediction.decided
-    return Prediction(*(run.where(~is_withheld[run.rows]) for run in runs))
+
+def calibration_of(model: Model) -> Calibration:
+    if model.calibration is None:
+        raise MltcError(
+            "The model's precision is not known. Run calibrate first, on recent labelled "
+            "documents that it has not learned from."
+        )
+    return model.calibration
+
+
+def predict(
+    model: Model, documents: Corpus, depth: int, rules: Rules | None = None
+) -> tuple[Prediction, Doubts]:
+    """The method's own scores, for the labels that the rules allow and the texts that it knows."""
+    method = model.method
+    check_kind(documents, method)
+    documents = without_gold(documents)
+    if rules is None or rules.allowed is None:
+        prediction = method.predict(documents, depth)
+        whole, ranking, decided = prediction.ranking, prediction.ranking, prediction.decided
+    else:
+        whole = method.rank_among(documents, depth, rules.allowed)
+        ranking = rules.restrict(whole, model.thesaurus)
+        decided = _decided_among(ranking, model, documents, rules)
+    if model.familiarity is None:
+        return Prediction(ranking, decided), [()] * len(documents)
+    doubts = model.familiarity.doubts(documents, whole, method)
+    is_known = np.array([UNKNOWN_WORDS not in own for own in doubts])
+    if not is_known.all():
+        ranking, decided = (run.where(is_known[run.rows]) for run in (ranking, decided))
+    return Prediction(ranking, decided), doubts
+
+
+def _decided_among(ranking: Run, model: Model, documents: Corpus, rules: Rules) -> Run:
+    """A method that cannot decide on a part of its ranking keeps the allowed part of its set."""
+    if (decided := model.method.decide(ranking)) is not None:
+        return decided
+    return rules.restrict(model.method.predict(documents, 1).decided, model.thesaurus)
 
 
 def _check_language(language: str, model: Model) -> None:

@@ -13,8 +13,6 @@ from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.thesaurus import Concept, Thesaurus, fold_name
 from mltc_toolkit.errors import MltcError
 
-_PROPOSALS_SHOWN = 10
-
 
 @dataclass(frozen=True)
 class Change:
@@ -80,6 +78,8 @@ def with_moves(thesaurus: Thesaurus, moves: Mapping[str, str]) -> Thesaurus:
         cannot = f"'{old}' cannot move to '{new}'"
         if label is None:
             raise MltcError(f"{cannot}: the model has no such concept.")
+        if [successor] == _row(thesaurus.successors, label):
+            continue
         if successor is None or thesaurus.deprecated[successor]:
             raise MltcError(f"{cannot}, which is not a current concept of the thesaurus.")
         if not thesaurus.deprecated[label]:
@@ -141,9 +141,9 @@ def report(changes: Sequence[Change]) -> None:
         lines = (f"\n  {own.old} ({own.name}) -> {own.new} ({own.new_name})" for own in proposed)
         log.warning(
             "Proposed moves, where a removed and an added concept share a name: %d. "
-            "--changes FILE lists them, and --moves FILE makes them.%s",
+            "To make them, give update --moves a file of such pairs, or that of --changes.%s",
             len(proposed),
-            "".join(list(lines)[:_PROPOSALS_SHOWN]),
+            "".join(lines),
         )
 
 

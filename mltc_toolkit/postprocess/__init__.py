@@ -8,6 +8,7 @@ def register_thresholds(register: Register) -> None:
     from mltc_toolkit.postprocess.dynamic import DynamicThreshold
     from mltc_toolkit.postprocess.expected_f1 import ExpectedF1
     from mltc_toolkit.postprocess.fixed import Cutoff, Top
+    from mltc_toolkit.postprocess.precision import Precision
 
-    for threshold in (Top, Cutoff, DynamicThreshold, ExpectedF1):
+    for threshold in (Top, Cutoff, DynamicThreshold, ExpectedF1, Precision):
         register(threshold)

@@ -17,6 +17,7 @@ from mltc_toolkit.algebra.groups import offsets_of
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.run import Run
+from mltc_toolkit.errors import MltcError
 from mltc_toolkit.evaluation.judged import Judged
 from mltc_toolkit.postprocess.base import Threshold
 
@@ -51,9 +52,10 @@ class Outcomes:
 
     def safe_cutoff(self, precision: float, confidence: float) -> SafeCutoff | None:
         """None if no cutoff can be shown to reach the precision."""
+        _check(precision, confidence)
         # Twice the number of labels that it would take if all were right.
         fewest = 2 * math.log(1 - confidence) / math.log(precision)
-        searches = list(self._searches(min(fewest, len(self.correct))))
+        searches = list(self._searches(min(max(fewest, 1), len(self.correct))))
         found, risk = None, 0.0
         for cutoffs in searches:
             risk += (1 - confidence) / len(searches)
@@ -111,6 +113,15 @@ class Outcomes:
         return passed.sizes, np.bincount(passed.rows, passed.scores, len(run))
 
 
+def _check(precision: float, confidence: float) -> None:
+    if not 0 < precision < 1:
+        raise MltcError(
+            f"The precision must be above 0 and below 1, such as 0.9, not {precision:g}."
+        )
+    if not 0.5 <= confidence < 1:
+        raise MltcError(f"The confidence must be at least 0.5 and below 1, not {confidence:g}.")
+
+
 def lowest_precision(labels: np.ndarray, correct: np.ndarray, risk: float) -> float:
     """A lower confidence bound, from each document's number of labels and of correct ones.
 
@@ -143,8 +154,7 @@ class Precision(Threshold):
     confidence: float = USUAL_CONFIDENCE
 
     def __post_init__(self) -> None:
-        self.check("value", 0 < self.value < 1, "above 0 and below 1")
-        self.check("confidence", 0.5 <= self.confidence < 1, "from 0.5 to below 1")
+        _check(self.value, self.confidence)
         #: What the chosen labels go through afterwards. The precision is that of what remains.
         self.trim: Callable[[Run], Run] | None = None
 

@@ -49,18 +49,15 @@ class MarcSource(MarcOptions, Source):
     def entries(self, file: InputFile) -> Iterator[tuple["Entry", Document | None]]:
         """Every record, with its document unless it is damaged, deleted or not bibliographic."""
         self._vocabularies: Counter[str] = Counter()
-        passed_over = 0
         for entry in (marc_form(file) or ISO_2709).codec.read(file):
             document = None
             if entry.record is None:
                 self.problems.add("damaged records", f"{entry.place}: {entry.damage}")
             elif entry.record.leader[5] == "d" or entry.record.leader[6] in _NOT_BIBLIOGRAPHIC:
-                passed_over += 1
+                self.problems.note("deleted, holdings or authority records", entry.place)
             else:
                 document = self._document(entry, entry.record.fields)
             yield entry, document
-        if passed_over:
-            log.info("%s: %d records are deleted or not bibliographic.", file.name, passed_over)
 
     def _document(self, entry: "Entry", fields: list["Field"]) -> Document:
         by_tag: dict[str, list[Field]] = {}
