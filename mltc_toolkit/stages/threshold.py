@@ -6,7 +6,7 @@ from typing import Unpack
 
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.run import Run
-from mltc_toolkit.core.thesaurus import Concept, Thesaurus
+from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.errors import MltcError
 from mltc_toolkit.files.protection import protecting_inputs
 from mltc_toolkit.formats import Location
@@ -69,6 +69,8 @@ def threshold(
         {'d1': {'buses': 0.9}}
     """
     with_dev = has_dev(dev_run, dev_gold)
+    if thesaurus is None and (exclude or only or most_specific):
+        raise MltcError("--exclude, --only and --most-specific need --thesaurus.")
     policy = Policy(exclude=exclude, only=only, most_specific=most_specific, max=max)
     flags = {
         "cutoff": ("cutoff", "value", cutoff),
@@ -93,7 +95,7 @@ def threshold(
 
     reader = RunReader([run, dev_run, dev_gold], thesaurus, settings)
     ranked = reader.run(run)
-    concepts = reader.thesaurus or Thesaurus.from_concepts(Concept(id=i) for i in ranked.label_ids)
+    concepts = reader.thesaurus or Thesaurus.from_concepts([])
     rules = policy.rules(concepts)
     if chooser.learns and dev_run is not None and dev_gold is not None:
         dev_ranked, dev_labels = reader.dev(dev_run, dev_gold)
