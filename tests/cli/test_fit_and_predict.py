@@ -31,7 +31,7 @@ def predict(cli, fitted, examples):
 def test_a_pipe_gets_json_lines(predict):
     first = json.loads(predict("--explain").out.splitlines()[0])
     assert list(first) == ["id", "labels"]
-    assert list(first["labels"][0]) == ["id", "name", "score", "explanation"]
+    assert list(first["labels"][0]) == ["id", "name", "score", "notation", "explanation"]
     assert list(first["labels"][0]["explanation"]) == ["features", "words", "documents"]
 
 
@@ -150,7 +150,7 @@ def test_an_impossible_destination_is_refused_before_any_work(cli, output, messa
 
 def test_flags_that_would_mislead_are_named(predict):
     assert "fitted for 'en'" in predict("--language", "fi").err
-    assert "writes no .xlsx" in predict("-o", "labels.xlsx", status=2).err
+    assert "writes no .xls " in predict("-o", "labels.xls", status=2).err
 
 
 def test_a_converted_files_row_numbers_replace_no_other_documents(cli, examples):
