@@ -16,7 +16,7 @@ from mltc_toolkit.errors import MltcError
 
 #: Each command is the function of its name in the module of its name.
 COMMANDS = {
-    "Label documents": ["fit", "predict", "update", "serve"],
+    "Label documents": ["fit", "predict", "calibrate", "update", "serve"],
     "Stage by stage": [
         "split",
         "extract",

@@ -19,6 +19,19 @@ SAMPLES = {
         "a.ttl": "@prefix skos: <http://www.w3.org/2004/02/skos/core#> .\n"
         '<http://example.org/a> a skos:Concept ; skos:prefLabel "Cod"@en .\n'
     },
+    "marc": {
+        "a.mrc": "00062nam a2200049 a 4500001000200000245001000002\x1ea\x1e00\x1faCod 1\x1e\x1d",
+        "b.xml": '<record><leader>00000nam a2200000 a 4500</leader>\n<datafield tag="245" '
+        'ind1="0" ind2="0"><subfield code="a">Cod</subfield></datafield></record>\n',
+        "c.json": '{"leader": "00000nam a2200000 a 4500",\n"fields": [{"001": "a"}]}\n',
+    },
+    "pdf": {
+        "a.pdf": "%PDF-1.4 1 0 obj <</Type /Catalog /Pages <</Kids []>>>> endobj "
+        "trailer <</Root 1 0 R>> startxref 0 %%EOF"
+    },
+    "dublin-core": {
+        "a.xml": '<dc xmlns="http://purl.org/dc/elements/1.1/">\n<title>Cod</title></dc>\n'
+    },
     "tei": {
         "a.xml": '<TEI.2 n="31999R0001"><teiHeader><classCode>1118</classCode></teiHeader>\n'
         "<text><body><p>Cod quotas</p></body></text></TEI.2>\n"
