@@ -12,7 +12,7 @@ from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.files.output import open_output
 from mltc_toolkit.files.protection import protecting_inputs
 from mltc_toolkit.formats import Location
-from mltc_toolkit.formats.runs.label_pairs import pair_delimiter, read_label_pairs
+from mltc_toolkit.formats.runs.label_pairs import PairTable
 from mltc_toolkit.formats.runs.trec import run_lines
 from mltc_toolkit.model.inputs import Concepts
 from mltc_toolkit.postprocess.propagation import Form, Propagation, own_cooccurrence
@@ -124,9 +124,9 @@ def _pair_counts(given: Any, run: Run, reader: RunReader) -> PairCounts | None:
         return given if all(isinstance(key, tuple) for key in given) else None
     if is_path(given):
         file = InputFile(given, reader.settings)
-        if delimiter := pair_delimiter(file, run.label_ids):
+        if table := PairTable.recognised(file, run.label_ids):
             log.info("Reading %s as pairs of labels with their counts.", file.name)
-            return read_label_pairs(file, delimiter)
+            return table.read()
     return None
 
 

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 import mltc_toolkit as mt
+from mltc_toolkit.files.opening import InputFile
+from mltc_toolkit.formats.runs.label_pairs import PairTable
 
 SETS = {"p1": "AB", "p2": "AB", "p3": "AC", "p4": "ABC", "p5": "A"}
 PAIRS = Counter(pair for own in SETS.values() for pair in combinations_with_replacement(own, 2))
@@ -24,6 +26,8 @@ def test_pair_counts_stand_for_their_documents(form):
         "A\tB\t3\nA\tC\t2\nB\tC\t1\n",
         "A B 3\nB A 3\nC  A  2\n\n# a comment\nB C 1",
         '\ufefffirst;second;Count\r\n"A";B;3\r\nA;C;2.0\r\nB;C;1\r\n',
+        "Pairs\n\n,n,a,b\n0,3,A,B\n1,2,A,C\n2,1,B,C\n",
+        "one\tother\tdocuments\nA\tB\t3\nA\tC\t2\nB\tC\t1\n",
         "label1,label2,count\nu:e/A,u:e/B,3\nA,C,2\nB,C,1\nA,unknown,9\n",
     ],
 )
@@ -50,6 +54,18 @@ def test_bad_pairs(cli, text, flags, message):
     Path("pairs").write_text(text)
     mt.write_run(RUN, "run")
     assert message in cli("propagate", "run", "--cooccurrence", "pairs", *flags, status=2).err
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "text,labels,weight\n" + "".join(f"Act,{'|'.join(own)},1\n" for own in SETS.values()),
+        "".join(f"{d}\t{label}\t1\n" for d in SETS for label in SETS[d]),
+    ],
+)
+def test_documents_and_qrels_of_three_columns_are_no_pairs(text, tmp_path):
+    (tmp_path / "gold").write_text(text)
+    assert PairTable.recognised(InputFile(tmp_path / "gold"), "ABC") is None
 
 
 def test_a_runs_own_documents_are_counted_in_a_warning(cli):

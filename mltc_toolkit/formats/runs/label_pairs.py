@@ -2,58 +2,85 @@
 
 import math
 from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Self
 
+from mltc_toolkit.core.thesaurus import last_segment
 from mltc_toolkit.files import tables
 from mltc_toolkit.files.opening import InputFile
+from mltc_toolkit.files.unicode import clean_name
 from mltc_toolkit.formats.escaping import unescape_id
 from mltc_toolkit.formats.runs.trec import number_in
 
 _COUNT_HEADINGS = {"count", "counts", "frequency", "n", "weight"}
-_SAMPLE_ROWS = 10_000
+#: These belong to documents or to qrels, which may have three columns too.
+_OTHER_HEADINGS = {"id", "text", "title", "labels", "query-id", "score", "relevance", "grade"}
+_SAMPLE_ROWS, _TITLE_ROWS = 10_000, 5
 
 
-def pair_delimiter(file: InputFile, labels: Collection[str]) -> str | None:
-    """What separates the cells, if the file holds pairs of labels, such as these.
+@dataclass(frozen=True)
+class PairTable:
+    file: InputFile
+    delimiter: str
+    #: The rows before the first pair, and the columns of the two labels and of the count.
+    skipped: int = 0
+    columns: tuple[int, ...] = (0, 1, 2)
 
-    Qrels may have three columns too. So it takes a header that ends in a name for counts, or no
-    header and a first column that mostly holds labels.
-    """
-    if file.options.format or not file.path.is_file():
+    @classmethod
+    def recognised(cls, file: InputFile, labels: Collection[str]) -> Self | None:
+        """By a header that names a count, or by a first column that mostly holds labels."""
+        if file.options.format or not file.path.is_file():
+            return None
+        for delimiter in file.options.delimiter or f"{tables.DELIMITERS} ":
+            rows = [_cells(r, delimiter) for r in tables.sample_rows(file, delimiter, _SAMPLE_ROWS)]
+            headings = [cell.lower() for cell in rows[0]] if rows else []
+            if len(headings) > 1 and _OTHER_HEADINGS.intersection(headings):
+                return None
+            for number, row in enumerate(rows[:_TITLE_ROWS]):
+                if columns := _named_columns(row):
+                    return cls(file, delimiter, number + 1, columns)
+            if _starts_with_labels(rows, labels):
+                has_header = len(headings) == 3 and not any(map(str.isdigit, headings[2]))
+                return cls(file, delimiter, int(has_header))
         return None
-    for delimiter in file.options.delimiter or f"{tables.DELIMITERS} ":
-        rows = [_cells(row) for row in tables.sample_rows(file, delimiter, _SAMPLE_ROWS)]
-        rows = [row for row in rows if len(row) == 3]
-        if any(map(_is_header, rows[:1])):
-            return delimiter
-        if rows and math.isfinite(number_in(rows[0][2])):
-            known = {*labels, *(row[1] for row in rows)}
-            if 2 * sum(row[0] in known for row in rows) >= len(rows):
-                return delimiter
-    return None
+
+    def read(self) -> dict[tuple[str, str], float]:
+        """Each pair's count, under its two ids in ascending order. A pair may stand both ways."""
+        counts: dict[tuple[str, str], float] = {}
+        remedy = "Write two labels and the number of documents that have both"
+        for number, (line, row) in enumerate(tables.delimited_rows(self.file, self.delimiter)):
+            cells = _cells(row, self.delimiter)
+            if number < self.skipped or row[0].startswith("#"):
+                continue
+            values = [cells[at] for at in self.columns if at < len(cells) and cells[at]]
+            if len(values) != 3 or (not self.skipped and len(cells) > 3):
+                raise self.file.error(line, f"has {sum(map(bool, cells))} values", remedy)
+            first, second, count = min(values[:2]), max(values[:2]), number_in(values[2])
+            if not (count >= 0 and count.is_integer()):
+                cause = f"the count '{values[2]}' is not a whole number from 0"
+                raise self.file.error(line, cause, remedy)
+            if (earlier := counts.setdefault((first, second), count)) != count:
+                cause = f"'{first}' and '{second}' already have the count {earlier:g}"
+                raise self.file.error(line, cause, "A pair has one count, in either order")
+        return counts
 
 
-def read_label_pairs(file: InputFile, delimiter: str) -> dict[tuple[str, str], float]:
-    """Each pair's count, under its two ids in ascending order. A pair may stand both ways."""
-    counts: dict[tuple[str, str], float] = {}
-    remedy = "Write two labels and the number of documents that have both"
-    for line, row in tables.delimited_rows(file, delimiter):
-        cells = _cells(row)
-        if cells[0].startswith("#") or (not counts and _is_header(cells)):
-            continue
-        if len(cells) != 3:
-            raise file.error(line, f"has {len(cells)} values, not 3", remedy)
-        first, second, count = min(cells[:2]), max(cells[:2]), number_in(cells[2])
-        if not (count >= 0 and count.is_integer()):
-            raise file.error(line, f"the count '{cells[2]}' is not a whole number from 0", remedy)
-        if (earlier := counts.setdefault((first, second), count)) != count:
-            cause = f"'{first}' and '{second}' already have the count {earlier:g}"
-            raise file.error(line, cause, "A pair has one count, in either order")
-    return counts
+def _cells(row: list[str], delimiter: str) -> list[str]:
+    cells = [clean_name(unescape_id(cell.strip())) for cell in row if cell or delimiter != " "]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
 
 
-def _cells(row: list[str]) -> list[str]:
-    return [unescape_id(cell.strip()) for cell in row if cell.strip()]
+def _named_columns(header: list[str]) -> tuple[int, ...] | None:
+    """The first two named columns are the labels. An index or remarks may stand beside them."""
+    counts = [at for at, name in enumerate(header) if name.lower() in _COUNT_HEADINGS]
+    others = [at for at, name in enumerate(header) if name and at not in counts]
+    return (*others[:2], counts[0]) if len(counts) == 1 and len(others) in (2, 3) else None
 
 
-def _is_header(cells: list[str]) -> bool:
-    return cells[-1].lower() in _COUNT_HEADINGS
+def _starts_with_labels(rows: list[list[str]], labels: Collection[str]) -> bool:
+    pairs = [row for row in rows if len(row) == 3 and math.isfinite(number_in(row[2]))]
+    known = set(map(last_segment, (*labels, *(row[1] for row in pairs))))
+    labelled = sum(last_segment(row[0]) in known for row in pairs)
+    return bool(pairs) and 2 * len(pairs) >= len(rows) and 2 * labelled >= len(pairs)

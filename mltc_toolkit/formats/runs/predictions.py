@@ -16,6 +16,8 @@ from mltc_toolkit.formats.runs import trec
 
 _ANNIF_LINE = re.compile(r"<([^\t]+)>\t(?:.*\t)?([^\t]+)")
 _ANNIF_HEADING = "Suggestions for "
+#: The header is among this many first rows.
+_TITLE_ROWS = 6
 _COLUMNS = ("document", "label", "score")
 #: The apostrophe that keeps a spreadsheet from taking a cell for a formula.
 _FORMULA_GUARD = re.compile(r"^'(?=\s*[-=+@])")
@@ -42,12 +44,12 @@ def read_run(file: InputFile) -> Run:
                 raise file.error(None, "holds no .annif files", "`annif index` writes them")
             return _collect(file, (entry for member in own for entry in _from_annif(member)))
     first_line = file.head.lstrip().partition("\n")[0]
-    if re.match(r'(\[\s*)?\{\s*"', file.head.lstrip()):
+    if re.match(r'\s*(\[\s*)?\{\s*"', file.head):
         return _collect(file, _from_json(file))
     if file.suffix == ".annif" or first_line.startswith(_ANNIF_HEADING):
         return _collect(file, _from_annif(file))
     for delimiter in tables.DELIMITERS:
-        if any(map(_is_header, tables.sample_rows(file, delimiter, 2))):
+        if any(map(_is_header, tables.sample_rows(file, delimiter, _TITLE_ROWS))):
             return _collect(file, _from_rows(file, tables.delimited_rows(file, delimiter)))
     return trec.read_run(file)
 
