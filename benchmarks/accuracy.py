@@ -24,7 +24,7 @@ from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.formats.documents.writing import write_documents
 from mltc_toolkit.formats.runs.trec import read_run
 from mltc_toolkit.methods.stack import Stack
-from mltc_toolkit.text.profiles import Profiles
+from mltc_toolkit.training.profiles import Profiles
 
 PEER = (sys.executable, Path(__file__).with_name("omikuji_peer.py"))
 RANKED = ["RP@5", "nDCG@5"]

@@ -15,16 +15,17 @@ from scipy import sparse
 
 from mltc_toolkit.core.labels import match_labels
 from mltc_toolkit.core.settings import Settings
-from mltc_toolkit.features.batch import Batch
-from mltc_toolkit.features.catalogue import SETS
-from mltc_toolkit.features.retrieval import Retrieval
+from mltc_toolkit.extraction.sets import FEATURE_SETS
 from mltc_toolkit.formats import read_documents, read_thesaurus
 from mltc_toolkit.parallel import map_threads
 from mltc_toolkit.registry import registry
+from mltc_toolkit.resources.lexical import Retrieval
 from mltc_toolkit.scorers.base import Scorer
 from mltc_toolkit.scorers.lucene import LuceneIndex
 from mltc_toolkit.scorers.native import NativeIndex
-from mltc_toolkit.text.profiles import Profiles
+from mltc_toolkit.training.batch import Batch
+from mltc_toolkit.training.profiles import Profiles
+from mltc_toolkit.training.set import TrainingSet
 
 SETTINGS = Settings()
 BATCH = 50
@@ -46,11 +47,11 @@ def compare_engines(data: Path, documents: int) -> None:
     acts = data / "eurlex57k" / "2002-2006"
     given = read_thesaurus(acts.parent / "eurovoc.ttl")
     labelled = list(read_documents(acts / "profiles.jsonl.gz"))
-    profiles = Profiles(*match_labels(labelled, given, SETTINGS), SETTINGS)
+    profiles = Profiles(TrainingSet.of(*match_labels(labelled, given, SETTINGS), SETTINGS))
     batch = Batch(list(islice(read_documents(acts / "test.jsonl.gz"), documents)), profiles, {})
     indexes: dict[str, tuple[NativeIndex, LuceneIndex]] = {}
     results: dict[str, list[tuple[float, float, float]]] = {}
-    for feature in SETS["paper"][:24]:
+    for feature in FEATURE_SETS["paper"][:24]:
         name, document_side, label_side = feature.split(":")
         vocabulary, counts = Retrieval().counts(profiles, label_side)
         if label_side not in indexes:

@@ -54,6 +54,14 @@ class Hooks:
         """Retrieval models, each crossed with every pair of representations."""
 
     @hookspec
+    def register_resources(self, register: Register) -> None:
+        """Indexes and models that retrievers and features share."""
+
+    @hookspec
+    def register_retrievers(self, register: Register) -> None:
+        """Ways to find a document's candidate labels."""
+
+    @hookspec
     def register_features(self, register: Register) -> None:
         """Evidence about (document, label) pairs."""
 

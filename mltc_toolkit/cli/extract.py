@@ -13,7 +13,7 @@ from mltc_toolkit.cli.common import (
     count_or_all,
     optional_thesaurus,
 )
-from mltc_toolkit.core.corpus import Corpus, Document, oldest_first, split_profiles
+from mltc_toolkit.core.corpus import Document
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.errors import MltcError
@@ -37,6 +37,20 @@ def extract(
     features: Annotated[
         str, typer.Option(metavar="NAME,...", help="Features, or the sets paper, lean and strong.")
     ] = "paper",
+    retrievers: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME,...",
+            help="What finds the candidates: retrievers, or the set strong.",
+            show_default="strong with a feature that uses neighbours, else lexical-mix",
+        ),
+    ] = None,
+    folds: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", min=2, help="Describe all of DOCS, each of N folds by the other folds."
+        ),
+    ] = None,
     candidates: Annotated[
         str, typer.Option(metavar="N|all", help="Labels to describe for each document.")
     ] = "100",
@@ -60,12 +74,16 @@ def extract(
     common: Common,
 ) -> None:
     """Write a LETOR row of features for each document and candidate label."""
-    from mltc_toolkit.core.labels import match_labels
-    from mltc_toolkit.features.export import export
-    from mltc_toolkit.features.extractor import EXTRACTION, Extractor
+    from mltc_toolkit.core.labels import LabelMatching, match_labels
+    from mltc_toolkit.extraction.cross_fitting import cross_fit, splitter_for
+    from mltc_toolkit.extraction.export import export, not_in
+    from mltc_toolkit.extraction.extractor import EXTRACTION, Extractor
     from mltc_toolkit.formats import read_documents
-    from mltc_toolkit.text.profiles import Profiles
+    from mltc_toolkit.training.set import TrainingSet
+    from mltc_toolkit.training.splitting import PROFILES_SHARE, by_date
 
+    if folds and profiles:
+        raise MltcError("With --folds, DOCS are their own profiles. Leave out --profiles.")
     if engine:
         common = common.with_option("retrieval.engine", engine)
     if output:
@@ -77,25 +95,37 @@ def extract(
         features.split(","),
         settings,
         candidates=count_or_all("--candidates", candidates),
-        scaling=normalize,
+        retrievers=None if retrievers is None else retrievers.split(","),
+        normalization=normalize,
         extra=[_run_feature(argument, settings) for argument in run_feature or []],
     )
     given = optional_thesaurus(thesaurus, settings)
     corpus, concepts = match_labels(
         list(read_documents(profiles or documents, settings, given)), given, settings
     )
-    described: Corpus = corpus
-    wanted: Iterable[Document]
-    if profiles:
+    training = TrainingSet.of(corpus, concepts, settings)
+    if folds:
+        split = splitter_for(extractor, training).folds(folds, settings.seed)
+        parts = (
+            [corpus[row] for row in own.hidden] for own in cross_fit(extractor, training, split)
+        )
+        export(extractor, parts, output, dialect, len(corpus))
+        if output and output.is_file():
+            _write_qrels(corpus, Path(f"{output}.qrels"))
+    elif profiles:
+        extractor.fit(training)
         wanted = read_documents(documents, settings, given)
+        if thesaurus:
+            wanted = LabelMatching.create(settings).respell(wanted, concepts)
+        export(extractor, [not_in(corpus, wanted)], output, dialect)
     else:
-        described, wanted = split_profiles(oldest_first(corpus))
-        log.info("The oldest %d documents are the profiles.", len(described))
-    extractor.fit(Profiles(described, concepts, settings))
-    export(extractor, wanted, output, dialect, check_labels=bool(profiles and thesaurus))
-    if not profiles and output and output.is_file():
-        _write_qrels(wanted, Path(f"{output}.qrels"))
-        _write_qrels(described, Path(f"{output}.profiles.qrels"))
+        older, newer = splitter_for(extractor, training).cut(by_date(corpus), PROFILES_SHARE)
+        log.info("The oldest %d documents are the profiles.", len(older))
+        extractor.fit(training.hiding(newer))
+        export(extractor, [[corpus[row] for row in newer]], output, dialect, len(newer))
+        if output and output.is_file():
+            _write_qrels((corpus[row] for row in newer), Path(f"{output}.qrels"))
+            _write_qrels((corpus[row] for row in older), Path(f"{output}.profiles.qrels"))
 
 
 def _run_feature(argument: str, settings: Settings) -> "Feature":

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from mltc_toolkit.cli.common import Common, Documents, ThesaurusFile
+from mltc_toolkit.cli.common import Common, Documents, Scheduler, ThesaurusFile
 from mltc_toolkit.cli.terminal import print_table
 from mltc_toolkit.core.progress import log
 
@@ -17,6 +17,7 @@ def fit(
     method: Annotated[
         str, typer.Option(metavar="NAME", help="The `plugins` command lists them.")
     ] = "stack",
+    scheduler: Scheduler = None,
     *,
     common: Common,
 ) -> None:
@@ -25,7 +26,7 @@ def fit(
     from mltc_toolkit.model.folder import check_destination
 
     check_destination(output)
-    classifier = Classifier(method, thesaurus=thesaurus, **common.shared())
+    classifier = Classifier(method, thesaurus=thesaurus, scheduler=scheduler, **common.shared())
     classifier.fit(documents).save(output)
     if scores := classifier.scores_:
         print_table(list(scores), [list(scores.values())], title="On held-out training documents")

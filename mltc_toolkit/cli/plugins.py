@@ -8,9 +8,9 @@ from mltc_toolkit.registry import KINDS, registry
 
 def plugins(*, common: Common) -> None:
     """List every component with its options, and how to get those that are not available."""
-    from mltc_toolkit.features.retrieval import Retrieval
     from mltc_toolkit.formats import READING
     from mltc_toolkit.java.installation import lucene_missing
+    from mltc_toolkit.resources.lexical import Retrieval
     from mltc_toolkit.text.tokenizer import Analysis
 
     for kind in KINDS:

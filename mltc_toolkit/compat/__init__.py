@@ -2,4 +2,6 @@
 
 #: Components that only old models use, as `"KIND/NAME": "MODULE:CLASS"`. The registry finds them
 #: by name, and lists them nowhere.
-RETIRED: dict[str, str] = {}
+RETIRED: dict[str, str] = {
+    "retriever/summed-proposals": "mltc_toolkit.compat.proposals:SummedProposals",
+}

@@ -6,6 +6,7 @@ from tokenize import TokenError
 
 import numpy as np
 
+from mltc_toolkit.compat import ranking
 from mltc_toolkit.compat.words import analysis_options
 from mltc_toolkit.core.component import SHARED, State
 from mltc_toolkit.core.thesaurus import Membership
@@ -28,6 +29,8 @@ def upgraded(old: State) -> State:
         "thesaurus": _thesaurus(old["thesaurus"]),
         "learned": old["learned"],
     }
+    if state["method"] in ranking.METHODS:
+        ranking.upgrade(state)
     return state
 
 

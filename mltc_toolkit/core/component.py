@@ -15,6 +15,8 @@ KINDS = {
     "analyzer": "mltc_toolkit.text.analyzers:Analyzer",
     "representation": "mltc_toolkit.text.representations:Representation",
     "scorer": "mltc_toolkit.scorers.base:Scorer",
+    "resource": "mltc_toolkit.resources.base:Resource",
+    "retriever": "mltc_toolkit.retrievers.base:Retriever",
     "feature": "mltc_toolkit.features.base:Feature",
     "ranker": "mltc_toolkit.rankers.base:Ranker",
     "threshold": "mltc_toolkit.postprocess.base:Threshold",

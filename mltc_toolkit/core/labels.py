@@ -40,7 +40,7 @@ class LabelMatching(Component):
             return label, _UNKNOWN
         if not thesaurus.deprecated[position]:
             return thesaurus.ids[position], None
-        if self.successors and (heir := _sole_heir(thesaurus, position)) is not None:
+        if self.successors and (heir := thesaurus.heir(position)) is not None:
             return thesaurus.ids[heir], None
         return thesaurus.ids[position], _DEPRECATED
 
@@ -64,18 +64,6 @@ class LabelMatching(Component):
             same = (labels, rejected) == (document.labels, document.rejected)
             yield document if same else replace(document, labels=labels, rejected=rejected)
         problems.report()
-
-
-def _sole_heir(thesaurus: Thesaurus, label: int) -> int | None:
-    """A successor may be deprecated in its turn."""
-    passed = set()
-    while thesaurus.deprecated[label]:
-        successors = thesaurus.successors[[label]].indices
-        if len(successors) != 1 or label in passed:
-            return None
-        passed.add(label)
-        label = int(successors[0])
-    return label
 
 
 def match_labels(

@@ -186,6 +186,17 @@ class Thesaurus:
         names = self.names[label], *self.synonyms(label), *filter(None, others)
         return tuple(dict.fromkeys(names))
 
+    def heir(self, label: int) -> int | None:
+        """The one current concept that replaces a deprecated one, through any chain of them."""
+        passed = set()
+        while self.deprecated[label]:
+            successors = _row(self.successors, label)
+            if len(successors) != 1 or label in passed:
+                return None
+            passed.add(label)
+            (label,) = successors
+        return label
+
     def synonyms(self, label: int) -> tuple[str, ...]:
         lines = self.synonym_lines[label]
         return tuple(lines.split("\n")) if lines else ()

@@ -1,15 +1,23 @@
-"""Evidence about (document, label) pairs, and its extraction."""
+"""Evidence about (document, label) pairs."""
 
 from mltc_toolkit.registry import Register, hookimpl
 
 
 @hookimpl
 def register_features(register: Register) -> None:
-    from mltc_toolkit.features import linear, names, neighbours, priors, recency, retrieval, support
+    from mltc_toolkit.features import lexical, linear, names, neighbours, priors, recency, support
 
     for feature in (
-        *(priors.Popularity, priors.Parents, priors.Children, priors.Depth, retrieval.LexicalMix),
-        *(neighbours.TextNeighbours, neighbours.TitleNeighbours, linear.Linear, names.Names),
-        *(support.Support, recency.Recency),
+        priors.Popularity,
+        priors.Parents,
+        priors.Children,
+        priors.Depth,
+        lexical.LexicalScore,
+        neighbours.TextVotes,
+        neighbours.TitleVotes,
+        linear.Margin,
+        names.Names,
+        support.LabelSupport,
+        recency.Recency,
     ):
         register(feature)

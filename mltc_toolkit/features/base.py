@@ -7,13 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from mltc_toolkit.core.component import Component, State
 from mltc_toolkit.core.explanation import Explanation
-from mltc_toolkit.features.batch import Batch
-from mltc_toolkit.text.profiles import Profiles
+from mltc_toolkit.resources.base import Learner
+from mltc_toolkit.training.batch import Batch
 
 
-class Feature(Component):
+class Feature(Learner):
     """Evidence about (document, label) pairs. Only `score` is required."""
 
     #: The names of its columns, if it has several. They appear as `name:column`.
@@ -31,17 +30,10 @@ class Feature(Component):
         """
         raise NotImplementedError
 
-    def fit(self, profiles: Profiles) -> None:
-        """Learn from labelled documents. These are never the documents that are scored."""
-
-    def update(self, profiles: Profiles) -> None:
-        """Follow a change of the documents or the thesaurus. By default, fit again."""
-        self.fit(profiles)
-
     def propose(self, batch: Batch) -> sparse.csr_array | np.ndarray | None:
         """Documents by labels: how much each label deserves to be a candidate, from 0 to about 1.
 
-        The features' proposals are added up, and the highest become the batch's pairs.
+        The features' proposals are added up, and count as one more retriever.
         """
         return None
 
@@ -49,17 +41,10 @@ class Feature(Component):
         """The words and documents that speak for a label, in a batch of one document."""
         return Explanation()
 
-    def save(self) -> State:
-        return {}
-
-    def load(self, state: State, profiles: Profiles) -> None:
-        """Restore what `save` returned. By default, fit again."""
-        self.fit(profiles)
-
-    def requires(self) -> list[str]:
-        """Other components that it uses, each as "kind/name"."""
-        return []
-
     @property
     def column_names(self) -> list[str]:
         return [f"{self.name}:{column}" for column in self.columns] or [self.name]
+
+    def by_column(self, values: Mapping[str, ArrayLike]) -> np.ndarray:
+        """What `score` returns, from each column's values by its name."""
+        return np.array([values[column] for column in self.columns], np.float32).T

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mltc_toolkit.features.base import Feature
-from mltc_toolkit.features.batch import Batch
+from mltc_toolkit.training.batch import Batch
 
 
 class Popularity(Feature):

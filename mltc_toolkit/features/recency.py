@@ -4,8 +4,8 @@ import numpy as np
 
 from mltc_toolkit.algebra.groups import group_of
 from mltc_toolkit.features.base import Feature
-from mltc_toolkit.features.batch import Batch
-from mltc_toolkit.text.profiles import Profiles
+from mltc_toolkit.training.batch import Batch
+from mltc_toolkit.training.profiles import Profiles
 
 
 class Recency(Feature):

@@ -7,8 +7,8 @@ from mltc_toolkit.algebra.matrices import csr
 from mltc_toolkit.core.run import Run, positions, trec_id
 from mltc_toolkit.errors import MltcError
 from mltc_toolkit.features.base import Feature
-from mltc_toolkit.features.batch import Batch
-from mltc_toolkit.text.profiles import Profiles
+from mltc_toolkit.training.batch import Batch
+from mltc_toolkit.training.profiles import Profiles
 
 
 class RunScore(Feature):

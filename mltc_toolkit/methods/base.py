@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
+import numpy as np
+
 from mltc_toolkit.core.component import Component, State
 from mltc_toolkit.core.corpus import Corpus, Document
 from mltc_toolkit.core.explanation import Explanation
@@ -44,6 +46,18 @@ class Method(Component):
         the others in its batch.
         """
         raise NotImplementedError
+
+    def rank_among(self, documents: Corpus, depth: int, allowed: np.ndarray | None) -> Run:
+        """A ranking that also reaches the best of the labels that a mask allows."""
+        return self.predict(documents, depth if allowed is None else len(allowed)).ranking
+
+    def decide(self, ranking: Run) -> Run | None:
+        """The set that it would assign from a part of its ranking; None if it needs the whole."""
+        return None
+
+    def trained_on(self, documents: Corpus) -> np.ndarray:
+        """Whether it has learned from each document's text, as far as it can tell."""
+        return np.zeros(len(documents), bool)
 
     def explain(self, document: Document, label_ids: Sequence[str]) -> list[Explanation]:
         """The reasons for some of the labels that `predict` gave the document."""

@@ -8,16 +8,20 @@ import numpy as np
 
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.cooccurrence import Cooccurrence
-from mltc_toolkit.core.corpus import Corpus, oldest_first, split_profiles
+from mltc_toolkit.core.corpus import Corpus
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.table import FeatureTable
 from mltc_toolkit.core.thesaurus import Thesaurus
-from mltc_toolkit.features.extractor import EXTRACTION
+from mltc_toolkit.extraction.cross_fitting import splitter_for
+from mltc_toolkit.extraction.extractor import EXTRACTION
 from mltc_toolkit.methods.base import held_out_scores
 from mltc_toolkit.methods.ranking import RankingMethod
 from mltc_toolkit.postprocess.propagation import Form, Propagation
 from mltc_toolkit.registry import registry
-from mltc_toolkit.text.profiles import Profiles
+from mltc_toolkit.training.splitting import PROFILES_SHARE, by_date
+
+#: One in this many of the ranker's documents is kept from it, to report scores on.
+_SCORED_ONE_IN = 6
 
 
 @dataclass
@@ -26,7 +30,7 @@ class Ltr(RankingMethod):
 
     name = "ltr"
     uses = (*EXTRACTION, "ranker", "threshold")
-    scaling = "minmax"
+    normalization = "minmax"
     usual_candidates = 100
 
     features: str = "paper"
@@ -46,14 +50,15 @@ class Ltr(RankingMethod):
         )
 
     def fit(self, corpus: Corpus, thesaurus: Thesaurus) -> Mapping[str, float]:
-        self._prepare(self._candidates_for(corpus))
+        training = self._prepare(corpus, thesaurus)
         self._threshold = registry.create("threshold", self.threshold, self.settings)
-        older, newer = split_profiles(oldest_first(corpus))
-        profiles = Profiles(older, thesaurus, self.settings)
-        self._extractor.fit(profiles)
+        splitter = splitter_for(self._extractor, training)
+        _, newer = splitter.cut(by_date(corpus), PROFILES_SHARE)
+        self._extractor.fit(training.hiding(newer))
         self._count_cooccurrence()
-        table, gold = self._extractor.tabulate(newer), Run.from_documents(newer)
-        is_scored = np.arange(len(newer)) % 6 == 5
+        documents = [corpus[row] for row in newer.tolist()]
+        table, gold = self._extractor.tabulate(documents), Run.from_documents(documents)
+        is_scored = splitter.places(newer) % _SCORED_ONE_IN == _SCORED_ONE_IN - 1
         taught, scored = np.flatnonzero(~is_scored), np.flatnonzero(is_scored)
         self._ranker.train(table.take(taught))
         self._threshold.fit(self.rank(table.take(taught)), gold.take(taught))
@@ -62,9 +67,8 @@ class Ltr(RankingMethod):
             ranking = self.rank(table.take(scored))
             scores = held_out_scores(ranking, self._threshold.apply(ranking), gold.take(scored))
         # The ranker is trained, so its documents can now describe the labels too.
-        profiles = profiles.updated(newer, (), thesaurus)
-        self._extractor.update(profiles)
-        self._finish(profiles)
+        self._extractor.refit(training)
+        self._finish()
         return scores
 
     def rank(self, table: FeatureTable) -> Run:
@@ -74,15 +78,15 @@ class Ltr(RankingMethod):
         super().load(state, thesaurus)
         self._count_cooccurrence()
 
-    def _finish(self, profiles: Profiles) -> None:
-        super()._finish(profiles)
+    def _finish(self) -> None:
+        super()._finish()
         self._count_cooccurrence()
 
     def _count_cooccurrence(self) -> None:
-        profiles = self._extractor.profiles
-        used = np.flatnonzero(profiles.popularity)
-        label_ids = [profiles.thesaurus.ids[label] for label in used.tolist()]
-        self._cooccurrence = Cooccurrence.from_matrix(label_ids, profiles.assigned[:, used])
+        training = self._extractor.training
+        used = np.flatnonzero(training.popularity)
+        label_ids = [training.thesaurus.ids[label] for label in used.tolist()]
+        self._cooccurrence = Cooccurrence.from_matrix(label_ids, training.assigned[:, used])
 
 
 @dataclass

@@ -34,6 +34,7 @@ from mltc_toolkit.model.inputs import (
     Texts,
     as_corpus,
     as_documents,
+    as_shards,
     as_thesaurus,
     file_name,
     needs_reader,
@@ -108,6 +109,7 @@ class Classifier(Estimator):
             seed=self.seed,
             jobs=self.jobs,
             strict=self.strict,
+            scheduler=self.scheduler,
             options=self._resolved_options(),
         )
         method = registry.create("method", self.method, settings)
@@ -115,7 +117,7 @@ class Classifier(Estimator):
         if needs_reader(documents):
             documents = read_documents(documents, settings, given)
         indicators = Indicators.of(labels, given) if is_indicator_matrix(labels) else None
-        corpus = as_corpus(documents, indicators.label_lists(labels) if indicators else labels)
+        corpus = as_shards(documents, indicators.label_lists(labels) if indicators else labels)
         model = fit_model(method, corpus, given, file_name(self.thesaurus))
         self._model = replace(model, indicators=indicators)
         return self

@@ -19,29 +19,33 @@ from mltc_toolkit.model.provenance import Event, Provenance, describe_thesaurus
 from mltc_toolkit.model.vocabulary_changes import carried_over, with_moves
 from mltc_toolkit.registry import registry
 from mltc_toolkit.text.detection import resolve_auto
+from mltc_toolkit.training.shards import ShardedCorpus
 
 _FEWEST_DOCUMENTS = 5
 
 
-def fit_model(method: Method, corpus: Corpus, given: Thesaurus | None, file: str | None) -> Model:
+def fit_model(
+    method: Method, corpus: ShardedCorpus, given: Thesaurus | None, file: str | None
+) -> Model:
     """`file` is the name of the given thesaurus's file, if it had one."""
     method.settings, given = resolve_auto(method.settings, corpus, given)
-    corpus, thesaurus = match_labels(corpus, given, method.settings)
-    check_kind(corpus, method)
-    labelled = sum(bool(document.labels) for document in corpus)
+    records, thesaurus = match_labels(corpus.records, given, method.settings)
+    corpus = replace(corpus, records=records)
+    check_kind(records, method)
+    labelled = sum(bool(record.labels) for record in records)
     if labelled < _FEWEST_DOCUMENTS:
         raise MltcError(
             f"Fitting takes at least {_FEWEST_DOCUMENTS} labelled documents; {labelled} of "
             f"the {len(corpus)} given have labels."
         )
-    _note_unlabelled(corpus)
+    _note_unlabelled(records)
     scores = dict(method.fit(corpus, thesaurus))
     event = Event(action="fit", documents=len(corpus), thesaurus=describe_thesaurus(given, file))
     model = Model(
         method=method,
         thesaurus=thesaurus,
         has_thesaurus=given is not None,
-        last_number=highest_number(corpus),
+        last_number=highest_number(records),
         scores=scores,
         provenance=Provenance(event),
         familiarity=Familiarity.of(corpus, thesaurus, method.settings),

@@ -19,6 +19,7 @@ from mltc_toolkit.errors import MltcError
 from mltc_toolkit.formats import read_thesaurus
 from mltc_toolkit.methods.base import Method
 from mltc_toolkit.registry import registry
+from mltc_toolkit.training.shards import ShardedCorpus
 
 #: Texts, `Document`s, rows of a feature matrix, or what `needs_reader`.
 Texts = Any
@@ -75,9 +76,20 @@ def as_corpus(texts: Texts, labels: Labels | None = None, last_number: int = 0) 
             replace(d, id=Numbered(next(numbers))) if isinstance(d.id, Numbered) else d
             for d in corpus
         ]
+    _check_distinct_ids(corpus)
+    return corpus
+
+
+def as_shards(texts: Texts, labels: Labels | None = None) -> ShardedCorpus:
+    """`as_corpus` for `fit`, which reads its documents once and keeps their texts on disk."""
+    corpus = ShardedCorpus.read(as_documents(texts, labels))
+    _check_distinct_ids(corpus.records)
+    return corpus
+
+
+def _check_distinct_ids(corpus: Corpus) -> None:
     if (repeated := _repeated(document.id for document in corpus)) is not None:
         raise MltcError(f"Two documents have the id '{repeated}'.")
-    return corpus
 
 
 def highest_number(corpus: Iterable[Document]) -> int:

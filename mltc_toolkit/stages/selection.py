@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
 from mltc_toolkit.errors import MltcError
-from mltc_toolkit.features.catalogue import SETS
+from mltc_toolkit.extraction.sets import FEATURE_SETS
 from mltc_toolkit.formats.features.letor import LetorFile
 
 _RANGE = re.compile(r"([0-9]{1,9})-([0-9]{1,9})")
@@ -40,8 +40,8 @@ def _matching(rows: LetorFile, term: str) -> set[str]:
         if first > last:
             raise MltcError(f"The range {term} runs backwards. Write {ends[2]}-{ends[1]}.")
         return set(names[first : last + 1])
-    if term in SETS:
-        return set().union(*(_matching(rows, member) for member in SETS[term]))
+    if term in FEATURE_SETS:
+        return set().union(*(_matching(rows, member) for member in FEATURE_SETS[term]))
     if found := {name for name in names if name.startswith(f"{term}:") or fnmatchcase(name, term)}:
         return found
     raise rows.unknown_feature(term)

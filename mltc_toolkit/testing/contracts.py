@@ -10,10 +10,10 @@ from typing import Any
 from mltc_toolkit.core.component import Component
 from mltc_toolkit.core.options import option_fields, resolve_options
 from mltc_toolkit.core.settings import Settings
-from mltc_toolkit.features.extractor import EXTRACTION
+from mltc_toolkit.extraction.extractor import EXTRACTION
 from mltc_toolkit.model.fitted import option_scope
 from mltc_toolkit.registry import KINDS, base_class, registry, validate
-from mltc_toolkit.testing.features import check_feature
+from mltc_toolkit.testing.features import check_feature, check_resource, check_retriever
 from mltc_toolkit.testing.methods import check_method
 from mltc_toolkit.testing.rankers import check_ranker, check_threshold
 from mltc_toolkit.testing.rules import ContractError, expect, rule
@@ -24,6 +24,8 @@ _CHECKS: dict[str, Callable[[str, Settings], None]] = {
     "analyzer": check_analyzer,
     "representation": check_representation,
     "scorer": check_scorer,
+    "resource": check_resource,
+    "retriever": check_retriever,
     "feature": check_feature,
     "ranker": check_ranker,
     "threshold": check_threshold,

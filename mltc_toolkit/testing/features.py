@@ -1,10 +1,14 @@
-"""The rules for features, which scorers and representations also meet through their crossings."""
+"""The rules for features, retrievers and resources.
+
+Scorers and representations meet those for features, through their crossings.
+"""
 
 import pickle
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from io import BytesIO
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -15,9 +19,13 @@ from mltc_toolkit.core.explanation import Explanation
 from mltc_toolkit.core.labels import match_labels
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Thesaurus
-from mltc_toolkit.features.batch import Batch
-from mltc_toolkit.features.catalogue import expand
-from mltc_toolkit.features.extractor import Extractor
+from mltc_toolkit.extraction.candidates import retrieved
+from mltc_toolkit.extraction.components import Components
+from mltc_toolkit.extraction.extractor import Extractor
+from mltc_toolkit.extraction.sets import expand_features, expand_retrievers
+from mltc_toolkit.features.base import Feature
+from mltc_toolkit.registry import registry
+from mltc_toolkit.resources.base import Uses
 from mltc_toolkit.testing.rules import (
     RESTORES,
     check_batches,
@@ -37,7 +45,9 @@ from mltc_toolkit.testing.samples import (
     TRAINING,
     labelled,
 )
-from mltc_toolkit.text.profiles import Profiles
+from mltc_toolkit.training.batch import Batch
+from mltc_toolkit.training.profiles import Profiles
+from mltc_toolkit.training.set import TrainingSet
 
 #: For each document, a feature's values and its proposals.
 Observed = dict[str, dict[str, np.ndarray]]
@@ -51,31 +61,41 @@ class _ValuePickler(pickle.Pickler):
 
 
 @dataclass
-class _Trial:
-    """One instance of a feature, with the features that it reads."""
+class Trial:
+    """One instance of a feature, with the components that it needs."""
 
     name: str
     settings: Settings
 
     def __post_init__(self) -> None:
-        self.extractor = Extractor([self.name], self.settings, candidates="all", scaling="none")
-        self.feature = self.extractor.features[self.name]
+        self.extractor = self.new_extractor()
 
-    def fit(self, corpus: Corpus = TRAINING, thesaurus: Thesaurus = THESAURUS) -> "_Trial":
-        self.extractor.fit(Profiles(corpus, thesaurus, self.settings))
-        self.extractor.profiles.release_documents()
+    def new_extractor(self) -> Extractor:
+        return Extractor([self.name], self.settings, candidates="all", normalization="none")
+
+    @property
+    def component(self) -> Any:
+        return self.extractor.features[self.name]
+
+    def fit(self, corpus: Corpus = TRAINING, thesaurus: Thesaurus = THESAURUS) -> Self:
+        self.extractor.fit(TrainingSet.of(corpus, thesaurus, self.settings))
+        self.extractor.finish()
         return self
 
-    def update(self, added: Corpus, removed: list[str], thesaurus: Thesaurus) -> "_Trial":
-        self.extractor.update(self.extractor.profiles.updated(added, removed, thesaurus))
-        self.extractor.profiles.release_documents()
+    def update(self, added: Corpus, removed: list[str], thesaurus: Thesaurus) -> Self:
+        self.extractor = self.extractor.updated(
+            *self.extractor.training.updated(added, removed, thesaurus)
+        )
+        self.extractor.finish()
         return self
 
     @contextmanager
-    def reloaded(self) -> Iterator["_Trial"]:
+    def reloaded(self) -> Iterator[Self]:
         with stored(self.extractor.save()) as state:
-            loaded = _Trial(self.name, self.settings)
-            loaded.extractor.load(state, self.extractor.profiles.thesaurus)
+            loaded = type(self)(self.name, self.settings)
+            loaded.extractor = Extractor.load(
+                state, self.extractor.training.thesaurus, self.settings, "none"
+            )
             yield loaded
 
     def batch(self, documents: Corpus) -> tuple[Batch, np.ndarray]:
@@ -84,7 +104,7 @@ class _Trial:
         batch = Batch(documents, profiles, self.extractor.features)
         shape = len(documents), len(profiles.thesaurus)
         with rule("`propose` must return None, or documents by labels, none negative."):
-            given = self.feature.propose(batch)
+            given = self.component.propose(batch)
             proposed = np.zeros(shape) if given is None else sparse.csr_array(given).toarray()
             expect_finite(proposed, shape)
             expect(proposed.min() >= 0, f"{proposed.min():.7g}")
@@ -106,34 +126,87 @@ class _Trial:
         for document in (NEW[0], NEW[4], NEW[5]):
             batch, _ = self.batch([document])
             for label in batch.labels.tolist():
-                found[f"'{document.id}', label {label}"] = self.feature.explain(batch, label)
+                found[f"'{document.id}', label {label}"] = self.component.explain(batch, label)
         return found
+
+
+class RetrieverTrial(Trial):
+    """One instance of a retriever."""
+
+    def new_extractor(self) -> Extractor:
+        return Extractor(
+            ["popularity"], self.settings, retrievers=[self.name], normalization="none"
+        )
+
+    @property
+    def component(self) -> Any:
+        return self.extractor.components.retrievers[self.name]
+
+    def observe(self, documents: Corpus = NEW) -> Observed:
+        batch = Batch(documents, self.extractor.profiles, self.extractor.features)
+        scores = retrieved(self.component, batch, len(batch.profiles.thesaurus)).toarray()
+        return {f"document '{d.id}'": {"values": scores[row]} for row, d in enumerate(documents)}
+
+    def explain(self) -> dict[str, Explanation]:
+        return {}
 
 
 def check_feature(name: str, settings: Settings) -> None:
     with rule("Its name must not be that of a set of features, or the number of a feature."):
-        expect_same(expand([name]), [name])
-    with rule("`fit` must learn from labelled documents."):
-        trial = _Trial(name, settings).fit()
-    with rule(
+        expect_same(expand_features([name]), [name])
+    _check_learner(
+        Trial(name, settings),
         "`score` must give each pair a finite value for each column, also where the document is "
-        "empty or the label has no documents."
-    ):
+        "empty or the label has no documents.",
+    )
+
+
+def check_retriever(name: str, settings: Settings) -> None:
+    with rule("Its name must not be that of a set of retrievers."):
+        expect_same(expand_retrievers([name]), [name])
+    _check_learner(
+        RetrieverTrial(name, settings),
+        "`retrieve` must give finite scores, documents by labels, also for an empty document.",
+    )
+
+
+def check_resource(name: str, settings: Settings) -> None:
+    """What it gives is checked through the retrievers and features that use it."""
+    used = type("Using", (Feature,), {"name": "using", "own": Uses(registry.get("resource", name))})
+    components, training = Components(settings), TrainingSet.of(TRAINING, THESAURUS, settings)
+    components.add_feature(used())
+    with rule("`fit` must learn from a fold, and `refit` from the whole training set."):
+        components.fit(Profiles(training.hiding(np.arange(0, len(training), 5))))
+        components.refit(Profiles(training))
+    with rule("Its attributes must pickle, so that `--scheduler` can send it to workers."):
+        _ValuePickler(BytesIO()).dump(components.resources[name])
+    with rule(RESTORES), stored(components.save()) as state:
+        components.load(state, Profiles(training))
+        with rule("`update` must follow changed documents and concepts, after `load` too."):
+            updated, change = training.updated(ADDED, REMOVED, CHANGED_THESAURUS)
+            components.update(Profiles(updated, change), change)
+
+
+def _check_learner(trial: Trial, output_rule: str) -> None:
+    settings = trial.settings
+    with rule("`fit` must learn from labelled documents."):
+        trial.fit()
+    with rule(output_rule):
         expected = trial.observe()
     with rule("A batch must get the same values every time."):
         expect_same(trial.observe(), expected)
     check_batches(trial.observe, NEW, expected)
     with rule("Its attributes must pickle, so that `--scheduler` can send it to workers."):
-        _ValuePickler(BytesIO()).dump(trial.feature)
+        _ValuePickler(BytesIO()).dump(trial.component)
     with rule("`explain` must return an Explanation for any candidate."):
         explanations = trial.explain()
         for explanation in explanations.values():
             expect(isinstance(explanation, Explanation), repr(explanation))
     with rule("The same documents and `settings.seed` must give the same values, on any cores."):
-        expect_same(_Trial(name, replace(settings, jobs=2)).fit().observe(), expected)
+        expect_same(replace(trial, settings=replace(settings, jobs=2)).fit().observe(), expected)
     with rule("`fit` must work without titles, dates and a thesaurus."):
         bare = [replace(document, title="", date="") for document in labelled(5, 4)]
-        other = _Trial(name, settings).fit(*match_labels(bare, None, settings))
+        other = replace(trial).fit(*match_labels(bare, None, settings))
         other.observe()
     with rule("`fit` must forget what an earlier `fit` learned: methods fit once for each fold."):
         expect_same(other.fit().observe(), expected)
@@ -143,13 +216,13 @@ def check_feature(name: str, settings: Settings) -> None:
         _check_update(trial, loaded, expected)
 
 
-def _check_update(trial: _Trial, loaded: _Trial, before: Observed) -> None:
+def _check_update(trial: Trial, loaded: Trial, before: Observed) -> None:
     with rule("`update` must follow added, replaced and removed documents, after `load` too."):
         after = loaded.update(ADDED, REMOVED, THESAURUS).observe()
         expect_same(after, trial.update(ADDED, REMOVED, THESAURUS).observe())
         gone = {*REMOVED, *(document.id for document in ADDED)}
         corpus = [*(document for document in TRAINING if document.id not in gone), *ADDED]
-        ideal = _Trial(trial.name, trial.settings).fit(corpus).observe()
+        ideal = replace(trial).fit(corpus).observe()
         # An update may be approximate, but it has to come most of the way.
         left, whole = _distance(after, ideal), _distance(before, ideal)
         expect(

@@ -1,15 +1,14 @@
-"""Documents that are analysed once for all the features that read them."""
+"""Documents that are analysed once for all the components that read them."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable
 from datetime import date
 from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
 
-from mltc_toolkit.core.corpus import Corpus, Document, batched
+from mltc_toolkit.core.corpus import Corpus, Document
 from mltc_toolkit.errors import MltcError
-from mltc_toolkit.parallel import map_threads
 from mltc_toolkit.registry import registry
 from mltc_toolkit.text.tokenizer import Tokenizer
 from mltc_toolkit.text.tokens import Tokens
@@ -17,29 +16,27 @@ from mltc_toolkit.text.tokens import Tokens
 T = TypeVar("T")
 
 
-class Shared:
-    """Keeps results that several features need."""
+class Memo:
+    """Keeps results that several components need."""
 
     @cached_property
-    def _shared(self) -> dict[Hashable, Any]:
+    def _results(self) -> dict[Hashable, Any]:
         return {}
 
     def shared(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """`compute()`, run only the first time that this key is asked for."""
-        if key not in self._shared:
-            self._shared[key] = compute()
-        return self._shared[key]
+        """`compute()`, run only the first time that this key is asked for.
+
+        The toolkit's own keys each hold a class, so no plugin's key can meet one.
+        """
+        if key not in self._results:
+            self._results[key] = compute()
+        return self._results[key]
 
 
-class AnalysedDocuments(Shared):
+class AnalysedDocuments(Memo):
     def __init__(self, documents: Corpus, tokenizer: Tokenizer) -> None:
         self.documents = documents
         self.tokenizer = tokenizer
-
-    def in_parts(self, work: Callable[["AnalysedDocuments"], T]) -> Iterator[T]:
-        """`work` on a few documents at a time, on all cores, so that their tokens are not kept."""
-        parts = (AnalysedDocuments(part, self.tokenizer) for part in batched(self.documents, 1024))
-        return map_threads(work, parts, self.tokenizer.settings)
 
     def texts(self, representation: str) -> list[str]:
         shown = registry.create("representation", representation, self.tokenizer.settings)
@@ -47,12 +44,24 @@ class AnalysedDocuments(Shared):
 
     def tokens(self, representation: str) -> Tokens:
         """The terms of a document representation, such as "title" or "text"."""
-        return self.shared(representation, lambda: self.tokenizer(self.texts(representation)))
+        return self.shared(
+            (Tokens, representation),
+            lambda: self.tokenizer(self.texts(representation), self.languages),
+        )
+
+    @cached_property
+    def languages(self) -> list[str]:
+        """The language in which each document is analysed."""
+        return self.tokenizer.languages(self.documents)
 
     @cached_property
     def days(self) -> np.ndarray:
-        """Dates as day numbers, the middle of a year or month if that is all; NaN if unknown."""
-        return np.array([_day(document) for document in self.documents], np.float32)
+        return days_of(self.documents)
+
+
+def days_of(documents: Corpus) -> np.ndarray:
+    """Dates as day numbers, the middle of a year or month if that is all; NaN if unknown."""
+    return np.array([_day(document) for document in documents], np.float32)
 
 
 def _day(document: Document) -> float:

@@ -1,7 +1,7 @@
 """Term counts of a set of texts, and their TF-IDF vectors."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -9,40 +9,72 @@ import numpy as np
 from numba import njit
 from scipy import sparse
 
-from mltc_toolkit.algebra.matrices import Parts, parts, stacked, with_values
+from mltc_toolkit.algebra.matrices import Parts, csr, parts, stacked, with_values
 from mltc_toolkit.algebra.products import span
 from mltc_toolkit.core.component import State
 from mltc_toolkit.text.tokens import Tokens
-from mltc_toolkit.text.vocabulary import Vocabulary
+from mltc_toolkit.text.vocabulary import GrowingVocabulary, Vocabulary, count_columns
 
 
 @dataclass(frozen=True, eq=False)
 class TermCounts:
+    """How often each of some texts has each term."""
+
     vocabulary: Vocabulary = field(default_factory=Vocabulary)
     #: Texts by terms.
     counts: sparse.csr_array = field(default_factory=lambda: sparse.csr_array((0, 0), dtype="f4"))
     #: Whether pairs of adjacent terms count as terms too.
     bigrams: bool = False
+    #: The frequencies and the number of texts behind them, unless they are those of `counts`.
+    statistics: tuple[np.ndarray, int] | None = None
 
-    def extended(self, tokens: Tokens | Iterable[Tokens], kept: np.ndarray | None = None) -> Self:
-        """The texts at `kept` (by default all), followed by new ones, which may come in parts."""
-        vocabulary = self.vocabulary
-        keeps_all = kept is None or len(kept) == self.counts.shape[0]
-        blocks = [self.counts if keeps_all else self.counts[kept]]
-        for part in map(self._expand, [tokens] if isinstance(tokens, Tokens) else tokens):
-            vocabulary = vocabulary.extended(part.terms)
-            blocks.append(vocabulary.count(part))
-        if keeps_all and len(blocks) == 1:
-            return self
-        return type(self)(vocabulary, stacked(blocks, len(vocabulary)), self.bigrams)
+    @classmethod
+    def of(cls, tokens: Tokens, bigrams: bool = False) -> Self:
+        tokens = tokens.with_bigrams() if bigrams else tokens
+        growing = GrowingVocabulary(Vocabulary())
+        columns, vocabulary = growing.add(tokens.terms), growing.finish()
+        return cls(vocabulary, count_columns(columns, tokens.offsets, len(vocabulary)), bigrams)
+
+    def extended(self, tokens: Tokens | Iterable[Tokens]) -> Self:
+        """These texts followed by new ones, which may come in parts."""
+        joining = Joining(self)
+        for part in [tokens] if isinstance(tokens, Tokens) else tokens:
+            joining.add(self.of(part, self.bigrams))
+        return joining.finish()  # type: ignore[return-value]
+
+    def take(self, texts: np.ndarray) -> Self:
+        return type(self)(self.vocabulary, self.counts[texts], self.bigrams)
+
+    def ignoring(self, texts: np.ndarray) -> Self:
+        """The same counts, with frequencies as if some of the texts were not there."""
+        frequencies = self.frequencies - self.take(texts).frequencies
+        return replace(self, statistics=(frequencies, self.texts - len(texts)))
+
+    def shared_terms(self) -> Self:
+        """Without the terms that only one text has."""
+        shared = np.flatnonzero(self.frequencies > 1)
+        vocabulary = Vocabulary(self.vocabulary.terms[shared])
+        return type(self)(vocabulary, self.counts[:, shared], self.bigrams)
+
+    def compact(self) -> Self:
+        """With the counts in as few bytes as hold them."""
+        smallest = np.min_scalar_type(int(self.counts.data.max(initial=0)))
+        counts = with_values(self.counts, self.counts.data.astype(smallest, copy=False))
+        return replace(self, vocabulary=Vocabulary(self.vocabulary.terms), counts=counts)
 
     def count(self, tokens: Tokens) -> sparse.csr_array:
         """Other texts' counts of these terms."""
-        return self.vocabulary.count(self._expand(tokens))
+        return self.vocabulary.count(tokens.with_bigrams() if self.bigrams else tokens)
+
+    @property
+    def texts(self) -> int:
+        return self.statistics[1] if self.statistics else self.counts.shape[0]
 
     @cached_property
     def frequencies(self) -> np.ndarray:
         """The number of texts that have each term."""
+        if self.statistics:
+            return self.statistics[0]
         frequencies = np.zeros(len(self.vocabulary), np.int32)
         np.add.at(frequencies, self.counts.indices, np.int32(1))
         return frequencies
@@ -50,30 +82,42 @@ class TermCounts:
     @cached_property
     def idf(self) -> np.ndarray:
         """0 for a term whose texts have left, as if it were unknown."""
-        return inverse_frequency(self.frequencies, self.counts.shape[0]) * (self.frequencies > 0)
+        return inverse_frequency(self.frequencies, self.texts) * (self.frequencies > 0)
 
     def weigh(self, counts: sparse.csr_array) -> sparse.csr_array:
         """Counts as TF-IDF vectors of length 1."""
         return tf_idf(counts, self.idf)
 
     def save(self) -> State:
-        smallest = np.min_scalar_type(int(self.counts.data.max(initial=0)))
         return {
             "terms": self.vocabulary.terms,
-            "slots": self.vocabulary.slots,
-            "counts": with_values(self.counts, self.counts.data.astype(smallest)),
-            "frequencies": self.frequencies,
+            "counts": self.compact().counts,
+            "frequencies": self.frequencies,  # spares `predict` reading all the counts
             "bigrams": self.bigrams,
         }
 
     @classmethod
     def load(cls, state: State) -> Self:
-        loaded = cls(Vocabulary(state["terms"], state["slots"]), state["counts"], state["bigrams"])
-        vars(loaded)["frequencies"] = state["frequencies"]  # spares reading all the counts
-        return loaded
+        statistics = state["frequencies"], state["counts"].shape[0]
+        return cls(Vocabulary(state["terms"]), state["counts"], state["bigrams"], statistics)
 
-    def _expand(self, tokens: Tokens) -> Tokens:
-        return tokens.with_bigrams() if self.bigrams else tokens
+
+class Joining:
+    """Puts counts with vocabularies of their own below one another."""
+
+    def __init__(self, first: TermCounts) -> None:
+        self._bigrams, self._vocabulary = first.bigrams, GrowingVocabulary(first.vocabulary)
+        self._blocks = [first.counts] if first.counts.shape[0] else []
+
+    def add(self, part: TermCounts) -> None:
+        columns, counts = self._vocabulary.add(part.vocabulary.terms), part.counts
+        width = columns.max(initial=-1) + 1
+        self._blocks.append(csr(counts.indptr, columns[counts.indices], counts.data, width))
+
+    def finish(self) -> TermCounts:
+        vocabulary, blocks = self._vocabulary.finish(), self._blocks or [TermCounts().counts]
+        handed_over = (blocks.pop(0) for _ in range(len(blocks)))  # so that they can be freed
+        return TermCounts(vocabulary, stacked(handed_over, len(vocabulary)), self._bigrams)
 
 
 def inverse_frequency(frequencies: np.ndarray, texts: int) -> np.ndarray:

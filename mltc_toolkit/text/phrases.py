@@ -79,8 +79,8 @@ class PhraseFinder:
         return rows, places, prefixes
 
     def save(self) -> State:
-        return {"prefixes": vars(self.prefixes), "owners": self.owners}
+        return {"prefixes": {"terms": self.prefixes.terms}, "owners": self.owners}
 
     @classmethod
     def load(cls, state: State) -> Self:
-        return cls(Vocabulary(**state["prefixes"]), state["owners"])
+        return cls(Vocabulary(state["prefixes"]["terms"]), state["owners"])

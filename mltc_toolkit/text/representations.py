@@ -11,7 +11,7 @@ from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.text.counts import TermCounts
 
 if TYPE_CHECKING:
-    from mltc_toolkit.text.profiles import Profiles
+    from mltc_toolkit.training.profiles import Profiles
 
 
 class Representation(Component):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
 from scipy import sparse
 
 from mltc_toolkit.algebra.groups import group_of
@@ -19,8 +20,12 @@ class SearchIndex:
     postings: sparse.csr_array
 
     @classmethod
-    def build(cls, vectors: sparse.csr_array, postings: int) -> Self:
-        return cls(vectors, largest_in_rows(sparse.csr_array(vectors.T), postings))
+    def build(cls, vectors: sparse.csr_array, postings: int, hidden: np.ndarray) -> Self:
+        """No search finds the texts at `hidden`."""
+        by_term = sparse.csr_array(vectors.T)
+        by_term.data[np.isin(by_term.indices, hidden, kind="table")] = 0
+        by_term.eliminate_zeros()
+        return cls(vectors, largest_in_rows(by_term, postings))
 
     def nearest(self, queries: sparse.csr_array, k: int, terms: int) -> sparse.csr_array:
         """Each query's k best texts, best first, with their exact dot products.
@@ -33,3 +38,7 @@ class SearchIndex:
 
     def save(self) -> State:
         return {"vectors": self.vectors, "postings": self.postings}
+
+    @classmethod
+    def load(cls, state: State) -> Self:
+        return cls(state["vectors"], state["postings"])

@@ -76,13 +76,13 @@ class Vectorizer:
     def save(self) -> State:
         if self._features is not None:
             return {"features": list(self._features)}
-        return {"terms": self._vocabulary.terms, "slots": self._vocabulary.slots, "idf": self._idf}
+        return {"terms": self._vocabulary.terms, "idf": self._idf}
 
     def load(self, state: State) -> None:
         if "features" in state:
             self._features = {name: column for column, name in enumerate(state["features"])}
         else:
-            self._vocabulary, self._idf = Vocabulary(state["terms"], state["slots"]), state["idf"]
+            self._vocabulary, self._idf = Vocabulary(state["terms"]), state["idf"]
 
     def _tokens(self, documents: Corpus) -> Iterator[Tokens]:
         return (self._tokenizer(d.full_text for d in part) for part in batched(documents, 1024))

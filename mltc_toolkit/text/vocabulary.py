@@ -1,6 +1,7 @@
 """Gives terms their columns, in the order in which they first appear."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -11,43 +12,80 @@ from mltc_toolkit.algebra.matrices import csr
 from mltc_toolkit.text.tokens import NO_TERM, Tokens
 
 
-def _free_slots(terms: int) -> np.ndarray:
-    return np.full(2 << terms.bit_length(), -1, np.int32)
-
-
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
-    #: The term of each column.
+    #: The term of each column. This is all that a model stores.
     terms: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64))
-    #: An open-addressing hash table of columns, at most half full; -1 is a free slot.
-    slots: np.ndarray = field(default_factory=lambda: _free_slots(0))
 
     def __len__(self) -> int:
         return len(self.terms)
 
     def columns(self, terms: np.ndarray) -> np.ndarray:
         """Each term's column, or -1."""
-        return _probe(terms, self.slots, self.terms, len(self), False)[0]
+        return _probe(terms, self._slots, self.terms, len(self), False)[0]
 
     def extended(self, terms: np.ndarray) -> Self:
         """A vocabulary that also has these terms. The present ones keep their columns."""
         new = terms[(self.columns(terms) < 0) & (terms != NO_TERM)]
         if not len(new):
             return self
-        distinct = np.empty_like(new)
-        distinct = distinct[: _probe(new, _free_slots(len(new)), distinct, 0, True)[1]]
-        known = np.concatenate((self.terms, distinct))
-        if len(self.slots) >= 2 * len(known):
-            slots, first = self.slots.copy(), len(self)
-        else:
-            slots, first = _free_slots(len(known)), 0
-        _probe(known[first:], slots, known, first, True)
-        return type(self)(known, slots)
+        growing = GrowingVocabulary(self)
+        growing.add(new)
+        return growing.finish()  # type: ignore[return-value]
 
     def count(self, tokens: Tokens) -> sparse.csr_array:
         """Texts by terms. Terms that the vocabulary lacks are left out."""
-        columns = self.columns(tokens.terms)
-        return csr(*_count(columns, tokens.offsets, len(self)), len(self))
+        return count_columns(self.columns(tokens.terms), tokens.offsets, len(self))
+
+    @cached_property
+    def _slots(self) -> np.ndarray:
+        return _hash_table(self.terms, len(self), len(self))
+
+
+class GrowingVocabulary:
+    """Takes terms part by part, in a time that is linear in their number."""
+
+    def __init__(self, start: Vocabulary) -> None:
+        self._terms, self._slots, self._size = start.terms, start._slots.copy(), len(start)
+
+    def add(self, terms: np.ndarray) -> np.ndarray:
+        """Each term's column, a new one if need be; -1 for NO_TERM."""
+        needed = self._size + len(terms)
+        if needed > len(self._terms):
+            room = np.empty(needed + self._size // 2, np.uint64)
+            room[: self._size] = self._terms[: self._size]
+            self._terms = room
+        if 2 * needed > len(self._slots):
+            self._slots = _hash_table(self._terms, self._size, needed)
+        columns, self._size = _probe(terms, self._slots, self._terms, self._size, True)
+        return columns
+
+    def finish(self) -> Vocabulary:
+        vocabulary = Vocabulary(self._terms[: self._size].copy())
+        vars(vocabulary)["_slots"] = self._slots  # spares building the table again
+        return vocabulary
+
+
+def count_columns(columns: np.ndarray, offsets: np.ndarray, width: int) -> sparse.csr_array:
+    """Texts by columns, from each text's tokens as columns. Negative ones are left out."""
+    return csr(*_count(columns, offsets, width), width)
+
+
+def _hash_table(terms: np.ndarray, size: int, capacity: int) -> np.ndarray:
+    """The columns of the first terms, by open addressing. It is at most half full; -1 is free."""
+    slots = np.full(2 << capacity.bit_length(), -1, np.int32)
+    _place(terms[:size], slots)
+    return slots
+
+
+@njit(cache=True, nogil=True)
+def _place(terms: np.ndarray, slots: np.ndarray) -> None:
+    mask = len(slots) - 1
+    for column in range(len(terms)):
+        slot = np.int64(terms[column] >> np.uint64(20)) & mask
+        while slots[slot] >= 0:
+            slot = (slot + 1) & mask
+        slots[slot] = column
 
 
 @njit(cache=True, nogil=True)
@@ -60,7 +98,7 @@ def _probe(
         slot = np.int64(wanted[i] >> np.uint64(20)) & mask
         while slots[slot] >= 0 and terms[slots[slot]] != wanted[i]:
             slot = (slot + 1) & mask
-        if insert and slots[slot] < 0:
+        if insert and slots[slot] < 0 and wanted[i] != NO_TERM:
             slots[slot] = size
             terms[size] = wanted[i]
             size += 1

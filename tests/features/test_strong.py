@@ -7,9 +7,9 @@ from sklearn.svm import LinearSVC
 
 from mltc_toolkit import Concept, Document, Thesaurus
 from mltc_toolkit.core.settings import Settings
-from mltc_toolkit.features.extractor import Extractor
+from mltc_toolkit.extraction.extractor import Extractor
 from mltc_toolkit.solvers.svm import Svms
-from mltc_toolkit.text.profiles import Profiles
+from mltc_toolkit.training.set import TrainingSet
 
 THESAURUS = Thesaurus.from_concepts(
     [
@@ -27,8 +27,8 @@ CORPUS = [
 
 
 def values(document, corpus=CORPUS):
-    extractor = Extractor(["strong"], Settings(), scaling="none")
-    extractor.fit(Profiles(corpus, THESAURUS, Settings()))
+    extractor = Extractor(["strong"], Settings(), normalization="none")
+    extractor.fit(TrainingSet.of(corpus, THESAURUS, Settings()))
     table = extractor.table([document])
     rows = zip(table.labels, table.values.tolist(), strict=True)
     return {THESAURUS.ids[at]: dict(zip(table.feature_names, row, strict=True)) for at, row in rows}

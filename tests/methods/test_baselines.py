@@ -14,12 +14,12 @@ from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.errors import MltcError
 from mltc_toolkit.evaluation import evaluate
-from mltc_toolkit.features.extractor import Extractor
+from mltc_toolkit.extraction.extractor import Extractor
 from mltc_toolkit.formats import read_documents
 from mltc_toolkit.methods.baselines.one_against_rest import OneAgainstRest
 from mltc_toolkit.model.classifier import Classifier
 from mltc_toolkit.registry import registry
-from mltc_toolkit.text.profiles import Profiles
+from mltc_toolkit.training.set import TrainingSet
 
 BASELINES = "svm", "jex", "bm25-titles"
 
@@ -133,8 +133,8 @@ def test_jex_follows_the_published_steps(corpus, floor, fewest_documents):
 
 def test_bm25_titles_is_the_papers_third_feature(corpus):
     taught, thesaurus = match_labels(corpus[:250], None, Settings())
-    extractor = Extractor(["3"], Settings(), candidates="all", scaling="none")
-    extractor.fit(Profiles(taught, thesaurus, Settings()))
+    extractor = Extractor(["3"], Settings(), candidates="all", normalization="none")
+    extractor.fit(TrainingSet.of(taught, thesaurus, Settings()))
     table = extractor.table(corpus[250:])
     expected = table.to_run(table.values[:, 0])
     found = fitted("bm25-titles", taught).predict(corpus[250:], 100).ranking

@@ -13,9 +13,10 @@ from mltc_toolkit.core.labels import match_labels
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.evaluation import evaluate
+from mltc_toolkit.extraction.extractor import Extractor
 from mltc_toolkit.features.recency import Recency
-from mltc_toolkit.methods.stack import Stack
-from mltc_toolkit.text.profiles import Profiles
+from mltc_toolkit.methods.held_out import HeldOut
+from mltc_toolkit.training.set import TrainingSet
 
 
 @pytest.fixture(scope="module")
@@ -55,9 +56,8 @@ def test_no_training_row_sees_its_own_labels(corpus):
     """Each document gets a label of its own, which only a leak could give any documents."""
     own = [replace(d, labels=(*d.labels, d.title)) for d in corpus[:60]]
     own, thesaurus = match_labels(own, None, Settings())
-    stack = Stack.create(Settings())
-    stack._prepare(stack.usual_candidates)
-    fitted = stack.cross_fit(Profiles(own, thesaurus, Settings()))
+    extractor = Extractor(["strong"], Settings(), normalization="none")
+    fitted = HeldOut.of(extractor, TrainingSet.of(own, thesaurus, Settings()), 60)
     table, held = fitted.table, fitted.documents
     columns = ["popularity", "neighbours-text:closest", "neighbours-title:closest", "linear:text"]
     evidence = table.to_run(abs(table.select(columns).values).sum(axis=1)).to_dict()

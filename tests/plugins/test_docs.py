@@ -14,6 +14,7 @@ from mltc_toolkit import plugin
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.registry import KINDS, Hooks, base_class, registry
 from mltc_toolkit.testing import check, samples
+from mltc_toolkit.training.set import TrainingSet
 
 PAGE = (Path(__file__).parents[2] / "docs/plugins.md").read_text()
 FILES = dict(re.findall(r"```python\n# (\w+\.py)\n(.*?)```", PAGE, re.S))
@@ -83,7 +84,7 @@ def test_every_public_name_exists_and_is_documented():
 
 
 def test_every_promised_member_of_a_type_exists():
-    profiles = plugin.Profiles(samples.TRAINING, samples.THESAURUS, Settings())
+    profiles = plugin.Profiles(TrainingSet.of(samples.TRAINING, samples.THESAURUS, Settings()))
     instances = {
         "Profiles": profiles,
         "Batch": plugin.Batch([], profiles, {}),

@@ -14,10 +14,10 @@ from hypothesis import strategies as st
 
 from mltc_toolkit import Classifier, Concept, Document, MltcError, Thesaurus
 from mltc_toolkit.core.settings import Settings
-from mltc_toolkit.features.extractor import Extractor
+from mltc_toolkit.extraction.extractor import Extractor
 from mltc_toolkit.registry import registry
 from mltc_toolkit.testing import check, samples
-from mltc_toolkit.text.profiles import Profiles
+from mltc_toolkit.training.set import TrainingSet
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 #: The quickest, and the one whose numbers would depend on the batch.
@@ -103,8 +103,8 @@ def test_it_keeps_the_contract(encoders):
 
 def test_it_proposes_by_meaning_and_updates_as_a_new_fit(encoders):
     settings = Settings(options=registry.options(OPTIONS | {"proposals": 1}, ["feature"]))
-    extractor, fresh = (Extractor(["embeddings"], settings, scaling="none") for _ in range(2))
-    extractor.fit(Profiles(samples.TRAINING, samples.THESAURUS, settings))
+    extractor, fresh = (Extractor(["embeddings"], settings, normalization="none") for _ in range(2))
+    extractor.fit(TrainingSet.of(samples.TRAINING, samples.THESAURUS, settings))
     hives = [Document(id="a", title="Hives, swarms and pollen")]
     batch, feature = extractor.batch(hives), extractor.features["embeddings"]
     proposed = feature.propose(batch).toarray()[0]
@@ -112,14 +112,18 @@ def test_it_proposes_by_meaning_and_updates_as_a_new_fit(encoders):
     assert [samples.THESAURUS.ids[label] for label in unused] == ["bees"]
 
     thesaurus = samples.CHANGED_THESAURUS
-    extractor.update(extractor.profiles.updated(samples.ADDED, samples.REMOVED, thesaurus))
-    fresh.fit(Profiles(extractor.profiles.documents, thesaurus, settings))
+    extractor = extractor.updated(
+        *extractor.training.updated(samples.ADDED, samples.REMOVED, thesaurus)
+    )
+    gone = {*samples.REMOVED, *(d.id for d in samples.ADDED)}
+    corpus = [*(d for d in samples.TRAINING if d.id not in gone), *samples.ADDED]
+    fresh.fit(TrainingSet.of(corpus, thesaurus, settings))
     together = extractor.table(samples.NEW).values
     assert np.array_equal(together, np.vstack([fresh.table([one]).values for one in samples.NEW]))
 
     batch = extractor.batch([Document(id="b", title="Angling for salmon")])
     similar = feature.explain(batch, thesaurus.index["fishing"]).documents
-    labels = {document.id: document.labels for document in extractor.profiles.documents}
+    labels = {document.id: document.labels for document in corpus}
     assert len(similar) == 3 and all("fishing" in labels[document.id] for document in similar)
 
 
@@ -177,5 +181,5 @@ def test_mistakes_get_a_message(options, message, folder):
     settings = Settings(options={"feature/embeddings": {"model": str(folder)} | options})
     with pytest.raises(MltcError, match=message):
         Extractor(["embeddings"], settings).fit(
-            Profiles(samples.TRAINING, samples.THESAURUS, settings)
+            TrainingSet.of(samples.TRAINING, samples.THESAURUS, settings)
         )

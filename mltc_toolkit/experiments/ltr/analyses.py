@@ -11,7 +11,7 @@ from mltc_toolkit.core.run import Run
 from mltc_toolkit.evaluation import per_document
 from mltc_toolkit.experiments.ltr.bench import Bench, System
 from mltc_toolkit.experiments.ltr.outcomes import TOP
-from mltc_toolkit.features.catalogue import SETS
+from mltc_toolkit.extraction.sets import FEATURE_SETS
 from mltc_toolkit.parallel import map_threads
 from mltc_toolkit.postprocess.propagation import Propagation
 from mltc_toolkit.reports.plots import Bars, Lines
@@ -40,7 +40,7 @@ def feature_importance(bench: Bench, system: System) -> Bars:
         }
 
     found = bench.folder.step(("importance", bench.key(system)), compute)
-    numbered = {name: f"{name} ({place})" for place, name in enumerate(SETS["paper"], 1)}
+    numbered = {name: f"{name} ({place})" for place, name in enumerate(FEATURE_SETS["paper"], 1)}
     names, alone, weights = found["names"], found["alone"].tolist(), found["weights"].tolist()
     rows = [
         [numbered.get(names[at], names[at]), alone[at], weights[at]]

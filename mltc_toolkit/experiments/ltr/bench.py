@@ -17,13 +17,13 @@ from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.table import FeatureTable
 from mltc_toolkit.experiments.folder import StudyFolder, plugin_code
 from mltc_toolkit.experiments.ltr.protocol import Protocol, Split, others
-from mltc_toolkit.features.catalogue import SETS
-from mltc_toolkit.features.extractor import Extractor, scaled
+from mltc_toolkit.extraction.extractor import Extractor, normalized
+from mltc_toolkit.extraction.sets import FEATURE_SETS
 from mltc_toolkit.methods.base import Method
 from mltc_toolkit.parallel import map_threads
 from mltc_toolkit.rankers.base import Ranker
 from mltc_toolkit.registry import registry
-from mltc_toolkit.text.profiles import Profiles
+from mltc_toolkit.training.set import TrainingSet
 
 _BATCH = 256
 #: As a feature, JEX ranks this many times the candidates, so that nearly all of them get a score.
@@ -93,18 +93,18 @@ class Bench:
         """The system's features for all scored documents. They come from the profiles alone."""
         table = self._extracted(system.features)
         if system.lean:
-            return table.select(SETS["lean"])
+            return table.select(FEATURE_SETS["lean"])
         if not system.with_jex:
             return table
         pairs = Run(table.document_ids, table.label_ids, table.offsets, table.labels, table.grades)
-        column = scaled(pairs.scores_in(self._jex())[:, None], table.offsets, "minmax")
+        column = normalized(pairs.scores_in(self._jex())[:, None], table.offsets, "minmax")
         values = np.hstack((table.values, column.astype(np.float32)))
         return replace(table, values=values, feature_names=[*table.feature_names, "jex"])
 
     def _extracted(self, added: tuple[str, ...]) -> FeatureTable:
         def compute() -> State:
             extractor = new_extractor(added, self.settings)
-            extractor.fit(Profiles(self.split.profiles, self.split.thesaurus, self.settings))
+            extractor.fit(TrainingSet.of(self.split.profiles, self.split.thesaurus, self.settings))
             table = extractor.tabulate(self.split.scored)
             return _state(_only(table, self.split.labels))
 

@@ -8,7 +8,7 @@ from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.errors import MltcError
 from mltc_toolkit.experiments.ltr.bench import System, new_extractor
 from mltc_toolkit.experiments.ltr.protocol import Protocol
-from mltc_toolkit.features.extractor import EXTRACTION
+from mltc_toolkit.extraction.extractor import EXTRACTION
 from mltc_toolkit.model.fitted import option_scope
 from mltc_toolkit.registry import registry
 

@@ -10,14 +10,15 @@ from mltc_toolkit.core.component import State
 from mltc_toolkit.core.corpus import Corpus, Document
 from mltc_toolkit.core.thesaurus import Concept, Thesaurus
 from mltc_toolkit.errors import MltcError
-from mltc_toolkit.features.retrieval import Retrieval
 from mltc_toolkit.methods.baselines.base import Baseline, words_by_column
 from mltc_toolkit.registry import registry
+from mltc_toolkit.resources.lexical import Retrieval
 from mltc_toolkit.scorers.native import NativeIndex
-from mltc_toolkit.text.profiles import Profiles
 from mltc_toolkit.text.representations import Heading
 from mltc_toolkit.text.tokenizer import Tokenizer
 from mltc_toolkit.text.vocabulary import Vocabulary
+from mltc_toolkit.training.profiles import Profiles
+from mltc_toolkit.training.set import TrainingSet
 
 
 @dataclass
@@ -40,7 +41,11 @@ class Bm25Titles(Baseline):
             )
         labels = Thesaurus.from_concepts(Concept(id=label) for label in self.label_ids)
         retrieval = Retrieval(stop_words=self.stop_words)
-        self._use(*retrieval.counts(Profiles(corpus, labels, self.settings), "label-title"))
+        self._use(
+            *retrieval.counts(
+                Profiles(TrainingSet.of(corpus, labels, self.settings)), "label-title"
+            )
+        )
         return {}
 
     def vectors(self, documents: Corpus) -> sparse.csr_array:
@@ -56,11 +61,14 @@ class Bm25Titles(Baseline):
         return ["scorer/bm25"]
 
     def save(self) -> State:
-        return super().save() | {"vocabulary": vars(self._vocabulary), "counts": self._counts}
+        return super().save() | {
+            "vocabulary": {"terms": self._vocabulary.terms},
+            "counts": self._counts,
+        }
 
     def load(self, state: State, thesaurus: Thesaurus) -> None:
         super().load(state, thesaurus)
-        self._use(Vocabulary(**state["vocabulary"]), state["counts"])
+        self._use(Vocabulary(state["vocabulary"]["terms"]), state["counts"])
 
     def _use(self, vocabulary: Vocabulary, counts: sparse.csr_array) -> None:
         self._tokenizer = Tokenizer(self.settings)

@@ -95,12 +95,15 @@ class Jex(Baseline):
         return words_by_column(document.full_text, self._tokenizer, self._vocabulary)
 
     def save(self) -> State:
-        return super().save() | {"vocabulary": vars(self._vocabulary), "weights": self._weights}
+        return super().save() | {
+            "vocabulary": {"terms": self._vocabulary.terms},
+            "weights": self._weights,
+        }
 
     def load(self, state: State, thesaurus: Thesaurus) -> None:
         super().load(state, thesaurus)
         self._tokenizer = Tokenizer(self.settings)
-        self._vocabulary = Vocabulary(**state["vocabulary"])
+        self._vocabulary = Vocabulary(state["vocabulary"]["terms"])
         self._use(state["weights"])
 
     def _use(self, weights: sparse.csr_array) -> None:

@@ -12,8 +12,9 @@ from mltc_toolkit.algebra.matrices import csr
 from mltc_toolkit.algebra.products import pick
 from mltc_toolkit.core.corpus import Corpus
 from mltc_toolkit.errors import MltcError
-from mltc_toolkit.text.analysed import AnalysedDocuments
-from mltc_toolkit.text.profiles import Profiles
+from mltc_toolkit.text.analysed import AnalysedDocuments, Memo
+from mltc_toolkit.training.index import Field
+from mltc_toolkit.training.profiles import Profiles
 
 if TYPE_CHECKING:
     from mltc_toolkit.features.base import Feature
@@ -22,36 +23,36 @@ if TYPE_CHECKING:
 class Batch(AnalysedDocuments):
     """Pair i is `documents[rows[i]]` with the concept at `labels[i]` in `profiles.thesaurus`.
 
-    Document j's pairs are `offsets[j]:offsets[j + 1]`. While features propose, there are none.
+    Document j's pairs are `offsets[j]:offsets[j + 1]`. While retrievers search, there are none.
     """
 
     def __init__(
         self, documents: Corpus, profiles: Profiles, features: Mapping[str, "Feature"]
     ) -> None:
         # No feature can leak labels that it never sees.
-        super().__init__(
-            [replace(document, labels=()) for document in documents], profiles.tokenizer
-        )
-        self.profiles = profiles
-        self._features = features
+        unlabelled = [replace(document, labels=(), rejected=()) for document in documents]
+        super().__init__(unlabelled, profiles.tokenizer)
+        self.profiles, self.training, self.features = profiles, profiles.training, features
         self.set_pairs(np.zeros(len(documents) + 1, np.int64), np.empty(0, np.int64))
 
     def set_pairs(self, offsets: np.ndarray, labels: np.ndarray) -> None:
         self.offsets, self.labels = offsets.astype(np.int64), labels.astype(np.int64)
         self.rows = group_of(self.offsets)
-        self._values: dict[str, np.ndarray] = {}
+        #: `shared`, for what depends on the pairs.
+        self.shared_by_pairs = Memo().shared
 
     def values(self, feature: str) -> np.ndarray:
         """A feature's unscaled values: a row for each pair, and a column for each of its own."""
-        if feature not in self._values:
-            self._values[feature] = self._score(self._features[feature])
-        return self._values[feature]
+        return self.shared_by_pairs((Batch, feature), lambda: self._score(self.features[feature]))
 
-    def vectors(self, representation: str, bigrams: bool = False) -> sparse.csr_array:
+    def vectors(self, representation: str | Field, bigrams: bool = False) -> sparse.csr_array:
         """The documents' TF-IDF vectors, over the terms of `profiles.field`."""
-        field = self.profiles.field(representation, bigrams)
+        field = (
+            Field(representation, bigrams) if isinstance(representation, str) else representation
+        )
+        counts = self.training.field(field)
         return self.shared(
-            (representation, bigrams), lambda: field.weigh(field.count(self.tokens(representation)))
+            (Field, field), lambda: counts.weigh(counts.count(self.tokens(field.representation)))
         )
 
     def pick(self, matrix: sparse.csr_array | np.ndarray) -> np.ndarray:

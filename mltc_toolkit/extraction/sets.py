@@ -1,12 +1,12 @@
-"""Features by name: the registered ones, the named sets, and every scorer's crossings."""
+"""Features and retrievers by name: the registered ones, the sets, and the scorers' crossings."""
 
-from collections.abc import Iterable
-from itertools import product
+from collections.abc import Collection, Iterable
+from itertools import chain, product
 
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.errors import MltcError
 from mltc_toolkit.features.base import Feature
-from mltc_toolkit.features.retrieval import TextMatch
+from mltc_toolkit.features.lexical import TextMatch
 from mltc_toolkit.registry import registry
 from mltc_toolkit.text.representations import DocumentRepresentation, LabelRepresentation
 
@@ -19,23 +19,36 @@ def _crossings(scorers: Iterable[str]) -> tuple[str, ...]:
     return tuple(":".join((scorer, *sides)) for sides, scorer in product(_PAPER_SIDES, scorers))
 
 
-SETS = {
+FEATURE_SETS = {
     "paper": (*_crossings(_PAPER_SCORERS), *_PRIORS),
     "lean": ("bm25:text:label-title", "bm25:text:label-text", "bm25:text:name", "popularity"),
     "strong": (
-        *("neighbours-text", "neighbours-title", "linear", "names", "support", "recency"),
+        "neighbours-text",
+        "neighbours-title",
+        "linear",
+        "names",
+        "support",
+        "recency",
         "popularity",
+    ),
+}
+RETRIEVER_SETS = {
+    "strong": (
+        "neighbours-text",
+        "neighbours-title",
+        "names",
+        "unused-names",
     ),
 }
 
 
-def expand(names: Iterable[str]) -> list[str]:
+def expand_features(names: Iterable[str]) -> list[str]:
     """Sets, scorers and the paper's feature numbers as single features, without repeats."""
-    numbered = {str(number): name for number, name in enumerate(SETS["paper"], 1)}
+    numbered = {str(number): name for number, name in enumerate(FEATURE_SETS["paper"], 1)}
     expanded: list[str] = []
-    for name in names:
-        if name in SETS:
-            expanded += SETS[name]
+    for name in _stripped(names):
+        if name in FEATURE_SETS:
+            expanded += FEATURE_SETS[name]
         elif name in registry.components("scorer") and name not in registry.components("feature"):
             expanded += _crossings([name])
         else:
@@ -43,9 +56,25 @@ def expand(names: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(expanded))
 
 
+def expand_retrievers(names: Iterable[str]) -> list[str]:
+    members = (RETRIEVER_SETS.get(name, [name]) for name in _stripped(names))
+    return list(dict.fromkeys(chain.from_iterable(members)))
+
+
+def default_retrievers(resources: Collection[str]) -> list[str]:
+    """Neighbours find better candidates, and without scoring every label, if they are at hand."""
+    return [
+        "strong" if any(name.startswith("neighbours-") for name in resources) else "lexical-mix"
+    ]
+
+
+def _stripped(names: Iterable[str]) -> Iterable[str]:
+    return filter(None, map(str.strip, names))
+
+
 def create_feature(name: str, settings: Settings) -> Feature:
     features = registry.components("feature")
-    if name in features:
+    if registry.has("feature", name.partition("@")[0]):
         return registry.create("feature", name, settings)
     scorers = registry.components("scorer")
     documents, labels = (
@@ -62,7 +91,7 @@ def create_feature(name: str, settings: Settings) -> Feature:
         ):
             return TextMatch(name, settings)
     raise MltcError(
-        f"Unknown feature '{name}'. Known: the sets {', '.join(SETS)}; {', '.join(features)}; "
-        f"and SCORER:DOCUMENT:LABEL, with a scorer of {', '.join(scorers)}, a document side of "
-        f"{', '.join(documents)} and a label side of {', '.join(labels)}."
+        f"Unknown feature '{name}'. Known: the sets {', '.join(FEATURE_SETS)}; "
+        f"{', '.join(features)}; and SCORER:DOCUMENT:LABEL, with a scorer of {', '.join(scorers)}, "
+        f"a document side of {', '.join(documents)} and a label side of {', '.join(labels)}."
     )

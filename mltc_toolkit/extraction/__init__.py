@@ -1,0 +1,1 @@
+"""From documents to rows of features: candidates, their values, and cross-fitting."""

@@ -1,0 +1,17 @@
+"""What is learned once from the training set, for all the retrievers and features that use it."""
+
+from mltc_toolkit.registry import Register, hookimpl
+
+
+@hookimpl
+def register_resources(register: Register) -> None:
+    from mltc_toolkit.resources import lexical, linear, names, neighbours
+
+    for resource in (
+        neighbours.TextNeighbours,
+        neighbours.TitleNeighbours,
+        names.NameMatcher,
+        linear.LabelSvms,
+        lexical.LexicalMix,
+    ):
+        register(resource)

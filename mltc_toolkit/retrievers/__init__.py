@@ -1,0 +1,18 @@
+"""Finds each document's candidate labels."""
+
+from mltc_toolkit.registry import Register, hookimpl
+
+
+@hookimpl
+def register_retrievers(register: Register) -> None:
+    from mltc_toolkit.retrievers import lexical, names, neighbours, proposals
+
+    for retriever in (
+        neighbours.ByTextNeighbours,
+        neighbours.ByTitleNeighbours,
+        names.ByName,
+        names.UnusedByName,
+        lexical.ByLexicalMix,
+        proposals.Proposals,
+    ):
+        register(retriever)

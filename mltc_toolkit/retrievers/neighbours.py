@@ -1,0 +1,38 @@
+"""The labels of similar documents."""
+
+from dataclasses import dataclass
+
+from scipy import sparse
+
+from mltc_toolkit.algebra.products import largest_products
+from mltc_toolkit.resources.base import Uses
+from mltc_toolkit.resources.neighbours import NeighbourIndex, TextNeighbours, TitleNeighbours
+from mltc_toolkit.retrievers.base import Retriever
+from mltc_toolkit.training.batch import Batch
+
+#: A vote weighs the neighbour's similarity to this power.
+_SHARPNESS = 3
+
+
+class ByNeighbours(Retriever):
+    index: Uses[NeighbourIndex]
+
+    def retrieve(self, batch: Batch, depth: int) -> sparse.csr_array:
+        weights = self.index.vote_weights(batch, _SHARPNESS)
+        return largest_products(weights, batch.training.assigned, depth)
+
+
+@dataclass
+class ByTextNeighbours(ByNeighbours):
+    """The labels of the documents with the most similar text."""
+
+    name = "neighbours-text"
+    index = Uses(TextNeighbours)
+
+
+@dataclass
+class ByTitleNeighbours(ByNeighbours):
+    """The labels of the documents with the most similar title, or first words."""
+
+    name = "neighbours-title"
+    index = Uses(TitleNeighbours)

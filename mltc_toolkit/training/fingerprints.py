@@ -1,0 +1,40 @@
+"""Recognises a training document's text when it comes again, whatever its id or layout."""
+
+import numpy as np
+from scipy import sparse
+
+from mltc_toolkit.algebra.groups import reduce_groups
+from mltc_toolkit.algebra.matrices import csr
+from mltc_toolkit.text.analysed import AnalysedDocuments
+from mltc_toolkit.text.counts import TermCounts
+from mltc_toolkit.training.index import TEXT
+from mltc_toolkit.training.set import TrainingSet
+
+
+def fingerprints(field: TermCounts) -> np.ndarray:
+    """The sum of each text's distinct terms, which are hashes."""
+    counts = field.counts
+    return reduce_groups(np.add, field.vocabulary.terms[counts.indices], counts.indptr)
+
+
+def is_known(documents: AnalysedDocuments, training: TrainingSet) -> np.ndarray:
+    """Whether each document has the text of a training document."""
+    known = training.shared(is_known, lambda: fingerprints(training.field(TEXT)))
+    return np.isin(fingerprints(TermCounts.of(documents.tokens("text"))), known)
+
+
+def rejected_for(documents: AnalysedDocuments, training: TrainingSet) -> sparse.csr_array:
+    """Documents by labels: those that a person has turned down for the same text."""
+
+    def verdicts() -> tuple[np.ndarray, sparse.csr_array]:
+        rows = np.flatnonzero(np.diff(training.rejected.indptr))
+        texts, text_of = np.unique(
+            fingerprints(training.field(TEXT).take(rows)), return_inverse=True
+        )
+        by_text = csr(np.arange(len(rows) + 1), text_of, np.ones(len(rows)), len(texts) + 1).T
+        return texts, sparse.csr_array(by_text @ training.rejected[rows])
+
+    texts, rejected = training.shared(rejected_for, verdicts)
+    own = fingerprints(TermCounts.of(documents.tokens("text")))
+    # The last row is empty, and stands for any other text.
+    return rejected[np.where(np.isin(own, texts), np.searchsorted(texts, own), len(texts))]

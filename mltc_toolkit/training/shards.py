@@ -1,0 +1,92 @@
+"""A corpus whose texts lie on disk, so that `fit` never holds them all."""
+
+import mmap
+import tempfile
+import weakref
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self, overload
+
+import numpy as np
+
+from mltc_toolkit.algebra.groups import offsets_of
+from mltc_toolkit.core.corpus import Corpus, Document, batched
+from mltc_toolkit.errors import MltcError
+
+_DOCUMENTS_IN_SHARD = 1024
+
+
+class _Shards:
+    """Texts in a nameless temporary file, which goes with the process however that ends."""
+
+    def __init__(self) -> None:
+        self._file = tempfile.TemporaryFile(prefix="mltc-")  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        self._offsets: list[np.ndarray] = []
+
+    def append(self, texts: list[str]) -> None:
+        encoded = [text.encode(errors="surrogatepass") for text in texts]
+        self._offsets.append(self._file.tell() + offsets_of(list(map(len, encoded))))
+        self._file.write(b"".join([*encoded, b"\n"]))  # an empty file could not be mapped
+        self._file.flush()
+
+    def read(self, shard: int, rows: slice) -> list[str]:
+        """The mapping ends with the call, so its pages never add up."""
+        offsets = self._offsets[shard].tolist()
+        with mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
+            spans = zip(offsets[:-1][rows], offsets[1:][rows], strict=True)
+            return [mapped[start:stop].decode(errors="surrogatepass") for start, stop in spans]
+
+
+@dataclass(frozen=True, eq=False)
+class ShardedCorpus(Sequence[Document]):
+    """A `Corpus` that fetches a document's text when the document is asked for."""
+
+    #: The documents without their texts.
+    records: Sequence[Document]
+    _shards: _Shards
+
+    @classmethod
+    def read(cls, documents: Iterable[Document]) -> Self:
+        records: list[Document] = []
+        try:
+            shards = _Shards()
+            for batch in batched(documents, _DOCUMENTS_IN_SHARD):
+                shards.append([document.text for document in batch])
+                records += (replace(document, text="") for document in batch)
+        except OSError as error:
+            raise MltcError(
+                f"The texts cannot be written to a temporary file: {error.strerror or error}. "
+                "Set TMPDIR to a folder with room for them."
+            ) from error
+        return cls(records, shards)
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    def __iter__(self) -> Iterator[Document]:
+        for shard, records in enumerate(batched(self.records, _DOCUMENTS_IN_SHARD)):
+            texts = self._shards.read(shard, slice(None))
+            yield from (replace(d, text=text) for d, text in zip(records, texts, strict=True))
+
+    @overload
+    def __getitem__(self, index: int) -> Document: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> list[Document]: ...
+
+    def __getitem__(self, index: int | slice) -> Document | list[Document]:
+        rows = range(len(self))[index]
+        if isinstance(rows, range):
+            return [self[row] for row in rows]
+        shard, row = divmod(rows, _DOCUMENTS_IN_SHARD)
+        (text,) = self._shards.read(shard, slice(row, row + 1))
+        return replace(self.records[index], text=text)  # type: ignore[type-var]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)
+
+
+def records_of(corpus: Corpus) -> Corpus:
+    """The documents, for work that needs none of their texts."""
+    return corpus.records if isinstance(corpus, ShardedCorpus) else corpus
