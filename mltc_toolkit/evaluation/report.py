@@ -17,15 +17,22 @@ from mltc_toolkit.reports.plots import Curves
 from mltc_toolkit.reports.tables import Cell, Table
 
 #: The rows of a list of mistakes, and the points of a curve.
-_ROWS, _POINTS = 20, 25
+_ROWS, _POINTS = 15, 25
 _BINS = 10
 _LABELS_SHOWN, _TITLE_LENGTH = 10, 160
 
 
 def error_report(
-    evaluation: Evaluation, documents: Sequence[Document], bands: Sequence[int], source: str
+    evaluation: Evaluation,
+    documents: Sequence[Document],
+    frequencies: np.ndarray | None,
+    bands: Sequence[int],
+    source: str,
 ) -> Report:
-    """`documents` are the gold's, in its order, and `source` names them."""
+    """`documents` are the gold's, in its order, and `source` names them.
+
+    `frequencies` are the labels' numbers of training documents, if those are known.
+    """
     gold, (scores, *breakdowns) = evaluation.judged[0].gold, evaluation.tables()
     fields = [table for table in breakdowns if table.name != f"by-{FREQUENCY}"]
     return Report(
@@ -40,7 +47,7 @@ def error_report(
             Section("Scores", [scores, *fields]),
             Section("Precision against recall", [_precision_recall(evaluation)]),
             Section("Calibration", list(_calibration(evaluation))),
-            Section("Label frequency", _frequency(evaluation, bands)),
+            Section("Label frequency", _frequency(evaluation, frequencies, bands)),
             Section("Confused labels", list(_confused_labels(evaluation))),
             Section("Worst documents", list(_worst_documents(evaluation, documents))),
         ],
@@ -90,14 +97,17 @@ def _calibration(evaluation: Evaluation) -> Iterator[Item]:
         yield Curves(Table("calibration", title, columns, rows, note), diagonal=True)
 
 
-def _frequency(evaluation: Evaluation, bands: Sequence[int]) -> list[Item]:
+def _frequency(
+    evaluation: Evaluation, frequencies: np.ndarray | None, bands: Sequence[int]
+) -> list[Item]:
     counted_in, notes = "Training documents", []
-    if (groups := evaluation.by.get(FREQUENCY)) is None:
+    if frequencies is None:
         gold = evaluation.judged[0].gold
-        uses = frequencies_in(gold, gold.label_ids)
-        groups = evaluation.grouped(by_frequency(evaluation.judged, uses, bands))
-        counted_in = "Gold documents"
+        frequencies, counted_in = frequencies_in(gold, gold.label_ids), "Gold documents"
         notes = ["Labels are counted in the gold. With --train, they are counted in training."]
+    groups = evaluation.by.get(FREQUENCY) or evaluation.grouped(
+        by_frequency(evaluation.judged, frequencies, bands)
+    )
     recalls: list[Sequence[Cell]] = []
     for run, name in enumerate(evaluation.runs):
         recall = Measure("microR", assigned_cutoff(evaluation.judged[run], evaluation.measures))
@@ -165,7 +175,10 @@ def _assigned_note(evaluation: Evaluation) -> str:
     if not cutoffs:
         return "All of a run's labels count as assigned."
     # All runs are cut by the same measure.
-    return f"In {', '.join(cutoffs)}, a document's first {max(cutoffs.values())} labels count."
+    note = f"A document's first {max(cutoffs.values())} labels count as assigned"
+    return (
+        f"{note}." if len(cutoffs) == len(evaluation.runs) else f"{note} in {', '.join(cutoffs)}."
+    )
 
 
 def _listed(title: str, columns: Sequence[str], rows: Sequence[Sequence[Cell]]) -> Item:

@@ -133,7 +133,8 @@ class Evaluation(Mapping[str, Any]):
 
     def tables(self) -> list[Table]:
         """As papers print them: the runs' scores, and then those of each field's groups."""
-        tables = [Table("scores", "Scores", ["Run", *self], self._rows(), self._note())]
+        title = f"Scores on {self.documents:,} documents"
+        tables = [Table("scores", title, ["Run", *self], self._rows(), self._note())]
         for name, groups in self.by.items():
             rows = [[g, own.documents, *row] for g, own in groups.items() for row in own._rows()]
             heading = "Training documents" if name == FREQUENCY else name

@@ -102,7 +102,9 @@ class Curves(Plot):
         if self.table.is_numeric(-2):
             axes.set_xlim(0, 1)
         axes.grid()
-        figure.legend(lines, [_short(name, 45) for name in names], loc="outside lower center")
+        # Runs are named by their paths, which differ at the end.
+        ends = [name if len(name) <= 45 else f"…{name[-44:]}" for name in map(one_line, names)]
+        figure.legend(lines, ends, loc="outside lower center")
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from mltc_toolkit.files.spreadsheet import csv_writer
 
 BETTER, WORSE = "▲", "▼"
 
+_LONG_TEXT = 60
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 #: What could start markup. A bracket alone does not, so intervals stay readable.
 _MARKDOWN = re.compile(r"[\\`*_<|&$~]|\](?=[(\[])")
@@ -131,7 +132,8 @@ class Table:
         return "\n".join(lines) + "\n"
 
     def html(self) -> str:
-        """The `table` element alone."""
+        """The `table` element alone. One with long texts is marked, for narrow screens."""
+        is_prose = any(len(text) > _LONG_TEXT for row in self.texts() for text in row[1:])
         styles = [
             ' class="number"' if self.is_numeric(at) else "" for at in range(len(self.columns))
         ]
@@ -139,18 +141,22 @@ class Table:
         def heading(name: str, style: str) -> str:
             return f"<th{style}>{escape(one_line(name))}</th>"
 
-        def shown(cell: Cell, style: str) -> str:
+        def shown(cell: Cell, style: str, column: str) -> str:
             text, mark, interval = map(escape, self._parts(cell))
             if mark:
                 verdict = "better" if mark == BETTER else "worse"
                 text += f'<i class="{verdict}" title="significantly {verdict}">{mark}</i>'
             if interval:
                 text += f" <small>{interval}</small>"
+            if is_prose:
+                style += f' data-column="{escape(one_line(column))}"'
             return f"<td{style}>{text}</td>"
 
         head = "".join(map(heading, self.columns, styles))
-        rows = "".join(f"<tr>{''.join(map(shown, row, styles))}</tr>\n" for row in self.rows)
-        return f"<table><thead><tr>{head}</tr></thead>\n{rows}</table>"
+        cells = ("".join(map(shown, row, styles, self.columns)) for row in self.rows)
+        rows = "".join(f"<tr>{row}</tr>\n" for row in cells)
+        start = '<table class="prose">' if is_prose else "<table>"
+        return f"{start}<thead><tr>{head}</tr></thead>\n{rows}</table>"
 
     def _parts(self, cell: Cell) -> tuple[str, str, str]:
         """A cell's text, mark and interval."""

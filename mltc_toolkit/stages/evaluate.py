@@ -124,7 +124,6 @@ def evaluate(
     fields = _listed(by)
     if report is not None:
         require("matplotlib", "report")
-        fields += [groups.FREQUENCY] if train is not None else []
     if groups.FREQUENCY in fields and train is None:
         raise MltcError("--by frequency counts each label's training documents: give --train GOLD.")
     if not all(low < high for low, high in pairwise([-1, *bands])):
@@ -139,6 +138,7 @@ def evaluate(
     reader = RunReader([*(run for _, run in named), gold, train, documents], thesaurus, settings)
     judged = _judged(named, gold, reader, ignore_unknown, settings.strict)
     concepts, label_ids = reader.thesaurus, judged[0].run.label_ids
+    frequencies = None
     if train is not None:
         training = reader.gold(train, "the training labels")
         frequencies = labels.frequencies_in(training, label_ids)
@@ -154,7 +154,7 @@ def evaluate(
         described = _described(judged[0].gold, gold, documents, settings, concepts)
     breakdowns = {
         field: groups.by_frequency(judged, frequencies, bands)
-        if field == groups.FREQUENCY
+        if field == groups.FREQUENCY and frequencies is not None
         else groups.by_field(judged, described, field)
         for field in dict.fromkeys(fields)
     }
@@ -179,7 +179,7 @@ def evaluate(
         _write(result.to_text(format or _FORMATS.get(Path(output).suffix.lower(), "table")), output)
     if report is not None:
         source = name_of(gold, "the gold labels")
-        _write(error_report(result, described, bands, source).html(), report)
+        _write(error_report(result, described, frequencies, bands, source).html(), report)
     return result
 
 
