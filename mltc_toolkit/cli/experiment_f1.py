@@ -31,7 +31,7 @@ def experiment_f1(
     *,
     common: Common,
 ) -> None:
-    """The second paper: instance F1 of each label-set model under each choice of stages."""
+    """Wang et al.'s study: instance F1 of each label-set model under each choice of stages."""
     from mltc_toolkit.experiments import f1, f1_paper
     from mltc_toolkit.formats import read_documents
 

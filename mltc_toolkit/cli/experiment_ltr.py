@@ -34,7 +34,7 @@ def experiment_ltr(
     *,
     common: Common,
 ) -> None:
-    """The first paper: learning to rank against its baselines, with tables, plots and a report."""
+    """Azarbonyad et al.'s study: learning to rank against its baselines, with a report."""
     from mltc_toolkit.experiments.folder import earlier_outputs
     from mltc_toolkit.experiments.ltr.study import run_study
     from mltc_toolkit.experiments.ltr.systems import Choice
@@ -61,5 +61,5 @@ def _names(listed: str) -> list[str]:
 
 def _source(paths: list[Path]) -> str:
     names = ["standard input" if str(path) == "-" else path.resolve().name for path in paths]
-    more = f" and {len(names) - _FILES_NAMED:,} more" * (len(names) > _FILES_NAMED)
-    return ", ".join(names[:_FILES_NAMED]) + more
+    listed, others = ", ".join(names[:_FILES_NAMED]), len(names) - _FILES_NAMED
+    return f"{listed} and {others:,} more" if others > 0 else listed

@@ -1,4 +1,4 @@
-"""The second paper's study: every model under every choice of stages, and the models' sizes."""
+"""The study of Wang et al. (2018): every model under every choice of stages, and its size."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -23,8 +23,8 @@ from mltc_toolkit.methods.label_sets.methods import (
     ClassifierChain,
     RandomField,
 )
-from mltc_toolkit.methods.label_sets.model import Model
-from mltc_toolkit.methods.label_sets.stages import LabelSetMethod
+from mltc_toolkit.methods.label_sets.model import SetModel
+from mltc_toolkit.methods.label_sets.pipeline import LabelSetMethod
 from mltc_toolkit.reports.tables import Cell, Table
 
 METHODS = BinaryRelevance, ClassifierChain, RandomField, BernoulliMixture
@@ -99,13 +99,15 @@ def _ablate(
     )
 
 
-def _size(model: Model) -> tuple[int, int]:
+def _size(model: SetModel) -> tuple[int, int]:
     """The bytes of the weights as they are stored, and the number of features that have any."""
     arrays = []
-    for linear in model.linears():
-        for part in linear.save().values():
+    for coefficients in model.all_coefficients():
+        for part in coefficients.save().values():
             arrays += [part.data, part.indices, part.indptr] if sparse.issparse(part) else [part]
-    used = np.any([linear.weights.any(axis=1) for linear in model.linears()], axis=0)
+    used = np.any(
+        [coefficients.weights.any(axis=1) for coefficients in model.all_coefficients()], axis=0
+    )
     return sum(array.nbytes for array in arrays), int(used.sum())
 
 

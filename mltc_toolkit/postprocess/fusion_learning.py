@@ -11,8 +11,8 @@ from mltc_toolkit.core.run import Run
 from mltc_toolkit.evaluation import Measure
 from mltc_toolkit.evaluation.judged import Judged
 from mltc_toolkit.evaluation.significance import paired_t_test
-from mltc_toolkit.postprocess.curves import Curves
 from mltc_toolkit.postprocess.fusion import Pool
+from mltc_toolkit.solvers.curves import LogisticCurves
 
 _FOLDS = 3
 #: Fusion must beat the best run at this level, in a one-tailed paired t-test.
@@ -25,7 +25,7 @@ _MOST_PAIRS = 100_000
 class LearnedFusion:
     """A logistic model with a curve for each run's score and one for its rank."""
 
-    curves: Curves
+    curves: LogisticCurves
     #: Each dev run's score, and the fusion's in cross-validation.
     run_scores: list[float]
     fused_score: float
@@ -42,8 +42,8 @@ class LearnedFusion:
         step = max(1, len(rows) // _MOST_PAIRS)
         sampled, folds = (rows // _FOLDS) % step == 0, rows % _FOLDS
 
-        def fit_on(kept: np.ndarray) -> Curves:
-            return Curves.fit([signal[kept] for signal in signals], correct[kept])[0]
+        def fit_on(kept: np.ndarray) -> LogisticCurves:
+            return LogisticCurves.fit([signal[kept] for signal in signals], correct[kept])[0]
 
         held_out = np.zeros(len(rows))
         for fold in range(_FOLDS):

@@ -8,8 +8,8 @@ import numpy as np
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.run import Run, trec_id
 from mltc_toolkit.evaluation.judged import Judged
-from mltc_toolkit.postprocess.curves import Curves
 from mltc_toolkit.postprocess.shares import leading_shares
+from mltc_toolkit.solvers.curves import LogisticCurves
 from mltc_toolkit.solvers.logistic import sigmoid
 
 
@@ -17,13 +17,13 @@ from mltc_toolkit.solvers.logistic import sigmoid
 class ScoreModel:
     """Log-odds as a sum of piecewise linear curves, one for each signal, and a label's offset."""
 
-    curves: Curves
+    curves: LogisticCurves
     offsets: dict[str, float]
 
     @classmethod
     def fit(cls, dev: Judged, by_label: bool) -> Self:
         labels = dev.run.labels if by_label else None
-        curves, offsets = Curves.fit(_signals(dev.run), dev.correct, labels)
+        curves, offsets = LogisticCurves.fit(_signals(dev.run), dev.correct, labels)
         by_id = zip(map(trec_id, dev.run.label_ids), offsets.tolist(), strict=False)
         return cls(curves, {id_: at for id_, at in by_id if at})
 
@@ -44,7 +44,7 @@ class ScoreModel:
     def load(cls, state: State) -> Self:
         knots, heights = ([np.array(curve) for curve in state[key]] for key in ("knots", "heights"))
         offsets = dict(zip(state["labels"], state["offsets"].tolist(), strict=True))
-        return cls(Curves(knots, heights, state["bias"]), offsets)
+        return cls(LogisticCurves(knots, heights, state["bias"]), offsets)
 
 
 def _signals(run: Run) -> list[np.ndarray]:

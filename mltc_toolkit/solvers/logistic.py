@@ -1,23 +1,29 @@
-"""Ridge logistic regression on a few dense columns, plus an offset for each of many groups."""
+"""Ridge logistic regression on a few dense columns, for calibration."""
 
 import numpy as np
 from scipy import sparse
+from scipy.special import expit as sigmoid
 
 _MOST_STEPS = 50
 _TOLERANCE = 1e-3
-
-
-def sigmoid(odds: np.ndarray) -> np.ndarray:
-    return (1 + np.tanh(odds / 2)) / 2
+#: Keeps Platt's fit finite where a few documents separate perfectly.
+_PLATT_PENALTY = 0.1
+_LEAST_SLOPE = 0.05
 
 
 def fit_platt(scores: np.ndarray, outcomes: np.ndarray) -> list[float]:
     """The slope and bias of a sigmoid that makes scores probabilities, in the same order."""
+    from scipy.optimize import minimize
+
     design = np.column_stack((scores, np.ones(len(scores))))
-    # The penalty keeps it finite where a few documents separate perfectly.
-    none = np.zeros(len(scores), np.int64)
-    (slope, bias), _ = fit_logistic(design, np.full(2, 0.1), none, 1e12, outcomes)
-    return [max(float(slope), 0.05), float(bias)]
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        log_odds = design @ weights
+        value = _log_loss(log_odds, outcomes) + _PLATT_PENALTY * weights @ weights / 2
+        return value, (sigmoid(log_odds) - outcomes) @ design + _PLATT_PENALTY * weights
+
+    bounds = (_LEAST_SLOPE, None), (None, None)
+    return minimize(loss, [1.0, 0.0], method="L-BFGS-B", jac=True, bounds=bounds).x.tolist()
 
 
 def fit_logistic(
@@ -30,16 +36,16 @@ def fit_logistic(
     """The weights and offsets of `design @ weights + offsets[groups]`, by Newton's method.
 
     A row is in one group, so the offsets' block of the Hessian is diagonal and is eliminated
-    first. A step then costs no more with thousands of groups than with none.
+    first. A step then costs no more with thousands of groups than with none. SciPy's L-BFGS-B
+    takes several times as long on such overlapping columns.
     """
     rows = np.arange(len(groups))
     shape = (groups.max(initial=0) + 1, len(groups))
     members = sparse.csr_array((np.ones(len(groups)), (groups, rows)), shape)
 
     def loss(weights: np.ndarray, offsets: np.ndarray) -> float:
-        odds = design @ weights + offsets[groups]
         penalty = penalties @ weights**2 + group_penalty * offsets @ offsets
-        return np.logaddexp(0, odds).sum() - odds[outcomes].sum() + penalty / 2
+        return _log_loss(design @ weights + offsets[groups], outcomes) + penalty / 2
 
     weights, offsets = np.zeros(design.shape[1]), np.zeros(shape[0])
     current = loss(weights, offsets)
@@ -61,3 +67,7 @@ def fit_logistic(
             break
         current = reached
     return weights, offsets
+
+
+def _log_loss(log_odds: np.ndarray, outcomes: np.ndarray) -> float:
+    return np.logaddexp(0, log_odds).sum() - log_odds @ outcomes

@@ -1,1 +1,1 @@
-"""The first paper's study (Azarbonyad, Dehghani, Marx and Kamps, 2019), on any corpus."""
+"""The study of Azarbonyad et al. (2019), on any corpus."""

@@ -9,60 +9,62 @@ import numpy as np
 from scipy import sparse
 
 from mltc_toolkit.core.component import State
-from mltc_toolkit.methods.label_sets.linear import Linear, Penalty, logistic_loss, softplus
-from mltc_toolkit.methods.label_sets.model import Chains, Model, Problem
-from mltc_toolkit.methods.label_sets.support import Support
+from mltc_toolkit.methods.label_sets.model import ChainMixture, Examples, SetModel
+from mltc_toolkit.methods.label_sets.support import SetSupport
+from mltc_toolkit.solvers.elastic_net import Coefficients, Penalty, logistic_loss, softplus
 
 
 @dataclass(eq=False)
-class Independent(Model):
+class Independent(SetModel):
     """One logistic regression for each label."""
 
     @classmethod
-    def learn(cls, problem: Problem, penalties: Iterable[Penalty]) -> Iterator[Self]:
-        x, y, freedom = problem.x, problem.y, problem.freedom(problem.y)
-        model = cls(Support.of(y)[0], Linear.from_frequencies(x.shape[1], y))
+    def learn(cls, examples: Examples, penalties: Iterable[Penalty]) -> Iterator[Self]:
+        x, y, scales = examples.x, examples.y, examples.weight_scales(examples.y)
+        model = cls(SetSupport.of(y)[0], Coefficients.from_frequencies(x.shape[1], y))
         for penalty in penalties:
-            model.linear.improve(x, partial(logistic_loss, y=y), penalty, freedom, problem.settings)
+            model.coefficients.improve(
+                x, partial(logistic_loss, y=y), penalty, scales, examples.settings
+            )
             yield model
 
     def set_scores(self, x: sparse.csr_array) -> np.ndarray:
-        return self.support.sums(self.linear.scores(x))
+        return self.support.sums(self.coefficients.scores(x))
 
     def most_probable(self, x: sparse.csr_array) -> np.ndarray:
-        return self.linear.scores(x) > 0
+        return self.coefficients.scores(x) > 0
 
-    def chains(self, x: sparse.csr_array) -> Chains:
+    def chains(self, x: sparse.csr_array) -> ChainMixture:
         links = np.zeros((self.support.labels,) * 2, np.float32)
-        return Chains(np.ones((x.shape[0], 1)), self.linear.scores(x)[:, None], links)
+        return ChainMixture(np.ones((x.shape[0], 1)), self.coefficients.scores(x)[:, None], links)
 
 
 @dataclass(eq=False)
 class Chain(Independent):
     """Each label's regression also sees the labels before it."""
 
-    #: See `Chains.links`.
+    #: See `ChainMixture.links`.
     links: np.ndarray
     beam: int
 
     @classmethod
     def learn(
-        cls, problem: Problem, penalties: Iterable[Penalty], beam: int = 15
+        cls, examples: Examples, penalties: Iterable[Penalty], beam: int = 15
     ) -> Iterator[Self]:
-        y, features = problem.y, problem.x.shape[1]
-        x = sparse.hstack([problem.x, sparse.csr_array(y)], format="csr")
+        y, features = examples.y, examples.x.shape[1]
+        x = sparse.hstack([examples.x, sparse.csr_array(y)], format="csr")
         earlier = np.triu(np.ones((y.shape[1],) * 2, np.float32), 1)
-        freedom = np.vstack([problem.freedom(y), earlier])
-        whole, support = Linear.from_frequencies(x.shape[1], y), Support.of(y)[0]
+        scales = np.vstack([examples.weight_scales(y), earlier])
+        whole, support = Coefficients.from_frequencies(x.shape[1], y), SetSupport.of(y)[0]
         for penalty in penalties:
-            whole.improve(x, partial(logistic_loss, y=y), penalty, freedom, problem.settings)
+            whole.improve(x, partial(logistic_loss, y=y), penalty, scales, examples.settings)
             weights, links = np.split(whole.weights, [features])
-            yield cls(support, Linear(weights, whole.intercepts), links, beam)
+            yield cls(support, Coefficients(weights, whole.intercepts), links, beam)
 
     def set_scores(self, x: sparse.csr_array) -> np.ndarray:
         from mltc_toolkit.methods.label_sets.kernels import chain_normalisers
 
-        scores = self.linear.scores(x).astype(np.float64)
+        scores = self.coefficients.scores(x).astype(np.float64)
         own_links, factors = self._linked
         # exp(score + link) is a product of two tables, so the triple loop needs no exponential.
         odds = np.exp(np.minimum(scores.T, 300, order="C"))
@@ -76,17 +78,18 @@ class Chain(Independent):
         return (self.support.sets * added).sum(axis=1), np.exp(added)
 
     def most_probable(self, x: sparse.csr_array) -> np.ndarray:
-        return beam_search(self.linear.scores(x), self.links, self.beam)[:, 0]
+        return beam_search(self.coefficients.scores(x), self.links, self.beam)[:, 0]
 
-    def chains(self, x: sparse.csr_array) -> Chains:
+    def chains(self, x: sparse.csr_array) -> ChainMixture:
         return super().chains(x)._replace(links=np.array(self.links))
 
     def save(self) -> State:
         return {**super().save(), "links": sparse.csr_array(self.links), "beam": self.beam}
 
     @classmethod
-    def _load_rest(cls, state: State) -> tuple[object, ...]:
-        return state["links"].toarray(), state["beam"]
+    def load(cls, state: State) -> Self:
+        base = SetModel.load(state)
+        return cls(base.support, base.coefficients, state["links"].toarray(), state["beam"])
 
 
 def beam_search(scores: np.ndarray, links: np.ndarray, width: int) -> np.ndarray:
@@ -97,8 +100,8 @@ def beam_search(scores: np.ndarray, links: np.ndarray, width: int) -> np.ndarray
     for label in range(scores.shape[1]):
         linked = np.flatnonzero(links[:, label])
         added = np.multiply(sets[:, :, linked], links[linked, label], order="C").sum(axis=2)
-        odds = scores[:, label, None] + added
-        extended = np.hstack([totals - softplus(odds), totals - softplus(-odds)])
+        log_odds = scores[:, label, None] + added
+        extended = np.hstack([totals - softplus(log_odds), totals - softplus(-log_odds)])
         kept = np.argsort(-extended, axis=1, kind="stable")[:, :width]
         present, parents = np.divmod(kept, totals.shape[1])
         sets, totals = sets[documents, parents], extended[documents, kept]

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from mltc_toolkit.methods.label_sets.linear import softmax
-from mltc_toolkit.methods.label_sets.model import Model
-from mltc_toolkit.methods.label_sets.support import batches
-from mltc_toolkit.postprocess.calibration import Calibration
+from mltc_toolkit.methods.label_sets.model import SetModel
+from mltc_toolkit.methods.label_sets.support import row_blocks
 from mltc_toolkit.postprocess.gfm import gfm
+from mltc_toolkit.solvers.elastic_net import softmax
+from mltc_toolkit.solvers.isotonic import Isotonic
 
 SAMPLES = 1000
 #: The share of the raw estimate that stays, to order the labels that calibration would tie.
@@ -28,29 +28,29 @@ class Decoded(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Decoder:
-    model: Model
+    model: SetModel
     #: Which of S and G apply. Other letters are ignored.
     stages: str
     seed: int = 0
     #: Under S, the share of Q that still comes from samples, for the sets that the support lacks.
     smoothing: float = 0.0
-    calibration: Calibration | None = None
+    calibration: Isotonic | None = None
 
     def decode(self, x: sparse.csr_array) -> Decoded:
         shape = x.shape[0], self.model.support.labels
         decoded = Decoded(np.zeros(shape), np.zeros(shape, bool))
-        for part in self._batches(x):
+        for part in self._blocks(x):
             decoded.marginals[part], decoded.chosen[part] = self._decode(x[part])
         return decoded
 
     def entries(self, x: sparse.csr_array, y: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
         """The cells of Q and what they should have been, in batches."""
-        for part in self._batches(x):
+        for part in self._blocks(x):
             yield self._estimate(x[part])[0], self.model.support.outcomes(y[part])
 
-    def _batches(self, x: sparse.csr_array) -> list[slice]:
+    def _blocks(self, x: sparse.csr_array) -> list[slice]:
         support = self.model.support
-        return batches(x.shape[0], max(len(support), support.labels * len(support.sizes)))
+        return row_blocks(x.shape[0], max(len(support), support.labels * len(support.sizes)))
 
     def _decode(self, x: sparse.csr_array) -> Decoded:
         support = self.model.support
@@ -101,6 +101,6 @@ class Decoder:
         return np.random.default_rng(self.seed).logistic(size=shape).astype(np.float32)
 
 
-def calibrate(entries: Iterable[tuple[np.ndarray, ...]]) -> Calibration:
+def calibrate(entries: Iterable[tuple[np.ndarray, ...]]) -> Isotonic:
     """One map for all cells of Q. Most are tiny, and the square root gives those finer bins."""
-    return Calibration.fit((np.sqrt(q), outcomes) for q, outcomes in entries)
+    return Isotonic.fit((np.sqrt(q), outcomes) for q, outcomes in entries)

@@ -3,59 +3,6 @@
 import numpy as np
 from numba import njit
 
-#: Outputs that are solved side by side. A constant width compiles to vector instructions.
-LANES = 32
-
-
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def descend(
-    offsets: np.ndarray,
-    rows: np.ndarray,
-    values: np.ndarray,
-    slope: np.ndarray,
-    curvature: np.ndarray,
-    weights: np.ndarray,
-    freedom: np.ndarray,
-    shift: np.ndarray,
-    mass: np.ndarray,
-    l1: np.float32,
-    l2: np.float32,
-) -> None:
-    """One pass of coordinate descent on LANES quadratic models, over a matrix in CSC form.
-
-    Each weight moves together with its intercept, which centres the feature without making it
-    dense. `shift` is how far the intercepts have moved, and `mass` their curvature. `slope`,
-    `weights` and `shift` change in place.
-    """
-    first = np.empty(LANES, np.float32)
-    mixed = np.empty(LANES, np.float32)
-    second = np.empty(LANES, np.float32)
-    change = np.empty(LANES, np.float32)
-    for feature in range(len(weights)):
-        for lane in range(LANES):
-            first[lane] = mixed[lane] = second[lane] = 0
-        for entry in range(offsets[feature], offsets[feature + 1]):
-            row, value = rows[entry], values[entry]
-            for lane in range(LANES):
-                first[lane] += value * slope[row, lane]
-                mixed[lane] += value * curvature[row, lane]
-                second[lane] += value * value * curvature[row, lane]
-        moved = False
-        for lane in range(LANES):
-            old, free = weights[feature, lane], freedom[feature, lane]
-            bend = max(second[lane] - mixed[lane] * mixed[lane] / mass[lane], np.float32(0))
-            pull = (bend * old - first[lane] - shift[lane] * mixed[lane]) * free
-            new = (pull - min(max(pull, -l1), l1)) * free / (bend * free * free + l2)
-            weights[feature, lane] = new
-            change[lane] = new - old
-            shift[lane] -= change[lane] * mixed[lane] / mass[lane]
-            moved |= new != old
-        if moved:
-            for entry in range(offsets[feature], offsets[feature + 1]):
-                row, value = rows[entry], values[entry]
-                for lane in range(LANES):
-                    slope[row, lane] += value * change[lane] * curvature[row, lane]
-
 
 @njit(cache=True, nogil=True)
 def chain_normalisers(odds: np.ndarray, factors: np.ndarray) -> np.ndarray:

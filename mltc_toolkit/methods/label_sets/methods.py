@@ -1,4 +1,4 @@
-"""The second paper's classifiers, which choose each document's label set as a whole."""
+"""The classifiers of Wang et al. (2018), which choose each document's label set as a whole."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,11 +10,11 @@ from mltc_toolkit.core.corpus import Corpus
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.methods.label_sets.chain import Chain, Independent
-from mltc_toolkit.methods.label_sets.field import Field
+from mltc_toolkit.methods.label_sets.crf import PairwiseCrf
 from mltc_toolkit.methods.label_sets.mixture import Mixture
 from mltc_toolkit.methods.label_sets.model import Learner
-from mltc_toolkit.methods.label_sets.stages import MOST_PAIRS, MOST_WEIGHTS, LabelSetMethod
-from mltc_toolkit.methods.label_sets.support import Support, unseen_share
+from mltc_toolkit.methods.label_sets.pipeline import MOST_PAIRS, MOST_WEIGHTS, LabelSetMethod
+from mltc_toolkit.methods.label_sets.support import SetSupport, unseen_share
 
 
 @dataclass
@@ -61,7 +61,7 @@ class RandomField(LabelSetMethod):
     """A conditional random field over the label sets that occur in training."""
 
     name = "crf"
-    model = Field
+    model = PairwiseCrf
     #: Learn a weight for each pair of labels.
     pairs: bool = True
     #: In training, how far a true set should outscore one that shares no label with it.
@@ -72,11 +72,11 @@ class RandomField(LabelSetMethod):
         self.check("margin", 0 <= self.margin <= 20, "0 to 20")
 
     def _learner(self) -> Learner:
-        return partial(Field.learn, pairs=self.pairs, margin=self.margin)
+        return partial(PairwiseCrf.learn, pairs=self.pairs, margin=self.margin)
 
     def _check_size(self, y: np.ndarray, features: int) -> int:
         weights = super()._check_size(y, features)
-        work = len(y) * len(Support.of(y)[0])
+        work = len(y) * len(SetSupport.of(y)[0])
         self._limit("documents × distinct label sets", work, 2_000_000_000, "Use --method pcc")
         return weights
 
@@ -101,6 +101,7 @@ class BernoulliMixture(_OpenEnded):
 
     name = "cbm"
     model = Mixture
+    #: The size of the mixture.
     components: int = 20
     #: Let the components share one set of weights, and learn only how they differ from it.
     shared: bool = True

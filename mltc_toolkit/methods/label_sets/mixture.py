@@ -10,16 +10,16 @@ from scipy import sparse
 
 from mltc_toolkit.core.component import State
 from mltc_toolkit.methods.label_sets.chain import beam_search
-from mltc_toolkit.methods.label_sets.linear import (
-    Linear,
+from mltc_toolkit.methods.label_sets.model import ChainMixture, Examples, SetModel
+from mltc_toolkit.methods.label_sets.support import SetSupport
+from mltc_toolkit.solvers.elastic_net import (
+    Coefficients,
     Loss,
     Penalty,
     logistic_loss,
     softmax,
     softplus,
 )
-from mltc_toolkit.methods.label_sets.model import Chains, Model, Problem
-from mltc_toolkit.methods.label_sets.support import Support
 
 #: A component does not learn from documents that belong to it less than this.
 _LEAST_MEMBERSHIP = 0.01
@@ -30,53 +30,55 @@ _GATE_PENALTY, _OWN_PENALTY = 3, 2
 
 
 @dataclass(eq=False)
-class Mixture(Model):
+class Mixture(SetModel):
     """A gate chooses a component, within which labels are independent.
 
-    A component's scores are its own plus those of `linear`, which all components share.
+    A component's scores are its own plus those of `coefficients`, which all components share.
     """
 
-    gate: Linear
-    components: list[Linear]
+    gate: Coefficients
+    components: list[Coefficients]
 
     @classmethod
     def learn(
-        cls, problem: Problem, penalties: Iterable[Penalty], components: int, shared: bool
+        cls, examples: Examples, penalties: Iterable[Penalty], components: int, shared: bool
     ) -> Iterator[Self]:
         """Each round is an M step and an E step."""
-        x, y, settings = problem.x, problem.y, problem.settings
+        x, y, settings = examples.x, examples.y, examples.settings
         memberships = cluster_sets(y, components, np.random.default_rng(settings.seed))
         model = cls(
-            Support.of(y)[0],
-            Linear.from_frequencies(x.shape[1], y),
-            Linear.zeros(x.shape[1], components),
-            [Linear.zeros(x.shape[1], y.shape[1]) for _ in range(components)],
+            SetSupport.of(y)[0],
+            Coefficients.from_frequencies(x.shape[1], y),
+            Coefficients.zeros(x.shape[1], components),
+            [Coefficients.zeros(x.shape[1], y.shape[1]) for _ in range(components)],
         )
         model.gate.intercepts[:] = np.log(memberships.mean(axis=0) * components + 1e-3)
-        freedom, gate_freedom = problem.freedom(y), problem.freedom(memberships)
+        scales, gate_scales = examples.weight_scales(y), examples.weight_scales(memberships)
         for penalty in penalties:
             gate_loss = partial(_softmax_loss, targets=memberships)
             gate_penalty = penalty.times(_GATE_PENALTY if shared else 1)
-            model.gate.improve(x, gate_loss, gate_penalty, gate_freedom, settings)
-            groups = [_Group.of(problem, column) for column in memberships.T]
+            model.gate.improve(x, gate_loss, gate_penalty, gate_scales, settings)
+            groups = [_Group.of(examples, column) for column in memberships.T]
             if shared:
                 own = [c.scores(group.x) for c, group in zip(model.components, groups, strict=True)]
                 loss = partial(_shared_loss, groups=groups, own=own)
-                model.linear.improve(x, loss, penalty, freedom, settings)
-            common, evidence = model.linear.scores(x), model.gate.scores(x)
+                model.coefficients.improve(x, loss, penalty, scales, settings)
+            common, evidence = model.coefficients.scores(x), model.gate.scores(x)
             for k, (component, group) in enumerate(zip(model.components, groups, strict=True)):
                 own_penalty = penalty.times(_OWN_PENALTY if shared else 1)
                 loss = partial(group.loss, common[group.rows])
-                component.improve(group.x, loss, own_penalty, freedom, settings)
+                component.improve(group.x, loss, own_penalty, scales, settings)
                 scores = common + component.scores(x)
                 evidence[:, k] += (y * scores - softplus(scores)).sum(axis=1)
             memberships = softmax(evidence)[0]
             yield model
 
-    def chains(self, x: sparse.csr_array) -> Chains:
+    def chains(self, x: sparse.csr_array) -> ChainMixture:
         own = np.stack([component.scores(x) for component in self.components], axis=1)
         links = np.zeros((self.support.labels,) * 2, np.float32)
-        return Chains(softmax(self.gate.scores(x))[0], own + self.linear.scores(x)[:, None], links)
+        return ChainMixture(
+            softmax(self.gate.scores(x))[0], own + self.coefficients.scores(x)[:, None], links
+        )
 
     def set_scores(self, x: sparse.csr_array) -> np.ndarray:
         shares, scores, _ = self.chains(x)
@@ -108,17 +110,18 @@ class Mixture(Model):
         own = np.stack([component.weights[x.indices] for component in self.components], axis=2)
         return super().weights_for(x) + own @ shares
 
-    def linears(self) -> list[Linear]:
-        return [self.linear, self.gate, *self.components]
+    def all_coefficients(self) -> list[Coefficients]:
+        return [self.coefficients, self.gate, *self.components]
 
     def save(self) -> State:
         components = {str(k): component.save() for k, component in enumerate(self.components)}
         return {**super().save(), "gate": self.gate.save(), "components": components}
 
     @classmethod
-    def _load_rest(cls, state: State) -> tuple[object, ...]:
-        saved = state["components"]
-        return Linear.load(state["gate"]), [Linear.load(saved[str(k)]) for k in range(len(saved))]
+    def load(cls, state: State) -> Self:
+        base, saved = SetModel.load(state), state["components"]
+        components = [Coefficients.load(saved[str(k)]) for k in range(len(saved))]
+        return cls(base.support, base.coefficients, Coefficients.load(state["gate"]), components)
 
 
 def _likeliest_sets(scores: np.ndarray) -> np.ndarray:
@@ -142,22 +145,22 @@ class _Group:
     weights: np.ndarray
 
     @classmethod
-    def of(cls, problem: Problem, memberships: np.ndarray) -> Self:
+    def of(cls, examples: Examples, memberships: np.ndarray) -> Self:
         rows = np.flatnonzero(memberships >= min(_LEAST_MEMBERSHIP, memberships.max()))
-        return cls(rows, problem.x[rows], problem.y[rows], memberships[rows, None])
+        return cls(rows, examples.x[rows], examples.y[rows], memberships[rows, None])
 
     def loss(self, common: np.ndarray, own: np.ndarray) -> Loss:
         return logistic_loss(common + own, self.y, self.weights)
 
 
 def _shared_loss(common: np.ndarray, groups: list[_Group], own: list[np.ndarray]) -> Loss:
-    value, slope, curvature = 0.0, np.zeros_like(common), np.zeros_like(common)
+    value, gradient, curvature = 0.0, np.zeros_like(common), np.zeros_like(common)
     for group, scores in zip(groups, own, strict=True):
         part = group.loss(common[group.rows], scores)
         value += part.value
-        slope[group.rows] += part.slope
+        gradient[group.rows] += part.gradient
         curvature[group.rows] += part.curvature
-    return Loss(value, slope, curvature)
+    return Loss(value, gradient, curvature)
 
 
 def _softmax_loss(scores: np.ndarray, targets: np.ndarray) -> Loss:

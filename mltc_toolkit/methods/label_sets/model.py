@@ -9,13 +9,13 @@ from scipy import sparse
 
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.settings import Settings
-from mltc_toolkit.methods.label_sets.linear import Linear, Penalty
 from mltc_toolkit.methods.label_sets.scaling import relevance
-from mltc_toolkit.methods.label_sets.support import Support
+from mltc_toolkit.methods.label_sets.support import SetSupport
+from mltc_toolkit.solvers.elastic_net import Coefficients, Penalty
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class Examples:
     """Documents to learn from: scaled features, and labels as a dense binary matrix of float32."""
 
     x: sparse.csr_array
@@ -27,14 +27,14 @@ class Problem:
     def take(self, rows: np.ndarray) -> Self:
         return type(self)(self.x[rows], self.y[rows], self.settings, self.weighting)
 
-    def freedom(self, targets: np.ndarray) -> np.ndarray:
-        """For `Linear.improve`, where the outputs should predict `targets`."""
+    def weight_scales(self, targets: np.ndarray) -> np.ndarray:
+        """For `Coefficients.improve`, where the outputs should predict `targets`."""
         if self.weighting:
             return relevance(self.x, targets)
         return np.ones((self.x.shape[1], targets.shape[1]), np.float32)
 
 
-class Chains(NamedTuple):
+class ChainMixture(NamedTuple):
     """Documents' distributions over all label sets, as mixtures of classifier chains."""
 
     #: Documents by components: the probability of each.
@@ -46,12 +46,12 @@ class Chains(NamedTuple):
 
 
 @dataclass(eq=False)
-class Model:
+class SetModel:
     """p(label set | document). A document's results never depend on the rest of its batch."""
 
-    support: Support
+    support: SetSupport
     #: The labels' scores, in every context.
-    linear: Linear
+    coefficients: Coefficients
 
     def set_scores(self, x: sparse.csr_array) -> np.ndarray:
         """Documents by the support's sets: log probabilities, but for a constant in each row."""
@@ -61,29 +61,24 @@ class Model:
         """Each document's best set, inside the support or not, as a boolean mask."""
         raise NotImplementedError
 
-    def chains(self, x: sparse.csr_array) -> Chains:
+    def chains(self, x: sparse.csr_array) -> ChainMixture:
         raise NotImplementedError
 
     def weights_for(self, x: sparse.csr_array) -> np.ndarray:
         """The weights behind one document's scores: its non-zero features by labels."""
-        return self.linear.weights[x.indices]
+        return self.coefficients.weights[x.indices]
 
-    def linears(self) -> list[Linear]:
+    def all_coefficients(self) -> list[Coefficients]:
         """Every part that has weights on the features."""
-        return [self.linear]
+        return [self.coefficients]
 
     def save(self) -> State:
-        return {"support": self.support.sets, "linear": self.linear.save()}
+        return {"support": self.support.sets, "linear": self.coefficients.save()}
 
     @classmethod
     def load(cls, state: State) -> Self:
-        return cls(Support(state["support"]), Linear.load(state["linear"]), *cls._load_rest(state))
-
-    @classmethod
-    def _load_rest(cls, state: State) -> tuple[object, ...]:
-        """The fields that a subclass adds."""
-        return ()
+        return cls(SetSupport(state["support"]), Coefficients.load(state["linear"]))
 
 
 #: Makes one round of training for each penalty, and yields the same, improving model after each.
-Learner = Callable[[Problem, Iterable[Penalty]], Iterator[Model]]
+Learner = Callable[[Examples, Iterable[Penalty]], Iterator[SetModel]]

@@ -14,7 +14,7 @@ _LEAST_RELEVANCE = 0.3
 
 
 @dataclass(frozen=True, eq=False)
-class Scaling:
+class FeatureScaler:
     """Sparse features, such as words, give rows of length 1. Dense ones are standardised."""
 
     divisors: np.ndarray
@@ -39,11 +39,15 @@ class Scaling:
             return sparse.csr_array(standard.clip(-1e3, 1e3).astype(np.float32))
         values = x.data / self.divisors[x.indices]
         lengths = np.sqrt(reduce_groups(np.add, values**2, x.indptr))
-        values /= np.repeat(lengths + (lengths == 0), np.diff(x.indptr))
+        values /= np.repeat(np.where(lengths > 0, lengths, 1), np.diff(x.indptr))
         return sparse.csr_array((values.astype(np.float32), x.indices, x.indptr), x.shape)
 
     def save(self) -> State:
         return {"divisors": self.divisors, "centres": self.centres}
+
+    @classmethod
+    def load(cls, state: State) -> Self:
+        return cls(state["divisors"], state["centres"])
 
 
 def relevance(x: sparse.csr_array, y: np.ndarray) -> np.ndarray:

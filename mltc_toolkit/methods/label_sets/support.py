@@ -7,22 +7,22 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-#: How many numbers a batch's largest arrays should hold, to stay in the processor's cache.
-_BATCH_CELLS = 2**19
+#: How many numbers a block's largest arrays should hold, to stay in the processor's cache.
+_BLOCK_CELLS = 2**19
 
 
-def batches(documents: int, cells_each: int) -> list[slice]:
-    size = max(1, _BATCH_CELLS // cells_each)
+def row_blocks(documents: int, cells_each: int) -> list[slice]:
+    size = max(1, _BLOCK_CELLS // cells_each)
     return [slice(start, start + size) for start in range(0, documents, size)]
 
 
 def unseen_share(y: np.ndarray) -> float:
     """How often a new document's set will be outside the support (Good and Turing's estimate)."""
-    return np.count_nonzero(np.bincount(Support.of(y)[1]) == 1) / (len(y) + 1)
+    return np.count_nonzero(np.bincount(SetSupport.of(y)[1]) == 1) / (len(y) + 1)
 
 
 @dataclass(frozen=True, eq=False)
-class Support:
+class SetSupport:
     #: Sets by labels, in float32.
     sets: sparse.csr_array
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from mltc_toolkit.core.progress import progress
 from mltc_toolkit.methods.label_sets.decoding import Decoded, Decoder, calibrate
-from mltc_toolkit.methods.label_sets.linear import Penalty
-from mltc_toolkit.methods.label_sets.model import Learner, Model, Problem
-from mltc_toolkit.postprocess.calibration import Calibration
+from mltc_toolkit.methods.label_sets.model import Examples, Learner, SetModel
+from mltc_toolkit.solvers.elastic_net import Penalty
+from mltc_toolkit.solvers.isotonic import Isotonic
 
 #: The penalty's strength in each round. Every round starts from the last one's weights, so one
 #: run tries all strengths, and stopping it chooses both the strength and the number of rounds.
@@ -22,19 +22,19 @@ _SETTLING_ROUNDS = 6
 _ENOUGH_HELD_OUT = 800
 
 
-class Fold(NamedTuple):
+class Validation(NamedTuple):
     #: The rows that are held out, and a model that has not seen them.
     rows: np.ndarray
-    model: Model
+    model: SetModel
 
 
 @dataclass(frozen=True, eq=False)
 class Trained:
     """A model, with what it takes to calibrate and judge it under any decoding."""
 
-    problem: Problem
-    model: Model
-    folds: list[Fold]
+    examples: Examples
+    model: SetModel
+    folds: list[Validation]
     #: The penalty's strength in each round.
     strengths: Sequence[float]
     #: See `Decoder.smoothing`.
@@ -52,16 +52,16 @@ class Trained:
             for rows, model in self.folds:
                 decoder = self._decoder(model, stages, calibration)
                 seen.append(rows[own])
-                results.append(decoder.decode(self.problem.x[rows[own]]))
+                results.append(decoder.decode(self.examples.x[rows[own]]))
         return np.concatenate(seen), Decoded(*map(np.vstack, zip(*results, strict=True)))
 
-    def _decoder(self, model: Model, stages: str, calibration: Calibration | None) -> Decoder:
-        return Decoder(model, stages, self.problem.settings.seed, self.smoothing, calibration)
+    def _decoder(self, model: SetModel, stages: str, calibration: Isotonic | None) -> Decoder:
+        return Decoder(model, stages, self.examples.settings.seed, self.smoothing, calibration)
 
-    def _calibration(self, stages: str, part: slice) -> Calibration | None:
+    def _calibration(self, stages: str, part: slice) -> Isotonic | None:
         if "C" not in stages:
             return None
-        x, y = self.problem.x, self.problem.y
+        x, y = self.examples.x, self.examples.y
         return calibrate(
             batch
             for rows, model in self.folds
@@ -71,7 +71,7 @@ class Trained:
 
 def train(
     learner: Learner,
-    problem: Problem,
+    examples: Examples,
     *,
     l1_ratio: float,
     stop_early: bool,
@@ -80,15 +80,15 @@ def train(
     most_folds: int,
 ) -> Trained:
     """`strength` fixes the last round's penalty, and then nothing is searched."""
-    everything = np.arange(len(problem.y))
-    slices = _validation_slices(len(everything), problem.settings.seed)[:most_folds]
-    parts = [problem.take(np.setdiff1d(everything, rows)) for rows in slices]
+    everything = np.arange(len(examples.y))
+    slices = _validation_slices(len(everything), examples.settings.seed)[:most_folds]
+    parts = [examples.take(np.setdiff1d(everything, rows)) for rows in slices]
 
-    def rounds(part: Problem, strengths: Sequence[float]) -> Iterator[Model]:
+    def rounds(part: Examples, strengths: Sequence[float]) -> Iterator[SetModel]:
         return learner(part, [Penalty(s * l1_ratio, s * (1 - l1_ratio)) for s in strengths])
 
     if strength is None:
-        held_out = [problem.take(rows) for rows in slices]
+        held_out = [examples.take(rows) for rows in slices]
         best = _best_round([rounds(part, PATH) for part in parts], held_out, smoothing)
         strengths = list(PATH[: best + 1])
     else:
@@ -98,13 +98,13 @@ def train(
 
     with progress("Training", (len(parts) + 1) * len(strengths)) as advance:
 
-        def finish(part: Problem) -> Model:
+        def finish(part: Examples) -> SetModel:
             for model in rounds(part, strengths):  # noqa: B007
                 advance(1)
             return model
 
-        folds = [Fold(rows, finish(part)) for rows, part in zip(slices, parts, strict=True)]
-        return Trained(problem, finish(problem), folds, strengths, smoothing)
+        folds = [Validation(rows, finish(part)) for rows, part in zip(slices, parts, strict=True)]
+        return Trained(examples, finish(examples), folds, strengths, smoothing)
 
 
 def _validation_slices(documents: int, seed: int) -> list[np.ndarray]:
@@ -112,7 +112,7 @@ def _validation_slices(documents: int, seed: int) -> list[np.ndarray]:
     return fifths[: -(-_ENOUGH_HELD_OUT // len(fifths[0]))]
 
 
-def _best_round(runs: list[Iterator[Model]], held_out: list[Problem], smoothing: float) -> int:
+def _best_round(runs: list[Iterator[SetModel]], held_out: list[Examples], smoothing: float) -> int:
     """The round with the best instance F1 under support inference and GFM."""
     scores: list[float] = []
     with progress("Choosing the penalty") as advance:
@@ -129,7 +129,7 @@ def _best_round(runs: list[Iterator[Model]], held_out: list[Problem], smoothing:
     return best
 
 
-def _f1(model: Model, part: Problem, smoothing: float) -> np.ndarray:
+def _f1(model: SetModel, part: Examples, smoothing: float) -> np.ndarray:
     chosen = Decoder(model, "SG", part.settings.seed, smoothing).decode(part.x).chosen
     total = chosen.sum(axis=1) + part.y.sum(axis=1)
     return np.where(total > 0, 2 * (chosen * part.y).sum(axis=1) / np.maximum(total, 1), 1)

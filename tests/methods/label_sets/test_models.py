@@ -12,12 +12,12 @@ from scipy.special import expit, logsumexp, softmax
 
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.methods.label_sets.chain import Chain, Independent, beam_search
+from mltc_toolkit.methods.label_sets.crf import PAIR_PENALTY, Likelihood, PairTerms, PairwiseCrf
 from mltc_toolkit.methods.label_sets.decoding import Decoder, calibrate
-from mltc_toolkit.methods.label_sets.field import PAIR_PENALTY, Field, Likelihood, PairTerms
-from mltc_toolkit.methods.label_sets.linear import Linear, Penalty
 from mltc_toolkit.methods.label_sets.mixture import Mixture
-from mltc_toolkit.methods.label_sets.model import Problem
-from mltc_toolkit.methods.label_sets.support import Support, unseen_share
+from mltc_toolkit.methods.label_sets.model import Examples
+from mltc_toolkit.methods.label_sets.support import SetSupport, unseen_share
+from mltc_toolkit.solvers.elastic_net import Coefficients, Penalty
 
 ONE_CORE = Settings(jobs=1)
 SETS = np.array(list(itertools.product([0, 1], repeat=5)), np.float32)
@@ -34,21 +34,30 @@ def chain_probabilities(scores, links):
 
 def random_model(kind, seed, sets=SETS):
     """A model, and the probability that it should give each document and each of SETS."""
-    random, support = np.random.default_rng(seed), Support(sparse.csr_array(sets))
+    random, support = np.random.default_rng(seed), SetSupport(sparse.csr_array(sets))
 
     def normal(*shape):
         return random.normal(0, 1.5, shape).astype(np.float32)
 
-    linear, no_links = Linear(normal(6, 5), normal(5)), np.zeros((5, 5))
+    coefficients, no_links = Coefficients(normal(6, 5), normal(5)), np.zeros((5, 5))
     if kind == "br":
-        return Independent(support, linear), chain_probabilities(linear.scores(X), no_links)
+        return Independent(support, coefficients), chain_probabilities(
+            coefficients.scores(X), no_links
+        )
     if kind == "pcc":
         links = np.triu(normal(5, 5), 1)
-        return Chain(support, linear, links, 32), chain_probabilities(linear.scores(X), links)
-    gate, parts = Linear(normal(6, 3), normal(3)), [Linear(normal(6, 5), normal(5)) for _ in "abc"]
-    within = [chain_probabilities(linear.scores(X) + part.scores(X), no_links) for part in parts]
+        return Chain(support, coefficients, links, 32), chain_probabilities(
+            coefficients.scores(X), links
+        )
+    gate, parts = (
+        Coefficients(normal(6, 3), normal(3)),
+        [Coefficients(normal(6, 5), normal(5)) for _ in "abc"],
+    )
+    within = [
+        chain_probabilities(coefficients.scores(X) + part.scores(X), no_links) for part in parts
+    ]
     truth = np.einsum("dk,kds->ds", softmax(gate.scores(X), axis=1), within)
-    return Mixture(support, linear, gate, parts), truth
+    return Mixture(support, coefficients, gate, parts), truth
 
 
 def f1(a, b):
@@ -78,7 +87,7 @@ def test_a_mixture_gives_the_empty_set_only_if_training_had_it(seed):
 @given(seeds)
 def test_a_narrow_beam_lists_the_best_sets_of_independent_labels(seed):
     model, truth = random_model("br", seed)
-    found = beam_search(model.linear.scores(X), np.zeros((5, 5)), 4)
+    found = beam_search(model.coefficients.scores(X), np.zeros((5, 5)), 4)
     assert np.array_equal(found, SETS[np.argsort(-truth, axis=1)[:, :4]])
 
 
@@ -106,8 +115,8 @@ def test_samples_follow_the_model(kind, seed):
 
 def test_smoothing_reaches_sets_outside_the_support():
     singles = np.eye(5, dtype=np.float32)
-    linear = Linear(np.zeros((6, 5), np.float32), np.float32([9, 9, -9, -9, -9]))
-    model = Independent(Support(sparse.csr_array(singles)), linear)
+    coefficients = Coefficients(np.zeros((6, 5), np.float32), np.float32([9, 9, -9, -9, -9]))
+    model = Independent(SetSupport(sparse.csr_array(singles)), coefficients)
     assert Decoder(model, "SG").decode(X).marginals[0, :2] == pytest.approx(0.5)
     assert Decoder(model, "SG", 0, 0.8).decode(X).marginals[0, :2] == pytest.approx(0.9, abs=0.01)
     assert unseen_share(singles[[0, 0, 1, 2]]) == 2 / 5
@@ -115,8 +124,8 @@ def test_smoothing_reaches_sets_outside_the_support():
 
 def test_calibration_mends_an_overconfident_model_and_keeps_its_order():
     singles = np.eye(2, dtype=np.float32)
-    linear = Linear(np.zeros((1, 2), np.float32), np.float32([5, 0]))
-    model = Independent(Support(sparse.csr_array(singles)), linear)
+    coefficients = Coefficients(np.zeros((1, 2), np.float32), np.float32([5, 0]))
+    model = Independent(SetSupport(sparse.csr_array(singles)), coefficients)
     x = sparse.csr_array((10, 1), dtype=np.float32)
 
     def marginals(truth):
@@ -132,7 +141,7 @@ def test_calibration_mends_an_overconfident_model_and_keeps_its_order():
 def test_the_crfs_loss_and_gradients(seed, margin):
     random = np.random.default_rng(seed)
     y = SETS[random.integers(32, size=12)]
-    support, set_of = Support.of(y)
+    support, set_of = SetSupport.of(y)
     sets, terms = support.sets.toarray(), PairTerms(support, np.bincount(set_of))
     both = [sets[:, a] * sets[:, b] for a, b in itertools.combinations(range(5), 2)]
     pairs = np.array([column for column in both if column.any()]).T
@@ -142,20 +151,22 @@ def test_the_crfs_loss_and_gradients(seed, margin):
         totals = scores @ sets.T + pairs @ weights + margin * (1 - f1(y, sets))
         return (logsumexp(totals, axis=1) - totals[np.arange(12), set_of]).sum()
 
-    def gradient(function, at):
+    def numerical(function, at):
         steps = 1e-5 * np.eye(at.size).reshape(-1, *at.shape)
         return np.reshape([function(at + h) - function(at - h) for h in steps], at.shape) / 2e-5
 
     def penalised(weights):
         return loss(scores, weights) + PAIR_PENALTY / 2 * (weights**2).sum()
 
-    model = Field(support, Linear.zeros(1, 5), terms.pairs @ terms.weights)
+    model = PairwiseCrf(support, Coefficients.zeros(1, 5), terms.pairs @ terms.weights)
     likelihood = Likelihood(model, y, set_of, margin, ONE_CORE)
-    value, slope, _ = likelihood(scores)
+    value, gradient, _ = likelihood(scores)
     assert value == pytest.approx(loss(scores, terms.weights))
-    assert slope == pytest.approx(gradient(partial(loss, weights=terms.weights), scores), abs=1e-5)
-    pair_slope = terms.bound(terms.weights, likelihood.expected_counts)[1]
-    assert pair_slope == pytest.approx(gradient(penalised, terms.weights), abs=1e-5)
+    assert gradient == pytest.approx(
+        numerical(partial(loss, weights=terms.weights), scores), abs=1e-5
+    )
+    pair_gradient = terms.bound(terms.weights, likelihood.expected_counts)[1]
+    assert pair_gradient == pytest.approx(numerical(penalised, terms.weights), abs=1e-5)
 
     before = penalised(terms.weights)
     terms.improve(likelihood.expected_counts)
@@ -166,7 +177,7 @@ def test_the_crfs_loss_and_gradients(seed, margin):
     "learner",
     [
         partial(Chain.learn, beam=5),
-        partial(Field.learn, pairs=True, margin=0),
+        partial(PairwiseCrf.learn, pairs=True, margin=0),
         partial(Mixture.learn, components=4, shared=True),
         partial(Mixture.learn, components=4, shared=False),
     ],
@@ -175,8 +186,8 @@ def test_models_learn_which_labels_go_together(learner):
     """Every label has a probability of one half, and the features say nothing."""
     sets = np.float32([[1, 1, 0, 0], [0, 0, 1, 1], [1, 0, 1, 0], [0, 1, 0, 1]])
     y, x = np.repeat(sets, [180, 180, 20, 20], axis=0), sparse.csr_array((400, 1), dtype="f")
-    *_, model = learner(Problem(x, y, ONE_CORE), [Penalty(0, 0.1)] * 20)
-    found = softmax(model.set_scores(x[:1]), axis=1)[0][Support.of(y)[1][[0, 180, 360, 380]]]
+    *_, model = learner(Examples(x, y, ONE_CORE), [Penalty(0, 0.1)] * 20)
+    found = softmax(model.set_scores(x[:1]), axis=1)[0][SetSupport.of(y)[1][[0, 180, 360, 380]]]
     assert found == pytest.approx([0.45, 0.45, 0.05, 0.05], abs=0.04)
 
 
@@ -184,5 +195,7 @@ def test_the_crf_converges_when_many_labels_always_occur_together():
     group = np.arange(60) % 3
     y = np.repeat(np.eye(3, dtype=np.float32), 12, axis=1)[group]
     x = sparse.csr_array(np.eye(3, dtype=np.float32)[group])
-    *_, model = Field.learn(Problem(x, y, ONE_CORE), [Penalty(0, 1)] * 8, pairs=True, margin=0)
+    *_, model = PairwiseCrf.learn(
+        Examples(x, y, ONE_CORE), [Penalty(0, 1)] * 8, pairs=True, margin=0
+    )
     assert Decoder(model, "S").decode(x).marginals == pytest.approx(y, abs=0.05)

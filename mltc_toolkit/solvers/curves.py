@@ -14,7 +14,7 @@ _BIAS_PENALTY, _STEP_PENALTY, _GROUP_PENALTY = 0.01, 3.0, 0.7
 
 
 @dataclass(frozen=True, eq=False)
-class Curves:
+class LogisticCurves:
     """A signal that is NaN is missing, and adds nothing."""
 
     knots: list[np.ndarray]

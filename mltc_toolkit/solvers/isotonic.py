@@ -10,7 +10,7 @@ from mltc_toolkit.core.component import State
 
 
 @dataclass(frozen=True, eq=False)
-class Calibration:
+class Isotonic:
     """Linear between its knots, and constant beyond the ends."""
 
     inputs: np.ndarray

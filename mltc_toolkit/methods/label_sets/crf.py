@@ -11,17 +11,17 @@ from scipy import sparse
 from mltc_toolkit.algebra.groups import offsets_of
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.settings import Settings
-from mltc_toolkit.methods.label_sets.linear import Linear, Loss, Penalty, softmax
-from mltc_toolkit.methods.label_sets.model import Model, Problem
-from mltc_toolkit.methods.label_sets.support import Support, batches
+from mltc_toolkit.methods.label_sets.model import Examples, SetModel
+from mltc_toolkit.methods.label_sets.support import SetSupport, row_blocks
 from mltc_toolkit.parallel import map_threads
+from mltc_toolkit.solvers.elastic_net import Coefficients, Loss, Penalty, softmax
 
 #: The ridge on the pair weights.
 PAIR_PENALTY = 2.0
 
 
 @dataclass(eq=False)
-class Field(Model):
+class PairwiseCrf(SetModel):
     """A set's score is that of its labels plus that of its pairs. No other sets exist."""
 
     #: The sum of the pair weights of each of the support's sets.
@@ -29,29 +29,30 @@ class Field(Model):
 
     @classmethod
     def learn(
-        cls, problem: Problem, penalties: Iterable[Penalty], pairs: bool, margin: float
+        cls, examples: Examples, penalties: Iterable[Penalty], pairs: bool, margin: float
     ) -> Iterator[Self]:
-        x, y, freedom = problem.x, problem.y, problem.freedom(problem.y)
-        support, set_of = Support.of(y)
-        linear = Linear.from_frequencies(x.shape[1], y)
-        model = cls(support, linear, np.zeros(len(support), np.float32))
-        likelihood = Likelihood(model, y, set_of, margin, problem.settings)
+        x, y, scales = examples.x, examples.y, examples.weight_scales(examples.y)
+        support, set_of = SetSupport.of(y)
+        coefficients = Coefficients.from_frequencies(x.shape[1], y)
+        model = cls(support, coefficients, np.zeros(len(support), np.float32))
+        likelihood = Likelihood(model, y, set_of, margin, examples.settings)
         pair_terms = PairTerms(support, np.bincount(set_of)) if pairs else None
         for penalty in penalties:
-            linear.improve(x, likelihood, penalty, freedom, problem.settings)
+            coefficients.improve(x, likelihood, penalty, scales, examples.settings)
             if pair_terms is not None:
                 model.pair_scores = pair_terms.improve(likelihood.expected_counts)
             yield model
 
     def set_scores(self, x: sparse.csr_array) -> np.ndarray:
-        return self.support.sums(self.linear.scores(x)) + self.pair_scores
+        return self.support.sums(self.coefficients.scores(x)) + self.pair_scores
 
     def save(self) -> State:
         return {**super().save(), "pair_scores": self.pair_scores}
 
     @classmethod
-    def _load_rest(cls, state: State) -> tuple[object, ...]:
-        return (state["pair_scores"],)
+    def load(cls, state: State) -> Self:
+        base = SetModel.load(state)
+        return cls(base.support, base.coefficients, state["pair_scores"])
 
 
 class Likelihood:
@@ -62,7 +63,12 @@ class Likelihood:
     """
 
     def __init__(
-        self, model: Field, y: np.ndarray, set_of: np.ndarray, margin: float, settings: Settings
+        self,
+        model: PairwiseCrf,
+        y: np.ndarray,
+        set_of: np.ndarray,
+        margin: float,
+        settings: Settings,
     ) -> None:
         self._model, self._y, self._set_of, self._settings = model, y, set_of, settings
         self._margin = margin
@@ -75,7 +81,7 @@ class Likelihood:
         self.expected_counts = np.zeros(len(model.support))
 
     def __call__(self, scores: np.ndarray) -> Loss:
-        parts = batches(len(scores), len(self._model.support))
+        parts = row_blocks(len(scores), len(self._model.support))
         value, marginals = 0.0, np.empty_like(scores)
         self.expected_counts = np.zeros(len(self._model.support))
         work = partial(self._batch, scores, marginals)
@@ -105,7 +111,7 @@ class PairTerms:
     The other three weights of a pair, for one label or neither, only repeat the intercepts.
     """
 
-    def __init__(self, support: Support, counts: np.ndarray) -> None:
+    def __init__(self, support: SetSupport, counts: np.ndarray) -> None:
         sets = np.split(support.sets.indices.astype(np.int64), support.sets.indptr[1:-1])
         keys = [(own[:, None] * support.labels + own)[own[:, None] < own] for own in sets]
         distinct, columns = np.unique(np.concatenate(keys), return_inverse=True)

@@ -1,6 +1,5 @@
-"""The second paper's four stages, which all its models share."""
+"""The pipeline of Wang et al. (2018): four stages, which all their models share."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
@@ -18,10 +17,10 @@ from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.errors import MltcError
 from mltc_toolkit.methods.base import Method, Prediction, held_out_scores
 from mltc_toolkit.methods.label_sets.decoding import Decoded, Decoder
-from mltc_toolkit.methods.label_sets.model import Learner, Model, Problem
-from mltc_toolkit.methods.label_sets.scaling import Scaling
+from mltc_toolkit.methods.label_sets.model import Examples, Learner, SetModel
+from mltc_toolkit.methods.label_sets.scaling import FeatureScaler
 from mltc_toolkit.methods.label_sets.training import Trained, train
-from mltc_toolkit.postprocess.calibration import Calibration
+from mltc_toolkit.solvers.isotonic import Isotonic
 from mltc_toolkit.text.vectors import Vectorizer
 
 MOST_LABELS = 1000
@@ -37,7 +36,7 @@ class LabelSetMethod(Method):
 
     takes_features = True
     probabilities = True
-    model: ClassVar[type[Model]]
+    model: ClassVar[type[SetModel]]
 
     #: L (elastic net and early stopping), S (support inference), C (calibration) and G (GFM).
     stages: str = "LSCG"
@@ -49,8 +48,11 @@ class LabelSetMethod(Method):
     weighting: bool = True
 
     def __post_init__(self) -> None:
-        known = re.fullmatch("NONE|(?!$)L?S?C?G?", self.stages.upper())
-        self.check("stages", known is not None, "none, or letters of LSCG in that order")
+        given = self.stages.upper()
+        in_order = "".join(letter for letter in "LSCG" if letter in given)
+        self.check(
+            "stages", given == (in_order or "NONE"), "none, or letters of LSCG in that order"
+        )
         self.check("penalty", self.penalty is None or 1e-6 <= self.penalty <= 1e6, "1e-6 to 1e6")
         self.check("l1_ratio", 0 <= self.l1_ratio <= 0.99, "0 to 0.99")
 
@@ -69,10 +71,10 @@ class LabelSetMethod(Method):
         self._vectorizer = Vectorizer(self.settings)
         x = self._vectorizer.fit(corpus)
         weights = self._check_size(y, x.shape[1])
-        self._scaling = Scaling.fit(x)
+        self._scaler = FeatureScaler.fit(x)
         return train(
             self._learner(),
-            Problem(self._scaling.apply(x), y, self.settings, self.weighting),
+            Examples(self._scaler.apply(x), y, self.settings, self.weighting),
             l1_ratio=self.l1_ratio if "L" in self._letters(stages) else 0,
             stop_early="L" in self._letters(stages),
             strength=self.penalty,
@@ -90,8 +92,8 @@ class LabelSetMethod(Method):
         x, names = self._vectors([document]), self._vectorizer.words(document)
         added = x.data[:, None] * self._decoder.model.weights_for(x)
         columns, explanations = x.indices.tolist(), []
-        for label in label_ids:
-            own = added[:, self._label_ids.index(label)]
+        for label_id in label_ids:
+            own = added[:, self._label_ids.index(label_id)]
             reasons = [
                 (names[columns[at]], float(own[at]))
                 for at in np.argsort(-own, kind="stable")
@@ -108,7 +110,7 @@ class LabelSetMethod(Method):
         return {
             "labels": self._label_ids,
             "vectorizer": self._vectorizer.save(),
-            "scaling": self._scaling.save(),
+            "scaling": self._scaler.save(),
             "model": decoder.model.save(),
             "stages": decoder.stages,
             "seed": decoder.seed,
@@ -120,8 +122,8 @@ class LabelSetMethod(Method):
         self._label_ids = list(state["labels"])
         self._vectorizer = Vectorizer(self.settings)
         self._vectorizer.load(state["vectorizer"])
-        self._scaling = Scaling(**state["scaling"])
-        calibration = state["calibration"] and Calibration.load(state["calibration"])
+        self._scaler = FeatureScaler.load(state["scaling"])
+        calibration = state["calibration"] and Isotonic.load(state["calibration"])
         model = self.model.load(state["model"])
         self._decoder = Decoder(
             model, state["stages"], state["seed"], state["smoothing"], calibration
@@ -163,7 +165,7 @@ class LabelSetMethod(Method):
             )
 
     def _vectors(self, documents: Corpus) -> sparse.csr_array:
-        return self._scaling.apply(self._vectorizer.transform(documents))
+        return self._scaler.apply(self._vectorizer.transform(documents))
 
     def _prediction(self, documents: Corpus, decoded: Decoded, depth: int) -> Prediction:
         marginals, chosen = decoded
@@ -173,5 +175,6 @@ class LabelSetMethod(Method):
             rows, labels = np.nonzero(mask)
             return Run.from_pairs(ids, self._label_ids, rows, labels, marginals[mask])
 
-        last = np.sort(marginals, axis=1)[:, -min(max(depth, 1), len(self._label_ids)), None]
-        return Prediction(run(chosen | (marginals >= last)), run(chosen))
+        places = np.clip(depth, 1, len(self._label_ids))
+        lowest_ranked = np.sort(marginals, axis=1)[:, [-places]]
+        return Prediction(run(chosen | (marginals >= lowest_ranked)), run(chosen))

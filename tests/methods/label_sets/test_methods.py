@@ -9,7 +9,7 @@ from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.errors import MltcError
 from mltc_toolkit.evaluation import evaluate
-from mltc_toolkit.methods.label_sets import stages as label_set_stages
+from mltc_toolkit.methods.label_sets import pipeline
 from mltc_toolkit.methods.label_sets.methods import (
     BernoulliMixture,
     BinaryRelevance,
@@ -139,7 +139,7 @@ def test_too_many_labels_are_refused(kind):
 
 
 def test_too_many_weights_are_refused(monkeypatch):
-    monkeypatch.setattr(label_set_stages, "MOST_WEIGHTS", 100)
+    monkeypatch.setattr(pipeline, "MOST_WEIGHTS", 100)
     with pytest.raises(MltcError, match=r"at most 100 weights \(features × labels\)"):
         fitted(BinaryRelevance, texts(50))
 

@@ -1,4 +1,4 @@
-"""Linear scores, and the elastic-net solver behind all four models."""
+"""Minimises any smooth loss of many linear scores, with an elastic-net penalty."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from mltc_toolkit.parallel import map_threads
 #: A slight ridge on intercepts keeps them finite for labels that are always or never present.
 INTERCEPT_PENALTY = 0.1
 #: The farthest that a step aims to move one score, as Newton's method overshoots on rare labels.
-_REACH = 2
+_LONGEST_STEP = 2
 _PASSES = 2
 _HALVINGS = 8
 
@@ -37,7 +37,7 @@ class Loss(NamedTuple):
     """A loss, with its first and (approximate) second derivative in each score."""
 
     value: float
-    slope: np.ndarray
+    gradient: np.ndarray
     curvature: np.ndarray
 
 
@@ -65,7 +65,7 @@ def logistic_loss(scores: np.ndarray, y: np.ndarray, weights: np.ndarray | float
 
 
 @dataclass(eq=False)
-class Linear:
+class Coefficients:
     #: Features by outputs, in float32.
     weights: np.ndarray
     intercepts: np.ndarray
@@ -77,9 +77,9 @@ class Linear:
     @classmethod
     def from_frequencies(cls, features: int, y: np.ndarray) -> Self:
         """The logistic model that knows only how common each column of `y` is."""
-        linear, counts = cls.zeros(features, y.shape[1]), y.sum(axis=0)
-        linear.intercepts[:] = np.log((counts + 0.5) / (len(y) - counts + 0.5))
-        return linear
+        coefficients, counts = cls.zeros(features, y.shape[1]), y.sum(axis=0)
+        coefficients.intercepts[:] = np.log((counts + 0.5) / (len(y) - counts + 0.5))
+        return coefficients
 
     def scores(self, x: sparse.csr_array) -> np.ndarray:
         return x @ self.weights + self.intercepts
@@ -89,26 +89,22 @@ class Linear:
         x: sparse.csr_array,
         loss: Callable[[np.ndarray], Loss],
         penalty: Penalty,
-        freedom: np.ndarray,
+        scales: np.ndarray,
         settings: Settings,
     ) -> None:
         """One proximal Newton step, which never raises `loss(scores)` plus the penalty.
 
-        The penalty applies to `weights / freedom`, so a freedom of 0 holds a weight at 0.
+        The penalty applies to `weights / scales`, so a scale of 0 holds a weight at 0.
         """
         scores = self.scores(x)
         before = loss(scores)
-        target, dearer = self._solve_quadratic(x.tocsc(), before, penalty, freedom, settings)
+        target, added_penalty = self._solve_quadratic(x.tocsc(), before, penalty, scales, settings)
         direction = target.scores(x) - scores
         for step in (0.5**halvings for halvings in range(_HALVINGS)):
             # The penalty is convex, so part of a step adds at most that part of the whole.
-            if loss(scores + step * direction).value + step * dearer <= before.value:
-                for own, aim in (
-                    (self.weights, target.weights),
-                    (self.intercepts, target.intercepts),
-                ):
-                    own *= 1 - step
-                    own += step * aim
+            if loss(scores + step * direction).value + step * added_penalty <= before.value:
+                self.weights = (1 - step) * self.weights + step * target.weights
+                self.intercepts = (1 - step) * self.intercepts + step * target.intercepts
                 return
 
     def _solve_quadratic(
@@ -116,13 +112,13 @@ class Linear:
         x: sparse.csc_array,
         loss: Loss,
         penalty: Penalty,
-        freedom: np.ndarray,
+        scales: np.ndarray,
         settings: Settings,
-    ) -> tuple["Linear", float]:
+    ) -> tuple["Coefficients", float]:
         """Nearly the minimum of the loss's quadratic model, and how much it adds to the penalty."""
-        from mltc_toolkit.methods.label_sets.kernels import LANES, descend
+        from mltc_toolkit.solvers.coordinate_descent import LANES, descend
 
-        target = Linear.zeros(*self.weights.shape)
+        target = Coefficients.zeros(*self.weights.shape)
         columns = x.indptr.astype(np.int64), x.indices.astype(np.uint32), x.data
         l1, l2 = np.float32(penalty.l1), np.float32(penalty.l2)
 
@@ -135,21 +131,24 @@ class Linear:
                 padded[..., :width] = values[..., outputs]
                 return padded
 
-            slope, weights, free = lanes(loss.slope), lanes(self.weights), lanes(freedom)
-            curvature = np.maximum(lanes(loss.curvature), np.abs(slope) / _REACH)
-            mass = curvature.sum(axis=0) + INTERCEPT_PENALTY
-            shift = -(slope.sum(axis=0) + INTERCEPT_PENALTY * lanes(self.intercepts)) / mass
-            divisor = free + (free == 0)
+            gradient, weights = lanes(loss.gradient), lanes(self.weights)
+            own_scales = lanes(scales)
+            curvature = np.maximum(lanes(loss.curvature), np.abs(gradient) / _LONGEST_STEP)
+            intercept_gradient = gradient.sum(axis=0) + INTERCEPT_PENALTY * lanes(self.intercepts)
+            intercept_curvature = curvature.sum(axis=0) + INTERCEPT_PENALTY
+            shift = -intercept_gradient / intercept_curvature
+            divisor = np.where(own_scales > 0, own_scales, 1)
+            quadratic = gradient, curvature, weights, own_scales, shift, intercept_curvature
             before = penalty.of(weights / divisor)
             for _ in range(_PASSES):
-                descend(*columns, slope, curvature, weights, free, shift, mass, l1, l2)
+                descend(*columns, *quadratic, l1, l2)
             target.weights[:, outputs] = weights[:, :width]
             target.intercepts[outputs] = self.intercepts[outputs] + shift[:width]
             return penalty.of(weights / divisor) - before
 
-        dearer = sum(map_threads(solve, range(0, len(self.intercepts), LANES), settings))
+        added_penalty = sum(map_threads(solve, range(0, len(self.intercepts), LANES), settings))
         ridge = Penalty(0, INTERCEPT_PENALTY)
-        return target, dearer + ridge.of(target.intercepts) - ridge.of(self.intercepts)
+        return target, added_penalty + ridge.of(target.intercepts) - ridge.of(self.intercepts)
 
     def save(self) -> State:
         """The weights are stored sparse, unless that would take more room."""
