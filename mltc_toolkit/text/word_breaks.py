@@ -2,6 +2,7 @@
 
 import sys
 import unicodedata
+from collections.abc import Callable
 
 import numpy as np
 from numba import njit
@@ -35,7 +36,7 @@ _UNSPACED = {
 }
 _CYRILLIC_TO_HEBREW = 0x400, 0x5FF
 #: Each code point's class, or 0 until a text has had it. Classifying all would delay the start.
-_classes = np.zeros(sys.maxunicode + 1, np.uint8)
+_classes = np.zeros(sys.maxunicode + 1, np.uint16)
 
 #: A hash, the start and the end of each word.
 Spans = tuple[np.ndarray, np.ndarray, np.ndarray]
@@ -43,18 +44,15 @@ Spans = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 def word_spans(text: str) -> Spans:
     """The words of a text. Words with the same hash are the same in lower case."""
-    codes = _code_points(text)
-    at = _first_unclassified(codes, _classes, 0)
-    while at < len(codes):
-        _classes[codes[at]] = _classify(chr(codes[at]))
-        at = _first_unclassified(codes, _classes, at)
+    codes = code_points(text)
+    learn_characters(codes, _classes, _classify)
     return _spans(codes, _classes)
 
 
 def separated_spans(text: str) -> Spans:
     """The same for words that are already split, with NUL characters between them."""
-    codes = _code_points(text)
-    classes = np.full(codes.max() + 1, LOWER, np.uint8)
+    codes = code_points(text)
+    classes = np.full(codes.max() + 1, LOWER, _classes.dtype)
     classes[0] = OTHER
     return _spans(codes, classes)
 
@@ -65,9 +63,17 @@ def without_joiners(word: str) -> str:
     return "".join(kept).replace("\u266f", "#")
 
 
-def _code_points(text: str) -> np.ndarray:
+def code_points(text: str) -> np.ndarray:
     """They end with a NUL, at which every look ahead stops."""
     return np.frombuffer(f"{text}\0".encode("utf-32-le", "surrogatepass"), "<u4")
+
+
+def learn_characters(codes: np.ndarray, table: np.ndarray, entry: Callable[[str], int]) -> None:
+    """Fill in a table by code point, where it still has 0 for one of these."""
+    at = _first_missing(codes, table, 0)
+    while at < len(codes):
+        table[codes[at]] = entry(chr(codes[at]))
+        at = _first_missing(codes, table, at)
 
 
 def _classify(character: str) -> int:
@@ -89,9 +95,9 @@ def _classify(character: str) -> int:
 
 
 @njit(cache=True, nogil=True)
-def _first_unclassified(codes: np.ndarray, classes: np.ndarray, start: int) -> int:
+def _first_missing(codes: np.ndarray, table: np.ndarray, start: int) -> int:
     for at in range(np.uint64(start), np.uint64(len(codes))):
-        if not classes[codes[at]]:
+        if not table[codes[at]]:
             return np.int64(at)
     return len(codes)
 
