@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -24,7 +25,8 @@ class NameForms:
     each of the model's languages, in their order.
     """
 
-    texts: list[str]
+    #: The names, with their qualifiers.
+    names: list[str]
     #: The language of the texts that each form is sought in, whatever the name's own is.
     languages: list[str]
     #: Whether the name is known to be in another language than that.
@@ -57,11 +59,19 @@ class NameForms:
             forms += preferred + others
             sizes.append(len(preferred) + len(others))
         return cls(
-            texts=[_QUALIFIER.sub("", name) if "(" in name else name for name, _, _ in forms],
+            names=[name for name, _, _ in forms],
             languages=[code for _, code, _ in forms],
             is_foreign=np.array([foreign for _, _, foreign in forms], bool),
             offsets=offsets_of(sizes),
         )
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return [_QUALIFIER.sub("", name) if "(" in name else name for name in self.names]
+
+    @property
+    def is_qualified(self) -> np.ndarray:
+        return np.array(list(map(str.__ne__, self.names, self.texts)), bool)
 
 
 def _lines_by_language(thesaurus: Thesaurus) -> dict[str, list[Sequence[str]]]:
