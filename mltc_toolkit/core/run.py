@@ -3,7 +3,7 @@
 import copy
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import quote
@@ -56,7 +56,7 @@ class Run:
     labels: np.ndarray
     scores: np.ndarray
     #: The last field of its lines in a TREC file. A run that is made from this one has its own.
-    tag: str = field(default="mltc", init=False)
+    tag = "mltc"
 
     @classmethod
     def from_pairs(

@@ -74,7 +74,7 @@ class TrainedRanker:
         weights, names = self.ranker.weights(), self.selected or self.feature_names
         if weights is None or names is None:
             return None
-        used = [(names[column], float(weights[column])) for column in np.flatnonzero(weights)]
+        used = [(name, float(own)) for name, own in zip(names, weights, strict=True) if own]
         return dict(sorted(used, key=lambda pair: -abs(pair[1])))
 
     def weight_rows(self) -> list[tuple[int, str, float]]:

@@ -149,14 +149,14 @@ def _learned(
     if not target.by_document or target.lower_is_better:
         raise MltcError(f"--measure takes a ranking measure, such as nDCG@10, not {target}.")
     gold_name = name_of(dev_gold, "the dev gold")
-    gold, devs, judged = reader.gold(dev_gold, gold_name), [], set()
+    gold, devs = reader.gold(dev_gold, gold_name), []
     for run, name, given in zip(runs, names, dev_runs, strict=True):
         dev_name = name_of(given, f"the dev run of {name}")
         whole = reader.run(given, dev_name)
         with naming(dev_name, gold_name):
             devs.append(Judged.shared(whole, gold).run)
         warn_of_another_scale(run, devs[-1])
-        judged.update(devs[-1].document_ids)
+    judged = {document for dev in devs for document in dev.document_ids}
     gold = gold.take(np.flatnonzero([document in judged for document in gold.document_ids]))
     warn_of_shared_documents(runs[0], names[0], gold, "the dev runs")
 
