@@ -1,6 +1,5 @@
 """The files inside folders and zip archives."""
 
-import io
 import lzma
 import os
 import zipfile
@@ -26,10 +25,7 @@ def is_container(file: InputFile) -> bool:
 @contextmanager
 def open_zip(file: InputFile) -> Iterator[zipfile.ZipFile]:
     """The archive, once its unpacked size is known to be within the limit."""
-    source: Path | io.BytesIO = file.path
-    if not file.path.is_file() or not zipfile.is_zipfile(file.path):
-        with file.binary() as stream:
-            source = io.BytesIO(stream.read())
+    source = file.seekable()
     try:
         archive = zipfile.ZipFile(source)
     except (*_ZIP_ERRORS, OSError) as error:
@@ -44,7 +40,7 @@ def open_zip(file: InputFile) -> Iterator[zipfile.ZipFile]:
 def members(file: InputFile) -> Iterator[list[InputFile] | None]:
     """The visible files of a folder or zip archive, by name. None for any other file."""
     if file.path.is_dir():
-        yield [InputFile(path, file.settings) for path in sorted(_walk(file))]
+        yield [_Member(path, file) for path in sorted(_walk(file))]
     elif is_zip(file):
         with open_zip(file) as archive:
             names = set(archive.namelist())
@@ -81,9 +77,15 @@ def _walk(folder: InputFile) -> Iterator[Path]:
         yield from (Path(parent, name) for name in files if not _is_hidden(name))
 
 
-class _ZipMember(InputFile):
+class _Member(InputFile):
+    def __init__(self, path: Path | str, owner: InputFile) -> None:
+        super().__init__(path, owner.settings)
+        self.problems = owner.problems
+
+
+class _ZipMember(_Member):
     def __init__(self, owner: InputFile, archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> None:
-        super().__init__(f"{owner.name}/{entry.filename}", owner.settings)
+        super().__init__(f"{owner.name}/{entry.filename}", owner)
         self._archive, self._entry = archive, entry
 
     def _stored(self) -> Iterator[bytes]:

@@ -1,4 +1,4 @@
-"""Turns a file's bytes into UTF-8, whichever usual encoding it was saved in."""
+"""Turns a file's bytes into UTF-8 from UTF-8, UTF-16, UTF-32 or one other encoding."""
 
 import codecs
 import re
@@ -7,13 +7,8 @@ from itertools import chain
 
 from mltc_toolkit.errors import InputError
 
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8-sig",
-}
+_USUAL = "cp1252"
+_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 _XML_DECLARATION = re.compile(rb"<\?xml[^>]*encoding=[\"']((?:iso-8859|windows)-\d+)", re.I)
 
 
@@ -24,59 +19,51 @@ def as_utf8(
 
     Without it they are taken as Windows-1252. Nothing can prove that, so `on_guess` is called.
     """
-    first = next(chunks, b"")
-    line, chunks = 1, chain([first], chunks)
-    may_pass_for_ascii = given and codecs.lookup(given).name.startswith(("utf", "iso2022"))
-    encoding = _marked(first) or (given if may_pass_for_ascii else _evident(first))
-    if encoding is None:
-        for chunk in chunks:
-            if not chunk.isascii():
-                break
-            line += chunk.count(b"\n")
-            yield chunk
-        else:
-            return
-        chunk += next(chunks, b"")  # the chunk may end inside its only accented letter
-        chunks = chain([chunk], chunks)
-        valid, invalid = _utf8_evidence(chunk)
-        # Damaged UTF-8 must be refused, not read as another encoding.
-        is_utf8 = invalid == 0 if given else valid >= invalid
-        encoding = "utf-8" if is_utf8 else given or "windows-1252"
-        if not is_utf8 and not given:
-            on_guess()
+    line = 1
+    for number, chunk in enumerate(chunks):
+        if number == 0 and (declared := _XML_DECLARATION.match(chunk)):
+            given = declared[1].decode()
+        # ASCII is the same in all of them, but for the zeros and escapes that widen it.
+        if not chunk.isascii() or (number == 0 and b"\0" in chunk) or (given and b"\x1b" in chunk):
+            break
+        line += chunk.count(b"\n")
+        yield chunk
+    else:
+        return
+    sample = chunk + next(chunks, b"")  # the chunk may end inside its only accented letter
+    encoding = _encoding(sample, given)
+    if encoding == _USUAL and not given:
+        on_guess()
     try:
-        for text in codecs.iterdecode(chunks, encoding):
-            line += text.count("\n")
-            yield text.encode()
+        for text in codecs.iterdecode(chain([sample], chunks), encoding):
+            encoded = text.encode()
+            line += encoded.count(b"\n")
+            yield encoded
     except (UnicodeError, LookupError) as error:
         if isinstance(error, UnicodeDecodeError):
             line += error.object.count(b"\n", 0, error.start)
         raise InputError(
             name,
             line,
-            f"not valid {encoding.removesuffix('-sig').upper()} text",
+            f"not valid {encoding.removesuffix('-sig').replace('_', '-').upper()} text",
             "Save it as UTF-8, or name its encoding with --option input.encoding=NAME",
         ) from error
 
 
-def _marked(start: bytes) -> str | None:
-    return next((name for mark, name in _MARKS.items() if start.startswith(mark)), None)
+def _encoding(sample: bytes, given: str | None) -> str:
+    is_marked = sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    if is_marked or sample.count(0) > len(sample) // 20:
+        from charset_normalizer import from_bytes
 
-
-def _evident(start: bytes) -> str | None:
-    if declared := _XML_DECLARATION.match(start):
-        return declared[1].decode()
-    # In UTF-16, every other byte of a space, digit or Latin letter is zero.
-    even, odd = start[::2].count(0), start[1::2].count(0)
-    if abs(even - odd) > max(1, len(start) // 20):
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return None
-
-
-def _utf8_evidence(chunk: bytes) -> tuple[int, int]:
-    """The numbers of characters beyond ASCII that are valid UTF-8, and that are not."""
-    text, used = codecs.utf_8_decode(chunk, "replace", False)
-    invalid = text.count("\ufffd") - chunk.count("\ufffd".encode())
+        found = from_bytes(sample[:1024], cp_isolation=_WIDE, threshold=10).best()
+        if found and (found.bom or not given):
+            return found.encoding
+        return "utf-16" if is_marked else given or _USUAL
+    if given and sample.isascii():
+        return given
+    # UTF-8 with a few damaged bytes must be refused, not read as another encoding.
+    text, used = codecs.utf_8_decode(sample, "surrogateescape", False)
+    invalid = len(re.findall("[\udc80-\udcff]", text))
     valid = len(text) - len(text.encode("ascii", "ignore")) - invalid
-    # Bytes left at the end are half of a character, unless they are all there is to go by.
-    return valid, invalid + (used < len(chunk) and not valid)
+    invalid += used < len(sample) and not valid
+    return "utf-8-sig" if invalid <= (0 if given else valid) else given or _USUAL

@@ -1,13 +1,21 @@
 """Streams the values of JSON Lines, of a JSON array, or of JSON values set end to end."""
 
+import io
 import json
 import re
-from collections.abc import Iterator
-from typing import Any, TextIO
+from collections.abc import Callable, Iterator
+from itertools import chain
+from typing import Any, BinaryIO, TextIO, TypeVar
+
+import msgspec
 
 from mltc_toolkit.errors import InputError
 from mltc_toolkit.files.opening import InputFile
-from mltc_toolkit.files.streams import CHUNK
+from mltc_toolkit.files.streams import CHUNK, chunks_of, stream_of
+
+T = TypeVar("T")
+#: Below the lowest limit on a record, which only the scanner checks.
+_LONG_LINE = 900_000
 
 # Numbers stay as they are spelled: here they are mostly ids, and 1.10 is not 1.1.
 _DECODER = json.JSONDecoder(
@@ -19,10 +27,43 @@ _VISIBLE = re.compile(r"[^\s\ufeff]")
 def json_values(file: InputFile) -> Iterator[tuple[int, Any]]:
     """Each value with the line that it starts on. An array gives its members."""
     with file.text() as stream:
-        scanner = JsonScanner(file, stream)
-        while start := scanner.peek():
-            for _ in scanner.members("[]") if start == "[" else [None]:
-                yield scanner.line, scanner.value()
+        yield from JsonScanner(file, stream).values()
+
+
+def first_value(file: InputFile) -> Any:
+    """What a file of JSON starts with, to recognise a format by. None for any other file."""
+    try:
+        return next(json_values(file), (0, None))[1]
+    except InputError:
+        return None
+
+
+class JsonLines:
+    """Reads JSON Lines in blocks for as long as a caller takes them, and the rest one by one."""
+
+    def __init__(self, file: InputFile, stream: BinaryIO) -> None:
+        self._file, self._stream = file, stream
+        self._block, self._line = b"", 1
+
+    def blocks(self, convert: Callable[[list[dict[str, Any]]], T | None]) -> Iterator[T]:
+        """What `convert` makes of each block's objects, until it or the parser declines one."""
+        decoder = msgspec.json.Decoder(dict[str, Any])
+        while block := self._stream.read(CHUNK):
+            self._block = block = block + self._stream.readline(_LONG_LINE)
+            try:
+                converted = convert(decoder.decode_lines(block))
+            except (msgspec.DecodeError, RecursionError):
+                return
+            if converted is None:
+                return
+            self._block, self._line = b"", self._line + block.count(b"\n")
+            yield converted
+
+    def rest(self) -> Iterator[tuple[int, Any]]:
+        chunks = chain([self._block], chunks_of(self._stream))
+        scanner = JsonScanner(self._file, io.TextIOWrapper(stream_of(chunks), "utf-8"))
+        scanner.line = self._line
+        yield from scanner.values()
 
 
 class JsonScanner:
@@ -34,6 +75,11 @@ class JsonScanner:
         self._file, self._stream, self._decoder = file, stream, decoder
         self._text, self._at = "", 0
         self.line = 1
+
+    def values(self) -> Iterator[tuple[int, Any]]:
+        while start := self.peek():
+            for _ in self.members("[]") if start == "[" else [None]:
+                yield self.line, self.value()
 
     def members(self, brackets: str) -> Iterator[None]:
         """Stops before each member of an array (`[]`) or object (`{}`), for the caller to read."""

@@ -11,9 +11,9 @@ from functools import cached_property
 from itertools import chain
 from os import PathLike
 from pathlib import Path
-from typing import BinaryIO, TextIO
+from typing import BinaryIO, Literal, TextIO
 
-from mltc_toolkit.core.progress import log
+from mltc_toolkit.core.progress import Problems
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.errors import InputError
 from mltc_toolkit.files.decoding import as_utf8
@@ -24,7 +24,15 @@ from mltc_toolkit.files.streams import CHUNK, Pipe, chunks_of, stream_of
 
 #: Up to this many bytes, a compressed file may unpack to any multiple of its size.
 _HARMLESS_SIZE = 64_000_000
-_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
+_GZIP = b"\x1f\x8b"
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+#: Formats that may start with text: PDF, PostScript, RTF, GIF and MARC's ISO 2709.
+_SIGNATURE = re.compile(r"%PDF-|%!PS|\{\\rtf|GIF8[79]a|\d{5}[a-z]{2}.{5}\d{5}.{3}45[0 ]{2}\d{12}")
+_XML = re.compile(r"\s*<(\?xml|!(?i:doctype)\s|[\w:.-]+\s[^<>]*\bxmlns\b)")
+_TAG = re.compile(r"\s*<(!--|[a-zA-Z][\w.-]*>\s*<|[\w:.-]+(\s+[\w:.-]+\s*=|\s*/>|>[^<]*</))")
+_TEXT_SUFFIXES = (".txt", ".text", ".csv", ".tsv")
+
+Kind = Literal["text", "xml", "binary"]
 
 
 class InputFile:
@@ -35,6 +43,8 @@ class InputFile:
         self.name = "standard input" if str(path) == "-" else str(path)
         self.settings = settings or Settings()
         self.options = InputOptions.create(self.settings)
+        #: Takes the notes on how the file was read, for one summary of many files.
+        self.problems: Problems | None = None
         self._pipe: Pipe | None = None
         self._guessed_encoding = False
         note_input(self.path)
@@ -57,13 +67,24 @@ class InputFile:
     @cached_property
     def head(self) -> str:
         """The start of the text, to recognise a format by. Empty for a binary file."""
-        start = as_utf8(iter([self.first_bytes]), self.name, self.options.encoding, lambda: None)
+        chunks = as_utf8(iter([self.first_bytes]), self.name, self.options.encoding, lambda: None)
         try:
-            text = b"".join(start).decode()
+            text = b"".join(chunks).decode()
         except InputError:
             text = self.first_bytes.decode("utf-8-sig", "replace")  # reading will say where
-        binary = len(_CONTROL.findall(text, 0, 1000)) > 8 or text.startswith("%PDF-")
-        return "" if binary else text.replace("\r\n", "\n").replace("\r", "\n")
+        start = text[:1000].replace(self.options.delimiter or " ", " ")
+        if len(_CONTROL.findall(start)) > min(8, 1 + len(start) // 30) or _SIGNATURE.match(text):
+            return ""
+        return text.replace("\r\n", "\n").replace("\r", "\n")
+
+    @cached_property
+    def kind(self) -> Kind:
+        """What the content is made of. An empty file is text."""
+        if not self.head:
+            return "binary" if self.first_bytes.strip(b"\0\xef\xbb\xbf\xfe\xff") else "text"
+        # A text may well start with a tag such as <i>, if its name says that it is a text.
+        tagged = self.suffix not in _TEXT_SUFFIXES and _TAG.match(self.head)
+        return "xml" if tagged or _XML.match(self.head) else "text"
 
     def error(self, line: int | None, cause: str, remedy: str = "") -> InputError:
         return InputError(self.name, line, cause, remedy)
@@ -73,6 +94,13 @@ class InputFile:
         """The bytes, unpacked but not decoded."""
         with stream_of(self._unpacked()) as stream:
             yield stream
+
+    def seekable(self) -> Path | io.BytesIO:
+        """For formats that are read from their end: the file, or else its unpacked bytes."""
+        if self.path.is_file() and next(_file_chunks(self.path), b"")[:2] != _GZIP:
+            return self.path
+        with self.binary() as stream:
+            return io.BytesIO(stream.read())
 
     @contextmanager
     def utf8(self) -> Iterator[BinaryIO]:
@@ -135,7 +163,7 @@ class InputFile:
             stored = iter(self._stored())
             first = next(stored, b"")
             chunks = chain([first], stored)
-            yield from self._gunzipped(chunks) if first.startswith(b"\x1f\x8b") else chunks
+            yield from self._gunzipped(chunks) if first.startswith(_GZIP) else chunks
         except FileNotFoundError as error:
             raise self.error(None, "no such file") from error
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
@@ -158,14 +186,18 @@ class InputFile:
                 self.check_expansion(packed, unpacked)
                 yield chunk
 
+    def note(self, kind: str, example: str) -> None:
+        """Count something for the summary or, if there is none, say it at once."""
+        problems = self.problems or Problems(strict=False)
+        problems.note(kind, example)
+        if self.problems is None:
+            problems.report()
+
     def _note_guess(self) -> None:
         if not self._guessed_encoding:
             self._guessed_encoding = True
-            log.warning(
-                "%s is not UTF-8, so it is read as Windows-1252. If its accents come out wrong, "
-                "set --option input.encoding=NAME.",
-                self.name,
-            )
+            remedy = "if accents come out wrong, set --option input.encoding=NAME"
+            self.note(f"files that are not UTF-8, read as Windows-1252 ({remedy})", self.name)
 
 
 def _file_chunks(path: Path) -> Iterator[bytes]:

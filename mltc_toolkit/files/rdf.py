@@ -25,6 +25,8 @@ _TURTLE = re.compile(
     r"|(?:<[^>\s]*>|_:\S+)\s+(?:<[^>\s]*>|a)\s+(?:[\"_\[]|<[^>\s]*>\s*[.;,]))"
 )
 _JSON_LD = re.compile(r'"@(?:context|graph|id)"\s*:')
+_THESAURUS_TERMS = re.compile(r'skos(\\?/core|[:#"]|\S*\.json)|mads\\?/rdf|gnd#|mesh\\?/vocab')
+_LIBRARY_OF_CONGRESS = re.compile(r'"@context"\s*:\s*"[^"]*/(authorities|vocabulary)/')
 
 
 def rdf_syntax(file: InputFile) -> str | None:
@@ -34,7 +36,10 @@ def rdf_syntax(file: InputFile) -> str | None:
         return "RDF_XML"
     if _TURTLE.match(file.head):
         return by_suffix if by_suffix in ("N_QUADS", "TRIG") else "TURTLE"
-    if file.head.lstrip()[:1] in ("{", "[") and "skos" in file.head and _JSON_LD.search(file.head):
+    is_json_ld = file.head.lstrip()[:1] in ("{", "[") and _JSON_LD.search(file.head)
+    if is_json_ld and (
+        _THESAURUS_TERMS.search(file.head) or _LIBRARY_OF_CONGRESS.search(file.head)
+    ):
         return "JSON_LD"
     return by_suffix
 
@@ -50,7 +55,10 @@ def read_triples(file: InputFile) -> Iterator[Any]:
     except SyntaxError as error:
         if "remote context" in error.msg:
             cause = "its @context is elsewhere, and nothing is ever fetched"
-            raise file.error(None, cause, "Copy the context into the file") from None
+            remedy = "Take the publisher's N-Triples or Turtle, or copy the context into the file"
+            if _LIBRARY_OF_CONGRESS.search(file.head):
+                remedy = "Take id.loc.gov's N-Triples dump: for LCSH, subjects.skosrdf.nt.gz"
+            raise file.error(None, cause, remedy) from None
         cause = re.sub(r"^Parser error [^:]*: ", "", error.msg).rstrip(".")
         line = None if syntax == "JSON_LD" else error.lineno
         raise file.error(line, f"not valid RDF: {cause}") from None

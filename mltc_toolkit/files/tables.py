@@ -20,6 +20,17 @@ Rows = Iterator[tuple[int, list[str]]]
 
 #: Excel's own way to name the delimiter, on the first line.
 _DECLARED = re.compile(r'"?sep=([^"\n])"?$', re.M)
+_QUOTING = 'Put the whole cell in quotes, and write each " inside it as ""'
+
+
+def first_lines(file: InputFile) -> list[str]:
+    """Some lines with content, to recognise a format by."""
+    return [line for line in file.head.split("\n", 50)[:50] if line.strip()]
+
+
+def tabs_prevail(file: InputFile) -> bool:
+    lines = first_lines(file)
+    return 2 * sum("\t" in line for line in lines) >= len(lines)
 
 
 def declared_delimiter(file: InputFile) -> str | None:
@@ -38,6 +49,7 @@ def sample_rows(file: InputFile, delimiter: str, count: int) -> list[list[str]]:
 
 def delimited_rows(file: InputFile, delimiter: str) -> Rows:
     line, size = 1, 0
+    spanned: list[str] = []
 
     def lines() -> Iterator[str]:
         nonlocal size
@@ -45,6 +57,7 @@ def delimited_rows(file: InputFile, delimiter: str) -> Rows:
             size += len(text) + 1
             if size > file.options.record_limit:
                 raise file.too_long(line)
+            spanned.append(text)
             yield f"{text}\n"
 
     csv.field_size_limit(max(csv.field_size_limit(), file.options.record_limit))
@@ -59,15 +72,16 @@ def delimited_rows(file: InputFile, delimiter: str) -> Rows:
     )
     try:
         for row in reader:
+            if _swallows_rows(spanned, row, delimiter):
+                cause = f"a quotation mark joins {len(spanned)} lines that each look like a row"
+                raise file.error(line, cause, _QUOTING)
+            spanned.clear()
             if _has_content(row) and not (line == 1 and _DECLARED.match(file.head)):
                 yield line, [unquoted(cell) for cell in row] if literal else row
             line, size = reader.line_num + 1, 0
     except csv.Error:
-        raise file.error(
-            line,
-            "a cell opens with a quotation mark but does not end with one",
-            'Put the whole cell in quotes, and write each " inside it as ""',
-        ) from None
+        cause = "a cell opens with a quotation mark but does not end with one"
+        raise file.error(line, cause, _QUOTING) from None
 
 
 def is_workbook(file: InputFile) -> bool:
@@ -113,10 +127,12 @@ def _shown(cell: Any) -> str:
     value = cell.value
     if isinstance(value, date):
         return (value.date() if isinstance(value, datetime) else value).isoformat()
+    if type(value) in (int, float) and re.fullmatch(r"0+|00+\.0+", shape := cell.number_format):
+        shown = f"{value:0{len(shape)}.{len(shape.partition('.')[2])}f}"
+        if float(shown) == value:
+            return shown  # an id such as 00042, or a notation such as 004.10
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    if isinstance(value, int) and re.fullmatch("0+", cell.number_format):
-        return str(value).zfill(len(cell.number_format))  # an id such as 00042
     return "" if value is None else str(value).replace("_x000D_", "")
 
 
@@ -129,15 +145,33 @@ def _has_content(row: list[str]) -> bool:
 
 
 def _quotes_cells(file: InputFile) -> bool:
-    """Whether the whole file is valid with quoting. Of a pipe, only the start can be tried."""
+    """Whether the whole file makes sense with quoting. Of a pipe, only the start can be tried."""
     whole = file.path.is_file()
     lines = (line for _, line in file.lines(blank=True)) if whole else file.head.split("\n")
+    width = max(map(len, sample_rows(file, "\t", 1)), default=0)
+    tabs: list[int] = []
+
+    def counted(line: str) -> str:
+        tabs.append(line.count("\t"))
+        return line
+
     try:
-        for _ in csv.reader(lines, delimiter="\t", strict=True):
-            continue
+        for row in csv.reader(map(counted, lines), delimiter="\t", strict=True):
+            # Two stray quotation marks would join lines that are each a whole row.
+            if sum(tabs) >= len(row) > 0 and tabs[0] == tabs[-1] == width - 1:
+                return False
+            width = max(width, len(row)) if width < 2 else width
+            tabs.clear()
     except csv.Error as error:
         return not whole and "unexpected end" in str(error)
     return True
+
+
+def _swallows_rows(lines: list[str], row: list[str], delimiter: str) -> bool:
+    """Whether the lines of one row are each a whole row, with no prose's space after a comma."""
+    return len(lines) > 1 and all(
+        line.count(delimiter) == len(row) - 1 > 1 and f"{delimiter} " not in line for line in lines
+    )
 
 
 def unquoted(cell: str) -> str:

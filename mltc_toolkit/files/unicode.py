@@ -1,11 +1,15 @@
 """Text as the rest of the toolkit expects it."""
 
 import unicodedata
+from contextlib import suppress
 
 
 def clean(text: str) -> str:
     """With accents composed, and with U+FFFD for half of a surrogate pair, which UTF-8 lacks."""
     if text.isascii():
+        return text
+    with suppress(UnicodeEncodeError):
+        text.encode("latin-1")  # a quick copy, which shows that every accent is composed
         return text
     try:
         text.encode()

@@ -12,6 +12,7 @@ from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.files.options import InputOptions
 from mltc_toolkit.formats.documents.corpora import CorpusReader
+from mltc_toolkit.formats.documents.frames import FrameSource, ParquetSource, is_data_frame
 from mltc_toolkit.formats.records.fields import Columns
 from mltc_toolkit.formats.runs.gold import gold_from
 from mltc_toolkit.formats.thesauri.reading import thesaurus_from
@@ -25,31 +26,48 @@ READING = (InputOptions, Columns, LabelMatching, "source")
 
 @hookimpl
 def register_sources(register: Register) -> None:
-    from mltc_toolkit.formats.documents import annif, dublin_core, eu_law, mulan, pdf, plain, xc
+    from mltc_toolkit.formats.documents.annif import AnnifCorpusSource
+    from mltc_toolkit.formats.documents.dublin_core import DublinCoreSource
+    from mltc_toolkit.formats.documents.eurlex57k import EurlexActSource
+    from mltc_toolkit.formats.documents.fasttext import FastTextSource
+    from mltc_toolkit.formats.documents.jrc_acquis import TeiSource
+    from mltc_toolkit.formats.documents.mulan import ArffSource
+    from mltc_toolkit.formats.documents.pdf import PdfSource
+    from mltc_toolkit.formats.documents.xc import XcSource
     from mltc_toolkit.formats.marc.source import MarcSource
-    from mltc_toolkit.formats.records import json_records, tables
-    from mltc_toolkit.formats.runs import qrels
-    from mltc_toolkit.formats.thesauri import skos
+    from mltc_toolkit.formats.plain import LinesSource, TextSource
+    from mltc_toolkit.formats.records.json_records import JsonSource
+    from mltc_toolkit.formats.records.tables import TableSource
+    from mltc_toolkit.formats.runs.qrels import QrelsSource
+    from mltc_toolkit.formats.thesauri.annif import AnnifVocabularySource
+    from mltc_toolkit.formats.thesauri.eurlex57k import EurlexConceptsSource
+    from mltc_toolkit.formats.thesauri.mulan import MulanLabelsSource
+    from mltc_toolkit.formats.thesauri.skos import SkosSource
 
-    # The first to recognise a file reads it, so the most particular come first.
     for source in (
+        # Formats with a signature, a root element or keys of their own.
         MarcSource,
-        pdf.PdfSource,
-        dublin_core.DublinCoreSource,
-        skos.SkosSource,
-        eu_law.TeiSource,
-        eu_law.EurlexActSource,
-        eu_law.EurlexConceptsSource,
-        mulan.MulanLabelsSource,
-        mulan.ArffSource,
-        json_records.JsonSource,
-        xc.XcSource,
-        qrels.QrelsSource,
-        annif.AnnifVocabularySource,
-        annif.AnnifCorpusSource,
-        tables.TableSource,
-        plain.TextSource,
-        plain.LinesSource,
+        PdfSource,
+        ParquetSource,
+        DublinCoreSource,
+        SkosSource,
+        TeiSource,
+        EurlexActSource,
+        EurlexConceptsSource,
+        MulanLabelsSource,
+        ArffSource,
+        # Any other JSON.
+        JsonSource,
+        # Formats that show in the shape of their lines.
+        FastTextSource,
+        XcSource,
+        QrelsSource,
+        AnnifVocabularySource,
+        AnnifCorpusSource,
+        # Any other table, and any other text.
+        TableSource,
+        TextSource,
+        LinesSource,
     ):
         register(source)
 
@@ -59,10 +77,14 @@ def read_documents(
     settings: Settings | None = None,
     thesaurus: Thesaurus | None = None,
 ) -> Iterator[Document]:
-    """Stream the documents of files and folders. Labels stay as the files spell them."""
+    """Stream the documents of files, folders or a data frame. Labels stay as they are spelled."""
     reader = CorpusReader(settings or Settings(), thesaurus)
-    for path in [paths] if isinstance(paths, str | PathLike) else paths:
-        yield from reader.read(InputFile(path, settings))
+    if is_data_frame(paths):
+        name = InputFile(f"the {type(paths).__name__}", settings)
+        yield from reader.read(name, FrameSource(paths))
+    else:
+        for path in [paths] if isinstance(paths, str | PathLike) else paths:
+            yield from reader.read(InputFile(path, settings))
     reader.problems.report()
 
 

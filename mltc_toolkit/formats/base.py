@@ -8,7 +8,7 @@ from mltc_toolkit.core.corpus import Document
 from mltc_toolkit.core.progress import Problems
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.thesaurus import Concept, Thesaurus
-from mltc_toolkit.files.opening import InputFile
+from mltc_toolkit.files.opening import InputFile, Kind
 
 
 class Source(Component):
@@ -16,6 +16,8 @@ class Source(Component):
 
     #: The extensions that suggest this format, in lower case.
     suffixes: ClassVar[tuple[str, ...]] = ()
+    #: The kinds of file that it is asked about: "text", "xml" and "binary". See `InputFile.kind`.
+    kinds: ClassVar[tuple[Kind, ...]] = ("text", "xml", "binary")
     #: The labels, when they are known before the documents are read.
     thesaurus: Thesaurus | None = None
     #: Whether the documents are read as gold labels, so that they need no text.
@@ -32,7 +34,7 @@ class Source(Component):
         raise NotImplementedError
 
     def concepts(self, file: InputFile) -> Iterator[Concept]:
-        """The file's labels, named in `self.settings.language`."""
+        """The file's labels. One without a `label` gets it from its `names` in each language."""
         raise NotImplementedError
 
     def judgements(self, file: InputFile) -> Run:

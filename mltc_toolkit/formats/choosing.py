@@ -1,7 +1,15 @@
-"""Chooses the source that reads a file."""
+"""Chooses the source that reads a file.
+
+1. A source that the options name reads it.
+2. Otherwise the sources are asked in turn whether they recognise it: plugins first, then the
+   built-ins, from the most particular to the most general. A source is asked only about its own
+   `kinds` of file, so XML and binary files never reach the readers of tables and of plain text.
+3. A file that none recognises is refused by name.
+"""
 
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.errors import InputError, MltcError
+from mltc_toolkit.files.markup import root_name
 from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.formats.base import Source
 from mltc_toolkit.registry import registry
@@ -23,21 +31,24 @@ def recognise(file: InputFile, *methods: str) -> Source | None:
     """
     options = file.options
     if forced := options.thesaurus_format if methods == ("concepts",) else options.format:
-        return registry.create("source", forced, file.settings)
+        source = registry.create("source", forced, file.settings)
+        if file.kind == "binary" and "binary" not in source.kinds:
+            raise file.error(None, f"it is not text, so the format '{forced}' cannot read it")
+        return source
     known = registry.components("source")
     built_in = [name for name in known if registry.provider("source", name) == "built-in"]
-    for name, kind in known.items():
-        if name in built_in or not any(reads(kind, method) for method in methods):
-            continue
+    plugins = [n for n in known if n not in built_in and any(reads(known[n], m) for m in methods)]
+    for name in plugins + built_in:
         try:
-            if kind.create(file.settings).recognises(file):
+            if file.kind in known[name].kinds and known[name].create(file.settings).recognises(
+                file
+            ):
                 return registry.create("source", name, file.settings)
-        except MltcError:
-            raise
         except Exception as error:
+            if isinstance(error, MltcError) or name in built_in:
+                raise
             log.warning("The source '%s' failed on %s and is left out: %r", name, file.name, error)
-    sources = (known[name].create(file.settings) for name in built_in)
-    return next((source for source in sources if source.recognises(file)), None)
+    return None
 
 
 def choose(file: InputFile, *methods: str) -> Source:
@@ -58,6 +69,7 @@ def _refusal(file: InputFile, source: Source | None, methods: tuple[str, ...]) -
     remedy = f"name its format with --option input.{option}={'|'.join(able)}"
     if source is None:
         cause = f"not a known format for {_CONTENTS[methods[0]]}"
+        cause += f" (XML with the root <{root_name(file)}>)" if file.kind == "xml" else ""
         return file.error(None, cause, f"Save it as text, CSV, xlsx or JSON, or {remedy}")
     holds = next((what for method, what in _CONTENTS.items() if reads(source, method)), "nothing")
     cause = f"it holds {holds} (format '{source.name}'), not {_CONTENTS[methods[0]]}"

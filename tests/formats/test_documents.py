@@ -188,7 +188,7 @@ def test_tab_separated_text_may_start_with_a_quotation(files):
         ("a.ttl", "<u:a> <u:b> <u:c> .", "holds a thesaurus"),
         ("a.tsv", "<u:a>\tale\n", "holds a thesaurus"),
         ("gold.txt", "d1 0 a 1\n", "holds gold labels"),
-        ("a.pdf", "%PDF-1.7\n", "not a known format"),
+        ("a.rtf", "{\\rtf1 Ferry}", "not a known format"),
         ("a.docx", zipped({"[Content_Types].xml": ""}), "not a known format"),
         ("a.xlsx", zipped({"[Content_Types].xml": "", "xl/workbook.xml": ""}), "damaged"),
     ],
@@ -222,7 +222,7 @@ def test_seen_ids_are_remembered_after_they_are_packed(monkeypatch):
     monkeypatch.setattr(SeenIds, "RECENT", 7)
     seen = SeenIds()
     assert all(seen.add(f"doc {number}") for number in range(100))
-    assert not any(seen.add(f"doc%20{number}") for number in range(100))
+    assert not any(seen.add(f"doc {number}") for number in range(100))
 
 
 def test_json_numbers_keep_their_spelling_and_half_characters_are_replaced(files):

@@ -112,8 +112,8 @@ def test_deep_nesting_is_refused(files, name, content):
 
 
 @pytest.mark.parametrize("root", ["labels", "rdf:RDF"])
-@pytest.mark.parametrize("definition", ['"text"', 'SYSTEM "other.txt"'])
-def test_xml_entities_are_never_expanded(files, root, definition):
+@pytest.mark.parametrize("definition", ['"<b/>"', '"&later;"', 'SYSTEM "other.txt"'])
+def test_xml_entities_stand_only_for_plain_text(files, root, definition):
     files.save("other.txt", "text")
     with pytest.raises(InputError, match="entity 'e'"):
         files.thesaurus(

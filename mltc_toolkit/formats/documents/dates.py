@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterable
 from datetime import date, timedelta
 
-_MONTHS = "january february march april may june july august september october november december"
 _ISO = re.compile(r"\d{4}-\d\d-\d\d")
 _TIME = re.compile(r"(?:T|,? (?:at )?)\d{1,2}:\d\d.*")
 _YEAR_FIRST = re.compile(r"(\d{4})(?:\.0|[-/.](\d\d?)(?:[-/.](\d\d?))?)?|(\d{4})(\d\d)(\d\d)")
@@ -48,6 +47,14 @@ class DateReader:
         return order
 
 
+def is_iso(text: str) -> bool:
+    """Whether it is a date as the toolkit writes them."""
+    try:
+        return DateReader("dmy", tuple).read(text) == text
+    except ValueError:
+        return False
+
+
 def find_date(text: str) -> str:
     """The first date such as `9 September 2013` in a text, or nothing."""
     for found in re.finditer(r"\b\d\d?\s+[A-Za-z]+\s+\d{4}\b", text):
@@ -68,11 +75,13 @@ def _order_of(text: str) -> str | None:
 
 
 def _with_month_name(text: str) -> str:
+    from dateutil.parser import parserinfo
+
     months = [
         number
         for word in re.findall(r"[^\W\d]{3,}", text.lower())
-        for number, name in enumerate(_MONTHS.split(), 1)
-        if name.startswith(word)
+        for number, names in enumerate(parserinfo.MONTHS, 1)
+        if names[-1].lower().startswith(word)
     ]
     numbers = re.findall(r"\d+", text)
     if len(months) != 1 or len(numbers) not in (1, 2):
@@ -92,3 +101,7 @@ def _year(digits: str) -> int:
 def _iso(year: int, month: int | None = None, day: int | None = None) -> str:
     whole = date(year, 1 if month is None else month, 1 if day is None else day).isoformat()
     return whole[: 4 if month is None else 7 if day is None else 10]
+
+
+def celex_year(celex: str) -> str:
+    return celex[1:5] if re.match(r"\w(19|20)\d\d[A-Z]", celex) else ""

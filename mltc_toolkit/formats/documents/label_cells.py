@@ -1,32 +1,25 @@
 """Splits a cell that holds several labels."""
 
-import ast
-import re
-import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.files.opening import InputFile
+from mltc_toolkit.formats.records.cells import (
+    MISSING,
+    SEPARATORS,
+    SPACED_IDS,
+    list_members,
+    unbracketed,
+)
 
-#: A URI, with or without angle brackets.
-URI = r"(?:<[^<>\s]+>|[a-zA-Z][\w+.-]*://[^<>\s]+|urn:[^<>\s]+)"
-
-_BRACKETED = re.compile(r"<([^<>\s]+)>")
-_SPACED_IDS = re.compile(rf"{URI}(?:\s+{URI})*|\d+(?:\s+\d+)*")
-_CLEAR_SEPARATORS = re.compile(r"[;|\n]")
 _REMEDY = "--option input.label-separator="
+BITS = frozenset({"0", "1", "0.0", "1.0", "0.", "1.", "true", "false", "True", "False"})
 
 
-def unbracketed(label: str) -> str:
-    found = _BRACKETED.fullmatch(label)
-    return found[1] if found else label
-
-
-def split_list(cell: str) -> list[str]:
-    """The parts of a cell where it is clearly divided. A comma may belong to a name."""
-    items = _list_items(cell)
-    return _CLEAR_SEPARATORS.split(cell) if items is None else items
+def is_binary(labels: Sequence[str]) -> bool:
+    """Whether they could be a vector with a 0 or a 1 for each label."""
+    return len(labels) > 1 and BITS.issuperset(labels)
 
 
 class LabelSplitter:
@@ -45,23 +38,29 @@ class LabelSplitter:
         return [unbracketed(label) for label in labels if label]
 
     def _parts(self, cell: str, line: int) -> list[str]:
+        if cell in MISSING and not self._knows(cell):
+            self._file.note("label cells that stand for no value", f"'{cell}' in {self._file.name}")
+            return []
         if separator := self._file.options.label_separator:
             return [cell] if separator == "none" else cell.split(separator.strip(" ") or None)
         if self._knows(cell):
             return [cell]
-        if (items := _list_items(cell)) is not None:
+        if (items := list_members(cell)) is not None:
+            if "..." in cell.split() or "..." in items:
+                cause = "the list of labels was cut short with '...' when it was saved"
+                raise self._file.error(line, cause, "Save it again, as JSON or joined with ;")
             return items
-        if _CLEAR_SEPARATORS.search(cell):
+        if SEPARATORS.search(cell):
             if self._split_at_commas:
                 cause = f"'{cell}' is not separated by commas, as the labels before it were"
                 raise self._file.error(line, cause, f"Name the separator with {_REMEDY}';'")
             self._has_clear_separator = True
-            return _CLEAR_SEPARATORS.split(cell)
+            return SEPARATORS.split(cell)
         if "," in cell and not self._is_clearly_separated(cell):
             self._split_at_commas = True
             return self._between_commas(cell)
         words = cell.split()
-        if len(words) < 2 or _SPACED_IDS.fullmatch(cell):
+        if len(words) < 2 or SPACED_IDS.fullmatch(cell):
             return words
         if not self._has_clear_separator and all(map(self._knows, words)):
             return words
@@ -69,7 +68,7 @@ class LabelSplitter:
 
     def _is_clearly_separated(self, cell: str) -> bool:
         if not self._has_clear_separator and not self._split_at_commas:
-            self._has_clear_separator = any(map(_CLEAR_SEPARATORS.search, self._upcoming()))
+            self._has_clear_separator = any(map(SEPARATORS.search, self._upcoming()))
             if not self._has_clear_separator and self._thesaurus is None:
                 self._warn(f"'{cell}' is split at its commas", "none if it is one label")
         return bool(self._has_clear_separator)
@@ -77,7 +76,7 @@ class LabelSplitter:
     def _one_name(self, cell: str) -> list[str]:
         if self._has_clear_separator is None and self._thesaurus is None:
             others = " ".join(self._upcoming())
-            self._has_clear_separator = bool(_CLEAR_SEPARATORS.search(others))
+            self._has_clear_separator = bool(SEPARATORS.search(others))
             if not (self._has_clear_separator or self._split_at_commas or "," in others):
                 self._warn(f"'{cell}' is read as one label", "space if it is several")
         return [cell]
@@ -98,18 +97,3 @@ class LabelSplitter:
 
     def _warn(self, reading: str, alternative: str) -> None:
         log.warning("%s: %s. Set %s%s.", self._file.name, reading, _REMEDY, alternative)
-
-
-def _list_items(cell: str) -> list[str] | None:
-    """The members of `['a', 'b']`, which is how pandas saves a list."""
-    if not (cell.startswith("[") and cell.endswith("]")):
-        return None
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            # NumPy leaves out the commas, and Python would join such strings into one.
-            items = ast.literal_eval(re.sub(r"(?<=['\"\d])\s+(?=['\"])", ",", cell))
-    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
-        inside = cell[1:-1].strip()
-        return inside.split() if _SPACED_IDS.fullmatch(inside) else None
-    is_flat = isinstance(items, list) and all(isinstance(item, str | int) for item in items)
-    return [str(item) for item in items] if is_flat else None

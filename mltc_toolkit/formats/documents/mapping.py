@@ -1,62 +1,136 @@
-"""Makes documents and concepts from records."""
+"""Makes documents from records."""
 
 import math
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import chain
+from typing import Any
 
 from mltc_toolkit.core.corpus import Document
 from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.files.unicode import clean
 from mltc_toolkit.formats.base import Source
 from mltc_toolkit.formats.documents.dates import AmbiguousDate, DateReader
-from mltc_toolkit.formats.documents.label_cells import LabelSplitter, split_list
+from mltc_toolkit.formats.documents.joining import joined
+from mltc_toolkit.formats.documents.label_columns import LabelReader
 from mltc_toolkit.formats.languages import iso_code
-from mltc_toolkit.formats.records.fields import DOCUMENT_FIELDS
+from mltc_toolkit.formats.records.cells import MISSING, split_list
+from mltc_toolkit.formats.records.fields import (
+    DOCUMENT_FIELDS,
+    NESTED,
+    is_annif,
+    is_dspace,
+    is_row_number,
+    without_language,
+)
 from mltc_toolkit.formats.records.records import Record, Records
 
+Metadata = dict[str, str | tuple[str, ...]]
 
-def documents_from(given: Iterable[Record], file: InputFile, source: Source) -> Iterator[Document]:
-    records = Records(given, DOCUMENT_FIELDS, file)
-    splitter = LabelSplitter(file, source.thesaurus, partial(records.upcoming, "labels"))
-    dates = DateReader(file.options.date_order, partial(records.upcoming, "date"))
 
-    def date_of(record: Record) -> str:
-        if source.labels_only or not (text := records.text(record, "date")):
+class DocumentMapping:
+    """The documents of one file's records."""
+
+    def __init__(self, given: Iterable[Record], file: InputFile, source: Source) -> None:
+        self.records = Records(given, DOCUMENT_FIELDS, file, source.problems)
+        self._file, self._source = file, source
+        self._labels = LabelReader(self.records, file, source.thesaurus)
+        self._dates = DateReader(file.options.date_order, partial(self.records.upcoming, "date"))
+
+    def __iter__(self) -> Iterator[Document]:
+        records = iter(self.records)
+        if first := next(records, None):
+            self._labels.find_indicators(first)
+            if self._source.labels_only:
+                self.records.require(first, "labels", "text", "title")
+            elif _features(first, self._file) is None:
+                self.records.require(first, "text", "title")
+            documents = map(self._document, chain([first], records))
+            positions = self.records.layout(first.header).get("labels", [])
+            in_cells = len(positions) == 1 and isinstance(first.values[positions[0]], str)
+            yield from (
+                joined(documents, self._file.name, self._source.problems) if in_cells else documents
+            )
+        self.records.report_unread(", except as metadata")
+
+    def _document(self, record: Record) -> Document:
+        records = self.records
+        languages = records.items(record, "language", split_list, optional=True)
+        fields: dict[str, Any] = {
+            "id": records.whole("id", records.text(record, "id", "-")),
+            "title": self._text(record, "title", " "),
+            "text": self._text(record, "text", "\n"),
+            "labels": tuple(self._labels.labels(record)),
+            "date": self._date(record),
+            "features": _features(record, self._file),
+            "language": iso_code(languages[0]) if languages else "",
+            "rejected": tuple(self._labels.rejected(record)),
+        }
+        return Document(**fields, metadata=self._metadata(record, fields))
+
+    def _text(self, record: Record, field: str, joint: str) -> str:
+        text = self.records.text(record, field, joint)
+        if "||" in text and is_dspace(record.header[self.records.layout(record.header)[field][0]]):
+            return text.replace("||", joint)
+        return text
+
+    def _date(self, record: Record) -> str:
+        """A date that only stands among the metadata, or is not needed, may be anything."""
+        if not (given := self.records.values(record, "date")):
             return ""
+        column = record.header[self.records.layout(record.header)["date"][0]]
+        is_aside = self._source.labels_only or column.startswith(NESTED) or is_annif(record.header)
+        first = given[0][0] if isinstance(given[0], list) and given[0] else given[0]
+        text = str(first or "").partition("||")[0].strip()
         try:
-            return dates.read(text)
+            return self._dates.read(text) if text and text not in MISSING else ""
         except AmbiguousDate:
-            raise file.error(
-                record.line,
-                f"the date '{text}' may start with the day or with the month",
-                "Say which with --option input.date-order=dmy or mdy",
-            ) from None
+            cause = f"the date '{text}' may start with the day or with the month"
+            remedy = "Say which with --option input.date-order=dmy or mdy"
+            if not is_aside:
+                raise self._file.error(record.line, cause, remedy) from None
+            kind = "dates that may start with the day or the month (input.date-order), left out"
         except ValueError:
-            where = f"'{text[:40]}' in {file.name}, line {record.line}"
-            source.problems.add("unreadable dates", where)
-            return ""
+            kind = "unreadable dates"
+        if not self._source.labels_only:
+            count = self._source.problems.note if is_aside else self._source.problems.add
+            count(kind, f"'{text[:40]}' in {self._file.name}, line {record.line}")
+        return ""
 
-    for number, record in enumerate(records):
-        features = _features(record, file) if "features" in record.header else None
-        if number == 0 and source.labels_only:
-            records.require(record, "labels", "text", "title")
-        elif number == 0 and features is None:
-            records.require(record, "text", "title")
-        yield Document(
-            id=records.text(record, "id", "-"),
-            title=records.text(record, "title", " "),
-            text=records.text(record, "text"),
-            labels=tuple(records.items(record, "labels", partial(splitter.split, record.line))),
-            date=date_of(record),
-            features=features,
-            language=iso_code(next(iter(records.items(record, "language", split_list)), "")),
-            metadata=_metadata(record, records),
-            rejected=tuple(records.items(record, "rejected", partial(splitter.split, record.line))),
-        )
+    def _metadata(self, record: Record, fields: dict[str, Any]) -> Metadata:
+        """The plain values that filled no field, of the record and of its `metadata`."""
+        used = {
+            at
+            for field, positions in self.records.layout(record.header).items()
+            for at in positions
+            if field in ("text", "labels") or fields[field]
+        }
+        metadata: Metadata = {}
+        for at, (column, value) in enumerate(zip(record.header, record.values, strict=True)):
+            if at in used or is_row_number(column) or not (plain := _plain(column, value)):
+                continue
+            name = column.removeprefix(NESTED)
+            if is_dspace(name) and (name := without_language(name)) in metadata:
+                plain = (*_as_tuple(metadata[name]), *_as_tuple(plain))
+            metadata[name] = plain
+        return metadata
+
+
+def _plain(column: str, value: Any) -> str | tuple[str, ...] | None:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, str):
+        return tuple(value.split("||")) if "||" in value and is_dspace(column) else value
+    is_flat = isinstance(value, list) and all(isinstance(item, str) for item in value)
+    return tuple(value) if is_flat else None
+
+
+def _as_tuple(value: str | tuple[str, ...]) -> tuple[str, ...]:
+    return (value,) if isinstance(value, str) else value
 
 
 def _features(record: Record, file: InputFile) -> dict[str, float] | None:
-    given = record.values[record.header.index("features")]
+    given = record.values[record.header.index("features")] if "features" in record.header else None
     if not isinstance(given, dict):
         return None
     try:
@@ -66,15 +140,3 @@ def _features(record: Record, file: InputFile) -> dict[str, float] | None:
     except (TypeError, ValueError):
         pass
     raise file.error(record.line, "every feature must be a finite number")
-
-
-def _metadata(record: Record, records: Records) -> dict[str, str | tuple[str, ...]]:
-    used = {at for positions in records.layout(record).values() for at in positions}
-    metadata: dict[str, str | tuple[str, ...]] = {}
-    for at, (name, value) in enumerate(zip(record.header, record.values, strict=True)):
-        if at not in used and name and value:
-            if isinstance(value, str):
-                metadata[name] = clean(value)
-            elif isinstance(value, list) and all(isinstance(item, str) for item in value):
-                metadata[name] = tuple(map(clean, value))
-    return metadata

@@ -1,12 +1,10 @@
-"""Mulan's and MEKA's data sets: ready-made features in ARFF, and Mulan's XML list of labels."""
+"""Mulan's and MEKA's data sets: ready-made features in ARFF."""
 
 import math
 import re
 from collections.abc import Iterator
 
 from mltc_toolkit.core.corpus import Document
-from mltc_toolkit.core.thesaurus import Concept
-from mltc_toolkit.files.markup import read_xml, root_name
 from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.formats.base import Source
 from mltc_toolkit.formats.documents.arff import ArffFile, Attribute
@@ -21,6 +19,7 @@ class ArffSource(Source):
     """Mulan's or MEKA's ARFF, sparse or dense: ready-made features and labels."""
 
     name = "arff"
+    kinds = ("text",)
     suffixes = (".arff",)
 
     def recognises(self, file: InputFile) -> bool:
@@ -103,20 +102,3 @@ def _add_feature(features: dict[str, float], attribute: Attribute, value: str) -
 
 def _allowed(attribute: Attribute) -> str:
     return f"one of {', '.join(attribute.values[:10])}" if attribute.values else "a finite number"
-
-
-class MulanLabelsSource(Source):
-    """Mulan's XML file, which names an ARFF file's labels and may nest them."""
-
-    name = "mulan-labels"
-
-    def recognises(self, file: InputFile) -> bool:
-        return root_name(file) == "labels"
-
-    def concepts(self, file: InputFile) -> Iterator[Concept]:
-        root = read_xml(file)
-        parents = {child: label.get("name", "") for label in root.iter("label") for child in label}
-        for label in root.iter("label"):
-            if not (name := label.get("name", "").strip()):
-                raise file.error(None, "a <label> has no name")
-            yield Concept(id=name, parents=(parents[label],) if label in parents else ())

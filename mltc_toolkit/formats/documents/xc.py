@@ -17,6 +17,7 @@ class XcSource(Source):
     """The Extreme Classification Repository's sparse text format: ready-made features."""
 
     name = "xc"
+    kinds = ("text",)
 
     def recognises(self, file: InputFile) -> bool:
         if header := _HEADER.match(file.head):

@@ -1,15 +1,16 @@
 """Documents and concepts in JSON."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from mltc_toolkit.core.corpus import Document
 from mltc_toolkit.core.thesaurus import Concept
-from mltc_toolkit.files.json_values import json_values
+from mltc_toolkit.files.json_values import JsonLines, json_values
 from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.formats.base import Source
-from mltc_toolkit.formats.documents.mapping import documents_from
+from mltc_toolkit.formats.documents.mapping import DocumentMapping
+from mltc_toolkit.formats.documents.native import NativeBlocks
 from mltc_toolkit.formats.records.records import Record
 from mltc_toolkit.formats.thesauri.mapping import concepts_from
 
@@ -22,27 +23,38 @@ class JsonSource(Source):
 
     name = "json"
     suffixes = (".jsonl", ".json", ".ndjson")
+    kinds = ("text",)
 
     def recognises(self, file: InputFile) -> bool:
         return file.suffix in self.suffixes or bool(_START.match(file.head))
 
     def documents(self, file: InputFile) -> Iterator[Document]:
-        return documents_from(json_records(file, "text", _WRAPPERS), file, self)
+        with file.utf8() as stream:
+            lines = JsonLines(file, stream)
+            mapping = DocumentMapping(_records(lines.rest(), file, "text", _WRAPPERS), file, self)
+            for block in lines.blocks(NativeBlocks(mapping.records).documents):
+                yield from block
+            yield from mapping
 
     def concepts(self, file: InputFile) -> Iterator[Concept]:
-        return concepts_from(json_records(file, "label", (*_WRAPPERS, "concepts", "labels")), file)
+        records = json_records(file, "label", (*_WRAPPERS, "concepts", "labels"))
+        return concepts_from(records, file, self)
 
 
 def json_records(file: InputFile, bare_key: str, wrappers: tuple[str, ...]) -> Iterator[Record]:
     """A bare string stands for `{bare_key: string}`."""
-    for line, value in json_values(file):
+    return _records(json_values(file), file, bare_key, wrappers)
+
+
+def _records(
+    values: Iterable[tuple[int, Any]], file: InputFile, bare_key: str, wrappers: tuple[str, ...]
+) -> Iterator[Record]:
+    for line, value in values:
         for item in _unwrapped(value, wrappers):
             if isinstance(item, str):
                 item = {bare_key: item}
             if not isinstance(item, dict):
                 raise file.error(line, f'expected an object such as {{"{bare_key}": "..."}}')
-            if isinstance(metadata := item.get("metadata"), dict):
-                item = metadata | {key: value for key, value in item.items() if key != "metadata"}
             yield Record.of(line, item)
 
 

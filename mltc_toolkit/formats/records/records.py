@@ -1,27 +1,35 @@
 """Records, which are a table's rows or JSON objects, and the fields that they hold."""
 
+import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
-from mltc_toolkit.core.progress import log
+from mltc_toolkit.core.progress import Problems, log
 from mltc_toolkit.files.opening import InputFile
-from mltc_toolkit.formats.records.fields import Columns
+from mltc_toolkit.formats.records.cells import LABEL_KEYS
+from mltc_toolkit.formats.records.fields import NESTED, Columns, Layout
 
 #: How many records are read ahead to settle what one record leaves open.
 LOOKAHEAD = 5000
-#: Where a label that is a JSON object keeps its id, or else its name.
-_LABEL_KEYS = ("uri", "id", "label", "name")
+_WHOLE_FLOAT = re.compile(r"\d+\.0")
+
+Header = tuple[str, ...]
 
 
 class Record(NamedTuple):
+    """Values are as in JSON, but numbers are texts, as they were spelled."""
+
     line: int
-    header: tuple[str, ...]
+    header: Header
     values: Sequence[Any]
 
     @classmethod
     def of(cls, line: int, fields: Mapping[str, Any]) -> "Record":
+        if isinstance(metadata := fields.get("metadata"), dict):
+            fields = {key: value for key, value in fields.items() if key != "metadata"}
+            fields |= {NESTED + key: value for key, value in metadata.items()}
         return cls(line, tuple(fields), list(fields.values()))
 
 
@@ -29,37 +37,76 @@ class Records:
     """Goes through a file's records, and gives their values by field."""
 
     def __init__(
-        self, records: Iterable[Record], fields: Mapping[str, str], file: InputFile
+        self,
+        records: Iterable[Record],
+        fields: Mapping[str, str],
+        file: InputFile,
+        problems: Problems,
     ) -> None:
         self._records, self._fields, self._file = iter(records), fields, file
-        self._columns = Columns.create(file.settings)
-        self._layouts: dict[tuple[str, ...], dict[str, list[int]]] = {}
+        self._columns, self._problems = Columns.create(file.settings), problems
+        self._layouts: dict[Header, Layout] = {}
+        self._assigned: dict[str, set[str]] = {}
         self._ahead: deque[Record] = deque()
+        #: For each field, the columns that have filled it so far; and all columns.
+        self._sources: dict[str, dict[str, None]] = {}
+        self._seen: dict[str, None] = {}
+        self._floats: dict[str, bool] = {}
 
     def __iter__(self) -> Iterator[Record]:
-        count = 0
         while record := self._ahead.popleft() if self._ahead else next(self._records, None):
-            count += 1
-            if count == 2:  # not at the first, or a folder would give a note for each document
-                self._note_unread(record)
             yield record
 
-    def layout(self, record: Record) -> dict[str, list[int]]:
-        """The positions of each field that the record has."""
-        if (layout := self._layouts.get(record.header)) is None:
+    def ahead(self) -> Sequence[Record]:
+        """The next few thousand records."""
+        self._ahead.extend(islice(self._records, LOOKAHEAD - len(self._ahead)))
+        return self._ahead
+
+    def layout(self, header: Header) -> Layout:
+        if (layout := self._layouts.get(header)) is None:
             if len(self._layouts) > LOOKAHEAD:
                 self._layouts.clear()
-            layout = self._columns.locate(self._fields, record.header)
-            self._layouts[record.header] = layout
+            layout = self._layouts[header] = self._settled(header)
+            self._seen |= dict.fromkeys(header)
+            for field, positions in layout.items():
+                self._sources.setdefault(field, {}).update({header[at]: None for at in positions})
         return layout
 
+    def assign(self, field: str, columns: Iterable[str]) -> None:
+        """Read a field from these columns, whatever their names suggest."""
+        self._assigned[field] = set(columns)
+        self._layouts.clear()
+        self._sources.clear()
+
+    def located(self, header: Header) -> Layout:
+        """What the names alone suggest."""
+        return self._columns.locate(self._fields, header)
+
+    def _settled(self, header: Header) -> Layout:
+        layout = self.located(header)
+        for field, names in self._assigned.items():
+            own = [at for at, name in enumerate(header) if name in names]
+            layout = {f: found for f, found in layout.items() if not set(found) & set(own)}
+            layout[field] = own
+        for field in ("id", "labels"):
+            is_guess = field in layout and getattr(self._columns, field) is None
+            if is_guess and header[layout[field][0]].startswith(NESTED) and self._states(field):
+                del layout[field]
+        return layout
+
+    def _states(self, field: str) -> bool:
+        """Whether any record has the field itself, so that a key of `metadata` only looks alike."""
+        keys = {*self._seen, *(key for record in self.ahead() for key in record.header)}
+        own = [key for key in keys if not key.startswith(NESTED)]
+        return field in self.located(tuple(own)) or "document_id" in own
+
     def values(self, record: Record, field: str) -> list[Any]:
-        values, positions = record.values, self.layout(record).get(field, ())
+        values, positions = record.values, self.layout(record.header).get(field, ())
         return [values[at] for at in positions if values[at] not in (None, "")]
 
     def text(self, record: Record, field: str, joint: str = "\n") -> str:
         """A list of paragraphs, or several columns, make one text."""
-        positions = self.layout(record).get(field)
+        positions = self.layout(record.header).get(field)
         if positions is None:
             return ""
         if len(positions) == 1 and isinstance(only := record.values[positions[0]], str):
@@ -73,8 +120,10 @@ class Records:
             name = record.header[positions[0]]
             raise self._file.error(record.line, f"'{name}' must be text") from None
 
-    def items(self, record: Record, field: str, split: Callable[[str], list[str]]) -> list[str]:
-        """The members of a list, or the parts of a cell."""
+    def items(
+        self, record: Record, field: str, split: Callable[[str], list[str]], optional: bool = False
+    ) -> list[str]:
+        """The members of a list, or the parts of a cell. If `optional`, others are no error."""
         found: list[str] = []
         for value in self.values(record, field):
             if isinstance(value, str):
@@ -82,23 +131,33 @@ class Records:
                 continue
             for item in value if isinstance(value, list) else [value]:
                 if isinstance(item, dict):
-                    item = next((item[key] for key in _LABEL_KEYS if item.get(key)), item)
+                    item = next((item[key] for key in LABEL_KEYS if item.get(key)), item)
                 if isinstance(item, str):
                     found.append(item)
-                elif item is not None:
+                elif item is not None and not optional:
                     raise self._file.error(record.line, f"{field} must be a list of ids or names")
         return found
 
+    def whole(self, field: str, text: str) -> str:
+        """`1` for `1.0`, where all numbers are so: pandas and Excel make floats of whole ones."""
+        if not (text.endswith(".0") and _WHOLE_FLOAT.fullmatch(text)):
+            return text
+        if field not in self._floats:
+            numbers = re.findall(r"\b\d+\.\d+\b", " ".join(self.upcoming(field)))
+            self._floats[field] = all(map(_WHOLE_FLOAT.fullmatch, numbers))
+        return text[:-2] if self._floats[field] else text
+
     def upcoming(self, field: str) -> Iterator[str]:
-        for record in self._read_ahead():
+        for record in list(self.ahead()):
             yield from (v.strip() for v in self.values(record, field) if isinstance(v, str))
 
     def require(self, first: Record, *needed: str) -> None:
         """Refuse a file that has none of `needed`, or lacks a column that an option names."""
+        self.layout(first.header)
         named = [(field,) for field in self._fields if getattr(self._columns, field, None)]
         for choice in [*named, needed]:
-            if self.layout(first).keys() & choice or any(
-                self.layout(record).keys() & choice for record in self._read_ahead()
+            if self._sources.keys() & choice or any(
+                self.layout(record.header).keys() & choice for record in list(self.ahead())
             ):
                 continue
             if choice == ("labels",):  # new documents have none yet
@@ -112,21 +171,18 @@ class Records:
                 f"Name it with --option columns.{option}=NAME",
             )
 
-    def _read_ahead(self) -> Iterable[Record]:
-        self._ahead.extend(islice(self._records, LOOKAHEAD - len(self._ahead)))
-        return self._ahead
-
-    def _note_unread(self, record: Record) -> None:
-        layout = self.layout(record)
-        used = {at for positions in layout.values() for at in positions}
-        if unread := [name for at, name in enumerate(record.header) if name and at not in used]:
-            sources = (
-                f"{field.replace('_', ' ')} from {_listing([record.header[at] for at in found])}"
-                for field, found in layout.items()
+    def report_unread(self, remark: str = "") -> None:
+        """List the columns that filled no field, unless an earlier file has listed them."""
+        used = {name for names in self._sources.values() for name in names} | self._problems.unread
+        if unread := [name for name in self._seen if name and name not in used]:
+            self._problems.unread.update(unread)
+            sources = "; ".join(
+                f"{field.replace('_', ' ')} from {_listing(list(names))}"
+                for field, names in self._sources.items()
             )
-            log.info("%s: %s. Not read: %s.", self._file.name, "; ".join(sources), _listing(unread))
+            log.info("%s: %s. Not read: %s%s.", self._file.name, sources, _listing(unread), remark)
 
 
-def _listing(names: Sequence[str]) -> str:
-    shown = ", ".join(f"'{name[:40]}'" for name in names[:12]) or "none"
-    return shown + (", ..." if len(names) > 12 else "")
+def _listing(names: Sequence[str], limit: int = 100) -> str:
+    shown = ", ".join(f"'{name[:40]}'" for name in names[:limit]) or "none"
+    return shown + (f" and {len(names) - limit:,} more" if len(names) > limit else "")

@@ -1,7 +1,7 @@
 """Documents and concepts in a table with a header: CSV, TSV or xlsx."""
 
+import re
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from itertools import chain, islice, pairwise
 
 from mltc_toolkit.core.corpus import Document
@@ -11,29 +11,39 @@ from mltc_toolkit.files import tables
 from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.files.streams import CHUNK
 from mltc_toolkit.formats.base import Source
-from mltc_toolkit.formats.documents.mapping import documents_from
+from mltc_toolkit.formats.documents.mapping import DocumentMapping
 from mltc_toolkit.formats.records.fields import CONCEPT_FIELDS, DOCUMENT_FIELDS, Columns
 from mltc_toolkit.formats.records.records import Record
 from mltc_toolkit.formats.thesauri.mapping import concepts_from
 
 #: The header may stand this many rows down, under a title.
 _HEADER_SEARCH = 20
+#: The names of these fields are common in cells too.
+_WEAK_EVIDENCE = {"language", "rejected", "status", "active", "schemes", "collections", "types"}
+_TOTAL = re.compile(
+    r"((grand |sub-?)?totals?|sum(me|ma)?|count|(ins)?gesamt|totaa?le?|yhteensä)"
+    r"( (rows|concepts|terms|labels|documents|records))?:?",
+    re.I,
+)
 
 
 class TableSource(Source):
     """CSV, TSV or xlsx with a header row, of documents or of concepts; Annif's CSV too."""
 
     name = "table"
+    kinds = ("text", "binary")
     suffixes = (".csv", ".tsv", ".tab", ".xlsx", ".xlsm")
 
     def recognises(self, file: InputFile) -> bool:
-        if file.suffix in self.suffixes or tables.is_workbook(file) or has_header(file):
+        if file.kind == "binary":
+            return tables.is_workbook(file) or file.suffix in self.suffixes
+        if file.suffix in self.suffixes or has_header(file):
             return True
         return file.suffix != ".txt" and any(_is_grid(file, d) for d in tables.DELIMITERS)
 
     def documents(self, file: InputFile) -> Iterator[Document]:
         records = _records(_rows(file, DOCUMENT_FIELDS), file, DOCUMENT_FIELDS, self.problems)
-        return self._joined(documents_from(records, file, self), file)
+        return iter(DocumentMapping(records, file, self))
 
     def concepts(self, file: InputFile) -> Iterator[Concept]:
         rows = _rows(file, CONCEPT_FIELDS)
@@ -42,25 +52,7 @@ class TableSource(Source):
         one_column = not any(any(row[1:]) for _, row in start)
         if start and one_column and not _known(file, CONCEPT_FIELDS, start[0][1]):
             rows = chain([(0, ["label"])], rows)  # one column without a header: a flat list
-        return concepts_from(_records(rows, file, CONCEPT_FIELDS, self.problems), file)
-
-    def _joined(self, documents: Iterator[Document], file: InputFile) -> Iterator[Document]:
-        """A table may give a document one row for each label."""
-        last = None
-        for document in documents:
-            if (
-                last
-                and "" != last.id == document.id
-                and replace(document, labels=last.labels) == last
-            ):
-                kind = "repeated ids with the same text, joined into one document"
-                self.problems.add(kind, f"'{last.id}' in {file.name}")
-                document = replace(last, labels=last.labels + document.labels)
-            elif last:
-                yield last
-            last = document
-        if last:
-            yield last
+        return concepts_from(_records(rows, file, CONCEPT_FIELDS, self.problems), file, self)
 
 
 def has_header(file: InputFile) -> bool:
@@ -71,6 +63,16 @@ def has_header(file: InputFile) -> bool:
         if delimiter in file.head
         for row, following in pairwise(tables.sample_rows(file, delimiter, 6))
         for fields in (DOCUMENT_FIELDS, CONCEPT_FIELDS)
+    )
+
+
+def is_totals(row: list[str]) -> bool:
+    """Whether the row has a word such as "Total", and then nothing but numbers."""
+    first, *others = [cell.strip() for cell in row if cell.strip()] or [""]
+    if not (others or (len(row) > 1 and first.rstrip(":").lower() in ("total", "grand total"))):
+        return False
+    return bool(_TOTAL.fullmatch(first)) and all(
+        re.fullmatch(r"[-\d.,'%\s]+|=SUM.*", cell) for cell in others
     )
 
 
@@ -87,13 +89,13 @@ def _is_grid(file: InputFile, delimiter: str) -> bool:
 def _known(file: InputFile, fields: Mapping[str, str], row: list[str]) -> int:
     """How many fields the row would name if it were the header."""
     names = [cell if len(cell) < 100 else "" for cell in row]
-    return len(Columns.create(file.settings).locate(fields, names))
+    return len(Columns.create(file.settings).locate(fields, names).keys() - _WEAK_EVIDENCE)
 
 
 def _rows(file: InputFile, fields: Mapping[str, str]) -> tables.Rows:
     if tables.is_workbook(file):
         return _workbook_rows(file, fields)
-    if file.first_bytes.strip() and not file.head and len(file.first_bytes) > 4:
+    if file.kind == "binary":
         raise file.error(None, "not a text file or an xlsx workbook", "Save it as CSV or xlsx")
 
     def merit(delimiter: str) -> tuple[int, bool]:
@@ -132,7 +134,10 @@ def _records(
     at = _header_position([row for _, row in start], file, fields)
     header = tuple(cell.strip() for cell in start[at][1])
     width = max(position for position, name in enumerate(header, 1) if name)
-    for line, row in chain(start[at + 1 :], rows):
+    for (line, row), following in pairwise(chain(start[at + 1 :], rows, [(0, [])])):
+        if not following[1] and line > start[at][0] + 1 and is_totals(row):
+            problems.note("rows of totals, left out", f"{file.name}, line {line}")
+            break
         if any(cell.strip() for cell in row[len(header) :]):
             raise file.error(
                 line,

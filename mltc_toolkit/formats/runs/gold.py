@@ -8,10 +8,12 @@ from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.files.containers import is_container
 from mltc_toolkit.files.opening import InputFile
-from mltc_toolkit.formats.choosing import choose, reads
+from mltc_toolkit.formats.choosing import choose, reads, recognise
 from mltc_toolkit.formats.documents.corpora import CorpusReader
-from mltc_toolkit.formats.documents.plain import TextSource
-from mltc_toolkit.formats.runs.qrels import QrelsSource
+from mltc_toolkit.formats.plain import TextSource
+from mltc_toolkit.formats.records.tables import TableSource
+from mltc_toolkit.formats.runs.qrels import QrelsSource, has_three_columns
+from mltc_toolkit.formats.thesauri.annif import AnnifVocabularySource
 
 
 def gold_from(file: InputFile, thesaurus: Thesaurus | None) -> Run:
@@ -29,9 +31,12 @@ def gold_from(file: InputFile, thesaurus: Thesaurus | None) -> Run:
 def _judgements(file: InputFile) -> Run | None:
     if is_container(file):
         return None
+    source = recognise(file, "judgements", "documents")
+    is_general = isinstance(source, AnnifVocabularySource | TableSource) and not file.options.format
+    # Plain text has no labels, so say what keeps it from being qrels.
+    if isinstance(source, TextSource) or (is_general and has_three_columns(file)):
+        return QrelsSource().judgements(file)
     source = choose(file, "judgements", "documents")
-    if isinstance(source, TextSource):
-        source = QrelsSource()  # plain text has no labels, so say what keeps it from being qrels
     return source.judgements(file) if reads(source, "judgements") else None
 
 

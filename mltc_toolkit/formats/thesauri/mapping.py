@@ -1,5 +1,6 @@
 """Makes concepts from records."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -8,75 +9,106 @@ from typing import Any
 
 from mltc_toolkit.core.thesaurus import Concept
 from mltc_toolkit.files.opening import InputFile
-from mltc_toolkit.formats.documents.label_cells import split_list, unbracketed
+from mltc_toolkit.formats.base import Source
 from mltc_toolkit.formats.languages import name_column, standard_tag
+from mltc_toolkit.formats.records.cells import TRUTH, split_list, unbracketed
 from mltc_toolkit.formats.records.fields import CONCEPT_FIELDS
 from mltc_toolkit.formats.records.records import Record, Records
 from mltc_toolkit.formats.thesauri.vocabularies import means_retired
 
-_YES = {"true", "t", "yes", "y", "1", "1.0", "x"}
-_NO = {"false", "f", "no", "n", "0", "0.0"}
 _name_column = cache(name_column)
 
 
-def concepts_from(given: Iterable[Record], file: InputFile) -> Iterator[Concept]:
-    records = Records(given, CONCEPT_FIELDS, file)
-    for number, record in enumerate(records):
-        if number == 0:
+def concepts_from(given: Iterable[Record], file: InputFile, source: Source) -> Iterator[Concept]:
+    records = Records(given, CONCEPT_FIELDS, file, source.problems)
+    concepts: list[Concept] = []
+    parents: dict[str, list[str]] = defaultdict(list)
+    for record in records:
+        if not concepts:
             records.require(record, "concept_name", "concept_id", "names")
-        yield _concept(record, records, file)
+        concepts.append(_concept(record, records, file))
+        for child in records.items(record, "children", split_list, optional=True):
+            parents[unbracketed(child.strip())].append(concepts[-1].id)
+    records.report_unread()
+    for concept in concepts:
+        above = parents.get(concept.id) or parents.get(concept.label)
+        yield replace(concept, parents=(*concept.parents, *above)) if above else concept
 
 
 def _concept(record: Record, records: Records, file: InputFile) -> Concept:
-    def items(field: str) -> tuple[str, ...]:
-        return tuple(records.items(record, field, split_list))
+    def items(field: str, optional: bool = False) -> tuple[str, ...]:
+        return tuple(records.items(record, field, split_list, optional))
 
-    def flags(field: str) -> set[str]:
-        return {str(flag).strip().lower() for flag in records.values(record, field)}
-
-    names = _names(record, records, file)
+    record, names = _with_names_apart(record, records, file)
     name = records.text(record, "concept_name", " ")
-    identifier = unbracketed(records.text(record, "concept_id", "-"))
-    if "concept_id" not in records.layout(record):
+    identifier = records.whole("concept_id", unbracketed(records.text(record, "concept_id", "-")))
+    if "concept_id" not in records.layout(record.header):
         wanted = [tag for tag in map(standard_tag, file.settings.languages) if tag in names]
         identifier = name or next((names[t][0] for t in [*wanted, *names] if names[t][0]), "")
     if not identifier:
         raise file.error(record.line, "this concept has no id", "Give it one, or remove it")
-    concept = Concept(
+    successors = tuple(filter(str.strip, items("successors")))
+    is_nameless = _is_annif(record.header) and not any(map(any, names.values()))
+    return Concept(
         id=identifier,
         label=name,
         synonyms=items("synonyms"),
         parents=items("parents"),
-        notation=records.text(record, "notation"),
-        successors=items("successors"),
+        notation=next(iter(records.items(record, "notation", lambda cell: [cell])), ""),
+        deprecated=is_nameless or _is_retired(record, records, has_successors=bool(successors)),
+        successors=successors,
         names=names,
-        schemes=items("schemes"),
-        collections=items("collections"),
-        types=items("types"),
+        schemes=items("schemes", optional=True),
+        collections=items("collections", optional=True),
+        types=items("types", optional=True),
     )
-    retired = flags("deprecated") & _YES or flags("active") & _NO
-    retired = retired or set(filter(means_retired, flags("deprecated") | flags("status")))
-    return replace(concept, deprecated=True) if retired else concept
 
 
-def _names(record: Record, records: Records, file: InputFile) -> dict[str, tuple[str, ...]]:
-    """From columns such as `label_fi`, and from a `names` object."""
-    preferred: dict[str, str] = {}
-    synonyms: dict[str, list[str]] = defaultdict(list)
-    for at in records.layout(record).get("names", ()):
-        value: Any = record.values[at]
-        if column := _name_column(record.header[at]):
-            tag, is_preferred = column
-            if is_preferred and isinstance(value, str) and tag not in preferred:
-                preferred[tag] = value
-            elif value:
-                synonyms[tag] += split_list(value) if isinstance(value, str) else value
-        elif isinstance(value, dict):
-            for tag, row in value.items():
-                first, *rest = row if row and isinstance(row, list) else [row or ""]
-                preferred[standard_tag(tag)] = first
-                synonyms[standard_tag(tag)] += rest
-    names = {tag: (preferred.get(tag, ""), *synonyms[tag]) for tag in [*preferred, *synonyms]}
+def _is_annif(header: tuple[str, ...]) -> bool:
+    """In Annif's CSV vocabulary, a concept without a name is deprecated."""
+    others = set(header) - {"uri", "notation"}
+    return "uri" in header and bool(others) and all(map(_name_column, others))
+
+
+def _is_retired(record: Record, records: Records, has_successors: bool) -> bool:
+    """A flag or a status decides. Without one, a concept is retired if it has a successor."""
+    for field, retiring in (("deprecated", True), ("active", False), ("status", None)):
+        for value in records.values(record, field):
+            mark = str(value).strip()
+            if means_retired(mark) or (retiring and re.match(r"\d{4}-\d\d", mark)):
+                return True
+            if retiring is not None and mark.lower() in TRUTH:
+                return TRUTH[mark.lower()] == retiring
+    return has_successors
+
+
+def _with_names_apart(
+    record: Record, records: Records, file: InputFile
+) -> tuple[Record, dict[str, tuple[str, ...]]]:
+    """The names in stated languages, and the record without them.
+
+    They stand in columns such as `label_fi`, or in objects such as `{"fi": ...}`.
+    """
+    layout, values = records.layout(record.header), list(record.values)
+    preferred: dict[str, Any] = {}
+    synonyms: dict[str, list[Any]] = defaultdict(list)
+    for field in ("concept_name", "names", "synonyms"):
+        for at in layout.get(field, ()):
+            given, is_preferred = values[at], field != "synonyms"
+            if field == "names" and (column := _name_column(record.header[at])):
+                tag, is_preferred = column
+                given = {
+                    tag: given if is_preferred or type(given) is not str else split_list(given)
+                }
+            if not isinstance(given, dict):
+                continue
+            values[at] = None
+            for tag, own in given.items():
+                row = [name for name in (own if type(own) is list else [own]) if name is not None]
+                if is_preferred and row and not preferred.get(standard_tag(tag)):
+                    preferred[standard_tag(tag)] = row.pop(0)
+                synonyms[standard_tag(tag)] += row
+    names = {tag: (preferred.get(tag, ""), *row) for tag, row in synonyms.items()}
     if not all(isinstance(name, str) for row in names.values() for name in row):
         raise file.error(record.line, "a concept's names must be text")
-    return names
+    return record._replace(values=values), names

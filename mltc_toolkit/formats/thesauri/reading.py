@@ -9,14 +9,14 @@ from mltc_toolkit.files.containers import members
 from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.files.unicode import clean_name
 from mltc_toolkit.formats.choosing import choose, reads, recognise
-from mltc_toolkit.formats.documents.label_cells import unbracketed
+from mltc_toolkit.formats.records.cells import unbracketed
 from mltc_toolkit.formats.thesauri.naming import Naming
 
 
 def thesaurus_from(files: Sequence[InputFile], problems: Problems) -> Thesaurus:
     concepts: dict[str, Concept] = {}
     for file in files:
-        concept = None
+        concept, file.problems = None, problems
         for concept in _concepts(file, problems):
             identifier = clean_name(concept.id)
             if (earlier := concepts.get(identifier)) is not None:

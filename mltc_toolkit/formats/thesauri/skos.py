@@ -22,6 +22,7 @@ class SkosSource(Source):
     """A SKOS or SKOS-XL thesaurus in Turtle, RDF/XML, N-Triples or JSON-LD; the GND; MeSH."""
 
     name = "skos"
+    kinds = ("text", "xml")
     suffixes = tuple(SYNTAX_OF_SUFFIX)
 
     def recognises(self, file: InputFile) -> bool:

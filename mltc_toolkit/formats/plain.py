@@ -4,23 +4,21 @@ from collections.abc import Iterator
 
 from mltc_toolkit.core.corpus import Document
 from mltc_toolkit.core.thesaurus import Concept
-from mltc_toolkit.files.markup import root_name
 from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.formats.base import Source
-from mltc_toolkit.formats.documents.label_cells import unbracketed
+from mltc_toolkit.formats.records.cells import unbracketed
 
 
 class TextSource(Source):
     """A plain text file as one document, or as a list with one label on each line."""
 
     name = "text"
+    kinds = ("text",)
     suffixes = (".txt", ".text")
 
     def recognises(self, file: InputFile) -> bool:
-        if not file.head:
-            return len(file.first_bytes) <= 4  # nothing, or only a byte order mark
-        is_markup = root_name(file) or file.head.startswith("{\\rtf")
-        return file.suffix in self.suffixes or not is_markup
+        """It is asked last, and takes any text that no other source has."""
+        return True
 
     def documents(self, file: InputFile) -> Iterator[Document]:
         if (text := file.read().strip()) or file.suffix in self.suffixes:
@@ -36,6 +34,7 @@ class LinesSource(Source):
     """Plain text with one document on each line. Choose it with `input.format=lines`."""
 
     name = "lines"
+    kinds = ("text",)
 
     def documents(self, file: InputFile) -> Iterator[Document]:
         for _, line in file.lines():

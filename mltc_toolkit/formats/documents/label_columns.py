@@ -1,0 +1,124 @@
+"""A record's labels: named in a list or a cell, or marked in a vector or in a column each."""
+
+from functools import partial
+from typing import Any
+
+from mltc_toolkit.core.progress import log
+from mltc_toolkit.core.thesaurus import Thesaurus
+from mltc_toolkit.files.opening import InputFile
+from mltc_toolkit.formats.documents.label_cells import BITS, LabelSplitter, is_binary
+from mltc_toolkit.formats.records.cells import MISSING, TRUTH
+from mltc_toolkit.formats.records.fields import NESTED, is_row_number
+from mltc_toolkit.formats.records.records import Record, Records
+
+
+class LabelReader:
+    """Reads the labels of one file's records."""
+
+    def __init__(self, records: Records, file: InputFile, thesaurus: Thesaurus | None) -> None:
+        self._records, self._file, self._thesaurus = records, file, thesaurus
+        self._splitter = LabelSplitter(file, thesaurus, partial(records.upcoming, "labels"))
+        self._has_indicators = False
+        #: Whether lists of 0 and 1 are vectors. None until the first such list.
+        self._has_vectors: bool | None = None
+
+    def find_indicators(self, first: Record) -> None:
+        """Take columns of 0 and 1 as the labels that they are named after."""
+        layout = self._records.layout(first.header)
+        positions = layout.get("labels", [])
+        marks = {*TRUTH, *map(str.lower, MISSING)}
+        if not positions:
+            used = {at for field in ("id", "title", "text") for at in layout.get(field, ())}
+            positions = [at for at, name in enumerate(first.header) if at not in used]
+            positions = [at for at in positions if self._may_be_label(first, at)]
+            marks = marks if self._thesaurus is not None else {"", *BITS, "TRUE", "FALSE"}
+        names = [first.header[at] for at in positions if _mark(first.values[at]) in marks]
+        if len(names) < 2:
+            return
+        values: dict[str, set[str]] = {name: set() for name in names}
+        for record in (first, *self._records.ahead()):
+            for name, value in zip(record.header, record.values, strict=True):
+                if name in values:
+                    values[name].add(_mark(value))
+        if "labels" in layout:
+            all_marks = len(names) == len(positions) and set().union(*values.values()) <= marks
+            names = names if all_marks and _says_yes_and_no(values) else []
+        else:
+            names = [name for name in names if {""} != values[name] <= marks]
+        if len(names) > 1:
+            self._records.assign("labels", names)
+            self._has_indicators = True
+            message = "%s: each of %d columns, from '%s' to '%s', is read as the marks of a label."
+            log.info(message, self._file.name, len(names), names[0], names[-1])
+
+    def _may_be_label(self, record: Record, at: int) -> bool:
+        name = record.header[at]
+        if self._thesaurus is not None:
+            return self._thesaurus.find(name) is not None
+        is_flag = isinstance(record.values[at], bool) or name.startswith(NESTED)
+        return not is_flag and not is_row_number(name)
+
+    def labels(self, record: Record) -> list[str]:
+        if self._has_indicators:
+            positions = self._records.layout(record.header).get("labels", ())
+            return [record.header[at] for at in positions if self._is_marked(record, at)]
+        labels = self._listed(record)
+        if self._has_vectors is None and is_binary(labels):
+            self._has_vectors = self._are_vectors(labels)
+        if self._has_vectors and labels:
+            return self._marked(labels, record.line)
+        if self._thesaurus is None:
+            return [self._records.whole("labels", label) for label in labels]
+        return labels
+
+    def rejected(self, record: Record) -> list[str]:
+        """A column of this name may also say yes or no."""
+        split = partial(self._splitter.split, record.line)
+        items = self._records.items(record, "rejected", split, optional=True)
+        values = self._records.values(record, "rejected")
+        return [] if len(values) == 1 and _mark(values[0]) in TRUTH else items
+
+    def _listed(self, record: Record) -> list[str]:
+        values = self._records.values(record, "labels")
+        first = values[0] if values else None
+        if type(first) is list and first and type(first[0]) is bool:
+            return list(map(_mark, first))
+        return self._records.items(record, "labels", partial(self._splitter.split, record.line))
+
+    def _is_marked(self, record: Record, at: int) -> bool:
+        value = record.values[at]
+        if _mark(value) not in TRUTH and str(value).strip() not in MISSING:
+            cause = f"the column '{record.header[at]}' marks a label with 0 or 1, but has '{value}'"
+            remedy = "Correct it, or name the labels' columns with --option columns.labels=A+B"
+            raise self._file.error(record.line, cause, remedy)
+        return TRUTH.get(_mark(value), False)
+
+    def _are_vectors(self, first: list[str]) -> bool:
+        """A list of the labels 0 and 1 names neither twice, and differs in length from others."""
+        rows = {tuple(first), *map(tuple, map(self._listed, list(self._records.ahead())))} - {()}
+        if not all(map(is_binary, rows)):
+            return False
+        return len(rows) > 1 or any(len(set(row)) < len(row) for row in rows)
+
+    def _marked(self, vector: list[str], line: int) -> list[str]:
+        known = self._thesaurus
+        if not is_binary(vector):
+            raise self._file.error(line, "these labels are not 0s and 1s, as those before were")
+        if known is None or len(known) != len(vector):
+            having = "nothing names them" if known is None else f"the thesaurus has {len(known):,}"
+            raise self._file.error(
+                line,
+                f"the labels are a vector of {len(vector):,} indicators, 0 or 1, but {having}",
+                f"Pass a list of the {len(vector):,} labels, in their order, as --thesaurus",
+            )
+        return [label for label, bit in zip(known.ids, vector, strict=True) if TRUTH[bit.lower()]]
+
+
+def _mark(value: Any) -> str:
+    return "" if value is None else str(value).strip().lower()
+
+
+def _says_yes_and_no(values: dict[str, set[str]]) -> bool:
+    """Columns that list the labels `x` and `y` hold marks too, but never one that says no."""
+    marks = {mark for column in values.values() for mark in column} - {*map(str.lower, MISSING)}
+    return len({mark for mark in marks if TRUTH[mark]} - {"1.0"}) <= 1 and bool(marks - {""})
