@@ -31,7 +31,6 @@ class PdfSource(Source):
 
     name = "pdf"
     suffixes = (".pdf",)
-    takes_side_files = True
 
     #: How many pages are read, from the first. By default, all of them.
     pages: int | None = None

@@ -147,7 +147,7 @@ def _records(
         if len(row) < width:
             problems.add("rows with too few cells", f"{file.name}, line {line}")
         if width == 1 or tuple(cell.strip() for cell in row) != header:  # files joined end to end
-            yield Record(line, header, row + [""] * (len(header) - len(row)))
+            yield Record(line, header, (row + [""] * (len(header) - len(row)))[: len(header)])
 
 
 def _header_position(rows: list[list[str]], file: InputFile, fields: Mapping[str, str]) -> int:
