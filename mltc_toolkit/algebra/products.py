@@ -1,10 +1,10 @@
 """The sparse products that SciPy lacks: only some cells, or only the largest."""
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 from mltc_toolkit.algebra.matrices import Parts, csr, parts
+from mltc_toolkit.compiling import njit
 
 
 def pair_dots(

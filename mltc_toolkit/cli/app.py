@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import io
 import os
 import signal
 import sys
@@ -12,11 +13,12 @@ import typer
 
 from mltc_toolkit import __version__
 from mltc_toolkit.cli.common import with_common_options
+from mltc_toolkit.cli.help import Command, Group
 from mltc_toolkit.errors import MltcError
 
 #: Each command is the function of its name in the module of its name.
 COMMANDS = {
-    "Label documents": ["fit", "predict", "calibrate", "update", "serve"],
+    "Label documents": ["fit", "predict", "calibrate", "update", "info", "serve"],
     "Stage by stage": [
         "split",
         "extract",
@@ -48,21 +50,29 @@ def _root(
 
 def _add(app: typer.Typer, name: str, function: str, panel: str | None = None) -> None:
     module = importlib.import_module(f"{__package__}.{function}")
-    app.command(name, rich_help_panel=panel)(with_common_options(getattr(module, function)))
+    command = with_common_options(getattr(module, function))
+    app.command(name, cls=Command, rich_help_panel=panel)(command)
 
 
-def build_app() -> typer.Typer:
+def build_app(only: str = "") -> typer.Typer:
+    """If `only` names a command, the others are left out, since each takes time to set up."""
     app = typer.Typer(
+        cls=Group,
         callback=_root,
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,
         rich_markup_mode="markdown",
     )
+    if any(only in names for names in COMMANDS.values()):
+        _add(app, only, only)
+        return app
     for panel, names in COMMANDS.items():
         for name in names:
             _add(app, name, name, panel)
-    studies = typer.Typer(no_args_is_help=True, help="Run one of the two papers' studies.")
+    studies = typer.Typer(
+        cls=Group, no_args_is_help=True, help="Run one of the two papers' studies."
+    )
     for name in EXPERIMENTS:
         _add(studies, name, f"experiment_{name}")
     app.add_typer(studies, name="experiment", rich_help_panel="Tools")
@@ -71,8 +81,9 @@ def build_app() -> typer.Typer:
 
 def run(arguments: Sequence[str] | None = None) -> None:
     """Run a command. It always ends by raising SystemExit."""
+    first = sys.argv[1:2] if arguments is None else arguments[:1]
     try:
-        build_app()(arguments, prog_name="mltc-toolkit")
+        build_app(*first)(arguments, prog_name="mltc-toolkit")
     except MltcError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
@@ -84,7 +95,11 @@ def main() -> None:
     # Batches already fill the cores, and one thread gives the same sums on every machine.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports and batches make many objects and few cycles, so frequent collections only cost time.
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
+    # On Windows a redirected stream would take the system's code page, which lacks most letters.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         run()
     finally:

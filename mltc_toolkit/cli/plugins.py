@@ -1,17 +1,16 @@
 import inspect
 
 from mltc_toolkit.cli.common import Common
-from mltc_toolkit.core.component import Component
+from mltc_toolkit.core.component import KINDS, SHARED, Component, kind_of
 from mltc_toolkit.core.options import option_fields
-from mltc_toolkit.registry import KINDS, registry
+from mltc_toolkit.registry import registry
 
 
 def plugins(*, common: Common) -> None:
     """List every component with its options, and how to get those that are not available."""
     from mltc_toolkit.formats import READING
     from mltc_toolkit.java.installation import lucene_missing
-    from mltc_toolkit.resources.lexical import Retrieval
-    from mltc_toolkit.text.tokenizer import Analysis
+    from mltc_toolkit.model.fitted import option_scope
 
     for kind in KINDS:
         print(f"{kind.capitalize()}s")
@@ -23,8 +22,9 @@ def plugins(*, common: Common) -> None:
     _show("native", ["Sparse matrix products."])
     _show("lucene", ["Lucene, from Pyserini's jar.", *_advice(lucene_missing())])
     print("\nShared options")
-    for shared in (*READING, Analysis, Retrieval):
-        if not isinstance(shared, str):
+    scopes = [READING, *map(option_scope, registry.components("method"))]
+    for shared in dict.fromkeys(entry for scope in scopes for entry in scope):
+        if not isinstance(shared, str) and kind_of(shared) == SHARED:
             _show_component(shared)
 
 

@@ -4,22 +4,16 @@ import logging
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
-from rich import box
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
-from rich.table import Table
-from rich.text import Text
-
-from mltc_toolkit.core.progress import Advance, display, log
+from mltc_toolkit.core.progress import log
 from mltc_toolkit.files.output import writing
 
-_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 
 def printable(text: str) -> str:
-    """Users' text must not steer the terminal."""
+    """Users' text must not steer the terminal, or break a line."""
     return _CONTROL.sub(" ", text)
 
 
@@ -32,40 +26,17 @@ class _Notes(logging.Handler):
 @contextmanager
 def reporting(quiet: bool) -> Iterator[None]:
     """Show the library's notes and progress for the length of a command."""
-    bars = Progress(
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        TextColumn("{task.completed:,.0f}"),
-        TimeElapsedColumn(),
-        console=Console(stderr=True),
-        transient=True,
-        redirect_stdout=False,
-        disable=quiet or not sys.stderr.isatty(),
-    )
+    handler = _Notes()
+    with ExitStack() as undo:
+        undo.callback(log.setLevel, log.level)
+        undo.callback(log.removeHandler, handler)
+        log.setLevel(logging.WARNING if quiet else logging.INFO)
+        log.addHandler(handler)
+        if not quiet and sys.stderr.isatty():
+            from mltc_toolkit.cli.bars import showing_bars
 
-    @contextmanager
-    def bar(description: str, total: int | None) -> Iterator[Advance]:
-        task = bars.add_task(description, total=total)
-        if not bars.disable:
-            bars.start()
-        try:
-            yield lambda steps: bars.advance(task, steps)
-        finally:
-            bars.remove_task(task)
-            if not bars.tasks and not bars.disable:
-                bars.stop()
-
-    handler, level, token = _Notes(), log.level, display.set(bar)
-    log.addHandler(handler)
-    log.setLevel(logging.WARNING if quiet else logging.INFO)
-    try:
+            undo.enter_context(showing_bars())
         yield
-    finally:
-        display.reset(token)
-        log.removeHandler(handler)
-        log.setLevel(level)
-        if not bars.disable:
-            bars.stop()
 
 
 def print_table(
@@ -76,6 +47,11 @@ def print_table(
     stderr: bool = False,
 ) -> None:
     """Cells are plain text, never markup. Floats get four decimals, and numbers align right."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
     rows = list(rows)
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for position, column in enumerate(columns):

@@ -26,6 +26,7 @@ def upgraded(old: State) -> State:
         "has_thesaurus": old["has_thesaurus"],
         "indicators": None,
         "known_terms": None,
+        "calibration": None,
         "thesaurus": _thesaurus(old["thesaurus"]),
         "learned": old["learned"],
     }

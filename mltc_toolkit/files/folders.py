@@ -2,12 +2,11 @@
 
 import errno
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any
 
 LOCK = ".lock"
 _held: ContextVar[tuple[Path, ...]] = ContextVar("held", default=())
@@ -17,25 +16,39 @@ _held: ContextVar[tuple[Path, ...]] = ContextVar("held", default=())
 def exclusive(folder: Path) -> Iterator[None]:
     """Wait until no other writer has the folder. A new folder that stays empty is removed.
 
-    The system releases the lock of a process that dies, so none is ever stale.
+    A thread may ask again while it has it, as an update does between reading and writing.
     """
-    if folder.resolve() in _held.get():  # an update holds it from reading to writing
+    from filelock import FileLock
+
+    is_new, path = not folder.exists(), folder.resolve() / LOCK
+    if path in _held.get():
         yield
         return
-    is_new, path = not folder.exists(), folder / LOCK
+    lock, token = FileLock(path), _held.set((*_held.get(), path))
     try:
-        with _locked(path):
-            token = _held.set((*_held.get(), folder.resolve()))
-            try:
-                yield
-            finally:
-                _held.reset(token)
+        _acquire(lock)
+        yield
+    finally:
+        _held.reset(token)
+        try:
+            if lock.is_locked:
                 with suppress(OSError):  # Windows keeps an open file
                     path.unlink()
-    finally:
+        finally:
+            lock.release()
         if is_new:
             with suppress(OSError):
                 folder.rmdir()
+
+
+def _acquire(lock: Any) -> None:
+    try:
+        lock.acquire()
+    except FileNotFoundError:  # the writer before this one failed, and removed its new folder
+        lock.acquire()
+    except OSError as error:
+        if error.errno not in (errno.ENOLCK, errno.ENOTSUP):  # some network disks have no locks
+            raise
 
 
 def sync(folder: Path) -> None:
@@ -46,38 +59,3 @@ def sync(folder: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
-
-
-@contextmanager
-def _locked(path: Path) -> Iterator[None]:
-    while True:
-        path.parent.resolve().mkdir(parents=True, exist_ok=True)
-        with path.open("ab") as stream:
-            _lock(stream)
-            # The writer before this one has deleted the file that it locked.
-            if _is_at(stream, path):
-                yield
-                return
-
-
-def _is_at(stream: BinaryIO, path: Path) -> bool:
-    try:
-        return os.path.samestat(os.fstat(stream.fileno()), path.stat())
-    except FileNotFoundError:
-        return False
-
-
-def _lock(stream: BinaryIO) -> None:
-    while True:
-        try:
-            if sys.platform == "win32":
-                import msvcrt
-
-                return msvcrt.locking(stream.fileno(), msvcrt.LK_LOCK, 1)
-            import fcntl
-
-            return fcntl.flock(stream, fcntl.LOCK_EX)
-        except OSError as error:
-            # Windows gives up after ten seconds. Some network disks have no locks at all.
-            if error.errno != errno.EDEADLK:
-                return

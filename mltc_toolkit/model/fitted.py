@@ -72,18 +72,14 @@ class Model:
 
     def chosen_options(self) -> dict[str, Any]:
         """The options that it takes to fit such a model again, as `COMPONENT.NAME`."""
-        components = self.components()
-        given = self.method.settings.options
-        changed = {}
+        components, changed = self.components(), {}
         for key, component in components.items():
-            defaults = {name: each.default for name, each in option_fields(type(component)).items()}
-            if "@" in key:  # an alias starts from the options of the plain name
-                plain = key_of(type(component))
-                defaults |= _options(components[plain]) if plain in components else {}
-            own = {**given.get(key_of(type(component)), {}), **given.get(key, {})}
-            changed[key] = {
-                name: own[name] for name in defaults if name in own and own[name] != defaults[name]
-            }
+            # An alias starts from the options of the plain name.
+            plain = components.get(key.partition("@")[0]) if "@" in key else None
+            usual = _options(plain or type(component)())
+            if usual:
+                own = _options(component).items()
+                changed[key] = {name: value for name, value in own if value != usual[name]}
         return flattened(by_name(changed))
 
     def state(self) -> State:
@@ -120,7 +116,7 @@ class Model:
         thesaurus = Thesaurus.load(state["thesaurus"])
         method = registry.create("method", state["method"], settings)
         method.load(state["learned"], thesaurus)
-        terms, calibration = state["known_terms"], state.get("calibration")
+        terms, calibration = state["known_terms"], state["calibration"]
         return cls(
             method=method,
             thesaurus=thesaurus,
@@ -197,7 +193,7 @@ def _how_to_get(provider: str) -> tuple[str, str]:
         components = f"components=[{provider.removeprefix(CLASS_PREFIX)}]"
         return (
             f"from the {provider}",
-            f"Pass {components} to Classifier.load, or a --plugin with it",
+            f"Pass {components} to Classifier.load, or use --plugin",
         )
     remedy = f"Pass --plugin {provider}" if provider.endswith(".py") else "Install it"
     return f"from the plugin '{provider}'", remedy

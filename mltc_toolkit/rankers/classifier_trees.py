@@ -8,6 +8,7 @@ import numpy as np
 from mltc_toolkit.core.table import FeatureTable
 from mltc_toolkit.rankers.base import padded
 from mltc_toolkit.rankers.lambdamart import BoostedTrees
+from mltc_toolkit.rankers.library import import_lightgbm
 
 if TYPE_CHECKING:
     import lightgbm
@@ -51,8 +52,7 @@ class ClassifierTrees(BoostedTrees):
 
     def dataset(self, table: FeatureTable) -> "lightgbm.Dataset":
         """Local case-control sampling: few easy negatives, weighted up, teach as much as all."""
-        import lightgbm
-
+        lightgbm = import_lightgbm()
         relevant = table.grades > 0
         if len(relevant) < _PILOT_ROWS:
             return lightgbm.Dataset(table.values, relevant)

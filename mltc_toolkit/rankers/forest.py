@@ -8,7 +8,8 @@ step branches, so the processor takes many rows at once.
 import re
 
 import numpy as np
-from numba import njit
+
+from mltc_toolkit.compiling import njit
 
 MOST_LEAVES = 32
 _ROWS_AT_ONCE = 256

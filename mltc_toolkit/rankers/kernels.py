@@ -1,7 +1,8 @@
 """The compiled inner loops of the rankers."""
 
 import numpy as np
-from numba import njit
+
+from mltc_toolkit.compiling import njit
 
 
 @njit(cache=True, nogil=True)

@@ -11,6 +11,7 @@ from mltc_toolkit.core.progress import progress
 from mltc_toolkit.core.table import FeatureTable
 from mltc_toolkit.errors import MltcError
 from mltc_toolkit.rankers.base import Ranker, are_ids, padded
+from mltc_toolkit.rankers.library import import_lightgbm
 
 if TYPE_CHECKING:
     import lightgbm
@@ -61,16 +62,14 @@ class BoostedTrees(Ranker):
 
     def dataset(self, table: FeatureTable) -> "lightgbm.Dataset":
         """The rows as a classifier takes them: relevant or not."""
-        import lightgbm
-
+        lightgbm = import_lightgbm()
         return lightgbm.Dataset(table.values, table.grades > 0)
 
     def rounds(self, table: FeatureTable) -> int:
         return self.trees
 
     def train(self, table: FeatureTable, validation: FeatureTable | None = None) -> None:
-        import lightgbm
-
+        lightgbm = import_lightgbm()
         rows = self.dataset(table)
         held_out = [] if validation is None else [self.dataset(validation).set_reference(rows)]
         with progress("Growing trees", rounds := self.rounds(table)) as advance:
@@ -110,8 +109,7 @@ class BoostedTrees(Ranker):
         return self._predict(values, pred_contrib=True)[:, :-1]
 
     def _loaded(self) -> "lightgbm.Booster":
-        import lightgbm
-
+        lightgbm = import_lightgbm()
         if self._booster is None:
             # Given the sizes, LightGBM parses the trees in threads, where a fault aborts Python.
             text = re.sub(r"tree_sizes=.*\n", "", self.model, count=1)
@@ -159,8 +157,7 @@ class LambdaMart(BoostedTrees):
         }
 
     def dataset(self, table: FeatureTable) -> "lightgbm.Dataset":
-        import lightgbm
-
+        lightgbm = import_lightgbm()
         sizes, grades = table.sizes, np.maximum(table.grades, 0)
         if sizes.max() > _LONGEST_LIST:
             raise MltcError(

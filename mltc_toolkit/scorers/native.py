@@ -1,11 +1,11 @@
 """Scores as one product: (documents' term counts) × (term-by-label weights)."""
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 from mltc_toolkit.algebra.matrices import Parts, parts
 from mltc_toolkit.algebra.products import span
+from mltc_toolkit.compiling import njit
 from mltc_toolkit.scorers.base import Postings, Scorer
 
 

@@ -1,7 +1,8 @@
 """The elastic net's inner loop. It imports Numba, so import it only where it is called."""
 
 import numpy as np
-from numba import njit
+
+from mltc_toolkit.compiling import njit
 
 #: Outputs that are solved side by side. A constant width compiles to vector instructions.
 LANES = 32

@@ -7,11 +7,11 @@ Wang and Manning's NBSVM (2012). That helps labels with few examples most.
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 from mltc_toolkit.algebra.matrices import Parts, csr, parts, stacked
 from mltc_toolkit.algebra.products import row_dot, span
+from mltc_toolkit.compiling import njit
 from mltc_toolkit.core.progress import progress
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.parallel import map_threads

@@ -6,11 +6,11 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 from mltc_toolkit.algebra.matrices import Parts, csr, parts, stacked, with_values
 from mltc_toolkit.algebra.products import span
+from mltc_toolkit.compiling import njit
 from mltc_toolkit.core.component import State
 from mltc_toolkit.text.tokens import Tokens
 from mltc_toolkit.text.vocabulary import GrowingVocabulary, Vocabulary, count_columns

@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 
 from mltc_toolkit.algebra.groups import offsets_of
+from mltc_toolkit.compiling import njit
 from mltc_toolkit.text.tokens import Tokens
 from mltc_toolkit.text.word_breaks import code_points, learn_characters
 

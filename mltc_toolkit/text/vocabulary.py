@@ -5,10 +5,10 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 from mltc_toolkit.algebra.matrices import csr
+from mltc_toolkit.compiling import njit
 from mltc_toolkit.text.tokens import NO_TERM, Tokens
 
 

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 from mltc_toolkit.algebra.matrices import Parts, parts
 from mltc_toolkit.algebra.products import span
+from mltc_toolkit.compiling import njit
 from mltc_toolkit.core.corpus import Corpus
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.settings import Settings

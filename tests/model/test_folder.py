@@ -151,6 +151,8 @@ def test_a_full_disk_or_ctrl_c_at_any_operation_leaves_a_whole_model(model, faul
 
         def fail(event, operation):
             nonlocal remaining
+            if operation == "flock" and isinstance(fault, OSError):  # a lock takes no room
+                return
             remaining -= event == "c_call"
             if remaining < 0:
                 raise fault

@@ -1,7 +1,8 @@
 """Compiled loops that turn LETOR's numbers into bytes and back, without holding the GIL."""
 
 import numpy as np
-from numba import njit
+
+from mltc_toolkit.compiling import njit
 
 TAB, NEWLINE, SPACE, HASH, PLUS, MINUS, POINT, ZERO, NINE, COLON, LOWER_E = b"\t\n #+-.09:e"
 Q, I, D = b"qid"  # noqa: E741

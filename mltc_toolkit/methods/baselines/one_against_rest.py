@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 from mltc_toolkit.algebra.matrices import Parts, csr, parts
 from mltc_toolkit.algebra.products import largest_in_rows, span
+from mltc_toolkit.compiling import njit
 from mltc_toolkit.core.progress import progress
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.parallel import map_threads

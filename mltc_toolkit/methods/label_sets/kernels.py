@@ -1,7 +1,8 @@
 """The loops that NumPy cannot vectorise. Import this module only where one is called."""
 
 import numpy as np
-from numba import njit
+
+from mltc_toolkit.compiling import njit
 
 
 @njit(cache=True, nogil=True)

@@ -1,0 +1,24 @@
+import pytest
+
+from mltc_toolkit import Classifier, read_documents
+from mltc_toolkit.registry import registry
+
+
+@pytest.fixture(scope="session")
+def corpus(examples):
+    return list(read_documents(examples / "documents.jsonl"))
+
+
+@pytest.fixture(scope="session")
+def saved(corpus, examples, tmp_path_factory):
+    """A small model of the default method. Copy it before changing it."""
+    folder = tmp_path_factory.mktemp("saved") / "model"
+    Classifier(thesaurus=examples / "thesaurus.ttl", jobs=1).fit(corpus[:40]).save(folder)
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def _forget_passed_classes():
+    yield
+    if registry.passed:
+        registry.__init__()
