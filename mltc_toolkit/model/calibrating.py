@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 
 from mltc_toolkit.core.corpus import Corpus, batched
 from mltc_toolkit.core.labels import LabelMatching
@@ -38,7 +39,7 @@ def _ranking(model: Model, documents: Corpus) -> Run:
 
 def _usable(corpus: Corpus, model: Model) -> Corpus:
     labelled = [document for document in corpus if document.labels]
-    unseen = labelled
+    unseen = list(compress(labelled, ~model.method.trained_on(labelled))) if labelled else []
     if len(unseen) < _FEWEST_DOCUMENTS:
         raise MltcError(
             f"Calibrating takes at least {_FEWEST_DOCUMENTS} labelled documents that the model "

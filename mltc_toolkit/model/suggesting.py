@@ -113,7 +113,7 @@ def predict(
         prediction = method.predict(documents, depth)
         whole, ranking, decided = prediction.ranking, prediction.ranking, prediction.decided
     else:
-        whole = method.predict(documents, depth).ranking
+        whole = method.rank_among(documents, depth, rules.allowed)
         ranking = rules.restrict(whole, model.thesaurus)
         decided = _decided_among(ranking, model, documents, rules)
     if model.familiarity is None:
@@ -127,6 +127,8 @@ def predict(
 
 def _decided_among(ranking: Run, model: Model, documents: Corpus, rules: Rules) -> Run:
     """A method that cannot decide on a part of its ranking keeps the allowed part of its set."""
+    if (decided := model.method.decide(ranking)) is not None:
+        return decided
     return rules.restrict(model.method.predict(documents, 1).decided, model.thesaurus)
 
 
