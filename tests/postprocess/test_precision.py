@@ -40,7 +40,7 @@ def test_the_cutoff_is_safe_and_near_the_true_one():
     random = np.random.default_rng(0)
     trials = (outcomes(random, 5000, 3, lambda scores: scores) for _ in range(40))
     cutoffs = np.array([own.safe_cutoff(0.9, 0.99).score for own in trials])
-    assert cutoffs.min() >= 0.8
+    assert np.count_nonzero(cutoffs < 0.8) <= 1  # each has a risk of 1%
     assert np.median(cutoffs) < 0.86
 
 

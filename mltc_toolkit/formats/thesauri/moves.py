@@ -1,26 +1,32 @@
 """Reads a table of moves: which concept takes the place of which."""
 
+import re
+
 from mltc_toolkit.files import tables
 from mltc_toolkit.files.opening import InputFile
 
-_HEADERS = (("old", "new"), ("from", "to"))
+_OLD, _NEW = (
+    re.compile(rf"({name})([ _](id|uri|concept))?", re.I) for name in ("old|from", "new|to")
+)
 #: The rows of a table of changes whose `new` is one concept, or may be filled in with one.
 _MOVES = ("proposed", "replaced", "removed", "split")
+#: How many rows may stand above the header.
+_HEADER_SEARCH = 10
 
 
 def read_moves(file: InputFile) -> dict[str, str]:
     """From two columns, the old concept and the new one, or from what `update --changes` wrote."""
     rows = [(line, [cell.strip().strip("<>") for cell in row]) for line, row in _rows(file)]
-    header = [cell.lower() for cell in rows[0][1]] if rows else []
-    named = next((pair for pair in _HEADERS if set(pair) <= set(header)), None)
-    columns = named or _HEADERS[0]
+    headers = [list(map(_column, row)) for _, row in rows[:_HEADER_SEARCH]]
+    start = next((at for at, own in enumerate(headers, 1) if {"old", "new"} <= set(own)), 0)
+    header = headers[start - 1] if start else ["old", "new"]
     moves: dict[str, str] = {}
-    for line, row in rows[1:] if named else rows:
-        cells = dict(zip(header if named else columns, row, strict=False))
-        old, new = (cells.get(column, "") for column in columns)
+    for line, row in rows[start:]:
+        cells = dict(zip(header, row, strict=False))
+        old, new = cells.get("old"), cells.get("new")
         if "change" in cells and (cells["change"] not in _MOVES or not new or "; " in new):
             continue
-        if not (old and new) or (not named and any(row[2:])):
+        if not (old and new) or any(row[len(header) :]):
             remedy = "Write the old concept and the new one, or name those columns old and new"
             raise file.error(line, "this is not a move", remedy)
         if moves.setdefault(old, new) != new:
@@ -28,9 +34,18 @@ def read_moves(file: InputFile) -> dict[str, str]:
     return moves
 
 
+def _column(cell: str) -> str:
+    return "old" if _OLD.fullmatch(cell) else "new" if _NEW.fullmatch(cell) else cell.lower()
+
+
 def _rows(file: InputFile) -> tables.Rows:
     if tables.is_workbook(file):
         return next((iter(list(rows)) for _, rows in tables.sheets(file)), iter(()))
-    first_line = file.head.lstrip().partition("\n")[0]
-    usual = next((mark for mark in "\t;,|" if mark in first_line), " ")
-    return tables.delimited_rows(file, tables.declared_delimiter(file) or usual)
+
+    def full_rows(delimiter: str) -> int:
+        return sum(len(row) > 1 for row in tables.sample_rows(file, delimiter, _HEADER_SEARCH))
+
+    usual = max(tables.DELIMITERS, key=full_rows)
+    delimiter = tables.declared_delimiter(file) or (usual if full_rows(usual) else " ")
+    rows = tables.delimited_rows(file, delimiter)
+    return ((line, list(filter(None, row))) for line, row in rows) if delimiter == " " else rows
