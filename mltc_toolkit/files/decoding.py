@@ -35,10 +35,13 @@ def as_utf8(
     if encoding == _USUAL and not given:
         on_guess()
     try:
-        for text in codecs.iterdecode(chain([sample], chunks), encoding):
-            encoded = text.encode()
-            line += encoded.count(b"\n")
-            yield encoded
+        decoder = codecs.getincrementaldecoder(encoding)()
+        for chunk in chain([sample], chunks):
+            text = decoder.decode(chunk)
+            chunk = chunk if encoding == "utf-8" else text.encode()
+            line += chunk.count(b"\n")
+            yield chunk
+        decoder.decode(b"", final=True)
     except (UnicodeError, LookupError) as error:
         if isinstance(error, UnicodeDecodeError):
             line += error.object.count(b"\n", 0, error.start)
@@ -51,6 +54,8 @@ def as_utf8(
 
 
 def _encoding(sample: bytes, given: str | None) -> str:
+    if sample.startswith(codecs.BOM_UTF8):
+        return "utf-8-sig"
     is_marked = sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     if is_marked or sample.count(0) > len(sample) // 20:
         from charset_normalizer import from_bytes
@@ -63,7 +68,7 @@ def _encoding(sample: bytes, given: str | None) -> str:
         return given
     # UTF-8 with a few damaged bytes must be refused, not read as another encoding.
     text, used = codecs.utf_8_decode(sample, "surrogateescape", False)
-    invalid = len(re.findall("[\udc80-\udcff]", text))
+    invalid = used - len(text.encode(errors="ignore"))
     valid = len(text) - len(text.encode("ascii", "ignore")) - invalid
     invalid += used < len(sample) and not valid
-    return "utf-8-sig" if invalid <= (0 if given else valid) else given or _USUAL
+    return "utf-8" if invalid <= (0 if given else valid) else given or _USUAL

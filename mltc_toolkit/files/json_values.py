@@ -7,8 +7,6 @@ from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Any, BinaryIO, TextIO, TypeVar
 
-import msgspec
-
 from mltc_toolkit.errors import InputError
 from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.files.streams import CHUNK, chunks_of, stream_of
@@ -45,15 +43,11 @@ class JsonLines:
         self._file, self._stream = file, stream
         self._block, self._line = b"", 1
 
-    def blocks(self, convert: Callable[[list[dict[str, Any]]], T | None]) -> Iterator[T]:
-        """What `convert` makes of each block's objects, until it or the parser declines one."""
-        decoder = msgspec.json.Decoder(dict[str, Any])
+    def blocks(self, convert: Callable[[bytes], T | None]) -> Iterator[T]:
+        """What `convert` makes of each block of lines, until it declines one."""
         while block := self._stream.read(CHUNK):
             self._block = block = block + self._stream.readline(_LONG_LINE)
-            try:
-                converted = convert(decoder.decode_lines(block))
-            except (msgspec.DecodeError, RecursionError):
-                return
+            converted = convert(block)
             if converted is None:
                 return
             self._block, self._line = b"", self._line + block.count(b"\n")

@@ -20,4 +20,4 @@ def clean(text: str) -> str:
 
 def clean_name(name: str) -> str:
     """A label or its name, with single plain spaces between its words."""
-    return " ".join(clean(name).split())
+    return " ".join((name if name.isascii() else clean(name)).split())

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import replace
 from itertools import chain, islice, repeat
-from typing import Any
 
 from mltc_toolkit.core.corpus import Document, Numbered
 from mltc_toolkit.core.progress import Problems
@@ -21,6 +20,8 @@ from mltc_toolkit.formats.documents.side_files import paired, with_side_file
 from mltc_toolkit.formats.escaping import escape_id
 from mltc_toolkit.formats.languages import iso_code
 from mltc_toolkit.formats.plain import TextSource
+
+Metadata = Mapping[str, str | tuple[str, ...]]
 
 
 class CorpusReader:
@@ -132,9 +133,11 @@ def _clean_labels(labels: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, map(clean_name, labels))))
 
 
-def _clean_metadata(given: Mapping[str, Any]) -> dict[str, str | tuple[str, ...]]:
-    metadata = {}
+def _clean_metadata(given: Metadata) -> Metadata:
     for name, value in given.items():
-        if value := clean(value).strip() if isinstance(value, str) else _clean_labels(value):
-            metadata[clean(name)] = value
-    return metadata
+        if not (type(value) is str and value.isalnum() and (name + value).isascii()):
+            break
+    else:
+        return given
+    values = (clean(v).strip() if isinstance(v, str) else _clean_labels(v) for v in given.values())
+    return {clean(name): value for name, value in zip(given, values, strict=True) if value}

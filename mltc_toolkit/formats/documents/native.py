@@ -1,6 +1,10 @@
 """The quick way through JSON Lines in the toolkit's own format, which needs no mapping."""
 
+from collections import deque
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import chain, repeat
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -9,63 +13,92 @@ from mltc_toolkit.core.corpus import Document
 from mltc_toolkit.formats.documents.dates import is_iso
 from mltc_toolkit.formats.documents.label_cells import is_binary
 from mltc_toolkit.formats.languages import iso_code
-from mltc_toolkit.formats.records.fields import NESTED
-from mltc_toolkit.formats.records.records import Header, Records
+from mltc_toolkit.formats.records.fields import NESTED, is_dspace, is_row_number
+from mltc_toolkit.formats.records.records import Records
 
-_OWN = {"id", "title", "text", "labels", "date", "language", "rejected", "metadata"}
+_Plain = str | tuple[str, ...]
+#: The format's own keys, with their types and defaults. Any other key is metadata.
+_OWN: dict[str, tuple[Any, Any]] = {
+    **dict.fromkeys(("id", "title", "text", "date", "language"), (str, "")),
+    **dict.fromkeys(("labels", "rejected"), (tuple[str, ...], ())),
+    "metadata": (dict[str, _Plain], {}),
+}
 _is_iso = lru_cache(maxsize=1 << 16)(is_iso)
 
 
 class NativeBlocks:
-    """Gives what `DocumentMapping` would give, or declines."""
+    """Gives the documents that `DocumentMapping` would give for a block of lines, or declines."""
 
     def __init__(self, records: Records) -> None:
         self._records = records
+        #: The keys met so far, each with the attribute that it is decoded into; and `metadata`'s.
+        self._keys: dict[str, str] = {}
+        self._nested: dict[str, None] = {}
+        self._decoder = self._new_decoder()
 
-    def documents(self, objects: list[dict[str, Any]]) -> list[Document] | None:
-        keys = dict.fromkeys(key for header in dict.fromkeys(map(tuple, objects)) for key in header)
-        if not self._is_own(_header(keys, objects)):
-            return None
-        extra = [key for key in keys if key not in _OWN]
-        for record in objects if extra else ():
-            own = {key: record[key] for key in extra if key in record}
-            record["metadata"] = record["metadata"] | own if "metadata" in record else own
-        for key in keys.keys() & {"title", "text"}:
-            for record in objects:
-                if type(text := record.get(key)) is str:
-                    record[key] = text.strip()
+    def documents(self, block: bytes) -> list[Document] | None:
         try:
-            documents = msgspec.convert(objects, list[Document])
-        except msgspec.ValidationError:
+            rows = self._rows(block)
+        except (ValueError, RecursionError):  # also for a key that msgspec takes no name from
             return None
+        columns = {key: list(map(attrgetter(own), rows)) for key, own in self._keys.items()}
+        self._nested |= dict.fromkeys(chain.from_iterable(columns.get("metadata", ())))
         is_plain = (
-            all(map(_is_iso, {document.date for document in documents} - {""}))
-            and all(map(iso_code, {document.language for document in documents} - {""}))
-            and not is_binary(next((d.labels for d in documents if d.labels), ()))
+            not self._records.has_named_columns
+            and self._keys_are_own()
+            and all(map(_is_iso, set(columns.get("date", ())) - {""}))
+            and all(map(iso_code, set(columns.get("language", ())) - {""}))
+            and not is_binary(next(filter(None, columns.get("labels", ())), ()))
         )
-        return documents if is_plain else None
+        return _documents(columns, len(rows)) if is_plain else None
 
-    def _is_own(self, header: Header | None) -> bool:
+    def _rows(self, block: bytes) -> list[Any]:
+        try:
+            return self._decoder.decode_lines(block)
+        except msgspec.ValidationError:  # perhaps for a new key
+            for key in chain.from_iterable(msgspec.json.Decoder(dict).decode_lines(block)):
+                self._keys.setdefault(key, f"key{len(self._keys)}")
+            self._decoder = self._new_decoder()
+            return self._decoder.decode_lines(block)
+
+    def _new_decoder(self) -> msgspec.json.Decoder[Any]:
+        fields = [(own, *_OWN.get(key, (_Plain, ""))) for key, own in self._keys.items()]
+        names = {own: key for key, own in self._keys.items()}
+        return msgspec.json.Decoder(
+            msgspec.defstruct("Row", fields, rename=names, forbid_unknown_fields=True, gc=False)
+        )
+
+    def _keys_are_own(self) -> bool:
         """Whether each field is under its own name, and nothing else would fill one."""
-        if (
-            header is None
-            or not {"labels", "id"} & set(header)
-            or not {"text", "title"} & set(header)
-        ):
+        keys = [key for key in self._keys if key != "metadata"]
+        header = (*keys, *(NESTED + key for key in self._nested))
+        if header in self._records.layouts:
+            return True
+        own = {key: [at] for at, key in enumerate(keys) if key in _OWN}
+        could_be_labels = "labels" not in own and len(keys) > len(own) + 1
+        if could_be_labels or not own.keys() & {"text", "title"}:
             return False
-        layout = self._records.located(header)
-        own = {key: [at] for at, key in enumerate(header) if key in _OWN}
-        if layout != own or ("labels" not in own and len(header) > len(own) + 1):
-            return False  # further keys might be columns of labels
-        self._records.layout(header)
-        return True
+        if self._nested.keys() & keys or any(is_dspace(k) or is_row_number(k) for k in header):
+            return False
+        return self._records.located(header) == own and bool(self._records.layout(header))
 
 
-def _header(keys: dict[str, None], objects: list[dict[str, Any]]) -> Header | None:
-    if "metadata" not in keys:
-        return tuple(keys)
-    metadata = [record["metadata"] for record in objects if "metadata" in record]
-    if set(map(type, metadata)) != {dict}:
-        return None
-    nested = dict.fromkeys(key for own in dict.fromkeys(map(tuple, metadata)) for key in own)
-    return (*(key for key in keys if key != "metadata"), *(NESTED + key for key in nested))
+def _documents(columns: dict[str, list[Any]], count: int) -> list[Document]:
+    """Filled a field at a time, which takes half as long as calling `Document` for each."""
+    metadata = columns.get("metadata") or [{} for _ in range(count)]
+    for key in [key for key in columns if key not in _OWN]:
+        _exhaust(map(dict.__setitem__, metadata, repeat(key), columns[key]))
+    fields: dict[str, Iterable[Any]] = {
+        **{key: columns.get(key) or repeat(default) for key, (_, default) in _OWN.items()},
+        **{key: map(str.strip, columns[key]) for key in columns.keys() & {"title", "text"}},
+        "metadata": metadata,
+        "features": repeat(None),
+    }
+    documents = list(map(object.__new__, repeat(Document, count)))
+    for name, values in fields.items():
+        _exhaust(map(getattr(Document, name).__set__, documents, values))
+    return documents
+
+
+def _exhaust(steps: Iterator[Any]) -> None:
+    deque(steps, maxlen=0)

@@ -45,13 +45,17 @@ class Records:
     ) -> None:
         self._records, self._fields, self._file = iter(records), fields, file
         self._columns, self._problems = Columns.create(file.settings), problems
-        self._layouts: dict[Header, Layout] = {}
+        self.layouts: dict[Header, Layout] = {}
         self._assigned: dict[str, set[str]] = {}
         self._ahead: deque[Record] = deque()
         #: For each field, the columns that have filled it so far; and all columns.
         self._sources: dict[str, dict[str, None]] = {}
         self._seen: dict[str, None] = {}
         self._floats: dict[str, bool] = {}
+
+    @property
+    def has_named_columns(self) -> bool:
+        return any(getattr(self._columns, field, None) is not None for field in self._fields)
 
     def __iter__(self) -> Iterator[Record]:
         while record := self._ahead.popleft() if self._ahead else next(self._records, None):
@@ -63,10 +67,10 @@ class Records:
         return self._ahead
 
     def layout(self, header: Header) -> Layout:
-        if (layout := self._layouts.get(header)) is None:
-            if len(self._layouts) > LOOKAHEAD:
-                self._layouts.clear()
-            layout = self._layouts[header] = self._settled(header)
+        if (layout := self.layouts.get(header)) is None:
+            if len(self.layouts) > LOOKAHEAD:
+                self.layouts.clear()
+            layout = self.layouts[header] = self._settled(header)
             self._seen |= dict.fromkeys(header)
             for field, positions in layout.items():
                 self._sources.setdefault(field, {}).update({header[at]: None for at in positions})
@@ -75,7 +79,7 @@ class Records:
     def assign(self, field: str, columns: Iterable[str]) -> None:
         """Read a field from these columns, whatever their names suggest."""
         self._assigned[field] = set(columns)
-        self._layouts.clear()
+        self.layouts.clear()
         self._sources.clear()
 
     def located(self, header: Header) -> Layout:
