@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
@@ -50,7 +50,7 @@ class Membership:
     def from_rows(cls, rows: Sequence[tuple[str, ...]]) -> Self:
         ids = sorted({group for row in rows for group in row})
         index = {group: column for column, group in enumerate(ids)}
-        return cls(ids, _marks([{index[group] for group in row} for row in rows], len(ids)))
+        return cls(ids, _marks([row and {index[group] for group in row} for row in rows], len(ids)))
 
     def of(self, label: int) -> tuple[str, ...]:
         return tuple(self.ids[group] for group in _row(self.members, label))
@@ -119,7 +119,7 @@ class Thesaurus:
 
         def links(targets: list[tuple[str, ...]]) -> sparse.csr_array:
             rows = [
-                {index[target] for target in row if target in index} - {own}
+                row and {index[target] for target in row if target in index} - {own}
                 for own, row in enumerate(targets)
             ]
             return _marks(rows, len(rows))
@@ -363,13 +363,13 @@ class Thesaurus:
         )
 
 
-def _lines(names: Iterable[str]) -> str:
-    return "\n".join(name.replace("\n", " ") for name in names)
+def _lines(names: Sequence[str]) -> str:
+    return "\n".join([name.replace("\n", " ") for name in names]) if names else ""
 
 
-def _marks(rows: Sequence[set[int]], width: int) -> sparse.csr_array:
-    columns = np.array([column for row in rows for column in sorted(row)], np.int32)
-    offsets = offsets_of([len(row) for row in rows])
+def _marks(rows: Sequence[Collection[int]], width: int) -> sparse.csr_array:
+    columns = np.array([column for row in rows if row for column in sorted(row)], np.int32)
+    offsets = offsets_of(list(map(len, rows)))
     return csr(offsets, columns, np.ones(len(columns), np.float32), width)
 
 

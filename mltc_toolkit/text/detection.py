@@ -62,13 +62,7 @@ def resolve_auto(
 
 
 def _named_in(thesaurus: Thesaurus, languages: Sequence[str]) -> Thesaurus:
-    concepts = list(thesaurus)
-    names, synonyms = zip(*map(Naming(concepts, languages).choose, concepts), strict=True)
-    lines = [
-        "\n".join(dict.fromkeys(other for other in others if other and other != name))
-        for name, others in zip(names, synonyms, strict=True)
-    ]
-    return replace(thesaurus, names=list(names), synonym_lines=lines)
+    return Naming(list(thesaurus), languages).applied(thesaurus)
 
 
 def _of_documents(corpus: Corpus) -> list[str]:

@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from functools import cache
+from dataclasses import replace
 
 from mltc_toolkit.core.languages import same_language
 from mltc_toolkit.core.progress import log
-from mltc_toolkit.core.thesaurus import Concept
+from mltc_toolkit.core.thesaurus import Concept, Thesaurus
 from mltc_toolkit.formats.languages import standard_tag
 
 
@@ -17,12 +17,22 @@ class Naming:
         counts = Counter(tag for c in concepts for tag, names in c.names.items() if names[0])
         tags = {tag for concept in concepts for tag in concept.names}
         self._tags = sorted(tags, key=lambda tag: (-counts[tag], tag != "en", tag))
-        self._languages = languages
-        self._variants = cache(self._variants_of)
+        self._concepts, self._languages = concepts, languages
+        self._synonym_tags: dict[str, set[str]] = {}
         self._wanted = [tag for language in languages for tag in self._variants(language)]
         self._others = [tag for tag in self._tags if tag not in self._wanted]
         #: For each unwanted language, the number of current concepts that are named in it.
         self._fallbacks: Counter[str] = Counter()
+
+    def applied(self, thesaurus: Thesaurus) -> Thesaurus:
+        """The thesaurus of these concepts, with the chosen names and synonyms."""
+        names, synonym_lines = [], []
+        for concept in self._concepts:
+            name, synonyms = self.choose(concept)
+            others = synonyms and dict.fromkeys(s for s in synonyms if s and s != name)
+            names.append(name or concept.id)
+            synonym_lines.append("\n".join(others))
+        return replace(thesaurus, names=names, synonym_lines=synonym_lines)
 
     def choose(self, concept: Concept) -> tuple[str, tuple[str, ...]]:
         """The name and the synonyms. The concept's own are taken to be in no stated language."""
@@ -31,10 +41,10 @@ class Naming:
             return label, synonyms
         tag = _first_named(names, self._wanted)
         if tag is None and label:
-            return label, (*synonyms, *self._in_language(names, self._languages[:1]))
+            return label, (*synonyms, *sorted(self._in_language(names, "")))
         if tag is None and (tag := _first_named(names, self._others)):
             self._fallbacks[tag] += not concept.deprecated
-        others = self._in_language(names, [*self._languages[:1], tag or ""])
+        others = self._in_language(names, tag or "")
         if label or synonyms:
             tagged = {name for row in names.values() for name in row}
             others += [name for name in (label, *synonyms) if name not in tagged]
@@ -49,17 +59,18 @@ class Naming:
         elif self._others and len(self._tags) > 1:
             log.info("%s has names in: %s.", file_name, known)
 
-    def _variants_of(self, language: str) -> list[str]:
+    def _variants(self, language: str) -> list[str]:
         """The thesaurus's tags for a language, with the exact one before regional ones."""
         exact = standard_tag(language)
         variants = (tag for tag in self._tags if same_language(tag, exact))
         return sorted(variants, key=lambda tag: (tag != exact, tag))
 
-    def _in_language(
-        self, names: Mapping[str, tuple[str, ...]], languages: Sequence[str]
-    ) -> list[str]:
-        tags = {tag for language in languages for tag in self._variants(language)}
-        return [name for tag, row in names.items() if tag in tags for name in row]
+    def _in_language(self, names: Mapping[str, tuple[str, ...]], tag: str) -> list[str]:
+        """The names in the main language, and in that of `tag`."""
+        if tag not in self._synonym_tags:
+            languages = [*self._languages[:1], tag]
+            self._synonym_tags[tag] = {own for each in languages for own in self._variants(each)}
+        return [name for own in self._synonym_tags[tag] for name in names.get(own, ())]
 
 
 def _first_named(names: Mapping[str, tuple[str, ...]], tags: list[str]) -> str | None:

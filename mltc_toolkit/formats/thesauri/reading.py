@@ -1,7 +1,9 @@
 """Makes one sound thesaurus from the concepts that sources read."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from mltc_toolkit.core.progress import Problems
 from mltc_toolkit.core.thesaurus import Concept, Thesaurus
@@ -12,26 +14,27 @@ from mltc_toolkit.formats.choosing import choose, reads, recognise
 from mltc_toolkit.formats.records.cells import unbracketed
 from mltc_toolkit.formats.thesauri.naming import Naming
 
+_UNCLEAN = re.compile(r"<| \||\| ")
+
 
 def thesaurus_from(files: Sequence[InputFile], problems: Problems) -> Thesaurus:
     concepts: dict[str, Concept] = {}
     for file in files:
         concept, file.problems = None, problems
-        for concept in _concepts(file, problems):
-            identifier = clean_name(concept.id)
-            if (earlier := concepts.get(identifier)) is not None:
-                labels = {clean_name(earlier.label), clean_name(concept.label)} - {""}
-                if concept == earlier or len(labels) > 1:
-                    problems.add("repeated concept ids", f"'{identifier}' in {file.name}")
-                concept = _merged(earlier, concept)
-            concepts[identifier] = concept
+        for concept in map(_cleaned, _concepts(file, problems)):
+            if (earlier := concepts.get(concept.id)) is not None:
+                if concept == earlier or "" != concept.label != earlier.label != "":
+                    problems.add("repeated concept ids", f"'{concept.id}' in {file.name}")
+                concept = _cleaned(_merged(earlier, concept))
+            concepts[concept.id] = concept
         if concept is None:
             raise file.error(None, "it holds no concepts")
     naming = Naming(concepts.values(), files[0].settings.languages)
-    for identifier, concept in concepts.items():
-        concepts[identifier] = _finished(identifier, concept, naming)
+    thesaurus = naming.applied(Thesaurus.from_concepts(concepts.values()))
     naming.report(", ".join(file.name for file in files))
-    thesaurus = Thesaurus.from_concepts(_linked(concepts, problems))
+    if not all(link in concepts for c in concepts.values() for link in (*c.parents, *c.successors)):
+        linked = Thesaurus.from_concepts(_linked(concepts.values(), thesaurus, problems))
+        thesaurus = replace(thesaurus, parents=linked.parents, successors=linked.successors)
     for loop in thesaurus.loops():
         problems.add("loops in the hierarchy", ", ".join(thesaurus.ids[at] for at in loop[:10]))
     return thesaurus
@@ -50,33 +53,36 @@ def _concepts(file: InputFile, problems: Problems) -> Iterator[Concept]:
                 problems.add("skipped files that hold no thesaurus", member.name)
 
 
-def _finished(identifier: str, concept: Concept, naming: Naming) -> Concept:
-    label, synonyms = naming.choose(concept)
-    label, *others = _distinct((label, *synonyms))
+def _cleaned(c: Concept) -> Concept:
+    links = (*c.parents, *c.successors, *c.schemes, *c.collections, *c.types)
+    if not c.synonyms and all(len(row) == 1 and row[0] for row in c.names.values()):
+        # Most concepts need no change, which shows more quickly in all their texts at once.
+        texts = "|".join((c.id, c.label, c.notation, *links, *chain(*c.names.values())))
+        if "" not in links and clean_name(texts) == texts and not _UNCLEAN.search(texts):
+            return c
+    label, *synonyms = _distinct((c.label, *c.synonyms))
     return Concept(
-        id=identifier,
+        id=clean_name(c.id),
         label=label,
-        synonyms=tuple(others),
-        parents=_ids(concept.parents),
-        notation=clean_name(concept.notation),
-        deprecated=concept.deprecated,
-        successors=_ids(concept.successors),
-        names={tag: _distinct(row) for tag, row in concept.names.items() if any(row)},
-        schemes=_ids(concept.schemes),
-        collections=_ids(concept.collections),
-        types=_ids(concept.types),
+        synonyms=tuple(synonyms),
+        parents=_ids(c.parents),
+        notation=clean_name(c.notation),
+        deprecated=c.deprecated,
+        successors=_ids(c.successors),
+        names={tag: _distinct(row) for tag, row in c.names.items() if any(row)},
+        schemes=_ids(c.schemes),
+        collections=_ids(c.collections),
+        types=_ids(c.types),
     )
 
 
 def _distinct(names: tuple[str, ...]) -> tuple[str, ...]:
     """Clean names, each once. Only the first, the preferred one, may be empty."""
-    if len(names) == 1:
-        return (clean_name(names[0]),)
     return tuple(dict.fromkeys([clean_name(names[0]), *filter(None, map(clean_name, names[1:]))]))
 
 
 def _ids(given: tuple[str, ...]) -> tuple[str, ...]:
-    return given and tuple(filter(None, (unbracketed(clean_name(other)) for other in given)))
+    return tuple(filter(None, (unbracketed(clean_name(other)) for other in given)))
 
 
 def _merged(first: Concept, second: Concept) -> Concept:
@@ -100,11 +106,8 @@ def _merged(first: Concept, second: Concept) -> Concept:
     )
 
 
-def _linked(concepts: dict[str, Concept], problems: Problems) -> Iterable[Concept]:
+def _linked(concepts: Iterable[Concept], known: Thesaurus, problems: Problems) -> list[Concept]:
     """A table may name a parent in any way that a document may name a label."""
-    if all(link in concepts for c in concepts.values() for link in c.parents + c.successors):
-        return concepts.values()
-    known = Thesaurus.from_concepts(concepts.values())
 
     def resolved(links: tuple[str, ...], concept: Concept) -> Iterator[str]:
         for link in links:
@@ -120,7 +123,7 @@ def _linked(concepts: dict[str, Concept], problems: Problems) -> Iterable[Concep
         replace(
             c, parents=tuple(resolved(c.parents, c)), successors=tuple(resolved(c.successors, c))
         )
-        for c in concepts.values()
+        for c in concepts
     ]
 
 

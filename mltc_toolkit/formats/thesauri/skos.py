@@ -1,6 +1,5 @@
 """Thesauri in RDF: SKOS, SKOS-XL, ISO 25964, and the vocabularies of the GND, MeSH and LCSH."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
@@ -198,4 +197,4 @@ def _reached(start: Iterable[str], links: Mapping[str, list[str]]) -> set[str]:
 
 
 def _is_named_node(identifier: str) -> bool:
-    return bool(re.search("[:/#]", identifier))
+    return ":" in identifier or "/" in identifier or "#" in identifier
