@@ -33,8 +33,11 @@ lint: install-all
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports
 
-docs: install
+# Rewrites the generated pages, and builds the manual into site/. Any warning fails it.
+docs: install-all
 	$(PYTHON) docs/write_commands.py
+	$(PYTHON) docs/write_options.py
+	$(PYTHON) -m mkdocs build --strict
 
 $(PYTHON):
 	$(BASE_PYTHON) -m venv $(VENV)
@@ -44,7 +47,7 @@ $(VENV)/installed: pyproject.toml constraints.txt | $(PYTHON)
 	@touch $@
 
 $(VENV)/installed-all: $(VENV)/installed
-	$(INSTALL) '.[test,java,report,serve,catalogue,cluster]'
+	$(INSTALL) '.[test,docs,java,report,serve,catalogue,cluster]'
 	@touch $@
 
 include java.mk

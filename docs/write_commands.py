@@ -19,10 +19,9 @@ INTRODUCTION = """\
 - A mistake in the input ends with status 2 and one message that names the file, line and cause.
 - An output appears whole or not at all, and a failure never harms an existing one. An output that
   would replace one of the command's input files is refused.
-- The same input and seed give the same bytes, whatever `--jobs` is. RankLib's unseeded rankers
-  are the exception.
-- `mltc-toolkit plugins` lists every component's options. `--option` takes the bare name where
-  only one component has it.
+- The same input and seed give the same bytes, whatever `--jobs` is. The exceptions are RankLib's
+  unseeded rankers and [the time in a model](models.md#history).
+- `--option` sets [a component's option](options.md).
 - `predict`, `update` and `serve` take the language and the seed from the model.
 
 A `--config` file holds the command's flags as keys, and components' options as tables. The command

@@ -23,7 +23,7 @@ def njit(*, cache: bool = False, **options: Any) -> Callable[[Callable[..., Any]
     _watch_compilation()
 
     def decorate(function: Callable[..., Any]) -> Any:
-        kernel = numba.njit(**options)(function)
+        kernel = numba.njit(**options)(function)  # noqa: TID251
         if cache and kernel is not function:  # as it is under NUMBA_DISABLE_JIT
             with suppress(RuntimeError):
                 return _cached(kernel)

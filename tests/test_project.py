@@ -38,9 +38,10 @@ def test_every_public_name_imports_and_is_documented():
         assert f"`{name}" in page
 
 
-def test_the_command_reference_is_current():
-    page = runpy.run_path(str(ROOT / "docs/write_commands.py"))["page"]()
-    assert (ROOT / "docs/commands.md").read_text() == page, "run `make docs`"
+@pytest.mark.parametrize("name", ["commands", "options"])
+def test_a_generated_page_is_current(name):
+    page = runpy.run_path(str(ROOT / f"docs/write_{name}.py"))["page"]()
+    assert (ROOT / f"docs/{name}.md").read_text() == page, "run `make docs`"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))

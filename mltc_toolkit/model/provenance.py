@@ -1,7 +1,7 @@
 """Where a model comes from: when it was fitted, on what, and what has changed it since."""
 
 import os
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Self
 
@@ -44,6 +44,27 @@ class Event:
     #: The thesaurus that it was given, if any: its `file`, its `concepts` and their `checksum`.
     thesaurus: State | None = None
 
+    def save(self) -> State:
+        return {
+            "action": self.action,
+            "time": self.time,
+            "version": self.version,
+            "documents": self.documents,
+            "removed": self.removed,
+            "thesaurus": self.thesaurus,
+        }
+
+    @classmethod
+    def load(cls, state: State) -> Self:
+        return cls(
+            action=state["action"],
+            time=state["time"],
+            version=state["version"],
+            documents=state["documents"],
+            removed=state["removed"],
+            thesaurus=state["thesaurus"],
+        )
+
 
 @dataclass(frozen=True)
 class Provenance:
@@ -62,8 +83,8 @@ class Provenance:
         return type(self)(self.fit, (*self.updates, event))
 
     def save(self) -> State:
-        return {"fit": asdict(self.fit), "updates": list(map(asdict, self.updates))}
+        return {"fit": self.fit.save(), "updates": [event.save() for event in self.updates]}
 
     @classmethod
     def load(cls, state: State) -> Self:
-        return cls(Event(**state["fit"]), tuple(Event(**event) for event in state["updates"]))
+        return cls(Event.load(state["fit"]), tuple(map(Event.load, state["updates"])))
