@@ -16,6 +16,7 @@ from .model.classifier import Classifier as Classifier
 from .postprocess.policy import Policy as Policy
 from .rankers.trained import TrainedRanker as TrainedRanker
 from .stages.evaluate import evaluate as evaluate
+from .stages.extract import extract as extract
 from .stages.files import read_letor as read_letor
 from .stages.files import read_run as read_run
 from .stages.files import write_letor as write_letor

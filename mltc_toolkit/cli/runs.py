@@ -22,3 +22,10 @@ DevGold = Annotated[
     Path | None,
     typer.Option(metavar="GOLD", help="The dev run's labels: labelled documents or qrels."),
 ]
+RunFeature = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="NAME=RUN",
+        help="Another system's run on these documents, whose scores are a feature. Repeatable.",
+    ),
+]

@@ -3,15 +3,28 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from mltc_toolkit.errors import MltcError
+
+if TYPE_CHECKING:
+    import numpy as np
 
 T = TypeVar("T")
 
 
 class Numbered(str):
     """The id of a document that came without one: its place in the input, which names no other."""
+
+
+class RunRow(NamedTuple):
+    """What another system's run says about one document."""
+
+    #: Positions in the thesaurus, best first, and their scores.
+    labels: "np.ndarray"
+    scores: "np.ndarray"
+    #: The score of every other label.
+    floor: float
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -30,6 +43,8 @@ class Document:
     metadata: Mapping[str, str | tuple[str, ...]] = field(default_factory=dict, hash=False)
     #: Labels that a person turned down.
     rejected: tuple[str, ...] = ()
+    #: Its rows in the runs of `--run-feature`, by their names. The toolkit sets them.
+    run_scores: Mapping[str, RunRow] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def full_text(self) -> str:

@@ -1,7 +1,8 @@
-"""Streams documents through an extractor into a LETOR file."""
+"""Streams documents through an extractor into a LETOR file or a table."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -11,73 +12,86 @@ from mltc_toolkit.core.progress import Problems, log, progress
 from mltc_toolkit.core.table import FeatureTable
 from mltc_toolkit.errors import MltcError
 from mltc_toolkit.extraction.extractor import Extractor
-from mltc_toolkit.features.run_score import RunScore
 from mltc_toolkit.files.output import Destination
-from mltc_toolkit.formats.features.letor_writing import encode_rows, letor_writer
+from mltc_toolkit.formats.features.letor_writing import as_written, encode_rows, letor_writer
 from mltc_toolkit.parallel import map_batches
+
+#: The extractor may be fitted anew between the parts, as it is for folds.
+Parts = Iterable[Iterable[Document]]
 
 
 @dataclass(frozen=True)
-class _Encode:
-    """The work on one batch. It sends back the lines, and the table without its bulk."""
+class _Describe:
+    """The work on one batch. With a dialect it sends back lines, and the table without its bulk."""
 
     extractor: Extractor
-    dialect: str
+    dialect: str | None
 
     def __call__(self, numbered: tuple[int, Corpus]) -> tuple[FeatureTable, bytes]:
         first_qid, documents = numbered
         table = self.extractor.table(documents)
+        if self.dialect is None:
+            return replace(as_written(table), label_ids=()), b""
         encoded = encode_rows(table, first_qid, self.dialect)
-        used, labels = np.unique(table.labels, return_inverse=True)
-        label_ids = [table.label_ids[label] for label in used.tolist()]
-        return replace(table, label_ids=label_ids, labels=labels, values=np.empty(0)), encoded
+        return replace(table, label_ids=(), values=np.empty(0)), encoded
 
 
 def export(
-    extractor: Extractor,
-    parts: Iterable[Iterable[Document]],
-    destination: Destination,
-    dialect: str = "letor",
-    total: int | None = None,
+    extractor: Extractor, parts: Parts, destination: Destination, dialect: str, total: int | None
 ) -> None:
-    """The extractor may be fitted anew between the parts, as it is for folds."""
-    settings = extractor.settings
+    with letor_writer(destination, extractor.column_names, _provenance(extractor), dialect) as file:
+        for table, encoded in _batches(_Describe(extractor, dialect), parts, total):
+            file.write(table, encoded)
+
+
+def collect(extractor: Extractor, parts: Parts, total: int | None) -> FeatureTable:
+    """What reading `export`'s file would give, which has no trace of a document without rows."""
+    batches = _batches(_Describe(extractor, None), parts, total)
+    tables = [table.take(np.flatnonzero(table.sizes)) for table, _ in batches]
+    return replace(FeatureTable.concatenate(tables), provenance=_provenance(extractor))
+
+
+def _batches(
+    task: _Describe, parts: Parts, total: int | None
+) -> Iterator[tuple[FeatureTable, bytes]]:
+    extractor = task.extractor
     gold = found = rows = count = 0
 
     def numbered(documents: Iterable[Document], first: int) -> Iterator[tuple[int, Corpus]]:
         nonlocal gold
-        for batch in batched(_in_runs(extractor, documents), extractor.batch_size):
+        for batch in batched(documents, extractor.batch_size):
             gold += sum(len(document.labels) for document in batch)
             yield first, batch
             first += len(batch)
 
-    record = {
-        "candidates": extractor.candidates,
-        "retrievers": list(extractor.components.retrievers),
-        "normalize": extractor.normalization,
-        "language": settings.language,
-        "options": by_name(settings.options),
-    }
-    with (
-        letor_writer(destination, extractor.column_names, record, dialect) as writer,
-        progress("Extracting features", total) as advance,
-    ):
+    with progress("Extracting features", total) as advance:
         for documents in parts:
             extractor.prepare_to_travel()
             batches = numbered(documents, count + 1)
-            for table, encoded in map_batches(_Encode(extractor, dialect), batches, settings):
-                writer.write(table, encoded)
+            for table, encoded in map_batches(task, batches, extractor.settings):
+                yield replace(table, label_ids=extractor.training.thesaurus.ids), encoded
                 found += int(np.count_nonzero(table.grades))
                 rows += len(table.grades)
                 count += len(table)
                 advance(len(table))
-        if not count:
-            raise MltcError("There are no documents to extract features for.")
-    log.info(
-        f"Wrote {rows:,} rows of {len(extractor.column_names)} features for {count:,} documents."
-    )
+    if not count:
+        raise MltcError("There are no documents to extract features for.")
+    if not rows:
+        raise MltcError("No document has a candidate. Do the run and the documents share ids?")
+    verb, features = "Wrote" if task.dialect else "Made", len(extractor.column_names)
+    log.info(f"{verb} {rows:,} rows of {features} features for {count:,} documents.")
     if gold:
         log.info("Candidate recall: %.3f (%d of %d gold labels).", found / gold, found, gold)
+
+
+def _provenance(extractor: Extractor) -> dict[str, Any]:
+    return {
+        "candidates": extractor.candidates,
+        "retrievers": list(extractor.components.retrievers),
+        "normalize": extractor.normalization,
+        "language": extractor.settings.language,
+        "options": by_name(extractor.settings.options),
+    }
 
 
 def not_in(profiles: Corpus, documents: Iterable[Document]) -> Iterator[Document]:
@@ -97,14 +111,3 @@ def not_in(profiles: Corpus, documents: Iterable[Document]) -> Iterator[Document
             copies.add("documents whose text is also in the profiles", document.id)
         yield document
     copies.report()
-
-
-def _in_runs(extractor: Extractor, documents: Iterable[Document]) -> Iterator[Document]:
-    runs = [feature for feature in extractor.features.values() if isinstance(feature, RunScore)]
-    problems = Problems(extractor.settings.strict)
-    for document in documents:
-        for run in runs:
-            if not run.has(document.id):
-                problems.add(f"documents that the run of '{run.name}' lacks", document.id)
-        yield document
-    problems.report()

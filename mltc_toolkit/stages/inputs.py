@@ -5,18 +5,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import chain, islice
 from os import PathLike
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard, TypeVar, Union
-
-import numpy as np
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard, Union
 
 from mltc_toolkit import formats
 from mltc_toolkit.core.corpus import Document
 from mltc_toolkit.core.labels import respell_run, spelled_like
-from mltc_toolkit.core.pairs import Pairs
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
-from mltc_toolkit.core.suggestion import Suggestions
 from mltc_toolkit.core.table import FeatureTable
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.errors import InputError, MltcError
@@ -29,18 +25,15 @@ from mltc_toolkit.evaluation.matching import (
 from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.formats import Location
 from mltc_toolkit.formats.features.letor import LetorFile
+from mltc_toolkit.formats.runs.given import RunLike, as_run
 from mltc_toolkit.formats.runs.gold import resolved_gold
-from mltc_toolkit.formats.runs.predictions import read_run
 from mltc_toolkit.model.inputs import Concepts, as_documents, as_thesaurus
 
 if TYPE_CHECKING:
     import pandas
 
-T = TypeVar("T")
 #: Files or folders, `Document`s, or a table of documents such as a DataFrame.
 DocumentsLike: TypeAlias = Location | Iterable[Any]
-#: A file, a `Run`, `{document: {label: score}}`, what `Classifier.suggest` gives, or a DataFrame.
-RunLike: TypeAlias = Location | Run | Mapping[Any, Mapping[Any, float]] | Iterable[Suggestions]
 #: Labelled documents, a qrels file, a run of grades, or `{document: [label, ...]}`.
 GoldLike: TypeAlias = DocumentsLike | Run
 #: A LETOR file, a `FeatureTable`, or a DataFrame like that of its `to_pandas`.
@@ -56,12 +49,13 @@ def name_of(given: object, role: str) -> str:
     return str(given) if is_path(given) else role
 
 
-def listed(given: str | Iterable[T]) -> list[str | T]:
-    """A list, also from a flag's comma-separated text."""
-    items = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    parts = (item.split(",") if isinstance(item, str) else [item] for item in items)
-    stripped = (part.strip() if isinstance(part, str) else part for part in chain(*parts))
-    return [part for part in stripped if part != ""]
+def listed(given: Any) -> list[Any]:
+    """A list, also from a single item or from a flag's comma-separated text."""
+    if isinstance(given, str):
+        return [part.strip() for part in given.split(",") if part.strip()]
+    return (
+        [part for own in given for part in listed(own)] if isinstance(given, Iterable) else [given]
+    )
 
 
 def optional_thesaurus(given: Concepts | None, settings: Settings) -> Thesaurus | None:
@@ -91,41 +85,6 @@ def as_rows(given: TableLike, settings: Settings, role: str = "the table") -> Le
     if not isinstance(given, FeatureTable):
         raise MltcError(f"Rows are a path or a FeatureTable, not {type(given).__name__}.")
     return LetorFile.of(given, role)
-
-
-def as_run(given: Any, settings: Settings) -> Run:
-    if is_path(given):
-        return read_run(InputFile(given, settings))
-    if hasattr(given, "columns"):
-        return Run.from_pandas(given)
-    if isinstance(given, Mapping):
-        given = Run.from_dict({str(key): _scores(own) for key, own in given.items()})
-    elif isinstance(given, Iterable):
-        given = Run.from_suggestions(map(_checked_suggestions, given))
-    if not isinstance(given, Run):
-        raise MltcError(f"A run is a path, a Run or a dict of scores, not {type(given).__name__}.")
-    Pairs(given.document_ids, given.label_ids, given.rows, given.labels).numbers(
-        given.scores, "scores", np.float64
-    )
-    return given
-
-
-def _scores(labels: Any) -> dict[str, float]:
-    """Labels without scores are gold labels, with a grade of 1."""
-    if isinstance(labels, Mapping):
-        return {str(label): score for label, score in labels.items()}
-    if isinstance(labels, str) or not isinstance(labels, Iterable):
-        raise MltcError(f"A document takes a dict of scores or a list of labels, not {labels!r}.")
-    return dict.fromkeys(map(str, labels), 1.0)
-
-
-def _checked_suggestions(given: object) -> Suggestions:
-    if not isinstance(given, Suggestions):
-        raise MltcError(
-            f"A run is no list of {type(given).__name__}. Give what Classifier.suggest yields, "
-            "or use Run.from_dict or Run.from_array."
-        )
-    return given
 
 
 @contextmanager

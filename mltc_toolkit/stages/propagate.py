@@ -30,8 +30,8 @@ def propagate(run: RunLike, *, output: None = None, **flags: Any) -> Run: ...
 def propagate(run: RunLike, *, output: Location, **flags: Any) -> None: ...
 
 
-@protecting_inputs()
-def propagate(  # type: ignore[misc]  # the overloads leave the other keywords to this signature
+@protecting_inputs()  # type: ignore[misc]  # the overloads leave their flags to this signature
+def propagate(
     run: RunLike,
     *,
     cooccurrence: GoldLike | PairCounts | None = None,

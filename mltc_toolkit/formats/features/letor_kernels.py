@@ -120,6 +120,17 @@ def _take_number(text: np.ndarray, at: int) -> tuple[float, int]:
 
 
 @njit(cache=True, nogil=True)
+def rounded(values: np.ndarray) -> np.ndarray:
+    """Each value, written and read again."""
+    result, text = np.empty_like(values), np.empty(LONGEST_NUMBER + 1, np.uint8)
+    for row in range(values.shape[0]):
+        for column in range(values.shape[1]):
+            text[_put_number(text, 0, np.float64(values[row, column]))] = SPACE
+            result[row, column] = _take_number(text, 0)[0]
+    return result
+
+
+@njit(cache=True, nogil=True)
 def parse_rows(
     text: np.ndarray,
     first_id: int,

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -24,19 +24,30 @@ def side_file(path: Path, extension: str) -> Path:
     return path.with_name(f"{path.name}.{extension}")
 
 
-def encode_rows(table: FeatureTable, first_qid: int = 1, dialect: str = "letor") -> bytes:
-    """A table's lines. Its documents take the qids from `first_qid` on."""
-    from mltc_toolkit.formats.features.letor_kernels import LONGEST_NUMBER, format_rows
+def as_written(table: FeatureTable) -> FeatureTable:
+    """The table with the values that writing and reading it would give."""
+    from mltc_toolkit.formats.features.letor_kernels import rounded
 
+    return replace(table, values=rounded(_finite_values(table)))
+
+
+def _finite_values(table: FeatureTable) -> np.ndarray:
     with np.errstate(over="ignore"):
         values = np.require(table.values, np.float32, ["C", "W"])
-    documents = table.rows
     if not np.isfinite(values).all():
         row, column = np.argwhere(~np.isfinite(values))[0]
         raise MltcError(
             f"The feature '{table.feature_names[column]}' is {values[row, column]} for the "
-            f"document '{table.document_ids[documents[row]]}'. LETOR values must be finite."
+            f"document '{table.document_ids[table.rows[row]]}'. LETOR values must be finite."
         )
+    return values
+
+
+def encode_rows(table: FeatureTable, first_qid: int = 1, dialect: str = "letor") -> bytes:
+    """A table's lines. Its documents take the qids from `first_qid` on."""
+    from mltc_toolkit.formats.features.letor_kernels import LONGEST_NUMBER, format_rows
+
+    values, documents = _finite_values(table), table.rows
     grades, grade_of = np.unique(table.grades, return_inverse=True)
     labels, label_of = np.unique(table.labels, return_inverse=True)
     parts = [([f"{grade:.7g}" for grade in grades.tolist()], grade_of)]
