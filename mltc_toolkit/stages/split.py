@@ -5,7 +5,9 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Literal, NamedTuple, Unpack
 
-from mltc_toolkit.core.corpus import Document, oldest_first, split_profiles
+import numpy as np
+
+from mltc_toolkit.core.corpus import Document
 from mltc_toolkit.core.labels import match_labels
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.errors import MltcError
@@ -15,6 +17,10 @@ from mltc_toolkit.formats.documents.writing import write_documents
 from mltc_toolkit.model.inputs import Concepts
 from mltc_toolkit.stages import Shared, settings_for
 from mltc_toolkit.stages.inputs import DocumentsLike, optional_thesaurus, stream_documents
+from mltc_toolkit.text.detection import resolve_auto
+from mltc_toolkit.training.splitting import PROFILES_SHARE, Splitter, by_date
+
+_FEWEST = 4
 
 
 class Split(NamedTuple):
@@ -46,6 +52,8 @@ def split(
 ) -> Split:
     """Cut a corpus into `profiles` (the oldest 70%), `train` and `test`.
 
+    Copies and near-copies of a text stay in one part.
+
     Args:
         documents: The labelled documents.
         by: Their order. Without dates, `date` keeps the given one.
@@ -57,8 +65,8 @@ def split(
         Three lists of documents.
 
     Examples:
-        >>> split([Document(text=f"Act {number}") for number in range(20)])
-        <Split of documents: 14 in profiles, 3 in train, 3 in test>
+        >>> split("examples/documents.jsonl")
+        <Split of documents: 210 in profiles, 45 in train, 45 in test>
     """
     if by not in ("date", "random"):
         raise MltcError(f"--by takes date or random, not '{by}'.")
@@ -66,14 +74,21 @@ def split(
     concepts = optional_thesaurus(thesaurus, settings)
     corpus = list(stream_documents(documents, settings, concepts))
     match_labels(corpus, concepts, settings)  # only to report the labels that the thesaurus lacks
-    if len(corpus) < 4:
-        raise MltcError(f"Three parts take at least 4 documents, and there are {len(corpus)}.")
+    if len(corpus) < _FEWEST:
+        raise MltcError(f"Three parts take at least {_FEWEST} documents, not {len(corpus)}.")
+    order = by_date(corpus) if by == "date" else np.arange(len(corpus))
     if by == "random":
-        random.Random(settings.seed).shuffle(corpus)
-    else:
-        corpus = oldest_first(corpus)
-    profiles, rest = map(list, split_profiles(corpus))
-    parts = Split(profiles, rest[::2], rest[1::2])
+        random.Random(settings.seed).shuffle(order)  # type: ignore[arg-type]
+    splitter = Splitter.of_documents(corpus, resolve_auto(settings, corpus, None)[0])
+    if len(splitter.distinct) < _FEWEST:
+        log.warning("Nearly all the texts are alike, so the parts will share copies.")
+        splitter = Splitter(np.arange(len(corpus)))
+    splitter.note_copies()
+    older, newer = splitter.cut(order, PROFILES_SHARE)
+    is_test = splitter.places(newer) % 2 == 1
+    parts = Split(
+        *([corpus[row] for row in own] for own in (older, newer[~is_test], newer[is_test]))
+    )
     if output is not None:
         paths = [Path(output, f"{name}.jsonl") for name in parts._fields]
         with ExitStack() as outputs:
