@@ -1,11 +1,13 @@
 """mltc-toolkit experiment ltr"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from mltc_toolkit.cli.common import Common, Documents, ThesaurusFile, optional_thesaurus
+from mltc_toolkit.cli.runs import RunFeature
 from mltc_toolkit.cli.terminal import print_table
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.errors import require
@@ -31,6 +33,7 @@ def experiment_ltr(
     features: Annotated[
         str, typer.Option(metavar="NAME,...", help="Also run ltr with these features added.")
     ] = "",
+    run_feature: RunFeature = None,
     *,
     common: Common,
 ) -> None:
@@ -39,16 +42,18 @@ def experiment_ltr(
     from mltc_toolkit.experiments.ltr.study import run_study
     from mltc_toolkit.experiments.ltr.systems import Choice
     from mltc_toolkit.formats import read_documents
+    from mltc_toolkit.formats.runs.given import named_runs
 
     require("matplotlib", "report")
     choice = Choice(_names(methods), _names(rankers), _names(features))
     settings = common.settings(choice.scope())
-    systems = choice.systems(settings)
+    runs = named_runs(run_feature, settings)
+    systems = replace(choice, runs=list(runs)).systems(settings)
     earlier_outputs(output)
     concepts = optional_thesaurus(thesaurus, settings)
     corpus = list(read_documents(documents, settings, concepts))
 
-    report = run_study(corpus, concepts, systems, settings, output, _source(documents))
+    report = run_study(corpus, concepts, systems, settings, output, _source(documents), runs)
     table = report.tables()["plain"]
     print_table(table.columns, table.texts(), title=table.title)
     print(table.note)

@@ -1,7 +1,7 @@
 """Trains systems on a split. Every training is a step, which is kept in the study's folder."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
@@ -15,7 +15,7 @@ from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.table import FeatureTable
-from mltc_toolkit.experiments.folder import StudyFolder, plugin_code
+from mltc_toolkit.experiments.folder import StudyFolder, digest, plugin_code
 from mltc_toolkit.experiments.ltr.protocol import Protocol, Split, others
 from mltc_toolkit.extraction.extractor import Extractor, normalized
 from mltc_toolkit.extraction.sets import FEATURE_SETS
@@ -23,6 +23,7 @@ from mltc_toolkit.methods.base import Method
 from mltc_toolkit.parallel import map_threads
 from mltc_toolkit.rankers.base import Ranker
 from mltc_toolkit.registry import registry
+from mltc_toolkit.training.runs import floors_of
 from mltc_toolkit.training.set import TrainingSet
 
 _BATCH = 256
@@ -41,10 +42,20 @@ class System:
     features: tuple[str, ...] = ()
     lean: bool = False
     with_jex: bool = False
+    #: The name of an outside run whose scores join the features.
+    run_feature: str | None = None
 
 
 class Bench:
-    def __init__(self, split: Split, folder: StudyFolder, settings: Settings) -> None:
+    def __init__(
+        self,
+        split: Split,
+        folder: StudyFolder,
+        settings: Settings,
+        runs: Mapping[str, Run] | None = None,
+    ) -> None:
+        """`runs` are the outside runs, on the scored documents."""
+        self.runs = runs or {}
         self.split, self.folder, self.settings = split, folder, settings
         self.protocol = Protocol.create(settings)
         self._tables: dict[tuple[str, ...], FeatureTable] = {}
@@ -52,7 +63,10 @@ class Bench:
     def key(self, system: System) -> tuple[object, ...]:
         """What a system's results depend on, beyond the input and the options."""
         code = plugin_code([system.ranker or system.name, *system.features])
-        return system, self.protocol.candidates, code
+        key = system, self.protocol.candidates, code
+        if system.run_feature is None:
+            return key
+        return *key, digest(self.runs[system.run_feature].to_dict().items())
 
     def rank(self, system: System, folds: tuple[int, ...]) -> Run:
         """The system's run on some folds, after it has learned from all the other documents."""
@@ -94,12 +108,9 @@ class Bench:
         table = self._extracted(system.features)
         if system.lean:
             return table.select(FEATURE_SETS["lean"])
-        if not system.with_jex:
-            return table
-        pairs = Run(table.document_ids, table.label_ids, table.offsets, table.labels, table.grades)
-        column = normalized(pairs.scores_in(self._jex())[:, None], table.offsets, "minmax")
-        values = np.hstack((table.values, column.astype(np.float32)))
-        return replace(table, values=values, feature_names=[*table.feature_names, "jex"])
+        if system.run_feature is not None:
+            return _with_scores(table, system.run_feature, self.runs[system.run_feature])
+        return _with_scores(table, "jex", self._jex()) if system.with_jex else table
 
     def _extracted(self, added: tuple[str, ...]) -> FeatureTable:
         def compute() -> State:
@@ -126,6 +137,16 @@ class Bench:
 
 def new_extractor(added: Sequence[str], settings: Settings) -> Extractor:
     return Extractor(["paper", *added], settings, candidates=Protocol.create(settings).candidates)
+
+
+def _with_scores(table: FeatureTable, name: str, run: Run) -> FeatureTable:
+    """One more feature, from a run that has the table's documents in their order."""
+    pairs = Run(table.document_ids, table.label_ids, table.offsets, table.labels, table.grades)
+    scores = pairs.scores_in(run, absent=np.nan)
+    scores = np.where(np.isnan(scores), floors_of(run)[table.rows], scores)
+    column = normalized(scores[:, None], table.offsets, "minmax").astype(np.float32)
+    values = np.hstack((table.values, column))
+    return replace(table, values=values, feature_names=[*table.feature_names, name])
 
 
 def _only(table: FeatureTable, label_ids: frozenset[str]) -> FeatureTable:

@@ -1,18 +1,22 @@
 """Runs the study from documents to report."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 from urllib.parse import quote
+
+import numpy as np
 
 from mltc_toolkit import __version__
 from mltc_toolkit.core.corpus import Corpus
 from mltc_toolkit.core.labels import match_labels
 from mltc_toolkit.core.options import by_name
-from mltc_toolkit.core.progress import log, progress
+from mltc_toolkit.core.progress import Problems, log, progress
+from mltc_toolkit.core.run import Run, positions
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.errors import InputError, MltcError
+from mltc_toolkit.evaluation.judged import Judged
 from mltc_toolkit.experiments.folder import StudyFolder, digest, plugin_code
 from mltc_toolkit.experiments.ltr import analyses, comparison
 from mltc_toolkit.experiments.ltr.bench import Bench, System
@@ -27,6 +31,7 @@ from mltc_toolkit.files.spreadsheet import csv_writer
 from mltc_toolkit.formats.runs.trec import write_qrels, write_run
 from mltc_toolkit.reports.page import Report, Section
 from mltc_toolkit.reports.tables import Table
+from mltc_toolkit.training.runs import in_labels_of
 
 _PROPAGATION = (
     "A document's best labels, as many as the depth, pass part of their score to the labels that "
@@ -48,11 +53,13 @@ def run_study(
     settings: Settings,
     output: Path,
     source: str,
+    runs: Mapping[str, Run] | None = None,
 ) -> Report:
     """Write the output folder. `source` names the corpus in the report."""
     corpus, concepts = match_labels(corpus, thesaurus, settings)
     split = Split.of(corpus, concepts, settings.seed)
-    bench = Bench(split, StudyFolder(output, _fingerprint(split, settings)), settings)
+    outside = {name: _on_scored(split, run, name, settings) for name, run in (runs or {}).items()}
+    bench = Bench(split, StudyFolder(output, _fingerprint(split, settings)), settings, outside)
     outcomes, refusals = _cross_validate_all(bench, systems)
     ran = [system for system in systems if system.name in outcomes]
     report = Report(
@@ -74,6 +81,15 @@ def run_study(
     _write_report(report, bench.folder)
     bench.folder.finish()
     return report
+
+
+def _on_scored(split: Split, run: Run, name: str, settings: Settings) -> Run:
+    """An outside run on the scored documents, in their order and with their labels' spelling."""
+    problems = Problems(settings.strict)
+    for row in np.flatnonzero(positions(split.gold.document_ids, run.document_ids) < 0).tolist():
+        problems.add(f"scored documents that the run of '{name}' lacks", split.scored[row].id)
+    problems.report()
+    return Judged.of(in_labels_of(split.thesaurus, run, name), split.gold).run
 
 
 def _cross_validate_all(bench: Bench, systems: Sequence[System]) -> tuple[Outcomes, dict[str, str]]:

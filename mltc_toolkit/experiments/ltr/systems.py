@@ -20,6 +20,8 @@ class Choice:
     rankers: Sequence[str]
     #: Features that join the paper's, in one more system.
     features: Sequence[str]
+    #: The names of outside runs, each of which joins the features in a system of its own.
+    runs: Sequence[str] = ()
 
     def scope(self) -> list[str | type[Component]]:
         """The components whose options apply. The study's own stand in for those of `ltr`."""
@@ -31,8 +33,9 @@ class Choice:
         """Everything is made once here, so that a wrong name or option is refused at once."""
         if "intercept" in settings.options.get("threshold/dynamic", {}):
             raise MltcError("The study varies dynamic.intercept. Leave that option out.")
-        if self.features and "ltr" not in self.methods:
-            raise MltcError("--features adds to the features of ltr, so --methods must name ltr.")
+        if (self.features or self.runs) and "ltr" not in self.methods:
+            flag = "--features" if self.features else "--run-feature"
+            raise MltcError(f"{flag} adds to the features of ltr, so --methods must name ltr.")
         ranker = Protocol.create(settings).ranker
         systems = []
         for name in self.methods:
@@ -63,6 +66,9 @@ class Choice:
         if "jex" in self.methods:
             description = "ltr, with the score of our JEX reimplementation as one more feature."
             systems.append(System("ltr+jex", description, ranker, with_jex=True))
+        for name in self.runs:
+            description = f"ltr, with the score in the run '{name}' as one more feature."
+            systems.append(System(f"ltr+{name}", description, ranker, run_feature=name))
         if self.features:
             description = f"ltr, with {', '.join(self.features)} added to its features."
             systems.append(System("ltr+features", description, ranker, tuple(self.features)))
