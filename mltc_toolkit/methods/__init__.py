@@ -10,7 +10,7 @@ def register_methods(register: Register) -> None:
     from mltc_toolkit.methods.label_sets import methods as label_sets
 
     for method in (
-        *(stack.Stack, ltr.Ltr, ltr.LeanLtr),
+        *(stack.Stack, ltr.Ltr, ltr.LeanLtr, ltr.PaperLtr),
         *(svm.Svm, jex.Jex, bm25_titles.Bm25Titles),
         *(label_sets.BinaryRelevance, label_sets.ClassifierChain),
         *(label_sets.RandomField, label_sets.BernoulliMixture),

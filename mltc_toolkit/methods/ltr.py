@@ -1,8 +1,8 @@
 """The first paper's pipeline (Azarbonyad et al. 2019) as one method."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from mltc_toolkit.core.component import State
 from mltc_toolkit.core.cooccurrence import Cooccurrence
 from mltc_toolkit.core.corpus import Corpus
 from mltc_toolkit.core.run import Run
+from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.table import FeatureTable
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.extraction.cross_fitting import splitter_for
@@ -35,11 +36,15 @@ class Ltr(RankingMethod):
 
     features: str = "paper"
     ranker: str = "adarank"
+    #: What chooses the label sets. It has options of its own.
     threshold: str = "dynamic"
-    #: Propagation's settings. 0 iterations switch it off.
+    #: In propagation, the weight of a label's own score.
     alpha: float = 0.7
+    #: How often propagation passes scores on. 0 switches it off.
     iterations: int = 2
+    #: How many of each document's best labels pass their score on.
     depth: int | Literal["all"] = 10
+    #: How the co-occurrence counts are divided.
     form: Form = "normalized"
 
     def __post_init__(self) -> None:
@@ -95,3 +100,24 @@ class LeanLtr(Ltr):
 
     name = "ltr-lean"
     features: str = "lean"
+
+
+@dataclass
+class PaperLtr(Ltr):
+    """The first paper's literal settings, which do worse than `ltr`'s: to replicate it."""
+
+    name = "ltr-paper"
+    candidates: int | Literal["auto", "all"] = field(default="all", kw_only=True)
+    depth: int | Literal["all"] = "all"
+    form: Form = "row"
+
+    @classmethod
+    def create(cls, settings: Settings, alias: str = "", /, **defaults: Any) -> Self:
+        """The paper also sets two other components' options. The user's still win."""
+        method = super().create(settings, alias, **defaults)
+        papers = {"shared/analysis": {"analyzer": "porter"}}
+        if method.threshold == "dynamic":
+            papers["threshold/dynamic"] = {"intercept": "least-squares"}
+        options = {key: {**own, **settings.options.get(key, {})} for key, own in papers.items()}
+        method.settings = replace(settings, options={**settings.options, **options})
+        return method
