@@ -93,6 +93,7 @@ def _documents(columns: dict[str, list[Any]], count: int) -> list[Document]:
         **{key: map(str.strip, columns[key]) for key in columns.keys() & {"title", "text"}},
         "metadata": metadata,
         "features": repeat(None),
+        "run_scores": repeat({}),
     }
     documents = list(map(object.__new__, repeat(Document, count)))
     for name, values in fields.items():
