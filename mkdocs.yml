@@ -32,13 +32,16 @@ plugins:
             docstring_style: google
             docstring_options:
               warn_missing_types: false
+            extensions: [griffe_sphinx]  # reads the `#:` comments
             filters: ["!^_"]
+            inherited_members: true
             members_order: source
             merge_init_into_class: true
             separate_signature: true
             show_bases: false
             show_root_heading: true
             show_root_full_path: false
+            show_signature_annotations: true
             show_source: false
 
 nav:

@@ -1,6 +1,5 @@
 """The base of every plugin kind."""
 
-from functools import cache
 from typing import Any, ClassVar, Self
 
 from mltc_toolkit.core.settings import Settings
@@ -63,7 +62,6 @@ class Component:
             raise MltcError(f"{self.name}.{shown} must be {expected}, not {getattr(self, option)}.")
 
 
-@cache
 def kind_of(component: type[Component]) -> str:
     """Found by the bases' names, so that asking imports no other kind's package."""
     kinds = {base: kind for kind, base in KINDS.items()}

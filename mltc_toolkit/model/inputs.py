@@ -16,7 +16,7 @@ from mltc_toolkit.core.corpus import Corpus, Document, Numbered
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Concept, Thesaurus
 from mltc_toolkit.errors import MltcError
-from mltc_toolkit.formats import read_thesaurus
+from mltc_toolkit.formats import is_data_frame, read_thesaurus
 from mltc_toolkit.methods.base import Method
 from mltc_toolkit.registry import registry
 from mltc_toolkit.training.shards import ShardedCorpus
@@ -40,8 +40,7 @@ def needs_reader(documents: Texts) -> bool:
         )
     if isinstance(documents, list | tuple):
         return bool(documents) and all(isinstance(each, PathLike) for each in documents)
-    is_table = hasattr(documents, "columns") or hasattr(documents, "column_names")
-    return is_table or isinstance(documents, str | PathLike)
+    return is_data_frame(documents) or isinstance(documents, str | PathLike)
 
 
 def file_name(thesaurus: Concepts | None) -> str | None:

@@ -149,3 +149,13 @@ def test_parameters_go_there_and_back():
 def test_a_matrix_of_another_width_than_the_thesaurus_is_refused(texts, marks):
     with pytest.raises(MltcError, match="columns, and there are 2 labels"):
         Classifier(thesaurus=["a", "b"]).fit(texts, marks)
+
+
+def test_the_manuals_example(examples, tmp_path, monkeypatch, capsys):
+    (tmp_path / "examples").mkdir()
+    lines = (examples / "documents.jsonl").read_text().splitlines(keepends=True)
+    (tmp_path / "examples/documents.jsonl").write_text("".join(lines[:40]))
+    monkeypatch.chdir(tmp_path)
+    page = (examples.parent / "docs/models.md").read_text()
+    exec(page.partition("```python\n")[2].partition("```")[0], {})
+    assert capsys.readouterr().out.startswith("{'linear__c': ")
