@@ -3,16 +3,22 @@ from typing import Annotated
 
 import typer
 
-from mltc_toolkit.cli.common import Common, Documents, Scheduler, ThesaurusFile
+from mltc_toolkit.cli.common import Common, Scheduler, ThesaurusFile
 from mltc_toolkit.cli.terminal import print_table
 from mltc_toolkit.core.progress import log
 
 
 def fit(
-    documents: Documents,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="MODEL", help="The model folder to write.")
     ],
+    documents: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="[DOCS...]",
+            help="Files or folders of documents; - is standard input. Optional with --thesaurus.",
+        ),
+    ] = None,
     thesaurus: ThesaurusFile = None,
     method: Annotated[
         str, typer.Option(metavar="NAME", help="The `plugins` command lists them.")
@@ -21,13 +27,13 @@ def fit(
     *,
     common: Common,
 ) -> None:
-    """Learn to assign labels from labelled documents."""
+    """Learn to assign labels from labelled documents, or from a thesaurus alone."""
     from mltc_toolkit.model.classifier import Classifier
     from mltc_toolkit.model.folder import check_destination
 
     check_destination(output)
     classifier = Classifier(method, thesaurus=thesaurus, scheduler=scheduler, **common.shared())
-    classifier.fit(documents).save(output)
+    classifier.fit(documents or []).save(output)
     if scores := classifier.scores_:
         print_table(list(scores), [list(scores.values())], title="On held-out training documents")
     log.info("Wrote the model to %s.", output)

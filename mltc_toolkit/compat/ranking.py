@@ -29,6 +29,7 @@ def upgrade(state: State) -> None:
         components[f"feature/{name}"] = components[f"feature/{name}"] | {"options": {}}
     if "names" in resources:
         resources["names"]["terms"] = resources["names"]["vocabulary"]["terms"]
+        resources["names"]["unlabelled"] = None
     if "linear" in resources:
         resources["linear"]["fields"] = _SVM_FIELDS
     proposing = {"features": ",".join(features)}
@@ -46,6 +47,10 @@ def upgrade(state: State) -> None:
         "retrievers": {"summed-proposals": {}},
         "features": features,
     }
+    if "calibration" in old:
+        slope, bias = old["calibration"]
+        blend = {"ranker": slope, "heuristic": 0.0, "bias": bias}
+        state["learned"] |= {"is_trained": True, "blend": blend}
 
 
 def _training_set(profiles: State) -> State:

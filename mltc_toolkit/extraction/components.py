@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Self
 
 from mltc_toolkit.core.component import State
+from mltc_toolkit.core.corpus import Corpus
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.errors import MltcError
 from mltc_toolkit.extraction.sets import create_feature
@@ -53,6 +54,10 @@ class Components:
         fields = [TEXT, *(field for resource in resources for field in resource.fields())]
         annotators = {k: own for r in resources for k, own in r.annotators(training).items()}
         training.index.scan(fields, annotators)
+
+    def observe(self, unlabelled: Corpus, training: TrainingSet) -> None:
+        for resource in self.resources.values() if unlabelled else ():
+            resource.observe(unlabelled, training)
 
     def fit(self, profiles: Profiles) -> None:
         self.scan(profiles.training)

@@ -233,7 +233,7 @@ class Extractor:
         return pairs + fused(batch, retrievers, fillers, allowed, count, _DEEPER * count)
 
     def _use(self, training: TrainingSet, change: Change | None = None) -> Profiles:
-        if not training.assigned.nnz:
+        if not training.assigned.nnz and any(f.needs_labels for f in self.features.values()):
             raise MltcError("None of the documents to learn from has a label.")
         self.profiles = Profiles(training, change)
         used = np.flatnonzero(training.popularity)

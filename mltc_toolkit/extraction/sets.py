@@ -27,6 +27,8 @@ FEATURE_SETS = {
         "neighbours-title",
         "linear",
         "names",
+        "name-ngrams",
+        "heuristic",
         "support",
         "recency",
         "popularity",
@@ -37,6 +39,7 @@ RETRIEVER_SETS = {
         "neighbours-text",
         "neighbours-title",
         "names",
+        "name-ngrams",
         "unused-names",
     ),
 }

@@ -5,7 +5,16 @@ from mltc_toolkit.registry import Register, hookimpl
 
 @hookimpl
 def register_features(register: Register) -> None:
-    from mltc_toolkit.features import lexical, linear, names, neighbours, priors, recency, support
+    from mltc_toolkit.features import (
+        heuristic,
+        lexical,
+        linear,
+        names,
+        neighbours,
+        priors,
+        recency,
+        support,
+    )
 
     for feature in (
         priors.Popularity,
@@ -17,6 +26,8 @@ def register_features(register: Register) -> None:
         neighbours.TitleVotes,
         linear.Margin,
         names.Names,
+        names.NgramCoverage,
+        heuristic.Heuristic,
         support.LabelSupport,
         recency.Recency,
     ):

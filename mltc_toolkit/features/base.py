@@ -17,6 +17,8 @@ class Feature(Learner):
 
     #: The names of its columns, if it has several. They appear as `name:column`.
     columns: ClassVar[tuple[str, ...]] = ()
+    #: Whether it means nothing until some document has a label.
+    needs_labels: ClassVar[bool] = True
     #: The features whose values it takes from `batch.values`.
     reads: ClassVar[tuple[str, ...]] = ()
     #: Those features themselves, by name. They are fitted before this one.

@@ -2,15 +2,17 @@
 
 import numpy as np
 
-from mltc_toolkit.algebra.groups import group_of, members_of, reduce_groups
-from mltc_toolkit.algebra.matrices import with_values
-from mltc_toolkit.algebra.products import pair_dots, pick
+from mltc_toolkit.algebra.products import pick
 from mltc_toolkit.core.explanation import Explanation
 from mltc_toolkit.features.base import Feature
 from mltc_toolkit.resources.base import Uses
-from mltc_toolkit.resources.names import NameMatcher
+from mltc_toolkit.resources.name_ngrams import NameNgrams
+from mltc_toolkit.resources.names import SIDES, NameMatcher
 from mltc_toolkit.training.batch import Batch
 from mltc_toolkit.training.highlights import words_by_term
+
+#: A name still has this share of its n-grams inside a compound, or with another ending.
+_NEARLY_WHOLE = 0.7
 
 
 class Names(Feature):
@@ -25,33 +27,22 @@ class Names(Feature):
     matcher = Uses(NameMatcher)
 
     def score(self, batch: Batch) -> np.ndarray:
-        matcher = self.matcher
-        forms, starts = members_of(matcher.offsets, batch.labels)
-        rows, preferred = batch.rows[group_of(starts)], starts[:-1]
-
-        def covered(side: str) -> np.ndarray:
-            vectors = matcher.vectors(batch, side)
-            present = with_values(vectors, np.ones_like(vectors.data))
-            return pair_dots(present, matcher.shares, rows, forms)
-
-        def best(values: np.ndarray) -> np.ndarray:
-            return reduce_groups(np.maximum, values, starts)
-
-        title, text = covered("heading"), covered("text")
-        in_title, in_text = (matcher.phrase_counts(batch, side) for side in ("heading", "text"))
-        prominence = pair_dots(matcher.vectors(batch, "text"), matcher.shares, rows, forms)
+        matcher, pairs = self.matcher, self.matcher.pairs(batch)
+        best, preferred = pairs.best, pairs.preferred(batch)
+        title, text = (matcher.coverage(batch, side, pairs) for side in SIDES)
+        in_title, in_text = (matcher.phrase_counts(batch, side) for side in SIDES)
         return self.by_column(
             {
                 "title-name": title[preferred],
                 "title-any": best(title),
-                "opening-any": best(covered("opening")),
+                "opening-any": best(matcher.coverage(batch, "opening", pairs)),
                 "text-name": text[preferred],
                 "text-any": best(text),
-                "prominence": best(prominence),
+                "prominence": best(matcher.prominence(batch, pairs)),
                 "title-phrase": in_title,
                 "phrases": in_text,
                 "first": batch.pick(matcher.matches(batch, "text")[1]),
-                "specificity": best((text > 0.999) * matcher.specificity[forms]),
+                "specificity": best((text > 0.999) * matcher.specificity[pairs.forms]),
                 "title-precision": matcher.trust(batch, "heading"),
                 "text-precision": matcher.trust(batch, "text"),
                 "title-recall": (in_title == 0) * matcher.recall["heading"][batch.labels],
@@ -72,3 +63,29 @@ class Names(Feature):
         words = words_by_term(batch, "text")
         terms = matcher.vocabulary.terms[vector.indices[best >= best.max() / 5]]
         return Explanation(words=[words[term] for term in terms.tolist()])
+
+
+class NgramCoverage(Feature):
+    """How many character n-grams of the label's names occur, as in compounds and inflections."""
+
+    name = "name-ngrams"
+    columns = ("title-name", "title-any", "opening-any", "title-length", "opening-length")
+    ngrams = Uses(NameNgrams)
+    matcher = Uses(NameMatcher)
+
+    def score(self, batch: Batch) -> np.ndarray:
+        pairs = self.matcher.pairs(batch)
+        title, opening = (self.ngrams.coverage(batch, s, pairs) for s in ("heading", "opening"))
+        lengths = self.ngrams.lengths(pairs.forms)
+        return self.by_column(
+            {
+                "title-name": title[pairs.preferred(batch)],
+                "title-any": pairs.best(title),
+                "opening-any": pairs.best(opening),
+                "title-length": pairs.best(lengths * (title >= _NEARLY_WHOLE)),
+                "opening-length": pairs.best(lengths * (opening >= _NEARLY_WHOLE)),
+            }
+        )
+
+    def explain(self, batch: Batch, label: int) -> Explanation:
+        return Explanation(words=self.ngrams.words_behind(batch, label))

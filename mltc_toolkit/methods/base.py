@@ -34,6 +34,12 @@ class Method(Component):
     takes_features: ClassVar[bool] = False
     #: Whether its scores are probabilities.
     probabilities: ClassVar[bool] = False
+    #: `fit` refuses fewer labelled documents than these.
+    fewest_labelled: ClassVar[int] = 5
+
+    def sets_aside(self, records: Corpus, thesaurus: Thesaurus) -> bool:
+        """Whether it takes documents without labels for not labelled yet, not for examples."""
+        return False
 
     def fit(self, corpus: Corpus, thesaurus: Thesaurus) -> Mapping[str, float]:
         """Learn, and return the scores on documents that were held out, if any were."""

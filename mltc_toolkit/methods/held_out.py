@@ -7,9 +7,10 @@ import numpy as np
 
 from mltc_toolkit.core.corpus import Corpus, Document
 from mltc_toolkit.core.table import FeatureTable
-from mltc_toolkit.extraction.cross_fitting import cross_fit, new_label_rows, splitter_for
+from mltc_toolkit.extraction.cross_fitting import cross_fit, new_label_rows
 from mltc_toolkit.extraction.extractor import Extractor
 from mltc_toolkit.training.set import TrainingSet
+from mltc_toolkit.training.splitting import Splitter
 
 #: Folds are at most a fifth of the documents, so that what learns from the rest is nearly final.
 FOLDS = 5
@@ -30,10 +31,12 @@ class HeldOut:
     new_labels: FeatureTable
 
     @classmethod
-    def of(cls, extractor: Extractor, training: TrainingSet, wanted: int) -> Self:
+    def of(
+        cls, extractor: Extractor, training: TrainingSet, splitter: Splitter, wanted: int
+    ) -> Self:
         """It leaves the extractor fitted on the last fold."""
         seed, corpus = extractor.settings.seed, training.index.documents
-        folds = splitter_for(extractor, training).folds(FOLDS, seed, wanted)
+        folds = splitter.folds(FOLDS, seed, wanted)
         documents: list[Document] = []
         tables, new_labels, examples = [], [], 0
         for fold in cross_fit(extractor, training, folds):

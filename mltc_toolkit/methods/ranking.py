@@ -77,7 +77,7 @@ class RankingMethod(Method):
         pairs = np.union1d(batch.labels, np.array(labels, np.int64))  # a policy may have added some
         batch.set_pairs(np.array([0, len(pairs)]), pairs)
         values = extractor.table([document], batch).values[np.searchsorted(pairs, labels)]
-        contributions = self._ranker.contributions(values)
+        contributions = self._contributions(values)
         return [
             extractor.explain(batch, label, None if contributions is None else contributions[row])
             for row, label in enumerate(labels)
@@ -112,7 +112,7 @@ class RankingMethod(Method):
 
     def load(self, state: State, thesaurus: Thesaurus) -> None:
         self._extractor = Extractor.load(state, thesaurus, self.settings, self.normalization)
-        self._ranker: Ranker = registry.create("ranker", self.ranker, self.settings)
+        self._ranker = self._create_ranker()
         self._ranker.loads(state["ranker"])
         name = state["threshold"]["name"]
         self._threshold: Threshold = registry.create("threshold", name, self.settings)
@@ -121,7 +121,7 @@ class RankingMethod(Method):
     def _prepare(self, corpus: Corpus, thesaurus: Thesaurus) -> TrainingSet:
         """Make the parts before any work, so that a wrong name is refused at once."""
         training = TrainingSet.of(corpus, thesaurus, self.settings)
-        self._ranker = registry.create("ranker", self.ranker, self.settings)
+        self._ranker = self._create_ranker()
         needed = round(_CANDIDATES_PER_LABEL * training.assigned.nnz / max(1, len(training)))
         usual = max(self.usual_candidates, needed)
         self._extractor = Extractor(
@@ -132,6 +132,12 @@ class RankingMethod(Method):
             normalization=self.normalization,
         )
         return training
+
+    def _create_ranker(self) -> Ranker:
+        return registry.create("ranker", self.ranker, self.settings)
+
+    def _contributions(self, values: np.ndarray) -> np.ndarray | None:
+        return self._ranker.contributions(values)
 
     def _finish(self) -> None:
         """Called once the extractor has learned from the final training set."""

@@ -96,8 +96,8 @@ class Classifier(Estimator):
         self.scheduler = scheduler
         self.set_params(**nested)
 
-    def fit(self, documents: Texts, labels: Labels | None = None) -> Self:
-        """Learn from labelled documents.
+    def fit(self, documents: Texts = (), labels: Labels | None = None) -> Self:
+        """Learn from labelled documents. With a thesaurus, `stack` can do without any.
 
         Args:
             documents: They bring their own labels, unless `labels` is given.

@@ -21,8 +21,6 @@ from mltc_toolkit.registry import registry
 from mltc_toolkit.text.detection import resolve_auto
 from mltc_toolkit.training.shards import ShardedCorpus
 
-_FEWEST_DOCUMENTS = 5
-
 
 def fit_model(
     method: Method, corpus: ShardedCorpus, given: Thesaurus | None, file: str | None
@@ -33,12 +31,17 @@ def fit_model(
     corpus = replace(corpus, records=records)
     check_kind(records, method)
     labelled = sum(bool(record.labels) for record in records)
-    if labelled < _FEWEST_DOCUMENTS:
+    if not len(thesaurus):
         raise MltcError(
-            f"Fitting takes at least {_FEWEST_DOCUMENTS} labelled documents; {labelled} of "
-            f"the {len(corpus)} given have labels."
+            f"Fitting takes labelled documents or a thesaurus; none of the {len(corpus)} "
+            "documents has labels."
         )
-    _note_unlabelled(records)
+    if labelled < method.fewest_labelled:
+        raise MltcError(
+            f"The method '{method.name}' takes at least {method.fewest_labelled} labelled "
+            f"documents; {labelled} of the {len(corpus)} given have labels. 'stack' needs none."
+        )
+    _note_unlabelled(records, thesaurus, method)
     scores = dict(method.fit(corpus, thesaurus))
     event = Event(action="fit", documents=len(corpus), thesaurus=describe_thesaurus(given, file))
     model = Model(
@@ -75,7 +78,7 @@ def update_model(
         thesaurus = Thesaurus.from_concepts([*thesaurus, *(Concept(id=i) for i in sorted(new))])
     model.method.update(corpus, removed, thesaurus)
     new_names = None if thesaurus is model.thesaurus else thesaurus
-    _note_unlabelled(corpus)
+    _note_unlabelled(corpus, thesaurus, model.method)
     if model.calibration and model.calibration.outcomes:
         log.warning("The update changes the scores. Run calibrate again before using --precision.")
     event = Event(
@@ -95,8 +98,9 @@ def update_model(
     )
 
 
-def _note_unlabelled(corpus: Corpus) -> None:
-    if unlabelled := sum(not document.labels for document in corpus):
+def _note_unlabelled(corpus: Corpus, thesaurus: Thesaurus, method: Method) -> None:
+    unlabelled = sum(not document.labels for document in corpus)
+    if unlabelled and not method.sets_aside(corpus, thesaurus):
         log.warning("%d documents have no label, and teach that none applies.", unlabelled)
 
 

@@ -5,12 +5,14 @@ from mltc_toolkit.registry import Register, hookimpl
 
 @hookimpl
 def register_resources(register: Register) -> None:
-    from mltc_toolkit.resources import lexical, linear, names, neighbours
+    from mltc_toolkit.resources import lexical, linear, name_ngrams, name_score, names, neighbours
 
     for resource in (
         neighbours.TextNeighbours,
         neighbours.TitleNeighbours,
         names.NameMatcher,
+        name_ngrams.NameNgrams,
+        name_score.NameScore,
         linear.LabelSvms,
         lexical.LexicalMix,
     ):

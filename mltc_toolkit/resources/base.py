@@ -4,6 +4,7 @@ from collections.abc import Hashable, Mapping
 from typing import Any, ClassVar, Generic, TypeVar
 
 from mltc_toolkit.core.component import Component, State
+from mltc_toolkit.core.corpus import Corpus
 from mltc_toolkit.training.index import Annotator, Field
 from mltc_toolkit.training.profiles import Profiles
 from mltc_toolkit.training.set import Change, TrainingSet
@@ -38,6 +39,9 @@ class Resource(ResourceUser):
     def annotators(self, training: TrainingSet) -> Mapping[Hashable, Annotator]:
         """What else that pass is to find, by its key in `training.index.annotation`."""
         return {}
+
+    def observe(self, documents: Corpus, training: TrainingSet) -> None:
+        """Take note of documents that nobody has labelled yet. `fit` or `update` follows."""
 
     def fit(self, training: TrainingSet) -> None:
         """Learn afresh from the visible rows."""

@@ -1,21 +1,25 @@
 """Finds the labels' names in documents, and learns how far each can be trusted."""
 
-import re
 from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
 from functools import partial
+from typing import Self
 
 import numpy as np
 from scipy import sparse
 
-from mltc_toolkit.algebra.groups import group_of, offsets_of, reduce_groups
-from mltc_toolkit.algebra.matrices import masked, stacked, with_values
-from mltc_toolkit.algebra.products import largest_in_rows
+from mltc_toolkit.algebra.groups import group_of, members_of, reduce_groups
+from mltc_toolkit.algebra.matrices import csr, masked, stacked, with_values
+from mltc_toolkit.algebra.products import largest_in_rows, largest_products, pair_dots
 from mltc_toolkit.core.component import State
+from mltc_toolkit.core.corpus import Corpus
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.resources.base import Resource
-from mltc_toolkit.text.analysed import AnalysedDocuments
+from mltc_toolkit.resources.unlabelled import UnlabelledCounts
+from mltc_toolkit.text.analysed import AnalysedDocuments, Memo
 from mltc_toolkit.text.counts import TermCounts, inverse_frequency, tf_idf
-from mltc_toolkit.text.phrases import PhraseFinder
+from mltc_toolkit.text.name_forms import NameForms
+from mltc_toolkit.text.phrases import Occurrences, PhraseFinder
 from mltc_toolkit.text.vocabulary import Vocabulary
 from mltc_toolkit.training.batch import Batch
 from mltc_toolkit.training.index import TEXT, Annotator, Field
@@ -23,24 +27,54 @@ from mltc_toolkit.training.set import Change, TrainingSet
 
 #: The representations in which mentions are counted.
 SIDES = "heading", "text"
-_QUALIFIER = re.compile(r"\s+\([^()]*\)$")
 #: A term leads to this many forms: those of which it is the largest part.
 _POSTINGS = 200
 #: Taken off the IDF, whose least value is 1, so that a term of every document counts for little.
 _IDF_OFFSET = 0.9
 #: A name's precision starts from the average one's, with the weight of this many mentions.
 _PRIOR_MENTIONS = 2
+#: A term's IDF starts from its IDF among the names, with the weight of this many documents.
+_PRIOR_DOCUMENTS = 50
+#: In a search for partial matches, a document's heaviest terms lead to a few forms.
+_TERMS, _PARTIAL_FORMS = 30, 20
+
+
+@dataclass(frozen=True, eq=False)
+class FormPairs(Memo):
+    """Pairs of a document and a label. Pair i has the forms `offsets[i]:offsets[i + 1]`."""
+
+    labels: np.ndarray
+    offsets: np.ndarray
+    #: For each form of each pair: the form, and the document's row in its batch.
+    forms: np.ndarray
+    rows: np.ndarray
+
+    @classmethod
+    def of(cls, matcher: "NameMatcher", rows: np.ndarray, labels: np.ndarray) -> Self:
+        forms, offsets = members_of(matcher.offsets, labels)
+        return cls(labels, offsets, forms, np.repeat(rows, np.diff(offsets)))
+
+    def best(self, values: np.ndarray) -> np.ndarray:
+        """Each pair's highest value, from one for each of its forms."""
+        return reduce_groups(np.maximum, values, self.offsets)
+
+    def preferred(self, batch: Batch) -> np.ndarray:
+        """The place of each pair's preferred name in the language of its document."""
+        languages = np.array([batch.tokenizer.codes.index(code) for code in batch.languages], int)
+        firsts = self.offsets[:-1]
+        return firsts + languages[self.rows[firsts]]
 
 
 class NameMatcher(Resource):
     """Finds the labels' names and synonyms, as phrases and term by term.
 
-    Each name of a label is a *form*. Label i has the forms `offsets[i]:offsets[i + 1]`, the
-    preferred one first.
+    Label i has the forms `offsets[i]:offsets[i + 1]` of `NameForms`. `forms` and `form_tokens`
+    are there only while it learns a thesaurus: a model does not keep them.
     """
 
     name = "names"
     _thesaurus: Thesaurus | None = None
+    _unlabelled = UnlabelledCounts()
 
     def fields(self) -> list[Field]:
         return [TEXT]
@@ -48,6 +82,10 @@ class NameMatcher(Resource):
     def annotators(self, training: TrainingSet) -> Mapping[Hashable, Annotator]:
         self._read_names(training)
         return {(NameMatcher, side): partial(_mentions, self.phrases, side) for side in SIDES}
+
+    def observe(self, documents: Corpus, training: TrainingSet) -> None:
+        annotators = dict(zip(SIDES, self.annotators(training).values(), strict=True))
+        self._unlabelled = self._unlabelled.extended(documents, training, annotators)
 
     def fit(self, training: TrainingSet) -> None:
         #: For each side, training rows by labels: whether the row has one of the label's forms.
@@ -79,6 +117,7 @@ class NameMatcher(Resource):
             "mentions": self.mentions,
             "precision": self.precision,
             "recall": self.recall,
+            "unlabelled": self._unlabelled.save(),
         }
 
     def load(self, state: State, training: TrainingSet) -> None:
@@ -88,6 +127,13 @@ class NameMatcher(Resource):
         self.specificity, self.shares = state["specificity"], state["shares"]
         self.postings, self.mentions = state["postings"], state["mentions"]
         self.precision, self.recall = state["precision"], state["recall"]
+        self._unlabelled = UnlabelledCounts.load(state["unlabelled"])
+
+    def pairs(self, batch: Batch) -> FormPairs:
+        """The forms of the batch's candidates."""
+        return batch.shared_by_pairs(
+            FormPairs, lambda: FormPairs.of(self, batch.rows, batch.labels)
+        )
 
     def vectors(self, batch: Batch, side: str) -> sparse.csr_array:
         """The documents' TF-IDF vectors over the terms of the forms."""
@@ -96,10 +142,51 @@ class NameMatcher(Resource):
             lambda: tf_idf(self.vocabulary.count(batch.tokens(side)), self.idf),
         )
 
+    def coverage(self, batch: Batch, side: str, pairs: FormPairs) -> np.ndarray:
+        """For each form of each pair, the share of its terms that this side of the text has."""
+
+        def measure() -> np.ndarray:
+            vectors = self.vectors(batch, side)
+            present = with_values(vectors, np.ones_like(vectors.data))
+            return pair_dots(present, self.shares, pairs.rows, pairs.forms)
+
+        return pairs.shared((NameMatcher, "coverage", side), measure)
+
+    def prominence(self, batch: Batch, pairs: FormPairs) -> np.ndarray:
+        """For each form of each pair, the mean weight of its terms in the text."""
+        return pairs.shared(
+            (NameMatcher, "prominence"),
+            lambda: pair_dots(self.vectors(batch, "text"), self.shares, pairs.rows, pairs.forms),
+        )
+
+    def partial_matches(
+        self, batch: Batch, side: str, postings: sparse.csr_array
+    ) -> sparse.csr_array:
+        """Documents by labels: a few whose forms share heavy terms. A label may be there twice."""
+        terms = batch.shared(
+            (NameMatcher, "heaviest", side),
+            lambda: largest_in_rows(self.vectors(batch, side), _TERMS),
+        )
+        forms = largest_products(terms, postings, _PARTIAL_FORMS)
+        labels = np.searchsorted(self.offsets, forms.indices, "right") - 1
+        return csr(forms.indptr, labels, forms.data, len(self.offsets) - 1)
+
+    def postings_of(self, is_wanted: np.ndarray) -> sparse.csr_array:
+        """Terms by forms, for `partial_matches` with the labels that a mask keeps."""
+        labels = group_of(self.offsets)[group_of(self.shares.indptr)]
+        shares = masked(self.shares, is_wanted[labels])
+        return largest_in_rows(sparse.csr_array(shares.T), _POSTINGS)
+
+    def occurrences(self, batch: Batch, side: str) -> Occurrences:
+        return batch.shared(
+            (NameMatcher, "occurrences", side), lambda: self.phrases.occurrences(batch.tokens(side))
+        )
+
     def matches(self, batch: Batch, side: str) -> tuple[sparse.csr_array, sparse.csr_array]:
         """Documents by labels, twice: the number of phrases, and 1 / (1 + the first's position)."""
         return batch.shared(
-            (NameMatcher, "matches", side), lambda: self.phrases.find(batch.tokens(side))
+            (NameMatcher, "matches", side),
+            lambda: self.phrases.by_owner(self.occurrences(batch, side)),
         )
 
     def phrase_counts(self, batch: Batch, side: str) -> np.ndarray:
@@ -112,11 +199,21 @@ class NameMatcher(Resource):
         """For each pair with a mention, how often such a mention was right; else 0."""
         return (self.phrase_counts(batch, side) > 0) * self.precision[side][batch.labels]
 
+    def mention_counts(self, training: TrainingSet) -> tuple[dict[str, np.ndarray], int]:
+        """How many documents mention each label on each side, of how many, labelled or not."""
+        width, unlabelled = len(training.thesaurus), self._unlabelled
+        counts = {
+            side: np.bincount(found.indices, minlength=width) + unlabelled.mentions_on(side, width)
+            for side, found in self.mentions.items()
+        }
+        return counts, len(training.visible) + unlabelled.documents
+
     def _read_names(self, training: TrainingSet) -> None:
         if training.thesaurus is not self._thesaurus:
             self._thesaurus = training.thesaurus
-            forms, self.offsets = _forms(training.thesaurus)
-            tokens = training.tokenizer(forms)
+            self.forms = forms = NameForms.of(training.thesaurus, training.tokenizer.codes)
+            self.form_tokens = tokens = training.tokenizer(forms.texts, forms.languages)
+            self.offsets = forms.offsets
             self.phrases = PhraseFinder.build(tokens, group_of(self.offsets), len(self._thesaurus))
             field = TermCounts.of(tokens)
             self.vocabulary, self.shares = field.vocabulary, field.counts
@@ -128,14 +225,12 @@ class NameMatcher(Resource):
         return dict(zip(SIDES, found, strict=True))
 
     def _learn(self, training: TrainingSet) -> None:
-        text = training.field(TEXT)
-        columns = text.vocabulary.columns(self.vocabulary.terms)
-        self.idf = inverse_frequency(np.append(text.frequencies, 0)[columns], text.texts)
+        self.idf = self._idf(training.field(TEXT))
         weights, starts = self.idf[self.shares.indices] - _IDF_OFFSET, self.shares.indptr
         self.specificity = reduce_groups(np.add, weights, starts)
         #: Forms by terms: each term's share of its form.
         self.shares = with_values(self.shares, weights / self.specificity[group_of(starts)])
-        self.postings = largest_in_rows(sparse.csr_array(self.shares.T), _POSTINGS)
+        self.postings = self.postings_of(np.ones(len(training.thesaurus), bool))
         self.precision: dict[str, np.ndarray] = {}
         self.recall: dict[str, np.ndarray] = {}
         for side, mentions in self.mentions.items():
@@ -146,13 +241,14 @@ class NameMatcher(Resource):
             self.precision[side] = smoothed
             self.recall[side] = (right + 0.5) / (training.popularity + 1)
 
+    def _idf(self, text: TermCounts) -> np.ndarray:
+        terms, documents = self.vocabulary.terms, text.texts + self._unlabelled.documents
+        in_texts = np.append(text.frequencies, 0)[text.vocabulary.columns(terms)]
+        seen = inverse_frequency(in_texts + self._unlabelled.frequencies_of(terms), documents)
+        in_names = np.bincount(self.shares.indices, minlength=len(terms))
+        guessed = inverse_frequency(in_names, self.shares.shape[0])
+        return seen + (guessed - seen) * (_PRIOR_DOCUMENTS / (documents + _PRIOR_DOCUMENTS))
+
 
 def _mentions(phrases: PhraseFinder, side: str, documents: AnalysedDocuments) -> sparse.csr_array:
     return phrases.find(documents.tokens(side))[0].astype(bool)
-
-
-def _forms(thesaurus: Thesaurus) -> tuple[list[str], np.ndarray]:
-    """Every label's names, the preferred one first, without qualifiers such as "(law)"."""
-    names = [(name, *thesaurus.synonyms(label)) for label, name in enumerate(thesaurus.names)]
-    forms = [_QUALIFIER.sub("", form) for own in names for form in own]
-    return forms, offsets_of([len(own) for own in names])

@@ -11,6 +11,7 @@ def register_retrievers(register: Register) -> None:
         neighbours.ByTextNeighbours,
         neighbours.ByTitleNeighbours,
         names.ByName,
+        names.ByNameNgrams,
         names.UnusedByName,
         lexical.ByLexicalMix,
         proposals.Proposals,
