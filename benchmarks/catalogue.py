@@ -83,6 +83,10 @@ def marc_rows(model, dev, folder, repeats):
 
     rounds = [{form: predict(f"dev.{end}") for form, end in forms.items()} for _ in range(repeats)]
     costs = {form: min((own[form] for own in rounds), key=lambda c: c.seconds) for form in forms}
+    copies = (replace(own, id=f"{own.id}-{copy}") for copy in range(10) for own in dev)
+    EXPORT["write_marc"](copies, thesaurus, "gnd", folder / "tenfold.mrc")
+    tenfold = predict("tenfold.mrc")
+
     with (folder / "out-dev.jsonl").open(encoding="utf-8") as stream:
         ids = [[label["id"] for label in json.loads(line)["labels"]] for line in stream]
     expected = [[thesaurus.uris[thesaurus.index[label]] for label in own] for own in ids]
@@ -94,11 +98,7 @@ def marc_rows(model, dev, folder, repeats):
             same = sum(own == other for own, other in zip(found, expected, strict=True))
         ratio = cost.seconds / costs["JSON Lines"].seconds
         yield form, len(dev), same, f"{cost.seconds:.1f}", f"{ratio:.2f}", round(cost.megabytes)
-
-    copies = (replace(own, id=f"{own.id}-{copy}") for copy in range(10) for own in dev)
-    EXPORT["write_marc"](copies, thesaurus, "gnd", folder / "tenfold.mrc")
-    cost = predict("tenfold.mrc")
-    yield "ISO 2709", 10 * len(dev), "", f"{cost.seconds:.1f}", "", round(cost.megabytes)
+    yield "ISO 2709", 10 * len(dev), "", f"{tenfold.seconds:.1f}", "", round(tenfold.megabytes)
 
 
 def records_of(path):

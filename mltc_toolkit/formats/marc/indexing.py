@@ -13,7 +13,7 @@ from mltc_toolkit.core.thesaurus import Thesaurus, last_segment
 from mltc_toolkit.formats.marc import subjects
 from mltc_toolkit.formats.marc.entry import Entry
 from mltc_toolkit.formats.marc.options import MarcOptions
-from mltc_toolkit.formats.marc.subjects import PROVENANCE, link_numbers
+from mltc_toolkit.formats.marc.subjects import PROVENANCE, UNCONTROLLED, link_numbers
 
 #: How 883 `$a` starts in the toolkit's own fields.
 _PROCESS = "mltc-toolkit"
@@ -33,7 +33,6 @@ _VOCABULARY_BY_URI = {
 _INDICATORS = {"050": " 4", "060": " 4", "072": " 7", "082": "04", "083": "0 "}
 #: Names and titles need a first indicator: surname first, direct order, no article to skip.
 _FIRST_INDICATORS = {"600": "1", "610": "2", "611": "2", "630": "0"}
-_UNCONTROLLED = "653"
 
 
 class Indexer:
@@ -149,18 +148,18 @@ class Indexer:
             term = self._thesaurus.notations[label] or uri
         if term == uri and last_segment(uri) != uri:
             lacking = "notation" if subjects.is_class_number(self._tag) else "name"
-            self._problems.add(f"concepts without a {lacking}, which are not written", uri)
+            self._problems.add(f"subjects left out until update --thesaurus gives a {lacking}", uri)
             return None
         identifier = uri if "://" in uri else f"({subjects.vocabulary_code(self._vocabulary)}){uri}"
         # These fields have no `$0`, or had none for long, and their term identifies the concept.
-        unidentified = term == uri or self._tag in (*subjects.CLASSIFICATION_BY_TAG, _UNCONTROLLED)
+        unidentified = term == uri or self._tag in (*subjects.CLASSIFICATION_BY_TAG, UNCONTROLLED)
         values = {"a": " ".join(term.split()), "0": "" if unidentified else identifier}
         subfields = [Subfield(code, entry.encode(value)) for code, value in values.items() if value]
         return Field(self._tag, self._indicators, [*subfields, *self._source])
 
 
 def _usual_vocabulary(thesaurus: Thesaurus, tag: str) -> str:
-    if tag in subjects.CLASSIFICATION_BY_TAG or tag == _UNCONTROLLED:
+    if tag in subjects.CLASSIFICATION_BY_TAG or tag == UNCONTROLLED:
         return ""
     for part, code in _VOCABULARY_BY_URI.items():
         if 2 * sum(part in uri for uri in thesaurus.uris) > len(thesaurus):
@@ -173,9 +172,9 @@ def _usual_vocabulary(thesaurus: Thesaurus, tag: str) -> str:
 
 def _source_marks(tag: str, vocabulary: str) -> tuple[Indicators, list[Subfield]]:
     """A new field's indicators, and its `$2` if they do not say it all."""
-    implied = tag in ("050", "060", _UNCONTROLLED) or vocabulary in ("", "ddc", "udc")
+    implied = tag in ("050", "060", UNCONTROLLED) or vocabulary in ("", "ddc", "udc")
     source = [] if implied else [Subfield("2", vocabulary)]
-    if subjects.is_class_number(tag) or tag == _UNCONTROLLED:
+    if subjects.is_class_number(tag) or tag == UNCONTROLLED:
         return Indicators(*_INDICATORS.get(tag, "  ")), source
     first = _FIRST_INDICATORS.get(tag, " ")
     for indicator, code in subjects.VOCABULARY_BY_INDICATOR.items():

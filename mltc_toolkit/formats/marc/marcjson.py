@@ -6,14 +6,14 @@ from typing import Any
 
 from pymarc import Field, Subfield
 
-from mltc_toolkit.files.json_values import json_values
+from mltc_toolkit.files.json_values import JsonScanner
 from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.formats.marc.entry import BadRecord, Entry, control_field, data_field, new_record
 from mltc_toolkit.formats.marc.forms import MARC_JSON
 
 
 def read(file: InputFile) -> Iterator[Entry]:
-    for line, value in json_values(file):
+    for line, value in _values(file):
         entry = Entry(MARC_JSON, f"{file.name}, line {line}")
         try:
             match value:
@@ -30,6 +30,12 @@ def read(file: InputFile) -> Iterator[Entry]:
 def dump(entry: Entry) -> bytes:
     record = new_record(entry.unicode_leader(), list(entry.unicode_fields())).as_dict()
     return _as_json({**entry.extras, **record} if entry.form is MARC_JSON else record)
+
+
+def _values(file: InputFile) -> Iterator[tuple[int, Any]]:
+    """With numbers as numbers, so that they are written back as such."""
+    with file.text() as stream:
+        yield from JsonScanner(file, stream, json.JSONDecoder(strict=False)).values()
 
 
 def _field(value: Any) -> Field:

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from string import ascii_lowercase
 
 from mltc_toolkit.core.component import Component
@@ -55,7 +55,7 @@ class MarcOptions(Component):
     def written_tag(self) -> str:
         return self.field or (self.subjects or "650")[:3]
 
-    @property
+    @cached_property
     def subject_tags(self) -> tuple[str, ...]:
         usual = "650,651" if self.written_tag == "650" else self.written_tag
         return tuple(subfield_codes(self.subjects or usual))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from mltc_toolkit.core.corpus import Document
 from mltc_toolkit.core.progress import log
+from mltc_toolkit.core.thesaurus import Concept
 from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.formats.base import Source
 from mltc_toolkit.formats.marc import subjects
@@ -46,6 +47,15 @@ class MarcSource(MarcOptions, Source):
                 ", ".join(counts),
             )
 
+    def concepts(self, file: InputFile) -> Iterator[Concept]:
+        """The subjects that the records use, for a library that has no file of its thesaurus."""
+        found: dict[str, Concept] = {}
+        for entry, document in self.entries(file):
+            for field in self._subjects(entry) if document else ():
+                for concept in subjects.concepts_of(entry, field):
+                    found.setdefault(concept.id, concept)
+        return iter(found.values())
+
     def entries(self, file: InputFile) -> Iterator[tuple["Entry", Document | None]]:
         """Every record, with its document unless it is damaged, deleted or not bibliographic."""
         self._vocabularies: Counter[str] = Counter()
@@ -79,22 +89,26 @@ class MarcSource(MarcOptions, Source):
             id=next(iter(texts(self.id)), entry.harvested_as),
             title=" ".join(texts(self.title)).rstrip(" /:;="),
             text="\n".join(texts(self.text)),
-            labels=tuple(self._labels(entry, by_tag)),
+            labels=tuple(self._labels(entry)),
             date=_year(fixed[7:11]) or _year(" ".join(texts("264c,260c"))),
             language=_language(fixed[35:38]) or _language(" ".join(texts("041a"))[:3]),
             metadata={name: tuple(values) for name, values in metadata.items() if values},
         )
 
-    def _labels(self, entry: "Entry", by_tag: dict[str, list["Field"]]) -> Iterator[str]:
+    def _labels(self, entry: "Entry") -> Iterator[str]:
+        for field in self._subjects(entry):
+            self._vocabularies[subjects.vocabulary_of(field)] += 1
+            yield from subjects.labels_of(entry, field, self.thesaurus)
+
+    def _subjects(self, entry: "Entry") -> Iterator["Field"]:
+        assert entry.record is not None
+        fields, tags = entry.record.fields, self.subject_tags
         # A model that learned from machines' subjects, or was scored on them, would fool itself.
-        provenance = [] if self.machine_subjects else by_tag.get(subjects.PROVENANCE, [])
-        unchecked = subjects.machine_links(provenance)
-        for field in (field for tag in self.subject_tags for field in by_tag.get(tag, ())):
-            if unchecked and unchecked & subjects.link_numbers(field, "p"):
-                continue
-            if subjects.is_in_vocabulary(field, self.vocabulary):
-                self._vocabularies[subjects.vocabulary_of(field)] += 1
-                yield from subjects.labels_of(entry, field, self.thesaurus)
+        unchecked = set() if self.machine_subjects else subjects.machine_links(fields)
+        for field in (field for field in fields if field.tag in tags):
+            is_unchecked = unchecked and unchecked & subjects.link_numbers(field, "p")
+            if not is_unchecked and subjects.is_in_vocabulary(field, self.vocabulary):
+                yield field
 
 
 def _year(text: str) -> str:

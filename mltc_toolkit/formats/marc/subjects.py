@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from mltc_toolkit.core.thesaurus import Thesaurus
+from mltc_toolkit.core.thesaurus import Concept, Thesaurus
 
 if TYPE_CHECKING:
     from pymarc import Field
 
     from mltc_toolkit.formats.marc.entry import Entry
 
-PROVENANCE = "883"
+PROVENANCE, UNCONTROLLED = "883", "653"
 #: The vocabularies that a subject's second indicator names. With 7, `$2` names one.
 VOCABULARY_BY_INDICATOR = {
     "0": "lcsh",
@@ -52,19 +52,31 @@ def is_in_vocabulary(field: "Field", vocabulary: str | None) -> bool:
 
 def labels_of(entry: "Entry", field: "Field", thesaurus: Thesaurus | None) -> list[str]:
     """A subject's id, or else its heading. A field of class numbers may give several labels."""
+    labels = []
+    for spellings in filter(None, _spellings(entry, field)):
+        known = (own for own in spellings if thesaurus and thesaurus.find(own) is not None)
+        labels.append(next(known, spellings[0]))
+    return labels
+
+
+def concepts_of(entry: "Entry", field: "Field") -> Iterator[Concept]:
+    for spellings in filter(None, _spellings(entry, field)):
+        if is_class_number(field.tag):
+            yield Concept(id=spellings[0], label=spellings[-1], notation=spellings[-1])
+        else:
+            yield Concept(id=spellings[0], label=next(_headings(entry, field), ""))
+
+
+def _spellings(entry: "Entry", field: "Field") -> list[list[str]]:
+    """For each concept of a field, the ways to find it, with the surest first."""
     ids = [_SOURCE_PREFIX.sub("", value) for value in entry.values(field, "0")]
     ids = sorted(filter(None, ids), key=lambda identifier: "://" not in identifier)
-    if is_class_number(field.tag) or field.tag == "653":
-        terms = entry.values(field, "a")
-        if vocabulary_of(field) == "ddc":  # without the marks that show where it may be cut
-            terms = [re.sub("[/']", "", term) for term in terms]
-        if len(terms) != 1:
-            return terms
-    else:
-        terms = list(_headings(entry, field))
-    spellings = [*ids, *terms]
-    known = (own for own in spellings if thesaurus and thesaurus.find(own) is not None)
-    return [next(known, spellings[0])] if spellings else []
+    if not (is_class_number(field.tag) or field.tag == UNCONTROLLED):
+        return [[*ids, *_headings(entry, field)]]
+    terms = entry.values(field, "a")
+    if vocabulary_of(field) == "ddc":  # without the marks that show where it may be cut
+        terms = [re.sub("[/']", "", term) for term in terms]
+    return [[*ids, *terms]] if len(terms) == 1 else [[term] for term in terms]
 
 
 def _headings(entry: "Entry", field: "Field") -> Iterator[str]:

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mltc_toolkit import Document, MltcError, read_documents
+from mltc_toolkit import Document, MltcError, read_documents, read_thesaurus
 from mltc_toolkit.formats.marc import marc8
 
 FIELDS = (
@@ -64,6 +64,12 @@ def test_options_choose_the_fields(marc, options, attribute, expected):
     path = marc.write("a.mrc", marc.record(*FIELDS))
     (document,) = read_documents(path, thesaurus=marc.thesaurus, options={"marc": options})
     assert getattr(document, attribute) == expected
+
+
+def test_an_export_s_subjects_serve_as_a_thesaurus(marc):
+    path = marc.write("a.mrc", marc.record(*FIELDS), marc.record(*FIELDS))
+    names = [(concept.id, concept.label) for concept in read_thesaurus(path, strict=True)]
+    assert names == [("Ferries--Norway",) * 2, ("http://x.org/1", "Häfen"), ("U.K.", "U.K.")]
 
 
 def test_date_and_language_come_from_other_fields_where_008_has_none(marc):
