@@ -12,7 +12,9 @@ from .errors import MltcError as MltcError
 from .evaluation.results import Evaluation as Evaluation
 from .formats.public import read_documents as read_documents
 from .formats.public import read_thesaurus as read_thesaurus
+from .model.calibration import Coverage as Coverage
 from .model.classifier import Classifier as Classifier
+from .model.vocabulary_changes import Change as Change
 from .postprocess.policy import Policy as Policy
 from .rankers.trained import TrainedRanker as TrainedRanker
 from .stages.evaluate import evaluate as evaluate

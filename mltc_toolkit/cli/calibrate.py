@@ -31,3 +31,4 @@ def calibrate(
         ],
         title=f"What each precision gives on these documents, at {100 * confidence:g}% confidence",
     )
+    log.info("The table starts at the highest usual precision that these documents can show.")

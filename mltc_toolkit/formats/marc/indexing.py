@@ -161,8 +161,9 @@ class Indexer:
 def _usual_vocabulary(thesaurus: Thesaurus, tag: str) -> str:
     if tag in subjects.CLASSIFICATION_BY_TAG or tag == UNCONTROLLED:
         return ""
+    sample = thesaurus.uris[:: 1 + len(thesaurus) // 1000]
     for part, code in _VOCABULARY_BY_URI.items():
-        if 2 * sum(part in uri for uri in thesaurus.uris) > len(thesaurus):
+        if 2 * sum(part in uri for uri in sample) > len(sample):
             return code
     log.info(
         "Subjects get '$2 local'. To name their vocabulary, set --option marc.vocabulary=CODE."

@@ -2,8 +2,10 @@
 
 import re
 
+from mltc_toolkit.core.progress import log
 from mltc_toolkit.files import tables
 from mltc_toolkit.files.opening import InputFile
+from mltc_toolkit.formats.records.cells import unbracketed
 
 _OLD, _NEW = (
     re.compile(rf"({name})([ _](id|uri|concept))?", re.I) for name in ("old|from", "new|to")
@@ -16,7 +18,7 @@ _HEADER_SEARCH = 10
 
 def read_moves(file: InputFile) -> dict[str, str]:
     """From two columns, the old concept and the new one, or from what `update --changes` wrote."""
-    rows = [(line, [cell.strip().strip("<>") for cell in row]) for line, row in _rows(file)]
+    rows = [(line, [unbracketed(cell.strip()) for cell in row]) for line, row in _rows(file)]
     headers = [list(map(_column, row)) for _, row in rows[:_HEADER_SEARCH]]
     start = next((at for at, own in enumerate(headers, 1) if {"old", "new"} <= set(own)), 0)
     header = headers[start - 1] if start else ["old", "new"]
@@ -31,6 +33,8 @@ def read_moves(file: InputFile) -> dict[str, str]:
             raise file.error(line, "this is not a move", remedy)
         if moves.setdefault(old, new) != new:
             raise file.error(line, f"'{old}' already moves to '{moves[old]}'", "Keep one of them")
+    if not moves:
+        log.warning("%s holds no moves.", file.name)
     return moves
 
 
