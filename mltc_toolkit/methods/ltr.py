@@ -9,6 +9,7 @@ import numpy as np
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.cooccurrence import Cooccurrence
 from mltc_toolkit.core.corpus import Corpus
+from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.table import FeatureTable
@@ -19,7 +20,7 @@ from mltc_toolkit.methods.base import held_out_scores
 from mltc_toolkit.methods.ranking import RankingMethod
 from mltc_toolkit.postprocess.propagation import Form, Propagation
 from mltc_toolkit.registry import registry
-from mltc_toolkit.training.splitting import PROFILES_SHARE, by_date
+from mltc_toolkit.training.splitting import PROFILES_SHARE, Splitter, by_date
 
 #: One in this many of the ranker's documents is kept from it, to report scores on.
 _SCORED_ONE_IN = 6
@@ -58,7 +59,13 @@ class Ltr(RankingMethod):
         training = self._prepare(corpus, thesaurus)
         self._threshold = registry.create("threshold", self.threshold, self.settings)
         splitter = splitter_for(self._extractor, training)
-        _, newer = splitter.cut(by_date(corpus), PROFILES_SHARE)
+        older, newer = splitter.cut(by_date(corpus), PROFILES_SHARE)
+        in_both = np.intersect1d(*(training.assigned[rows].indices for rows in (older, newer)))
+        needs_copies = not len(in_both) and len(splitter.distinct) < len(corpus)
+        if needs_copies:
+            log.warning("Labels recur only in copies of a text, so there is nothing to score on.")
+            splitter = Splitter(np.arange(len(corpus)))
+            _, newer = splitter.cut(by_date(corpus), PROFILES_SHARE)
         self._extractor.fit(training.hiding(newer))
         self._count_cooccurrence()
         documents = [corpus[row] for row in newer.tolist()]
@@ -68,7 +75,7 @@ class Ltr(RankingMethod):
         self._ranker.train(table.take(taught))
         self._threshold.fit(self.rank(table.take(taught)), gold.take(taught))
         scores = {}
-        if len(scored):
+        if len(scored) and not needs_copies:
             ranking = self.rank(table.take(scored))
             scores = held_out_scores(ranking, self._threshold.apply(ranking), gold.take(scored))
         # The ranker is trained, so its documents can now describe the labels too.
