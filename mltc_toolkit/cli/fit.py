@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from mltc_toolkit.cli.common import Common, Scheduler, ThesaurusFile
+from mltc_toolkit.cli.runs import RunFeature
 from mltc_toolkit.cli.terminal import print_table
 from mltc_toolkit.core.progress import log
 
@@ -23,6 +24,7 @@ def fit(
     method: Annotated[
         str, typer.Option(metavar="NAME", help="The `plugins` command lists them.")
     ] = "stack",
+    run_feature: RunFeature = None,
     scheduler: Scheduler = None,
     *,
     common: Common,
@@ -33,7 +35,7 @@ def fit(
 
     check_destination(output)
     classifier = Classifier(method, thesaurus=thesaurus, scheduler=scheduler, **common.shared())
-    classifier.fit(documents or []).save(output)
+    classifier.fit(documents or [], run_feature=run_feature).save(output)
     if scores := classifier.scores_:
         print_table(list(scores), [list(scores.values())], title="On held-out training documents")
     log.info("Wrote the model to %s.", output)

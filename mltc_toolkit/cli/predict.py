@@ -15,6 +15,7 @@ from mltc_toolkit.cli.common import (
     in_language_of,
 )
 from mltc_toolkit.cli.policy import Confidence, Exclude, Max, MostSpecific, Only, Precision
+from mltc_toolkit.cli.runs import RunFeature
 from mltc_toolkit.cli.terminal import printable
 from mltc_toolkit.core.suggestion import Suggestions
 from mltc_toolkit.errors import MltcError, require
@@ -66,6 +67,7 @@ def predict(
     only: Only = None,
     most_specific: MostSpecific = False,
     max: Max = None,
+    run_feature: RunFeature = None,
     scheduler: Scheduler = None,
     output: Output = None,
     *,
@@ -77,6 +79,7 @@ def predict(
     """
     from mltc_toolkit.formats import read_documents
     from mltc_toolkit.formats.marc.forms import FORMS
+    from mltc_toolkit.formats.runs.given import named_runs
     from mltc_toolkit.formats.runs.suggestions import WRITERS
     from mltc_toolkit.model.classifier import Classifier
     from mltc_toolkit.postprocess.policy import Policy
@@ -101,6 +104,7 @@ def predict(
         precision=precision,
         confidence=confidence,
         label_language=label_language,
+        run_feature=named_runs(run_feature, settings),
     )
     if chosen in FORMS:
         require("pymarc", "catalogue")

@@ -56,8 +56,13 @@ class Extractor:
         candidates: int | Literal["all"] = 100,
         normalization: Normalization = "minmax",
         extra: Sequence[Feature | Retriever] = (),
+        fill: bool = True,
     ) -> None:
-        """`features` and `retrievers` are names or sets. No name can create the `extra` ones."""
+        """`features` and `retrievers` are names or sets. No name can create the `extra` ones.
+
+        With `fill`, popular labels take the places that the retrievers leave.
+        """
+        self._fill = fill
         self.settings, self.candidates, self.normalization = settings, candidates, normalization
         self.components = Components(settings)
         written = [*expand_features(features), *(e for e in extra if isinstance(e, Feature))]
@@ -225,6 +230,7 @@ class Extractor:
             ~self.training.thesaurus.deprecated,
             self.components.retrievers.values(),
         )
+        used = used if self._fill else used[:0]
         pairs = fused(batch, retrievers, used[:count], current, count, count)
         if allowed is None:
             return pairs

@@ -34,6 +34,10 @@ class Method(Component):
     takes_features: ClassVar[bool] = False
     #: Whether its scores are probabilities.
     probabilities: ClassVar[bool] = False
+    #: Whether it can learn from other systems' runs, and the names of those that it has. They
+    #: are set before `fit`, and each document then has them among its `run_scores`.
+    takes_runs: ClassVar[bool] = False
+    run_features: Sequence[str] = ()
     #: `fit` refuses fewer labelled documents than these.
     fewest_labelled: ClassVar[int] = 5
 

@@ -15,6 +15,7 @@ from mltc_toolkit.core.table import FeatureTable
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.errors import MltcError
 from mltc_toolkit.extraction.extractor import Extractor, Normalization
+from mltc_toolkit.features.run_score import RunScore
 from mltc_toolkit.methods.base import Method, Prediction
 from mltc_toolkit.postprocess.base import Threshold
 from mltc_toolkit.rankers.base import Ranker
@@ -30,6 +31,7 @@ _CANDIDATES_PER_LABEL = 7
 @dataclass
 class RankingMethod(Method):
     state_version = 2
+    takes_runs = True
     normalization: ClassVar[Normalization]
     usual_candidates: ClassVar[int]
 
@@ -106,12 +108,15 @@ class RankingMethod(Method):
     def save(self) -> State:
         return {
             **self._extractor.save(),
+            "run_features": list(self.run_features),
             "ranker": self._ranker.dumps(),
             "threshold": {"name": self._threshold.name, "state": self._threshold.save()},
         }
 
     def load(self, state: State, thesaurus: Thesaurus) -> None:
-        self._extractor = Extractor.load(state, thesaurus, self.settings, self.normalization)
+        self.run_features = state.get("run_features", ())
+        runs = list(map(RunScore, self.run_features))
+        self._extractor = Extractor.load(state, thesaurus, self.settings, self.normalization, runs)
         self._ranker = self._create_ranker()
         self._ranker.loads(state["ranker"])
         name = state["threshold"]["name"]
@@ -130,6 +135,7 @@ class RankingMethod(Method):
             retrievers=None if self.retrievers == "auto" else self.retrievers.split(","),
             candidates=usual if self.candidates == "auto" else self.candidates,
             normalization=self.normalization,
+            extra=list(map(RunScore, self.run_features)),
         )
         return training
 

@@ -12,6 +12,7 @@ from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.table import FeatureTable
 from mltc_toolkit.core.thesaurus import Thesaurus
+from mltc_toolkit.errors import MltcError
 from mltc_toolkit.evaluation import evaluate
 from mltc_toolkit.extraction.cross_fitting import splitter_for
 from mltc_toolkit.extraction.extractor import EXTRACTION, Extractor
@@ -168,6 +169,8 @@ class Stack(RankingMethod):
         return labelled, [corpus[row] for row in sample.tolist()]
 
     def _fit_heuristic(self, training: TrainingSet, pending: Corpus) -> None:
+        if self.run_features:
+            raise MltcError(f"Learning from --run-feature takes {FOLDS} different labelled texts.")
         log.info(
             f"Training takes {FOLDS} different labelled texts, so this model ranks by a fixed "
             "formula, from the labels' names. Its scores are not probabilities."

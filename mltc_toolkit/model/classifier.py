@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from mltc_toolkit.core.component import Component, key_of
-from mltc_toolkit.core.corpus import batched
+from mltc_toolkit.core.corpus import Document, batched
 from mltc_toolkit.core.labels import LabelMatching
 from mltc_toolkit.core.progress import progress
 from mltc_toolkit.core.run import Run
@@ -20,6 +20,7 @@ from mltc_toolkit.errors import MltcError
 from mltc_toolkit.evaluation import evaluate
 from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.formats import READING, read_documents
+from mltc_toolkit.formats.runs.given import NamedRuns, named_runs
 from mltc_toolkit.formats.thesauri.moves import read_moves
 from mltc_toolkit.model.calibrating import calibrate_model
 from mltc_toolkit.model.calibration import Coverage
@@ -40,6 +41,7 @@ from mltc_toolkit.model.inputs import (
     needs_reader,
 )
 from mltc_toolkit.model.provenance import Provenance
+from mltc_toolkit.model.run_features import for_predicting
 from mltc_toolkit.model.suggesting import BATCH, Suggest, calibration_of
 from mltc_toolkit.model.vocabulary_changes import changes_between, report
 from mltc_toolkit.parallel import map_batches
@@ -96,13 +98,22 @@ class Classifier(Estimator):
         self.scheduler = scheduler
         self.set_params(**nested)
 
-    def fit(self, documents: Texts = (), labels: Labels | None = None) -> Self:
+    def fit(
+        self,
+        documents: Texts = (),
+        labels: Labels | None = None,
+        *,
+        run_feature: NamedRuns | None = None,
+    ) -> Self:
         """Learn from labelled documents. With a thesaurus, `stack` can do without any.
 
         Args:
             documents: They bring their own labels, unless `labels` is given.
             labels: A list of ids for each document, or an indicator matrix. A matrix's columns
                 are a DataFrame's names, else the thesaurus's concepts in order, else numbers.
+            run_feature: Other systems' runs on these documents, as `{name: run}`, whose scores
+                become features. Those systems must not have been trained on them. Every method
+                that labels documents then takes the same systems' runs on those.
         """
         settings = Settings(
             language=self.language,
@@ -118,25 +129,26 @@ class Classifier(Estimator):
             documents = read_documents(documents, settings, given)
         indicators = Indicators.of(labels, given) if is_indicator_matrix(labels) else None
         corpus = as_shards(documents, indicators.label_lists(labels) if indicators else labels)
-        model = fit_model(method, corpus, given, file_name(self.thesaurus))
+        runs = named_runs(run_feature, settings)
+        model = fit_model(method, corpus, given, file_name(self.thesaurus), runs)
         self._model = replace(model, indicators=indicators)
         return self
 
-    def predict(self, documents: Texts) -> Any:
+    def predict(self, documents: Texts, *, run_feature: NamedRuns | None = None) -> Any:
         """Decide on each document's labels.
 
         Returns:
             A list of ids for each document, best first. If `fit` was given an indicator matrix,
                 one with the same columns.
         """
-        decided = self._scores(documents)
+        decided = self._scores(documents, run_feature)
         if (indicators := self._fitted().indicators) is None:
             return LabelLists(map(list, decided))
         matrix = indicators.matrix((dict.fromkeys(d, 1.0) for d in decided), self.thesaurus_, int)
         return matrix if indicators.is_sparse else matrix.toarray()
 
     @property
-    def predict_proba(self) -> Callable[[Texts], np.ndarray]:
+    def predict_proba(self) -> Callable[..., np.ndarray]:
         """`predict_proba(documents)`: a row for each document, and a column for each of `classes_`.
 
         Labels that are not among a document's candidates get 0. Only methods whose scores are
@@ -153,8 +165,8 @@ class Classifier(Estimator):
                 f"'{method.name}' gives no probabilities. Use suggest, or calibrate."
             )
 
-        def predict_proba(documents: Texts) -> np.ndarray:
-            scores = self._scores(documents, top=len(self.thesaurus_))
+        def predict_proba(documents: Texts, *, run_feature: NamedRuns | None = None) -> np.ndarray:
+            scores = self._scores(documents, run_feature, top=len(self.thesaurus_))
             return self._columns().matrix(scores, self.thesaurus_, float).toarray()
 
         return predict_proba
@@ -170,6 +182,7 @@ class Classifier(Estimator):
         label_language: str | None = None,
         precision: float | None = None,
         confidence: float = USUAL_CONFIDENCE,
+        run_feature: NamedRuns | None = None,
     ) -> Iterator[Suggestions]:
         """Stream each document's decided labels, with their names and scores.
 
@@ -183,13 +196,14 @@ class Classifier(Estimator):
             precision: Give only labels of which this share is right, with statistical confidence.
                 It takes `calibrate` first. If no labels can meet it, a warning says so.
             confidence: How sure it must be that the precision is met.
+            run_feature: The runs on these documents of the systems that `fit` was given.
         """
         rules = (policy or Policy()).rules(self.thesaurus_)
         task = Suggest(self._fitted(), top, cutoff, explain, rules, label_language)
         if precision is not None:
             task = task.at_precision(precision, confidence)
         settings = replace(task.model.method.settings, jobs=self.jobs, scheduler=self.scheduler)
-        stream = as_documents(documents := self._read(documents))
+        stream = self._with_runs(as_documents(documents := self._read(documents)), run_feature)
         is_counted = isinstance(documents, Sized) and getattr(documents, "ndim", 1) == 1
         total = len(documents) if is_counted else None
 
@@ -204,14 +218,20 @@ class Classifier(Estimator):
 
         return results()
 
-    def score(self, documents: Texts, labels: Labels | None = None) -> float:
+    def score(
+        self,
+        documents: Texts,
+        labels: Labels | None = None,
+        *,
+        run_feature: NamedRuns | None = None,
+    ) -> float:
         """The mean F1 of the decided label sets. The arguments are those of `fit`."""
         matching = LabelMatching.create(self._fitted().method.settings)
         corpus = as_corpus(self._read(documents), self._label_lists(labels))
         corpus = list(matching.respell(corpus, self.thesaurus_))
         if not any(document.labels for document in corpus):
             raise MltcError("None of the documents has a label to score against.")
-        pairs = zip(corpus, self._scores(corpus), strict=True)
+        pairs = zip(corpus, self._scores(corpus, run_feature), strict=True)
         decided = Run.from_documents(replace(d, labels=tuple(found)) for d, found in pairs)
         return evaluate(decided, Run.from_documents(corpus), ["F1"])["F1"]
 
@@ -248,7 +268,13 @@ class Classifier(Estimator):
             report(self.changes_)
         return self
 
-    def calibrate(self, documents: Texts, labels: Labels | None = None) -> Self:
+    def calibrate(
+        self,
+        documents: Texts,
+        labels: Labels | None = None,
+        *,
+        run_feature: NamedRuns | None = None,
+    ) -> Self:
         """Refit the probabilities, and enable `suggest(precision=...)` until the next update.
 
         The labels' order and the decided sets stay as they are.
@@ -256,8 +282,10 @@ class Classifier(Estimator):
         Args:
             documents: Recent labelled documents that the model has not learned from.
             labels: Their labels, as in `fit`.
+            run_feature: The runs on these documents of the systems that `fit` was given.
         """
         corpus = as_corpus(self._read(documents), self._label_lists(labels))
+        corpus = list(self._with_runs(corpus, run_feature))
         settings = replace(self._reading_settings(), scheduler=self.scheduler)
         self._model = calibrate_model(self._fitted(), corpus, settings)
         return self
@@ -321,8 +349,17 @@ class Classifier(Estimator):
         """When the model was fitted and on what, and its updates since."""
         return self._fitted().provenance
 
-    def _scores(self, documents: Texts, top: int | None = None) -> list[dict[str, float]]:
-        found = self.suggest(documents, top=top)
+    def _with_runs(
+        self, documents: Iterable[Document], given: NamedRuns | None
+    ) -> Iterator[Document]:
+        model = self._fitted()
+        runs = {} if given is None else named_runs(given, self._reading_settings())
+        return for_predicting(model.method, documents, runs, model.thesaurus, self.strict)
+
+    def _scores(
+        self, documents: Texts, runs: NamedRuns | None, top: int | None = None
+    ) -> list[dict[str, float]]:
+        found = self.suggest(documents, top=top, run_feature=runs)
         return [{label.id: label.score for label in document.labels} for document in found]
 
     def _columns(self) -> Indicators:

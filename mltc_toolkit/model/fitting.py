@@ -7,6 +7,7 @@ from mltc_toolkit.core.component import key_of
 from mltc_toolkit.core.corpus import Corpus
 from mltc_toolkit.core.labels import LabelMatching, match_labels
 from mltc_toolkit.core.progress import log
+from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Concept, Thesaurus
 from mltc_toolkit.errors import MltcError
@@ -16,6 +17,7 @@ from mltc_toolkit.model.familiarity import Familiarity
 from mltc_toolkit.model.fitted import Model
 from mltc_toolkit.model.inputs import check_kind, highest_number
 from mltc_toolkit.model.provenance import Event, Provenance, describe_thesaurus
+from mltc_toolkit.model.run_features import for_fitting
 from mltc_toolkit.model.vocabulary_changes import carried_over, with_moves
 from mltc_toolkit.registry import registry
 from mltc_toolkit.text.detection import resolve_auto
@@ -23,12 +25,16 @@ from mltc_toolkit.training.shards import ShardedCorpus
 
 
 def fit_model(
-    method: Method, corpus: ShardedCorpus, given: Thesaurus | None, file: str | None
+    method: Method,
+    corpus: ShardedCorpus,
+    given: Thesaurus | None,
+    file: str | None,
+    runs: Mapping[str, Run],
 ) -> Model:
     """`file` is the name of the given thesaurus's file, if it had one."""
     method.settings, given = resolve_auto(method.settings, corpus, given)
     records, thesaurus = match_labels(corpus.records, given, method.settings)
-    corpus = replace(corpus, records=records)
+    corpus = replace(corpus, records=for_fitting(method, records, runs, thesaurus))
     check_kind(records, method)
     labelled = sum(bool(record.labels) for record in records)
     if not len(thesaurus):

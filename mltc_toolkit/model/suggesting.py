@@ -18,6 +18,7 @@ from mltc_toolkit.model.calibration import Calibration
 from mltc_toolkit.model.familiarity import UNKNOWN_WORDS
 from mltc_toolkit.model.fitted import Model
 from mltc_toolkit.model.inputs import check_kind, without_gold
+from mltc_toolkit.model.run_features import check_given
 from mltc_toolkit.postprocess.policy import Rules, label_positions
 
 #: The documents of one batch.
@@ -108,6 +109,8 @@ def predict(
     """The method's own scores, for the labels that the rules allow and the texts that it knows."""
     method = model.method
     check_kind(documents, method)
+    for document in documents[:1]:  # all have the same runs
+        check_given(method, document.run_scores)
     documents = without_gold(documents)
     if rules is None or rules.allowed is None:
         prediction = method.predict(documents, depth)

@@ -105,6 +105,7 @@ def extract(
         candidates=candidates,
         normalization=normalize,
         extra=extra,
+        fill=candidates_from is None or retrievers is not None,
     )
     new_extractor(settings)  # refuses a wrong name before anything large is read
 
