@@ -1,0 +1,87 @@
+"""`evaluate` with intervals and tests against ranx's `compare`, on three generated runs."""
+
+import argparse
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from harness import print_table, timed, toolkit
+
+import mltc_toolkit as mt
+
+LABELS, GOLD_LABELS = 35_000, 5
+#: Our names for the measures, and ranx's.
+MEASURES = {"P@5": "precision@5", "R@5": "recall@5", "nDCG@5": "ndcg@5", "MAP": "map"}
+
+
+def write_inputs(folder: Path, documents: int, depth: int) -> tuple[list[Path], Path]:
+    """Labels have a long tail. Each run finds most gold labels, and the later ones more."""
+    random = np.random.default_rng(0)
+    draws = (LABELS ** random.random(4 * depth) for _ in range(documents))
+    pools = [list(dict.fromkeys(own.astype(int).tolist()))[: depth + 1] for own in draws]
+    gold = folder / "gold.qrels"
+    with gold.open("w") as stream:
+        for row, pool in enumerate(pools):
+            stream.writelines(f"d{row} 0 l{label} 1\n" for label in pool[:GOLD_LABELS])
+    runs = [folder / f"{name}.trec" for name in "abc"]
+    for path, skill in zip(runs, (2.5, 2.51, 2.6), strict=True):
+        with path.open("w") as stream:
+            for row, pool in enumerate(pools):
+                scores = random.normal(size=len(pool))
+                scores[:GOLD_LABELS] += skill
+                for rank, at in enumerate(np.argsort(-scores[1:]) + 1, 1):
+                    stream.write(f"d{row} Q0 l{pool[at]} {rank} {scores[at]:.8f} {path.stem}\n")
+    return runs, gold
+
+
+def time_commands(runs: list[Path], gold: Path) -> None:
+    flags = "--gold", gold, "--intervals", "--test", "randomisation", "--holm", "-q"
+    choices = {"Those four": ["-m", ",".join(MEASURES)], "The default nine": []}
+    costs = {name: toolkit("evaluate", *runs, *flags, *more) for name, more in choices.items()}
+    print_table(
+        ["The command's measures", "Seconds", "Peak MB"],
+        ([name, f"{cost.seconds:.1f}", round(cost.megabytes)] for name, cost in costs.items()),
+    )
+
+
+def time_calls(paths: list[Path], gold_path: Path) -> None:
+    import ranx
+
+    runs, our_reading = timed(lambda: [mt.read_run(path) for path in paths])
+    their_runs, their_reading = timed(lambda: [ranx.Run.from_file(str(p), "trec") for p in paths])
+    qrels = ranx.Qrels.from_file(str(gold_path), "trec")
+    gold = mt.Run.from_dict(qrels.to_dict())
+    rows = [("Reading the runs", our_reading, their_reading)]
+    for test, their_test in ("t", "student"), ("randomisation", "fisher"):
+        compare = partial(ranx.compare, qrels, their_runs, list(MEASURES.values()), their_test)
+        compare(n_permutations=2)  # ranx compiles on its first call
+        theirs, their_seconds = timed(partial(compare, n_permutations=1000))
+        ours, seconds = timed(
+            partial(
+                mt.evaluate, runs, gold, measures=MEASURES, intervals=True, test=test, holm=True
+            )
+        )
+        for name, their_name in MEASURES.items():
+            assert abs(ours[name]["run 3"] - theirs.results["c"][their_name]) < 1e-6
+        rows.append((f"Scores and {test} tests", seconds, their_seconds))
+    print_table(
+        ["Step", "evaluate, with intervals, s", "ranx, without, s", "Times as fast"],
+        ([step, f"{a:.2f}", f"{b:.2f}", f"{b / a:.1f}"] for step, a, b in rows),
+    )
+
+
+def main() -> None:
+    arguments = argparse.ArgumentParser(description=__doc__)
+    arguments.add_argument("--documents", type=int, default=20_000)
+    arguments.add_argument("--depth", type=int, default=100, help="labels for each document")
+    given = arguments.parse_args()
+    with TemporaryDirectory() as folder:
+        runs, gold = write_inputs(Path(folder), given.documents, given.depth)
+        # A child's peak memory starts from its parent's, so the commands run first.
+        time_commands(runs, gold)
+        time_calls(runs, gold)
+
+
+if __name__ == "__main__":
+    main()
