@@ -48,6 +48,7 @@ def time_commands(runs: list[Path], gold: Path) -> None:
 def time_calls(paths: list[Path], gold_path: Path) -> None:
     import ranx
 
+    ranx.Run({"d": {"l": 1.0}})  # ranx compiles on its first call
     runs, our_reading = timed(lambda: [mt.read_run(path) for path in paths])
     their_runs, their_reading = timed(lambda: [ranx.Run.from_file(str(p), "trec") for p in paths])
     qrels = ranx.Qrels.from_file(str(gold_path), "trec")
@@ -55,7 +56,7 @@ def time_calls(paths: list[Path], gold_path: Path) -> None:
     rows = [("Reading the runs", our_reading, their_reading)]
     for test, their_test in ("t", "student"), ("randomisation", "fisher"):
         compare = partial(ranx.compare, qrels, their_runs, list(MEASURES.values()), their_test)
-        compare(n_permutations=2)  # ranx compiles on its first call
+        compare(n_permutations=2)
         theirs, their_seconds = timed(partial(compare, n_permutations=1000))
         ours, seconds = timed(
             partial(

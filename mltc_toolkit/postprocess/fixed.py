@@ -16,6 +16,7 @@ class Top(Threshold):
     """The k best labels."""
 
     name = "top"
+    #: How many labels to keep.
     k: int = 5
 
     def __post_init__(self) -> None:

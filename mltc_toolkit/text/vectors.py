@@ -1,7 +1,8 @@
 """Documents as the rows of a matrix, for classifiers that take plain feature vectors."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
+from operator import attrgetter
 
 import numpy as np
 from scipy import sparse
@@ -16,6 +17,11 @@ from mltc_toolkit.text.counts import TermCounts, tf_idf
 from mltc_toolkit.text.tokenizer import Tokenizer
 from mltc_toolkit.text.tokens import Tokens
 from mltc_toolkit.text.vocabulary import Vocabulary
+
+#: Gives the part of a document that is read.
+TextOf = Callable[[Document], str]
+_FULL_TEXT = attrgetter("full_text")
+_DOCUMENTS_AT_ONCE = 1024
 
 
 class Vectorizer:
@@ -35,18 +41,17 @@ class Vectorizer:
             self._features = {name: column for column, name in enumerate(names)}
             return self.transform(corpus)
         self._check_kind(corpus)
-        field = TermCounts().extended(self._tokens(corpus))
+        terms = TermCounts().extended(tokens_of(corpus, self._tokenizer))
         # A term of one document says nothing about another.
-        repeated = field.frequencies >= min(2, field.frequencies.max(initial=0))
-        self._vocabulary = Vocabulary().extended(field.vocabulary.terms[repeated])
-        self._idf = field.idf[repeated]
-        return tf_idf(field.counts[:, np.flatnonzero(repeated)], self._idf).sorted_indices()
+        repeated = terms.frequencies >= min(2, terms.frequencies.max(initial=0))
+        self._vocabulary = Vocabulary(terms.vocabulary.terms[repeated])
+        self._idf = terms.idf[repeated]
+        return tf_idf(terms.counts[:, np.flatnonzero(repeated)], self._idf).sorted_indices()
 
     def transform(self, documents: Corpus) -> sparse.csr_array:
         self._check_kind(documents)
         if self._features is None:
-            parts = chain([self._tokenizer([])], self._tokens(documents))
-            counts = stacked(map(self._vocabulary.count, parts), len(self._vocabulary))
+            counts = count_terms(documents, self._tokenizer, self._vocabulary)
             return tf_idf(counts, self._idf).sorted_indices()
         known = self._features
         rows = [
@@ -69,9 +74,7 @@ class Vectorizer:
         if self._features is not None:
             known = self._features
             return {known[name]: name for name in document.features or () if name in known}
-        columns = self._vocabulary.columns(self._tokenizer([document.full_text]).terms).tolist()
-        pairs = zip(columns, self._tokenizer.words(document.full_text), strict=True)
-        return {column: word for column, word in pairs if column >= 0}
+        return words_by_column(document, self._tokenizer, self._vocabulary)
 
     def save(self) -> State:
         if self._features is not None:
@@ -84,13 +87,37 @@ class Vectorizer:
         else:
             self._vocabulary, self._idf = Vocabulary(state["terms"]), state["idf"]
 
-    def _tokens(self, documents: Corpus) -> Iterator[Tokens]:
-        return (self._tokenizer(d.full_text for d in part) for part in batched(documents, 1024))
-
     def _check_kind(self, documents: Corpus) -> None:
         for document in documents:
             if (document.features is None) != (self._features is None):
-                kinds = ["text", "ready-made features"][:: 1 if self._features is None else -1]
                 raise MltcError(
-                    f"The model works on {kinds[0]}, but document {document.id} has {kinds[1]}."
+                    f"The model works on {_kind(self._features)}, but document {document.id} has "
+                    f"{_kind(document.features)}."
                 )
+
+
+def tokens_of(
+    documents: Corpus, tokenizer: Tokenizer, text: TextOf = _FULL_TEXT
+) -> Iterator[Tokens]:
+    """The documents' terms, each in its own language, in at least one part."""
+    for part in chain([[]], batched(documents, _DOCUMENTS_AT_ONCE)):
+        yield tokenizer(map(text, part), tokenizer.languages(part))
+
+
+def count_terms(
+    documents: Corpus, tokenizer: Tokenizer, vocabulary: Vocabulary, text: TextOf = _FULL_TEXT
+) -> sparse.csr_array:
+    return stacked(map(vocabulary.count, tokens_of(documents, tokenizer, text)), len(vocabulary))
+
+
+def words_by_column(
+    document: Document, tokenizer: Tokenizer, vocabulary: Vocabulary, text: TextOf = _FULL_TEXT
+) -> dict[int, str]:
+    [language] = tokenizer.languages([document])
+    columns = vocabulary.columns(tokenizer([text(document)], [language]).terms).tolist()
+    pairs = zip(columns, tokenizer.words(text(document), language), strict=True)
+    return {column: word for column, word in pairs if column >= 0}
+
+
+def _kind(features: object) -> str:
+    return "text" if features is None else "ready-made features"

@@ -21,7 +21,7 @@ from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.experiments.folder import StudyFolder
 from mltc_toolkit.experiments.ltr.bench import Bench, System
 from mltc_toolkit.experiments.ltr.outcomes import cross_validate
-from mltc_toolkit.experiments.ltr.protocol import Split
+from mltc_toolkit.experiments.ltr.protocol import Partition
 from mltc_toolkit.experiments.ltr.samples import draw
 from mltc_toolkit.formats import read_documents
 from mltc_toolkit.methods.baselines.svm import Svm
@@ -161,7 +161,7 @@ def test_the_split_is_by_date_and_drops_the_labels_that_the_profiles_lack():
 
     corpus = [document(30, "new"), document(29, "new", "old"), document(31)]
     corpus += [document(day, "old") for day in range(28, 0, -1)]
-    split = Split.of(*match_labels(corpus, None, Settings()), seed=0)
+    split = Partition.of(*match_labels(corpus, None, Settings()), Settings())
     assert [d.id for d in split.profiles] == [str(day) for day in range(1, 22)]
     assert split.gold.to_dict() == {str(day): {"old": 1} for day in range(22, 30)}
     assert sorted(Counter(split.folds.tolist()).values()) == [1, 1, 2, 2, 2]
@@ -170,7 +170,7 @@ def test_the_split_is_by_date_and_drops_the_labels_that_the_profiles_lack():
 @pytest.mark.parametrize("system", [System("svm", ""), System("x", "", "svmrank", with_jex=True)])
 def test_a_folds_labels_affect_nothing_that_is_scored_on_it(system, examples, tmp_path):
     corpus = list(read_documents(examples / "documents.jsonl"))
-    split = Split.of(*match_labels(corpus, None, Settings()), seed=0)
+    split = Partition.of(*match_labels(corpus, None, Settings()), Settings())
     spoiled = [
         replace(document, labels=("sewage",)) if fold == 3 else document
         for document, fold in zip(split.scored, split.folds, strict=True)

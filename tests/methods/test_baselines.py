@@ -20,6 +20,7 @@ from mltc_toolkit.methods.baselines.one_against_rest import OneAgainstRest
 from mltc_toolkit.model.classifier import Classifier
 from mltc_toolkit.registry import registry
 from mltc_toolkit.training.set import TrainingSet
+from mltc_toolkit.training.splitting import Fold
 
 BASELINES = "svm", "jex", "bm25-titles"
 
@@ -47,7 +48,9 @@ def problem():
 def test_the_svms_reach_the_optimum_of_their_loss(problem):
     vectors, truth = problem
     machines = OneAgainstRest(vectors, 0.5, 200, Settings())
-    weights, intercepts, _ = machines.train(sparse.csr_array(truth), np.arange(20), 5)
+    weights, intercepts, _ = machines.train(
+        sparse.csr_array(truth), Fold(np.arange(20), np.arange(20)), 5
+    )
     for label in 0, 63, 64, 69:  # on both sides of a block's edge
         signs = np.where(truth[:, label], 1, -1)
 
@@ -65,7 +68,9 @@ def test_platt_scaling_gets_margins_that_never_saw_their_labels(problem):
     held, changed = np.arange(20), truth.copy()
     changed[held] = ~changed[held]
     machines = OneAgainstRest(vectors, 1.0, 4, Settings())
-    first, second = (machines.train(sparse.csr_array(y), held, 70) for y in (truth, changed))
+    first, second = (
+        machines.train(sparse.csr_array(y), Fold(held, held), 70) for y in (truth, changed)
+    )
     assert (first[2] != second[2]).nnz == 0
     assert (first[0] != second[0]).nnz > 0
 

@@ -100,8 +100,10 @@ def label_count_plots(bench: Bench, sweeps: Sweeps, styles: Mapping[str, int]) -
     if low == high:
         return []
     names = {count: str(count) for count in np.unique(sizes.clip(low, high)).tolist()}
-    names[low] = "≤" * bool(sizes.min() < low) + names[low]
-    names[high] += "+" * bool(sizes.max() > high)
+    if sizes.min() < low:
+        names[low] = f"≤{low}"
+    if sizes.max() > high:
+        names[high] = f"{high}+"
 
     def plot(name: str, title: str, measure: str, series: Sweeps, note: str) -> Lines:
         rows: list[Sequence[Cell]] = []

@@ -1,8 +1,7 @@
 """Trains systems on a split. Every training is a step, which is kept in the study's folder."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
@@ -11,12 +10,12 @@ import numpy as np
 from mltc_toolkit.algebra.groups import offsets_of
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.corpus import Corpus, batched
-from mltc_toolkit.core.progress import log
+from mltc_toolkit.core.progress import silenced
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.table import FeatureTable
 from mltc_toolkit.experiments.folder import StudyFolder, digest, plugin_code
-from mltc_toolkit.experiments.ltr.protocol import Protocol, Split, others
+from mltc_toolkit.experiments.ltr.protocol import Partition, Protocol, others
 from mltc_toolkit.extraction.extractor import Extractor, normalized
 from mltc_toolkit.extraction.sets import FEATURE_SETS
 from mltc_toolkit.methods.base import Method
@@ -49,7 +48,7 @@ class System:
 class Bench:
     def __init__(
         self,
-        split: Split,
+        split: Partition,
         folder: StudyFolder,
         settings: Settings,
         runs: Mapping[str, Run] | None = None,
@@ -89,7 +88,7 @@ class Bench:
     ) -> Run:
         """The method sees no label of `scored`, and labels that the study removed are dropped."""
         places = depth or self.protocol.candidates
-        with _without_notes():
+        with silenced(logging.INFO):  # its notes would be repeated for every fold
             method.fit(taught, self.split.thesaurus)
         batches = batched((replace(document, labels=()) for document in scored), _BATCH)
         run = Run.concatenate(
@@ -161,14 +160,3 @@ def _only(table: FeatureTable, label_ids: frozenset[str]) -> FeatureTable:
 
 def _state(arrays: Any) -> State:
     return {part.name: getattr(arrays, part.name) for part in fields(arrays)}
-
-
-@contextmanager
-def _without_notes() -> Iterator[None]:
-    """A method's notes would be repeated for every fold. Its warnings still pass."""
-    level = log.level
-    log.setLevel(max(log.getEffectiveLevel(), logging.WARNING))
-    try:
-        yield
-    finally:
-        log.setLevel(level)

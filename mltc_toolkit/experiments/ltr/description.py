@@ -22,7 +22,8 @@ def describe_protocol(
     paragraphs = [
         f"The oldest 70% of the documents{_period(split.profiles)} are the profiles, which "
         f"describe the labels and give their co-occurrence. The rest{_period(split.scored)} are "
-        "dealt at random into five folds. Each fold is scored by systems and thresholds that have "
+        "dealt at random into five folds. Copies and near-copies stay with the first of them. "
+        "Each fold is scored by systems and thresholds that have "
         "not seen it, and the tables pool the five. The rankers train on four folds, with features "
         "from the profiles alone. The other systems train on the profiles and those four folds.",
         f"Labels that the profiles lack are removed everywhere: {removed:,} assignments. "

@@ -8,12 +8,14 @@ import numpy as np
 
 from mltc_toolkit.core.component import Component
 from mltc_toolkit.core.cooccurrence import Cooccurrence
-from mltc_toolkit.core.corpus import Corpus, Document, oldest_first, split_profiles
+from mltc_toolkit.core.corpus import Corpus, Document
 from mltc_toolkit.core.labels import label_matrix
 from mltc_toolkit.core.run import Run
+from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.errors import MltcError
 from mltc_toolkit.postprocess.propagation import Propagation
+from mltc_toolkit.training.splitting import PROFILES_SHARE, Splitter, by_date
 
 FOLDS = range(5)
 #: A system that is trained on one of these groups of folds ranks the other. Those rankings fit
@@ -31,9 +33,11 @@ class Protocol(Component):
     ranker: str = "adarank"
     #: How many labels each system ranks.
     candidates: int = 100
-    #: Propagation's settings, which are not tuned. The first two are the paper's.
+    #: The share of its own score that a label keeps in propagation, as in the paper.
     alpha: float = Propagation.alpha
+    #: The rounds of propagation, as in the paper.
     iterations: int = Propagation.iterations
+    #: How many of a document's labels pass their score on. The paper has `all`.
     depth: int | Literal["all"] = 10
 
     def __post_init__(self) -> None:
@@ -43,8 +47,8 @@ class Protocol(Component):
 
 
 @dataclass(frozen=True, eq=False)
-class Split:
-    """Documents keep only the labels that the profiles have."""
+class Partition:
+    """Documents keep only the labels that the profiles have. Copies are never parted."""
 
     thesaurus: Thesaurus
     profiles: Corpus
@@ -54,7 +58,7 @@ class Split:
     labels: frozenset[str]
 
     @classmethod
-    def of(cls, corpus: Corpus, thesaurus: Thesaurus, seed: int) -> Self:
+    def of(cls, corpus: Corpus, thesaurus: Thesaurus, settings: Settings) -> Self:
         if any(document.features is not None for document in corpus):
             raise MltcError(
                 "The study needs text, and these documents are ready-made features. "
@@ -66,16 +70,21 @@ class Split:
                 f"The study takes at least {_FEWEST_DOCUMENTS} labelled documents; "
                 f"{len(labelled)} of the {len(corpus)} given have labels."
             )
-        older, newer = split_profiles(oldest_first(labelled))
+        splitter = Splitter.of_documents(labelled, settings)
+        splitter.note_copies()
+        older_rows, newer = splitter.cut(by_date(labelled), PROFILES_SHARE)
+        older = [labelled[row] for row in older_rows.tolist()]
         used = np.unique(label_matrix(older, thesaurus).indices)
         labels = frozenset(thesaurus.ids[label] for label in used.tolist())
-        scored = with_labels(newer, labels)
-        if len(scored) < len(FOLDS):
+        rows = [row for row in newer.tolist() if not labels.isdisjoint(labelled[row].labels)]
+        places = splitter.places(np.array(rows, np.int64))
+        if (texts := len(set(places.tolist()))) < len(FOLDS):
             raise MltcError(
-                f"Only {len(scored)} of the newest {len(newer)} documents have a label that the "
+                f"Only {texts} of the newest {len(newer)} documents have a label that the "
                 "older ones have too. If they have no dates and are sorted by label, shuffle them."
             )
-        folds = np.random.default_rng(seed).permutation(len(scored)) % len(FOLDS)
+        folds = np.random.default_rng(settings.seed).permutation(texts)[places] % len(FOLDS)
+        scored = with_labels([labelled[row] for row in rows], labels)
         return cls(thesaurus, with_labels(older, labels), scored, folds, labels)
 
     @cached_property

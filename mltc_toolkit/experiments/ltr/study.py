@@ -24,7 +24,7 @@ from mltc_toolkit.experiments.ltr.claims import claims_table
 from mltc_toolkit.experiments.ltr.comparison import Outcomes
 from mltc_toolkit.experiments.ltr.description import describe_protocol
 from mltc_toolkit.experiments.ltr.outcomes import cross_validate
-from mltc_toolkit.experiments.ltr.protocol import Protocol, Split
+from mltc_toolkit.experiments.ltr.protocol import Partition, Protocol
 from mltc_toolkit.experiments.ltr.samples import PLOTTED, samples_plot
 from mltc_toolkit.files.output import open_binary_output, open_output
 from mltc_toolkit.files.spreadsheet import csv_writer
@@ -57,7 +57,7 @@ def run_study(
 ) -> Report:
     """Write the output folder. `source` names the corpus in the report."""
     corpus, concepts = match_labels(corpus, thesaurus, settings)
-    split = Split.of(corpus, concepts, settings.seed)
+    split = Partition.of(corpus, concepts, settings)
     outside = {name: _on_scored(split, run, name, settings) for name, run in (runs or {}).items()}
     bench = Bench(split, StudyFolder(output, _fingerprint(split, settings)), settings, outside)
     outcomes, refusals = _cross_validate_all(bench, systems)
@@ -83,7 +83,7 @@ def run_study(
     return report
 
 
-def _on_scored(split: Split, run: Run, name: str, settings: Settings) -> Run:
+def _on_scored(split: Partition, run: Run, name: str, settings: Settings) -> Run:
     """An outside run on the scored documents, in their order and with their labels' spelling."""
     problems = Problems(settings.strict)
     for row in np.flatnonzero(positions(split.gold.document_ids, run.document_ids) < 0).tolist():
@@ -177,7 +177,7 @@ def _write_runs(bench: Bench, outcomes: Outcomes) -> None:
             writer.writerow([document.id, fold + 1])
 
 
-def _fingerprint(split: Split, settings: Settings) -> str:
+def _fingerprint(split: Partition, settings: Settings) -> str:
     """Of what any step may depend on. The protocol's options are in the keys of those that do."""
     options = sorted(
         (component, name, value)

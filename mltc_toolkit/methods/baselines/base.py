@@ -1,4 +1,4 @@
-"""What the first paper's baselines share: each scores every label from one vector of terms."""
+"""What the baselines share: each scores every label from one vector of terms."""
 
 from collections.abc import Mapping, Sequence
 
@@ -15,8 +15,6 @@ from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.errors import MltcError
 from mltc_toolkit.methods.base import Method, Prediction
-from mltc_toolkit.text.tokenizer import Tokenizer
-from mltc_toolkit.text.vocabulary import Vocabulary
 
 #: Documents times labels in one dense block of scores.
 _CELLS = 2_000_000
@@ -75,8 +73,8 @@ class Baseline(Method):
         offsets = np.append(np.arange(vector.nnz + 1), vector.nnz)
         scores = self.evidence(csr(offsets, vector.indices, vector.data, vector.shape[1]))
         columns, explanations = vector.indices.tolist(), []
-        for label in label_ids:
-            own = scores[:, self.label_ids.index(label)]
+        for label_id in label_ids:
+            own = scores[:, self.label_ids.index(label_id)]
             best = np.argsort(-own[:-1], kind="stable")[:_WORDS_SHOWN]
             found = [words[columns[at]] for at in best if own[at] > own[-1]]
             explanations.append(Explanation(words=found))
@@ -92,8 +90,3 @@ class Baseline(Method):
     def as_run(self, document_ids: Sequence[str], scores: sparse.csr_array) -> Run:
         cells = scores.tocoo()
         return Run.from_pairs(document_ids, self.label_ids, cells.row, cells.col, cells.data)
-
-
-def words_by_column(text: str, tokenizer: Tokenizer, vocabulary: Vocabulary) -> dict[int, str]:
-    columns = vocabulary.columns(tokenizer([text]).terms).tolist()
-    return dict(zip(columns, tokenizer.words(text), strict=True))

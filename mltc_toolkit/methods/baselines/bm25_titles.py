@@ -1,4 +1,4 @@
-"""The first paper's BM25-TITLES baseline: its feature 3 alone, on all labels."""
+"""Azarbonyad et al.'s BM25-TITLES baseline: their feature 3 alone, on all labels."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,12 +10,13 @@ from mltc_toolkit.core.component import State
 from mltc_toolkit.core.corpus import Corpus, Document
 from mltc_toolkit.core.thesaurus import Concept, Thesaurus
 from mltc_toolkit.errors import MltcError
-from mltc_toolkit.methods.baselines.base import Baseline, words_by_column
+from mltc_toolkit.methods.baselines.base import Baseline
 from mltc_toolkit.registry import registry
 from mltc_toolkit.resources.lexical import Retrieval
 from mltc_toolkit.scorers.native import NativeIndex
 from mltc_toolkit.text.representations import Heading
 from mltc_toolkit.text.tokenizer import Tokenizer
+from mltc_toolkit.text.vectors import count_terms, words_by_column
 from mltc_toolkit.text.vocabulary import Vocabulary
 from mltc_toolkit.training.profiles import Profiles
 from mltc_toolkit.training.set import TrainingSet
@@ -40,22 +41,18 @@ class Bm25Titles(Baseline):
                 f"The method '{self.name}' needs titles, and no document has one. Try --method svm."
             )
         labels = Thesaurus.from_concepts(Concept(id=label) for label in self.label_ids)
-        retrieval = Retrieval(stop_words=self.stop_words)
-        self._use(
-            *retrieval.counts(
-                Profiles(TrainingSet.of(corpus, labels, self.settings)), "label-title"
-            )
-        )
+        profiles = Profiles(TrainingSet.of(corpus, labels, self.settings))
+        self._use(*Retrieval(stop_words=self.stop_words).counts(profiles, "label-title"))
         return {}
 
     def vectors(self, documents: Corpus) -> sparse.csr_array:
-        return self._vocabulary.count(self._tokenizer(map(Heading().text, documents)))
+        return count_terms(documents, self._tokenizer, self._vocabulary, Heading().text)
 
     def scores(self, vectors: sparse.csr_array) -> np.ndarray:
         return self._index.scores(vectors, self._scorer, short_query=True)
 
     def words(self, document: Document) -> Mapping[int, str]:
-        return words_by_column(Heading().text(document), self._tokenizer, self._vocabulary)
+        return words_by_column(document, self._tokenizer, self._vocabulary, Heading().text)
 
     def requires(self) -> list[str]:
         return ["scorer/bm25"]

@@ -16,9 +16,10 @@ from mltc_toolkit.core.component import State
 from mltc_toolkit.core.corpus import Corpus, Document
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.errors import MltcError
-from mltc_toolkit.methods.baselines.base import Baseline, words_by_column
+from mltc_toolkit.methods.baselines.base import Baseline
 from mltc_toolkit.text.counts import TermCounts
 from mltc_toolkit.text.tokenizer import Tokenizer
+from mltc_toolkit.text.vectors import count_terms, tokens_of, words_by_column
 from mltc_toolkit.text.vocabulary import Vocabulary
 
 #: The shares of the cosine, Okapi and the dot product in a label's score.
@@ -35,8 +36,9 @@ class Jex(Baseline):
 
     #: How many of the documents' most frequent terms are stop words; at most one term in 50.
     stop_words: int = 100
-    #: Leave out documents with fewer words, and labels with fewer documents.
+    #: Leave out documents with fewer words.
     min_words: int = 0
+    #: Leave out labels with fewer documents.
     min_documents: int = 1
     #: Leave out words with fewer uses: 4, or 1 in a small corpus.
     min_uses: int | None = None
@@ -44,8 +46,9 @@ class Jex(Baseline):
     min_likelihood: float | None = None
     #: The larger it is, the less a word counts that many labels share.
     beta: float = 10.0
-    #: A label keeps the words of at least this weight, and at most `associates` of them.
+    #: A label keeps the words of at least this weight.
     min_weight: float = 0.0
+    #: The most words that a label keeps.
     associates: int = 5000
 
     def __post_init__(self) -> None:
@@ -57,14 +60,14 @@ class Jex(Baseline):
 
     def learn(self, corpus: Corpus, assigned: sparse.csr_array) -> Mapping[str, float]:
         self._tokenizer = Tokenizer(self.settings)
-        field = TermCounts().extended(self._tokenizer(document.full_text for document in corpus))
-        long = field.counts.sum(axis=1) >= self.min_words
-        counts, assigned = field.counts[long], assigned[long]
+        terms = TermCounts().extended(tokens_of(corpus, self._tokenizer))
+        long = terms.counts.sum(axis=1) >= self.min_words
+        counts, assigned = terms.counts[long], assigned[long]
         uses = counts.sum(axis=0, dtype=np.float64)
         fewest, likelihood = (1, 2.0) if uses.sum() < _SMALL else (4, 5.0)
         words = uses >= (fewest if self.min_uses is None else self.min_uses)
         words[np.argsort(-uses, kind="stable")[: min(self.stop_words, len(uses) // 50)]] = False
-        self._vocabulary = Vocabulary().extended(field.vocabulary.terms[words])
+        self._vocabulary = Vocabulary(terms.vocabulary.terms[words])
         floor = likelihood if self.min_likelihood is None else self.min_likelihood
         weights = self._associates(_keywords(counts[:, words], floor), assigned)
         if not weights.nnz:
@@ -76,7 +79,7 @@ class Jex(Baseline):
         return {}
 
     def vectors(self, documents: Corpus) -> sparse.csr_array:
-        return self._vocabulary.count(self._tokenizer(d.full_text for d in documents))
+        return count_terms(documents, self._tokenizer, self._vocabulary)
 
     def scores(self, vectors: sparse.csr_array) -> np.ndarray:
         # Each measure is divided by its maximum, which cancels the document's own length.
@@ -92,7 +95,7 @@ class Jex(Baseline):
         return (vectors @ self._weights).toarray()
 
     def words(self, document: Document) -> Mapping[int, str]:
-        return words_by_column(document.full_text, self._tokenizer, self._vocabulary)
+        return words_by_column(document, self._tokenizer, self._vocabulary)
 
     def save(self) -> State:
         return super().save() | {
@@ -110,10 +113,10 @@ class Jex(Baseline):
         """`weights` is words by labels."""
         labels, values = weights.indices, weights.data.astype(np.float64)
         sizes = np.bincount(labels, minlength=weights.shape[1])
-        described, spread = np.count_nonzero(sizes), np.diff(weights.indptr)
-        rarity = np.log((described - spread + 0.5) / (spread + 0.5)).clip(min=0)
+        described, label_frequency = np.count_nonzero(sizes), np.diff(weights.indptr)
+        idf = np.log((described - label_frequency + 0.5) / (label_frequency + 0.5)).clip(min=0)
         relative_sizes = sizes[labels] * described / weights.nnz
-        okapi = rarity[group_of(weights.indptr)] * values / (values + relative_sizes)
+        okapi = idf[group_of(weights.indptr)] * values / (values + relative_sizes)
         self._weights, self._okapi = weights, with_values(weights, okapi)
         self._lengths = np.sqrt(np.bincount(labels, values**2, len(sizes))).clip(min=1e-30)
 
@@ -126,8 +129,8 @@ class Jex(Baseline):
         shares = with_values(assigned, share * frequent[assigned.indices])
         votes = sparse.csr_array(shares.T @ keywords)
         votes.eliminate_zeros()
-        spread = np.bincount(votes.indices)[votes.indices]
-        votes.data *= np.log1p(spread.max(initial=0) / (self.beta * spread))
+        label_frequency = np.bincount(votes.indices)[votes.indices]
+        votes.data *= np.log1p(label_frequency.max(initial=0) / (self.beta * label_frequency))
         votes.data[votes.data < self.min_weight] = 0
         votes.eliminate_zeros()
         return sparse.csr_array(largest_in_rows(votes, min(self.associates, votes.shape[1])).T)

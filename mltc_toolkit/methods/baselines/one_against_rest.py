@@ -15,6 +15,7 @@ from mltc_toolkit.compiling import njit
 from mltc_toolkit.core.progress import progress
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.parallel import map_threads
+from mltc_toolkit.training.splitting import Fold
 
 _BLOCK = 64
 #: The constant term of every document. A larger one slows the descent.
@@ -36,9 +37,9 @@ class OneAgainstRest:
     settings: Settings
 
     def train(
-        self, assigned: sparse.csr_array, held: np.ndarray, depth: int
+        self, assigned: sparse.csr_array, fold: Fold, depth: int
     ) -> tuple[sparse.csr_array, np.ndarray, sparse.csr_array]:
-        """Weights (terms by labels), intercepts, and the `depth` best margins of the rows `held`.
+        """Weights (terms by labels), intercepts, and the `depth` best margins of a fold's rows.
 
         The margins are taken before those rows join the training, which then goes on with all.
         """
@@ -46,9 +47,13 @@ class OneAgainstRest:
         vectors = sparse.hstack((self.vectors, np.full((count, 1), _BIAS, np.float32)), "csr")
         by_label = assigned.tocsc()
         blocks = (by_label[:, start : start + _BLOCK] for start in range(0, labels, _BLOCK))
-        weights, intercepts, best = [], [], sparse.csr_array((len(held), 0), dtype=np.float32)
+        weights, intercepts, best = (
+            [],
+            [],
+            sparse.csr_array((len(fold.distinct), 0), dtype=np.float32),
+        )
         with progress("Training SVMs", labels) as advance:
-            task = partial(self._train_block, vectors, held)
+            task = partial(self._train_block, vectors, fold)
             for block, block_intercepts, margins in map_threads(task, blocks, self.settings):
                 weights.append(block)
                 intercepts.append(block_intercepts)
@@ -57,7 +62,7 @@ class OneAgainstRest:
         return sparse.hstack(weights, "csr"), np.concatenate(intercepts), best
 
     def _train_block(
-        self, vectors: sparse.csr_array, held: np.ndarray, assigned: sparse.csc_array
+        self, vectors: sparse.csr_array, fold: Fold, assigned: sparse.csc_array
     ) -> tuple[sparse.csr_array, np.ndarray, sparse.csr_array]:
         count, labels = assigned.shape
         signs = np.full((count, _BLOCK), -1, np.float32)
@@ -71,7 +76,8 @@ class OneAgainstRest:
             for _ in range(self.passes):
                 _descend(parts(vectors), signs, random.permutation(rows), ridge, weights, duals)
 
-        descend(np.delete(np.arange(count), held))
+        descend(np.delete(np.arange(count), fold.hidden))
+        held = fold.distinct
         margins = (vectors[held] @ weights)[:, :labels]
         descend(np.arange(count))
         terms = weights[:-1, :labels]

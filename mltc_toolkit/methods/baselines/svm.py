@@ -1,4 +1,4 @@
-"""The first paper's SVM baseline: one against the rest on TF-IDF, with Platt scaling."""
+"""Azarbonyad et al.'s SVM baseline: one against the rest on TF-IDF, with Platt scaling."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -15,6 +15,7 @@ from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.evaluation import evaluate
 from mltc_toolkit.methods.baselines.base import Baseline
 from mltc_toolkit.methods.baselines.one_against_rest import OneAgainstRest
+from mltc_toolkit.methods.validation import validation_folds
 from mltc_toolkit.postprocess.fixed import Cutoff
 from mltc_toolkit.solvers.logistic import fit_platt, sigmoid
 from mltc_toolkit.text.vectors import Vectorizer
@@ -45,11 +46,11 @@ class Svm(Baseline):
     def learn(self, corpus: Corpus, assigned: sparse.csr_array) -> Mapping[str, float]:
         self._vectorizer = Vectorizer(self.settings)
         vectors = _unit_length(self._vectorizer.fit(corpus))
-        order = np.random.default_rng(self.settings.seed).permutation(len(corpus))
-        held = order[: np.clip(len(corpus) // 5, 1, _HELD_OUT)]
+        (fold, *_), is_fair = validation_folds(corpus, self.settings, _HELD_OUT)
         machines = OneAgainstRest(vectors, self.c, self.passes, self.settings)
-        self._weights, self._intercepts, margins = machines.train(assigned, held, _FITTED)
-        return self._calibrate(margins, assigned[held])
+        self._weights, self._intercepts, margins = machines.train(assigned, fold, _FITTED)
+        scores = self._calibrate(margins, assigned[fold.distinct])
+        return scores if is_fair else {}
 
     def vectors(self, documents: Corpus) -> sparse.csr_array:
         return _unit_length(self._vectorizer.transform(documents))

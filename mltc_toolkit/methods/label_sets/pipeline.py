@@ -1,5 +1,6 @@
 """The pipeline of Wang et al. (2018): four stages, which all their models share."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
@@ -20,6 +21,7 @@ from mltc_toolkit.methods.label_sets.decoding import Decoded, Decoder
 from mltc_toolkit.methods.label_sets.model import Examples, Learner, SetModel
 from mltc_toolkit.methods.label_sets.scaling import FeatureScaler
 from mltc_toolkit.methods.label_sets.training import Trained, train
+from mltc_toolkit.methods.validation import validation_folds
 from mltc_toolkit.solvers.isotonic import Isotonic
 from mltc_toolkit.text.vectors import Vectorizer
 
@@ -28,6 +30,8 @@ MOST_LABELS = 1000
 MOST_WEIGHTS, MOST_PAIRS = 100_000_000, 30_000_000
 _ALTERNATIVE = "Use --method stack for text, or --method svm for ready-made features"
 _WORDS_SHOWN = 8
+#: Fifths of the corpus are held out in turn until this many documents have been.
+_ENOUGH_HELD_OUT = 800
 
 
 @dataclass
@@ -60,6 +64,8 @@ class LabelSetMethod(Method):
         trained = self.train(corpus, thesaurus, self.stages)
         log.info("Trained to a penalty of %.3g.", trained.strengths[-1])
         self.decode_by(trained, self.stages)
+        if not self._scores_are_fair:
+            return {}
         rows, decoded = trained.held_out(self._letters(self.stages))
         held_out = [replace(corpus[row], id=str(row)) for row in rows.tolist()]
         found = self._prediction(held_out, decoded, depth=5)
@@ -72,14 +78,16 @@ class LabelSetMethod(Method):
         x = self._vectorizer.fit(corpus)
         weights = self._check_size(y, x.shape[1])
         self._scaler = FeatureScaler.fit(x)
+        folds, self._scores_are_fair = validation_folds(corpus, self.settings)
+        enough = math.ceil(_ENOUGH_HELD_OUT / len(folds[0].distinct))
         return train(
             self._learner(),
             Examples(self._scaler.apply(x), y, self.settings, self.weighting),
+            folds[: min(enough, MOST_WEIGHTS // weights)],
             l1_ratio=self.l1_ratio if "L" in self._letters(stages) else 0,
             stop_early="L" in self._letters(stages),
             strength=self.penalty,
             smoothing=self._smoothing(y),
-            most_folds=MOST_WEIGHTS // weights,
         )
 
     def decode_by(self, trained: Trained, stages: str) -> None:

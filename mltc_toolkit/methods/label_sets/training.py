@@ -11,6 +11,7 @@ from mltc_toolkit.methods.label_sets.decoding import Decoded, Decoder, calibrate
 from mltc_toolkit.methods.label_sets.model import Examples, Learner, SetModel
 from mltc_toolkit.solvers.elastic_net import Penalty
 from mltc_toolkit.solvers.isotonic import Isotonic
+from mltc_toolkit.training.splitting import Fold
 
 #: The penalty's strength in each round. Every round starts from the last one's weights, so one
 #: run tries all strengths, and stopping it chooses both the strength and the number of rounds.
@@ -18,11 +19,9 @@ PATH = tuple(6 * 0.75**step for step in range(30))
 _LEAST_ROUNDS, _PATIENCE = 10, 3
 #: The rounds that are added at the last strength, where training should not stop early.
 _SETTLING_ROUNDS = 6
-#: Fifths of the corpus are held out in turn until this many documents have been.
-_ENOUGH_HELD_OUT = 800
 
 
-class Validation(NamedTuple):
+class FoldModel(NamedTuple):
     #: The rows that are held out, and a model that has not seen them.
     rows: np.ndarray
     model: SetModel
@@ -34,7 +33,7 @@ class Trained:
 
     examples: Examples
     model: SetModel
-    folds: list[Validation]
+    folds: list[FoldModel]
     #: The penalty's strength in each round.
     strengths: Sequence[float]
     #: See `Decoder.smoothing`.
@@ -72,29 +71,28 @@ class Trained:
 def train(
     learner: Learner,
     examples: Examples,
+    folds: Sequence[Fold],
     *,
     l1_ratio: float,
     stop_early: bool,
     strength: float | None,
     smoothing: float,
-    most_folds: int,
 ) -> Trained:
     """`strength` fixes the last round's penalty, and then nothing is searched."""
     everything = np.arange(len(examples.y))
-    slices = _validation_slices(len(everything), examples.settings.seed)[:most_folds]
-    parts = [examples.take(np.setdiff1d(everything, rows)) for rows in slices]
+    parts = [examples.take(np.delete(everything, fold.hidden)) for fold in folds]
 
     def rounds(part: Examples, strengths: Sequence[float]) -> Iterator[SetModel]:
         return learner(part, [Penalty(s * l1_ratio, s * (1 - l1_ratio)) for s in strengths])
 
     if strength is None:
-        held_out = [examples.take(rows) for rows in slices]
+        held_out = [examples.take(fold.distinct) for fold in folds]
         best = _best_round([rounds(part, PATH) for part in parts], held_out, smoothing)
         strengths = list(PATH[: best + 1])
     else:
         strengths = [*(stronger for stronger in PATH if stronger > strength), strength]
     if strength is not None or not stop_early:
-        strengths += strengths[-1:] * _SETTLING_ROUNDS
+        strengths += [strengths[-1]] * _SETTLING_ROUNDS
 
     with progress("Training", (len(parts) + 1) * len(strengths)) as advance:
 
@@ -103,13 +101,8 @@ def train(
                 advance(1)
             return model
 
-        folds = [Validation(rows, finish(part)) for rows, part in zip(slices, parts, strict=True)]
-        return Trained(examples, finish(examples), folds, strengths, smoothing)
-
-
-def _validation_slices(documents: int, seed: int) -> list[np.ndarray]:
-    fifths = np.array_split(np.random.default_rng(seed).permutation(documents), min(5, documents))
-    return fifths[: -(-_ENOUGH_HELD_OUT // len(fifths[0]))]
+        models = [FoldModel(f.distinct, finish(part)) for f, part in zip(folds, parts, strict=True)]
+        return Trained(examples, finish(examples), models, strengths, smoothing)
 
 
 def _best_round(runs: list[Iterator[SetModel]], held_out: list[Examples], smoothing: float) -> int:
