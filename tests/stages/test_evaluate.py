@@ -180,3 +180,9 @@ def test_a_report_needs_no_texts_and_no_hit(cli, gold):
 )
 def test_a_mistake_gets_one_message(cli, flags, message):
     assert message in cli(*BOTH, *flags, status=2).err
+
+
+def test_the_manuals_example_runs():
+    page = (Path(__file__).parents[2] / "docs/evaluation.md").read_text("utf-8")
+    [example] = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    exec(example, {})
