@@ -5,9 +5,17 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from harness import parser, print_table, toolkit
+import numpy as np
+from harness import parser, print_table, timed, toolkit
+from sklearn.metrics import average_precision_score
+from sklearn.svm import LinearSVC
 
+from mltc_toolkit import read_documents
+from mltc_toolkit.core.labels import label_matrix, match_labels
+from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.experiments.ltr.claims import PAPER
+from mltc_toolkit.solvers.one_against_rest import OneAgainstRest
+from mltc_toolkit.text.vectors import Vectorizer
 
 RANKINGS = "P@5", "R@5", "F1@5", "MAP"
 SETS = "P", "R", "F1", "countMAE"
@@ -40,13 +48,45 @@ def print_beside_the_paper(study: Path, name: str) -> None:
     print_table([name, *TABLES[name]], rows)
 
 
+def compare_solvers(files: list[Path], labels: int = 64) -> None:
+    """The `svm` baseline's solver and LinearSVC, on one core and a sample of the labels."""
+    settings = Settings(jobs=1)
+    train, thesaurus = match_labels(list(read_documents(files[:2])), None, settings)
+    test, vectorizer = list(read_documents(files[2])), Vectorizer(settings)
+    sample = np.random.default_rng(0).choice(len(thesaurus), labels, replace=False)
+    x, y = vectorizer.fit(train), label_matrix(train, thesaurus)[:, sample]
+    unseen, truth = vectorizer.transform(test), label_matrix(test, thesaurus)[:, sample].toarray()
+    solver, held = OneAgainstRest(x, 1.0, 4, settings), np.arange(2000)
+
+    def ours() -> np.ndarray:
+        weights, intercepts, _ = solver.train(y, held, held, 50)
+        return (unseen @ weights).toarray() + intercepts
+
+    def theirs() -> np.ndarray:
+        machines = (LinearSVC(dual=True, tol=0.1).fit(x, column) for column in y.T.toarray())
+        return np.column_stack([machine.decision_function(unseen) for machine in machines])
+
+    results = {"Ours, both trainings": timed(ours, repeats=2), "LinearSVC, one": timed(theirs)}
+    print_table(
+        ["Solver", "Seconds", "AUPRC"],
+        (
+            [name, seconds, average_precision_score(truth.ravel(), margins.ravel())]
+            for name, (margins, seconds) in results.items()
+        ),
+    )
+
+
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--output", type=Path, help="keep the study here; one there resumes")
     arguments.add_argument("--images", type=Path, help="copy the plots to this folder")
+    arguments.add_argument("--solver", action="store_true", help="only compare the SVM solvers")
     given = arguments.parse_args()
     corpus = given.data / "eurlex57k"
     files = [corpus / "2002-2006" / f"{part}.jsonl.gz" for part in ("profiles", "train", "test")]
+    if given.solver:
+        compare_solvers(files)
+        return
     with tempfile.TemporaryDirectory() as scratch:
         study = given.output or Path(scratch)
         command = "experiment", "ltr", *files, "--thesaurus", corpus / "eurovoc.ttl", "-o", study

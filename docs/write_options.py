@@ -7,6 +7,7 @@ from pathlib import Path
 
 from mltc_toolkit.core.component import KINDS, SHARED, Component, kind_of
 from mltc_toolkit.core.options import option_fields
+from mltc_toolkit.evaluation.labels import Propensity
 from mltc_toolkit.experiments.ltr.protocol import Protocol
 from mltc_toolkit.formats import READING
 from mltc_toolkit.formats.features.letor import Letor
@@ -39,7 +40,7 @@ def built_in(kind: str) -> list[type[Component]]:
     if kind != SHARED:
         known = registry.components(kind).items()
         return [each for name, each in known if registry.provider(kind, name) == "built-in"]
-    scopes = [READING, *map(option_scope, built_in("method")), [Letor, Protocol]]
+    scopes = [READING, *map(option_scope, built_in("method")), [Letor, Propensity, Protocol]]
     entries = dict.fromkeys(entry for scope in scopes for entry in scope)
     return [each for each in entries if not isinstance(each, str) and kind_of(each) == SHARED]
 

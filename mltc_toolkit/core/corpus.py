@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from mltc_toolkit.errors import MltcError
-
 if TYPE_CHECKING:
     import numpy as np
 
@@ -53,19 +51,6 @@ class Document:
 
 #: Documents held in memory. Commands that stream take any iterable of documents instead.
 Corpus = Sequence[Document]
-
-
-def oldest_first(corpus: Corpus) -> list[Document]:
-    """Sorted by date. Undated documents come first, and ties keep their order."""
-    return sorted(corpus, key=lambda document: document.date)
-
-
-def split_profiles(ordered: Corpus) -> tuple[Corpus, Corpus]:
-    """The first paper's cut: 70% to describe the labels, and the rest for the ranker."""
-    if len(ordered) < 2:
-        raise MltcError(f"It takes at least 2 documents to make a split, not {len(ordered)}.")
-    cut = len(ordered) * 7 // 10
-    return ordered[:cut], ordered[cut:]
 
 
 def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:

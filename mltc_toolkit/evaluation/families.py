@@ -5,6 +5,7 @@ A resample of the documents is then a weighted sum, and one test serves every me
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,7 +14,7 @@ from scipy import sparse
 from mltc_toolkit.evaluation.judged import Judged, label_sets
 
 #: Counts by documents.
-Statistics = np.ndarray | sparse.csr_array
+Statistics: TypeAlias = np.ndarray | sparse.csr_array
 
 
 def ratio(part: ArrayLike, whole: ArrayLike, otherwise: float = 0.0) -> np.ndarray:
@@ -74,7 +75,7 @@ class Micro(Family):
 
 
 class Hierarchical(Micro):
-    """The same, after each set has gained its labels' ancestors (Kiritchenko et al., 2006)."""
+    """The same, after each set has gained its labels' ancestors."""
 
     def statistics(self, runs: Sequence[Judged], k: int | None) -> list[Statistics]:
         true = (label_sets(runs[0].gold) @ runs[0].lineages).sign()

@@ -59,8 +59,8 @@ def _precision_recall(evaluation: Evaluation) -> Curves:
     for name, judged in zip(evaluation.runs, evaluation.judged, strict=True):
         scores = judged.run.scores[judged.correct]
         # Each of these cutoffs adds an equal part of the recall.
-        order = np.argsort(-scores)
-        points = order[np.arange(1, _POINTS + 1) * len(order) // _POINTS - 1] if len(order) else []
+        parts = np.array_split(np.argsort(-scores), _POINTS)
+        points = [part[-1] for part in parts if len(part)]
         correct = pairs_at_or_above(scores)
         predicted = pairs_at_or_above(judged.run.scores)[judged.correct]
         curve = {

@@ -128,7 +128,7 @@ class Inference:
             swaps = random.integers(2, size=(documents, _BLOCK), dtype=bool).astype(np.float64)
             return [[pair.difference(m, swaps) for pair in own] for m, own in pairs]
 
-        signs = [_sign(measure) for measure, _ in counted]
+        signs = np.array([_sign(measure) for measure, _ in counted])
         gains, observed = signs * self._repeated(resample), signs * (scores[1:] - scores[0])
         if not self.one_tailed:
             gains, observed = np.abs(gains), np.abs(observed)

@@ -26,6 +26,7 @@ from mltc_toolkit.methods.label_sets.methods import (
 from mltc_toolkit.methods.label_sets.model import SetModel
 from mltc_toolkit.methods.label_sets.pipeline import LabelSetMethod
 from mltc_toolkit.reports.tables import Cell, Table
+from mltc_toolkit.text.detection import resolve_auto
 
 METHODS = BinaryRelevance, ClassifierChain, RandomField, BernoulliMixture
 
@@ -41,6 +42,7 @@ def run_study(
     """The ablation and the sizes of the methods in `names`. `paper` only adds its rows."""
     if not any(document.labels for document in test):
         raise MltcError("The test documents have no labels to compare with.")
+    settings, thesaurus = resolve_auto(settings, train, thesaurus)
     train, concepts = match_labels(train, thesaurus, settings)
     if thesaurus is not None:
         test = list(LabelMatching.create(settings).respell(test, concepts))

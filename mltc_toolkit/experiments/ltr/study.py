@@ -31,6 +31,7 @@ from mltc_toolkit.files.spreadsheet import csv_writer
 from mltc_toolkit.formats.runs.trec import write_qrels, write_run
 from mltc_toolkit.reports.page import Report, Section
 from mltc_toolkit.reports.tables import Table
+from mltc_toolkit.text.detection import resolve_auto
 from mltc_toolkit.training.runs import in_labels_of
 
 _PROPAGATION = (
@@ -56,6 +57,7 @@ def run_study(
     runs: Mapping[str, Run] | None = None,
 ) -> Report:
     """Write the output folder. `source` names the corpus in the report."""
+    settings, thesaurus = resolve_auto(settings, corpus, thesaurus)
     corpus, concepts = match_labels(corpus, thesaurus, settings)
     split = Partition.of(corpus, concepts, settings)
     outside = {name: _on_scored(split, run, name, settings) for name, run in (runs or {}).items()}

@@ -14,10 +14,10 @@ from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.evaluation import evaluate
 from mltc_toolkit.methods.baselines.base import Baseline
-from mltc_toolkit.methods.baselines.one_against_rest import OneAgainstRest
 from mltc_toolkit.methods.validation import validation_folds
 from mltc_toolkit.postprocess.fixed import Cutoff
 from mltc_toolkit.solvers.logistic import fit_platt, sigmoid
+from mltc_toolkit.solvers.one_against_rest import OneAgainstRest
 from mltc_toolkit.text.vectors import Vectorizer
 
 #: A fifth of the documents, but no more than this, are held out for Platt scaling.
@@ -48,7 +48,9 @@ class Svm(Baseline):
         vectors = _unit_length(self._vectorizer.fit(corpus))
         (fold, *_), is_fair = validation_folds(corpus, self.settings, _HELD_OUT)
         machines = OneAgainstRest(vectors, self.c, self.passes, self.settings)
-        self._weights, self._intercepts, margins = machines.train(assigned, fold, _FITTED)
+        self._weights, self._intercepts, margins = machines.train(
+            assigned, fold.hidden, fold.distinct, _FITTED
+        )
         scores = self._calibrate(margins, assigned[fold.distinct])
         return scores if is_fair else {}
 

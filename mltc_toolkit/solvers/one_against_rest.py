@@ -1,6 +1,7 @@
 """Linear SVMs that each see every document, trained a block of labels at a time.
 
 The labels of a block share each pass over the matrix, and fill the processor's vector registers.
+scikit-learn's LinearSVC passes over it for each label; docs/results/study.md has what that costs.
 """
 
 from dataclasses import dataclass
@@ -15,7 +16,6 @@ from mltc_toolkit.compiling import njit
 from mltc_toolkit.core.progress import progress
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.parallel import map_threads
-from mltc_toolkit.training.splitting import Fold
 
 _BLOCK = 64
 #: The constant term of every document. A larger one slows the descent.
@@ -37,11 +37,11 @@ class OneAgainstRest:
     settings: Settings
 
     def train(
-        self, assigned: sparse.csr_array, fold: Fold, depth: int
+        self, assigned: sparse.csr_array, hidden: np.ndarray, scored: np.ndarray, depth: int
     ) -> tuple[sparse.csr_array, np.ndarray, sparse.csr_array]:
-        """Weights (terms by labels), intercepts, and the `depth` best margins of a fold's rows.
+        """Weights (terms by labels), intercepts, and the `depth` best margins of the `scored` rows.
 
-        The margins are taken before those rows join the training, which then goes on with all.
+        The margins are taken before the `hidden` rows join the training, which then goes on with all.
         """
         count, labels = assigned.shape
         vectors = sparse.hstack((self.vectors, np.full((count, 1), _BIAS, np.float32)), "csr")
@@ -50,10 +50,10 @@ class OneAgainstRest:
         weights, intercepts, best = (
             [],
             [],
-            sparse.csr_array((len(fold.distinct), 0), dtype=np.float32),
+            sparse.csr_array((len(scored), 0), dtype=np.float32),
         )
         with progress("Training SVMs", labels) as advance:
-            task = partial(self._train_block, vectors, fold)
+            task = partial(self._train_block, vectors, hidden, scored)
             for block, block_intercepts, margins in map_threads(task, blocks, self.settings):
                 weights.append(block)
                 intercepts.append(block_intercepts)
@@ -62,7 +62,11 @@ class OneAgainstRest:
         return sparse.hstack(weights, "csr"), np.concatenate(intercepts), best
 
     def _train_block(
-        self, vectors: sparse.csr_array, fold: Fold, assigned: sparse.csc_array
+        self,
+        vectors: sparse.csr_array,
+        hidden: np.ndarray,
+        scored: np.ndarray,
+        assigned: sparse.csc_array,
     ) -> tuple[sparse.csr_array, np.ndarray, sparse.csr_array]:
         count, labels = assigned.shape
         signs = np.full((count, _BLOCK), -1, np.float32)
@@ -76,12 +80,14 @@ class OneAgainstRest:
             for _ in range(self.passes):
                 _descend(parts(vectors), signs, random.permutation(rows), ridge, weights, duals)
 
-        descend(np.delete(np.arange(count), fold.hidden))
-        held = fold.distinct
-        margins = (vectors[held] @ weights)[:, :labels]
+        descend(np.delete(np.arange(count), hidden))
+        margins = (vectors[scored] @ weights)[:, :labels]
         descend(np.arange(count))
         terms = weights[:-1, :labels]
-        offsets, columns = np.arange(len(held) + 1) * labels, np.tile(np.arange(labels), len(held))
+        offsets, columns = (
+            np.arange(len(scored) + 1) * labels,
+            np.tile(np.arange(labels), len(scored)),
+        )
         return (
             sparse.csr_array(terms * (np.abs(terms) >= _SMALLEST)),
             weights[-1, :labels] * _BIAS,
