@@ -1,4 +1,4 @@
-"""Azarbonyad et al.'s study on the acts of 2002-2006: its cost, and its tables beside the paper's."""
+"""Azarbonyad et al.'s study on the acts of 2002-2006: its cost, and its tables."""
 
 import csv
 import shutil

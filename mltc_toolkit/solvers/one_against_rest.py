@@ -41,7 +41,7 @@ class OneAgainstRest:
     ) -> tuple[sparse.csr_array, np.ndarray, sparse.csr_array]:
         """Weights (terms by labels), intercepts, and the `depth` best margins of the `scored` rows.
 
-        The margins are taken before the `hidden` rows join the training, which then goes on with all.
+        The margins are taken before the `hidden` rows join the training.
         """
         count, labels = assigned.shape
         vectors = sparse.hstack((self.vectors, np.full((count, 1), _BIAS, np.float32)), "csr")

@@ -157,7 +157,7 @@ def test_the_report_holds_every_plot_and_needs_no_other_file(study):
 
 def test_the_split_is_by_date_and_drops_the_labels_that_the_profiles_lack():
     def document(day, *labels):
-        return Document(id=str(day), text="x", date=f"2020-01-{day:02}", labels=labels)
+        return Document(id=str(day), text=f"act{day}", date=f"2020-01-{day:02}", labels=labels)
 
     corpus = [document(30, "new"), document(29, "new", "old"), document(31)]
     corpus += [document(day, "old") for day in range(28, 0, -1)]
@@ -165,6 +165,11 @@ def test_the_split_is_by_date_and_drops_the_labels_that_the_profiles_lack():
     assert [d.id for d in split.profiles] == [str(day) for day in range(1, 22)]
     assert split.gold.to_dict() == {str(day): {"old": 1} for day in range(22, 30)}
     assert sorted(Counter(split.folds.tolist()).values()) == [1, 1, 2, 2, 2]
+
+    copies = [replace(d, id=f"{d.id} again", date="2021") for d in corpus]
+    split = Partition.of(*match_labels(corpus + copies, None, Settings()), Settings())
+    assert Counter(d.text for d in split.profiles) == {f"act{day}": 2 for day in range(1, 22)}
+    assert len({(d.text, fold) for d, fold in zip(split.scored, split.folds, strict=True)}) == 8
 
 
 @pytest.mark.parametrize("system", [System("svm", ""), System("x", "", "svmrank", with_jex=True)])
