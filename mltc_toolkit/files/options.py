@@ -13,19 +13,23 @@ class InputOptions(Component):
     """How input files are read. What is not set is worked out from each file."""
 
     name = "input"
-    #: The source that reads documents and gold labels, and the one that reads the thesaurus.
+    #: The source that reads documents and gold labels.
     format: str | None = None
+    #: The source that reads the thesaurus.
     thesaurus_format: str | None = None
+    #: The encoding of files that are not Unicode, such as `cp1250`.
     encoding: str | None = None
-    #: What stands between a table's cells, and between the labels in one cell (or `none`).
+    #: The character between a table's cells, or `tab`.
     delimiter: str | None = None
+    #: The text between the labels in one cell, or `space`, `newline` or `none`.
     label_separator: str | None = None
     #: Whether 01/02/2024 starts with the day or the month.
     date_order: Literal["dmy", "mdy"] | None = None
+    #: The name of the sheet to read from a workbook.
     sheet: str | None = None
     #: The longest line or record, in millions of characters.
     max_record: int = 64
-    #: How many times its own size a compressed file may unpack to.
+    #: How many times its own size a compressed file, or an XML entity, may unpack to.
     max_expansion: int = 300
 
     def __post_init__(self) -> None:

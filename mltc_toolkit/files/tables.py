@@ -141,7 +141,8 @@ def _damaged(file: InputFile) -> InputError:
 
 
 def _has_content(row: list[str]) -> bool:
-    return any(cell and not cell.isspace() for cell in row)
+    is_fence = len(row) == 1 and row[0].startswith("```")  # of a table copied from Markdown
+    return not is_fence and any(cell and not cell.isspace() for cell in row)
 
 
 def _quotes_cells(file: InputFile) -> bool:

@@ -66,6 +66,9 @@ def convert_thesaurus(files: Sequence[InputFile], output: Path | None, settings:
         _count((parents == 0).sum(), "concept"),
         f"{(parents > 1).sum():,}",
     )
+    groups = (thesaurus.schemes, "scheme"), (thesaurus.collections, "collection")
+    if found := [_count(len(own.ids), noun) for own, noun in groups if own.ids]:
+        log.info("Concepts are grouped in %s.", " and ".join(found))
     problems.report()
 
 
@@ -74,6 +77,8 @@ class _Census:
         self._documents = 0
         self._having: Counter[str] = Counter()
         self._labels: Counter[str] = Counter()
+        self._languages: Counter[str] = Counter()
+        self._metadata: Counter[str] = Counter()
         self._dates: set[str] = set()
         self._features: set[str] = set()
 
@@ -83,6 +88,8 @@ class _Census:
                 self._documents += 1
                 self._having.update(part for part in _PARTS if getattr(document, part))
                 self._labels.update(document.labels)
+                self._languages.update([document.language] if document.language else ())
+                self._metadata.update(document.metadata.keys())
                 self._dates.add(document.date)
                 self._features.update(document.features or ())
                 advance(1)
@@ -93,6 +100,10 @@ class _Census:
         log.info("%s: %s.", _count(self._documents, "document"), ", ".join(having))
         if dates := sorted(filter(None, self._dates)):
             log.info("Dates: %s to %s.", dates[0], dates[-1])
+        for what, counts in (("Languages", self._languages), ("Metadata", self._metadata)):
+            if counts:
+                shown = (f"{name} ({number:,})" for name, number in counts.most_common(12))
+                log.info("%s: %s.", what, ", ".join(shown))
         if self._features:
             log.info("%s in use.", _count(len(self._features), "feature"))
         if not self._labels:

@@ -11,16 +11,30 @@ from mltc_toolkit.registry import registry
 
 
 def read_documents(
-    paths: formats.Location | Iterable[formats.Location],
+    paths: formats.Location | Iterable[formats.Location] | Any,
     *,
     thesaurus: Thesaurus | formats.Location | None = None,
     language: str = "en",
     options: Mapping[str, Any] | None = None,
     strict: bool = False,
 ) -> Iterator[Document]:
-    """Stream the documents of files and folders. Labels stay as the files spell them.
+    """Stream the documents of files, folders, archives or a data frame.
 
-    A thesaurus helps to tell the labels in a table's cell apart, and names an ARFF file's labels.
+    Args:
+        paths: One path or several; or a pandas or Polars `DataFrame`, a Hugging Face `Dataset` or
+            an Arrow `Table`, whose columns are read as a CSV file's are.
+        thesaurus: Helps to tell the labels in a cell apart, and names the labels of indicator
+            vectors and of ARFF files. Labels stay as the input spells them.
+        language: The language of the thesaurus's names, if it is given as a path.
+        options: The readers' options, such as `{"columns.text": "Abstract"}`.
+        strict: Stop at problems that are otherwise counted in a warning.
+
+    Returns:
+        The documents, each with an id of its own. The input is read as they are taken.
+
+    Examples:
+        >>> next(read_documents("examples/documents.jsonl")).id
+        'doc-001'
     """
     settings = _settings(language, options, strict)
     if not isinstance(thesaurus, Thesaurus | None):
@@ -35,7 +49,22 @@ def read_thesaurus(
     options: Mapping[str, Any] | None = None,
     strict: bool = False,
 ) -> Thesaurus:
-    """Read a thesaurus or a list of labels, with its names in one language."""
+    """Read a thesaurus or a list of labels.
+
+    Args:
+        path: A file, or a folder or archive of several.
+        language: One code, several with commas between them, or `"auto"`. A concept's `label` is
+            in the first of them that it has a name in, or else in any; `names` has all languages.
+        options: The readers' options, such as `{"columns.concept-name": "Term"}`.
+        strict: Stop at problems that are otherwise counted in a warning.
+
+    Returns:
+        The thesaurus. Iterating over it gives its concepts.
+
+    Examples:
+        >>> len(read_thesaurus("examples/thesaurus.ttl"))
+        58
+    """
     return formats.read_thesaurus(path, _settings(language, options, strict))
 
 

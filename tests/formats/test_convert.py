@@ -2,6 +2,8 @@ import csv
 import io
 import json
 
+import pytest
+
 from mltc_toolkit.files.spreadsheet import csv_writer
 
 PLUGIN = """
@@ -73,3 +75,23 @@ def test_text_stays_text_in_a_spreadsheet():
     csv_writer(stream).writerow(["=1+1", " @a", "-b", "\tc", 'd,"e"\r=f', -0.5, 3])
     stream.seek(0)
     assert list(csv.reader(stream)) == [["'=1+1", "' @a", "'-b", "'\tc", 'd,"e"\r=f', "-0.5", "3"]]
+
+
+def test_converting_keeps_every_field(cli, files):
+    document = {"id": "a", "text": "b", "labels": ["c"], "rejected": ["d"], "language": "de"}
+    document["metadata"] = {"type": "Book", "by": ["X", "Y"]}
+    assert json.loads(cli("convert", files.save("a.json", json.dumps(document))).out) == document
+    concept = {"id": "a", "label": "ship", "synonyms": ["boat"], "parents": []}
+    concept["names"] = {"de": ["", "Boot"], "en": ["ship", "boat"]}
+    concept |= {"schemes": ["s"], "collections": ["c"], "types": ["t"]}
+    path = files.save("b.json", json.dumps(concept))
+    assert json.loads(cli("convert", path, "--kind", "thesaurus").out) == concept
+    german = json.loads(cli("convert", path, "--kind", "thesaurus", "--language", "de").out)
+    assert german["synonyms"] == ["Boot", "boat"]
+
+
+@pytest.mark.parametrize("name", ["fasttext", "parquet"])
+def test_a_plugin_keeps_a_name_that_a_built_in_has_too(cli, files, name):
+    plugin = files.save("shouting.py", PLUGIN.replace('"shouting"', repr(name)))
+    result = cli("convert", files.save("a.txt", "text\n"), "--plugin", plugin)
+    assert json.loads(result.out)["text"] == "TEXT" and f"Read as: {name}" in result.err

@@ -1,7 +1,7 @@
 import pytest
 
 from mltc_toolkit.core.corpus import Document
-from mltc_toolkit.core.labels import label_matrix, match_labels
+from mltc_toolkit.core.labels import label_matrix, match_labels, resolve_labels
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Concept, Thesaurus
 from mltc_toolkit.errors import InputError, MltcError
@@ -86,3 +86,47 @@ def test_gold_documents_need_labels_but_no_text(files, caplog):
     assert not caplog.text
     with pytest.raises(InputError, match="no document has a label"):
         files.gold("a.jsonl", '{"text": "a"}')
+
+
+CLASSES = Thesaurus.from_concepts(
+    [
+        Concept(id="1", label="Ferries", notation="004.1", synonyms=("Boats", "Transport")),
+        Concept(id="2", label="Roads", notation="004.10", names={"sv": ("Vägar", "Gator")}),
+        Concept(id="3", label="U.S.", notation="1", synonyms=("Transport", "Roads")),
+    ]
+)
+
+
+@pytest.mark.parametrize(
+    ("label", "position"),
+    [
+        ("004.1", 0),
+        ("004.10", 1),
+        ("boats", 0),
+        ("Vägar", 1),
+        ("gator.", 1),
+        ("Ferries.", 0),
+        ("U.S.", 2),
+        ("Roads", 1),
+        ("Transport", None),
+        ("4.1", None),
+    ],
+)
+def test_a_label_matches_where_one_concept_fits(label, position):
+    assert CLASSES.find(label) == position
+
+
+def test_outputs_follow_notations_and_names():
+    assert matched("004.1", "004.10", "1", thesaurus=CLASSES)[2].ids == ["004.1", "004.10", "1"]
+    assert matched("Ferries.", "Vägar", thesaurus=CLASSES)[0] == ["Ferries", "Vägar"]
+
+
+def test_labels_resolve_from_their_counts_alone(files, caplog):
+    thesaurus, ids = resolve_labels({"1": 5, "state aid": 1, "zzz": 3}, THESAURUS, Settings())
+    assert (thesaurus.ids[1], ids) == ("2", {"1": "1", "state aid": "1", "zzz": "zzz"})
+    assert "labels not in the thesaurus: 3" in caplog.text
+
+
+def test_rejected_labels_are_respelled_too():
+    corpus, _ = match_labels([Document(labels=("1",), rejected=("FISH",))], THESAURUS, Settings())
+    assert corpus[0].rejected == ("2",)

@@ -14,12 +14,12 @@ from mltc_toolkit.formats.records.cells import (
 )
 
 _REMEDY = "--option input.label-separator="
-BITS = frozenset({"0", "1", "0.0", "1.0", "0.", "1.", "true", "false", "True", "False"})
+_BITS = frozenset({"0", "1", "0.0", "1.0", "0.", "1.", "true", "false", "True", "False"})
 
 
 def is_binary(labels: Sequence[str]) -> bool:
     """Whether they could be a vector with a 0 or a 1 for each label."""
-    return len(labels) > 1 and BITS.issuperset(labels)
+    return len(labels) > 1 and _BITS.issuperset(labels)
 
 
 class LabelSplitter:

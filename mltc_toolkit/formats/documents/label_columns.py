@@ -1,12 +1,13 @@
 """A record's labels: named in a list or a cell, or marked in a vector or in a column each."""
 
+import math
 from functools import partial
 from typing import Any
 
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.files.opening import InputFile
-from mltc_toolkit.formats.documents.label_cells import BITS, LabelSplitter, is_binary
+from mltc_toolkit.formats.documents.label_cells import LabelSplitter, is_binary
 from mltc_toolkit.formats.records.cells import MISSING, TRUTH
 from mltc_toolkit.formats.records.fields import NESTED, is_row_number
 from mltc_toolkit.formats.records.records import Record, Records
@@ -23,28 +24,28 @@ class LabelReader:
         self._has_vectors: bool | None = None
 
     def find_indicators(self, first: Record) -> None:
-        """Take columns of 0 and 1 as the labels that they are named after."""
+        """Take two or more columns of 0 and 1 as the labels that they are named after."""
         layout = self._records.layout(first.header)
-        positions = layout.get("labels", [])
-        marks = {*TRUTH, *map(str.lower, MISSING)}
-        if not positions:
-            used = {at for field in ("id", "title", "text") for at in layout.get(field, ())}
-            positions = [at for at, name in enumerate(first.header) if at not in used]
-            positions = [at for at in positions if self._may_be_label(first, at)]
-            marks = marks if self._thesaurus is not None else {"", *BITS, "TRUE", "FALSE"}
-        names = [first.header[at] for at in positions if _mark(first.values[at]) in marks]
-        if len(names) < 2:
+        used = {at for field in ("id", "title", "text") for at in layout.get(field, ())}
+        positions = layout.get("labels") or [
+            at
+            for at in range(len(first.header))
+            if at not in used and self._may_be_label(first, at)
+        ]
+        if sum(_truth(first.values[at]) is not None for at in positions) < 2:
             return
-        values: dict[str, set[str]] = {name: set() for name in names}
+        columns: dict[str, list[str]] = {first.header[at]: [] for at in positions}
         for record in (first, *self._records.ahead()):
             for name, value in zip(record.header, record.values, strict=True):
-                if name in values:
-                    values[name].add(_mark(value))
+                if name in columns and not _is_missing(value):
+                    columns[name].append(_mark(value))
         if "labels" in layout:
-            all_marks = len(names) == len(positions) and set().union(*values.values()) <= marks
-            names = names if all_marks and _says_yes_and_no(values) else []
+            # Columns that list the labels `x` and `y` have two words for yes.
+            marks = {mark for column in columns.values() for mark in column}
+            is_one_way = len({mark for mark in marks if _truth(mark) and mark.isalpha()}) < 2
+            names = list(columns) if is_one_way and marks and None not in map(_truth, marks) else []
         else:
-            names = [name for name in names if {""} != values[name] <= marks]
+            names = [name for name, marks in columns.items() if self._are_indicators(marks)]
         if len(names) > 1:
             self._records.assign("labels", names)
             self._has_indicators = True
@@ -57,6 +58,14 @@ class LabelReader:
             return self._thesaurus.find(name) is not None
         is_flag = isinstance(record.values[at], bool) or name.startswith(NESTED)
         return not is_flag and not is_row_number(name)
+
+    def _are_indicators(self, marks: list[str]) -> bool:
+        """Any other number makes a column one of counts. A few stray words are faults in it."""
+        if self._thesaurus is not None:
+            return not marks or any(_truth(mark) is not None for mark in marks)
+        numbers = [number for number in map(_number, marks) if number is not None]
+        bits = len(numbers) + marks.count("true") + marks.count("false")
+        return 2 * bits > len(marks) and {0, 1}.issuperset(numbers)
 
     def labels(self, record: Record) -> list[str]:
         if self._has_indicators:
@@ -86,12 +95,11 @@ class LabelReader:
         return self._records.items(record, "labels", partial(self._splitter.split, record.line))
 
     def _is_marked(self, record: Record, at: int) -> bool:
-        value = record.values[at]
-        if _mark(value) not in TRUTH and str(value).strip() not in MISSING:
+        if (truth := _truth(value := record.values[at])) is None:
             cause = f"the column '{record.header[at]}' marks a label with 0 or 1, but has '{value}'"
             remedy = "Correct it, or name the labels' columns with --option columns.labels=A+B"
             raise self._file.error(record.line, cause, remedy)
-        return TRUTH.get(_mark(value), False)
+        return truth
 
     def _are_vectors(self, first: list[str]) -> bool:
         """A list of the labels 0 and 1 names neither twice, and differs in length from others."""
@@ -118,7 +126,19 @@ def _mark(value: Any) -> str:
     return "" if value is None else str(value).strip().lower()
 
 
-def _says_yes_and_no(values: dict[str, set[str]]) -> bool:
-    """Columns that list the labels `x` and `y` hold marks too, but never one that says no."""
-    marks = {mark for column in values.values() for mark in column} - {*map(str.lower, MISSING)}
-    return len({mark for mark in marks if TRUTH[mark]} - {"1.0"}) <= 1 and bool(marks - {""})
+def _is_missing(value: Any) -> bool:
+    return not _mark(value) or str(value).strip() in MISSING
+
+
+def _number(mark: str) -> float | None:
+    try:
+        return number if math.isfinite(number := float(mark)) else None
+    except ValueError:
+        return None
+
+
+def _truth(value: Any) -> bool | None:
+    """What a cell of an indicator column says. None if it is no such cell."""
+    if (truth := TRUTH.get(mark := _mark(value))) is not None or _is_missing(value):
+        return bool(truth)
+    return bool(number) if (number := _number(mark)) in (0, 1) else None

@@ -14,8 +14,8 @@ _GRADE = r"[-+]?\d{1,9}(?:\.0)?"
 _TREC = re.compile(r"\s*[^\s{]\S*\s+Q?[\d.]+(?: +\S+ +|\s*\t\s*\S+\s+)[-+]?\d+\s*")
 _THREE_COLUMNS = re.compile(rf"[^\t]+\t[^\t]+\t{_GRADE}\s*|\s*[^\s{{]+ +\S+ +{_GRADE}\s*")
 _BEIR = re.compile(
-    r'\s*"?(?:query[-_ ]?id|qid)"?([\t,; ])"?(?:(?:corpus|doc)[-_ ]?id|docno|pid)"?\1'
-    r'"?(?:score|rel|relevance|label|grade)"? *\n',
+    r'\s*"?(?:query[-_ ]?id|qid)"? *([\t,; ]) *"?(?:(?:corpus|doc)[-_ ]?id|docno|pid)"? *\1'
+    r' *"?(?:score|rel|relevance|label|grade)"?[\t,; ]*\n',
     re.I,
 )
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from mltc_toolkit.core.languages import same_language
 from mltc_toolkit.core.progress import log
@@ -28,27 +29,27 @@ class Naming:
         """The thesaurus of these concepts, with the chosen names and synonyms."""
         names, synonym_lines = [], []
         for concept in self._concepts:
-            name, synonyms = self.choose(concept)
+            name, synonyms = self._choose(concept)
             others = synonyms and dict.fromkeys(s for s in synonyms if s and s != name)
             names.append(name or concept.id)
             synonym_lines.append("\n".join(others))
         return replace(thesaurus, names=names, synonym_lines=synonym_lines)
 
-    def choose(self, concept: Concept) -> tuple[str, tuple[str, ...]]:
+    def _choose(self, concept: Concept) -> tuple[str, tuple[str, ...]]:
         """The name and the synonyms. The concept's own are taken to be in no stated language."""
         names, label, synonyms = concept.names, concept.label, concept.synonyms
         if not names:
             return label, synonyms
         tag = _first_named(names, self._wanted)
-        if tag is None and label:
-            return label, (*synonyms, *sorted(self._in_language(names, "")))
-        if tag is None and (tag := _first_named(names, self._others)):
+        if tag is None and not label and (tag := _first_named(names, self._others)):
             self._fallbacks[tag] += not concept.deprecated
-        others = self._in_language(names, tag or "")
+        name = names[tag][0] if tag else label
+        rows = [names[own] for own in self._tags_of_synonyms(tag or "") if own in names]
         if label or synonyms:
-            tagged = {name for row in names.values() for name in row}
-            others += [name for name in (label, *synonyms) if name not in tagged]
-        return names[tag][0] if tag else "", tuple(sorted(others))
+            tagged = {other for row in names.values() for other in row}
+            rows.append(tuple(other for other in (label, *synonyms) if other not in tagged))
+        rows = [row for row in rows if row and row != (name,)]
+        return name, rows[0] if len(rows) == 1 else tuple(sorted(chain(*rows)))
 
     def report(self, file_name: str) -> None:
         wanted, known = ", ".join(self._languages), ", ".join(sorted(self._tags))
@@ -65,12 +66,12 @@ class Naming:
         variants = (tag for tag in self._tags if same_language(tag, exact))
         return sorted(variants, key=lambda tag: (tag != exact, tag))
 
-    def _in_language(self, names: Mapping[str, tuple[str, ...]], tag: str) -> list[str]:
-        """The names in the main language, and in that of `tag`."""
+    def _tags_of_synonyms(self, tag: str) -> set[str]:
+        """Those of the main language, and of the language of `tag`."""
         if tag not in self._synonym_tags:
             languages = [*self._languages[:1], tag]
             self._synonym_tags[tag] = {own for each in languages for own in self._variants(each)}
-        return [name for own in self._synonym_tags[tag] for name in names.get(own, ())]
+        return self._synonym_tags[tag]
 
 
 def _first_named(names: Mapping[str, tuple[str, ...]], tags: list[str]) -> str | None:

@@ -171,9 +171,11 @@ class _Graph:
         elif plain and "" not in (stated := {tag for tag, _ in preferred}):
             preferred += [(tag, text) for tag, text in plain if tag and tag not in stated]
         names: dict[str, tuple[str, ...]] = {}
+        others = self._names(uri, "alternative")
         for tag, text in sorted(preferred):
-            names[tag] = (*names.get(tag, ()), text)
-        for tag, text in sorted(self._names(uri, "alternative")):
+            if names.setdefault(tag, (text,)) != (text,):
+                others.append((tag, text))
+        for tag, text in sorted(others):
             names[tag] = (*names.get(tag, ("",)), text)
         return names
 
