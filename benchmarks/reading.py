@@ -1,17 +1,22 @@
 """How fast documents and a thesaurus of EuroVoc's size are read, beside json and rdflib."""
 
 import gzip
+import json
 import random
 import sys
 import tempfile
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
-from harness import Cost, measure, parser, print_table
+from harness import Cost, measure, parser, print_table, timed
+
+from mltc_toolkit import read_documents
 
 LANGUAGES = "bg cs da de el en es et fi fr ga hr hu it lt lv mt nl pl pt ro sk sl sv"
 CONCEPTS = 7000
-SHORT_DOCUMENTS = 2_000_000
+SHORT_DOCUMENTS = 1_000_000
+REPEATS = 3
 PREFIXES = {
     "skos": "http://www.w3.org/2004/02/skos/core#",
     "xl": "http://www.w3.org/2008/05/skos-xl#",
@@ -25,22 +30,14 @@ READ_THESAURUS = (
     "print(len(read_thesaurus(sys.argv[1])), 'concepts')"
 )
 RDFLIB = "import sys, rdflib; print(len(rdflib.Graph().parse(sys.argv[1])), 'triples')"
-READ_DOCUMENTS = (
-    "import sys; from mltc_toolkit.formats import read_documents; "
-    "print(sum(1 for _ in read_documents(sys.argv[1])), 'documents')"
-)
-JSON_LOADS = (
-    "import sys, json, gzip; "
-    "print(sum(1 for line in gzip.open(sys.argv[1], 'rt') if json.loads(line)), 'lines')"
-)
 
 
-def skos_xl() -> Iterator[str]:
+def skos_xl(concepts: int) -> Iterator[str]:
     """Turtle shaped like EuroVoc, where each label is a resource with statements of its own."""
     chance = random.Random(0)
     words = ["".join(chance.choices("abcdefghijklmnoprstuvyäéő", k=8)) for _ in range(20_000)]
     yield from (f"@prefix {prefix}: <{iri}> ." for prefix, iri in PREFIXES.items())
-    for concept in range(CONCEPTS):
+    for concept in range(concepts):
         yield f"ex:c{concept} a skos:Concept ; skos:inScheme ex:scheme ."
         if concept >= 100:
             yield f"ex:c{concept} skos:broader ex:c{chance.randrange(concept // 2)} ."
@@ -59,31 +56,57 @@ def row(task: str, reader: str, script: str, path: Path) -> tuple[object, ...]:
     return task, reader, cost.output.strip(), *figures
 
 
-def rows(data: Path, scratch: Path, with_rdflib: bool) -> Iterator[tuple[object, ...]]:
+def thesaurus_rows(
+    data: Path, scratch: Path, limit: int | None, with_rdflib: bool
+) -> Iterator[tuple[object, ...]]:
     thesaurus = scratch / "thesaurus.ttl"
     with thesaurus.open("w", encoding="utf-8") as stream:
-        stream.writelines(f"{line}\n" for line in skos_xl())
+        stream.writelines(f"{line}\n" for line in skos_xl(min(limit or CONCEPTS, CONCEPTS)))
     yield row("SKOS-XL", "mltc-toolkit", READ_THESAURUS, thesaurus)
     if with_rdflib:
         yield row("SKOS-XL", "rdflib", RDFLIB, thesaurus)
 
-    titles = scratch / "titles.jsonl.gz"
-    with gzip.open(titles, "wt", compresslevel=1) as packed:
-        for number in range(SHORT_DOCUMENTS):
-            packed.write(f'{{"id": "d{number}", "title": "Title {number}", "labels": ["a"]}}\n')
-    for task, path in (("EURLEX57K", data / "eurlex57k/train.jsonl.gz"), ("Titles", titles)):
-        yield row(task, "mltc-toolkit", READ_DOCUMENTS, path)
-        yield row(task, "json.loads alone", JSON_LOADS, path)
+    yield row("GND", "mltc-toolkit", READ_THESAURUS, data / "tib-sid/gnd.ttl.gz")
+
+
+def document_rows(data: Path, scratch: Path, limit: int | None) -> Iterator[tuple[object, ...]]:
+    """Each input as it is and gzipped, since unpacking costs both readers the same."""
+    title = '{{"id": "d{0}", "title": "Title {0}", "labels": ["a"]}}\n'
+    for task, lines in {
+        "EURLEX57K": lines_of(data / "eurlex57k/train.jsonl.gz"),
+        "TIB-SID": lines_of(data / "tib-sid/train.jsonl.gz"),
+        "Titles": map(title.format, range(SHORT_DOCUMENTS)),
+    }.items():
+        plain, packed = scratch / "documents.jsonl", scratch / "documents.jsonl.gz"
+        with plain.open("w", encoding="utf-8") as stream:
+            stream.writelines(islice(lines, limit))
+        packed.write_bytes(gzip.compress(plain.read_bytes(), 1))
+        for form, path in (("plain", plain), ("gzipped", packed)):
+            count, ours = timed(lambda path=path: sum(1 for _ in read_documents(path)), REPEATS)
+            _, peer = timed(
+                lambda path=path: sum(1 for _ in map(json.loads, lines_of(path))), REPEATS
+            )
+            yield task, form, f"{count:,}", f"{ours:.2f}", f"{peer:.2f}", f"{ours / peer:.2f}"
+
+
+def lines_of(path: Path) -> Iterator[str]:
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as stream:
+        yield from stream
 
 
 def main() -> None:
     options = parser(__doc__)
     options.add_argument("--no-rdflib", action="store_true", help="skip it: it needs minutes")
+    options.add_argument("--limit", type=int, help="at most this many records, for a trial")
     arguments = options.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         print_table(
             ["Input", "Reader", "Read", "Seconds", "CPU seconds", "Peak MB"],
-            rows(arguments.data, Path(scratch), not arguments.no_rdflib),
+            thesaurus_rows(arguments.data, Path(scratch), arguments.limit, not arguments.no_rdflib),
+        )
+        print_table(
+            ["Input", "Form", "Documents", "mltc-toolkit (s)", "json.loads (s)", "Ratio"],
+            document_rows(arguments.data, Path(scratch), arguments.limit),
         )
 
 

@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import BinaryIO, TextIO, cast
 
 from mltc_toolkit.errors import InputError
-from mltc_toolkit.files.protection import check_not_input as check_not_input
 from mltc_toolkit.files.protection import noting_output
 
 #: A file's name. None and `-` are standard output.

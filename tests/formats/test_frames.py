@@ -39,7 +39,7 @@ def test_options_and_indicator_columns():
     frame = pd.DataFrame({"Kurz": ["x", "y"], "a": [True, False], "b": [True, True]})
     found = read_documents(frame, options={"columns.text": "Kurz"})
     assert [(d.text, d.labels) for d in found] == [("x", ("a", "b")), ("y", ("b",))]
-    with pytest.raises(MltcError, match="the DataFrame.*no column for the text among 'Kurz'"):
+    with pytest.raises(MltcError, match=r"the DataFrame.*no column for the text among 'Kurz'"):
         list(read_documents(frame))
 
 

@@ -89,7 +89,7 @@ def test_a_missing_value_is_no_label_unless_the_thesaurus_has_it(files, cell):
 )
 def test_vectors_need_the_labels_in_order(files, vectors):
     content = "".join(json.dumps({"text": "x", "labels": vector}) + "\n" for vector in vectors)
-    with pytest.raises(InputError, match="line 1: the labels are a vector of 4.*--thesaurus"):
+    with pytest.raises(InputError, match=r"line 1: the labels are a vector of 4.*--thesaurus"):
         labels(files, content, "-")
     with pytest.raises(InputError, match="the thesaurus has 2"):
         labels(files, content, "-", thesaurus=files.thesaurus("two.txt", "a\nb\n"))
@@ -119,7 +119,7 @@ def test_the_thesaurus_says_which_columns_are_labels(files):
 
 
 def test_a_stray_word_among_indicators_is_refused(files):
-    with pytest.raises(InputError, match="line 3: the column 'a' marks a label.*'maybe'"):
+    with pytest.raises(InputError, match=r"line 3: the column 'a' marks a label.*'maybe'"):
         labels(files, "text,a,b\nx,1,0\ny,maybe,1\nz,0,1\n")
 
 

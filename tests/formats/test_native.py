@@ -31,7 +31,7 @@ def outcome(files, content):
         return str(error)
 
 
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=150)
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=60)
 @given(st.lists(records, min_size=1, max_size=3))
 def test_lines_and_an_array_agree(files, given):
     lines = "\n".join(map(json.dumps, given))

@@ -195,7 +195,8 @@ def test_a_table_may_name_children_and_give_names_by_language(files):
     ],
 )
 def test_a_name_is_in_the_first_language_that_has_one(files, language, names):
-    turtle = """:a skos:prefLabel "ship"@en, "Schiff"@de . :b skos:prefLabel "ferry"@en, "ferge"@nb .
+    turtle = """:a skos:prefLabel "ship"@en, "Schiff"@de .
+    :b skos:prefLabel "ferry"@en, "ferge"@nb .
     :c skos:prefLabel "ferje"@nn ."""
     assert [c.label for c in concepts(files, turtle, language=language).values()] == names
 

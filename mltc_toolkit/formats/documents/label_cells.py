@@ -35,7 +35,7 @@ class LabelSplitter:
 
     def split(self, line: int, cell: str) -> list[str]:
         labels = (label.strip() for label in self._parts(cell, line))
-        return [unbracketed(label) for label in labels if label]
+        return [own if own in MISSING else unbracketed(own) for own in labels if own]
 
     def _parts(self, cell: str, line: int) -> list[str]:
         if cell in MISSING and not self._knows(cell):

@@ -88,12 +88,12 @@ def _documents(columns: dict[str, list[Any]], count: int) -> list[Document]:
     metadata = columns.get("metadata") or [{} for _ in range(count)]
     for key in [key for key in columns if key not in _OWN]:
         _exhaust(map(dict.__setitem__, metadata, repeat(key), columns[key]))
+    blank = Document()
     fields: dict[str, Iterable[Any]] = {
-        **{key: columns.get(key) or repeat(default) for key, (_, default) in _OWN.items()},
+        **{name: repeat(getattr(blank, name)) for name in Document.__slots__},
+        **{key: columns[key] for key in columns.keys() & _OWN},
         **{key: map(str.strip, columns[key]) for key in columns.keys() & {"title", "text"}},
         "metadata": metadata,
-        "features": repeat(None),
-        "run_scores": repeat({}),
     }
     documents = list(map(object.__new__, repeat(Document, count)))
     for name, values in fields.items():

@@ -13,7 +13,7 @@ from mltc_toolkit.formats.records.fields import NESTED, Columns, Layout
 
 #: How many records are read ahead to settle what one record leaves open.
 LOOKAHEAD = 5000
-_WHOLE_FLOAT = re.compile(r"\d+\.0")
+_WHOLE_FLOAT = re.compile(r"\d+\.0?")
 
 Header = tuple[str, ...]
 
@@ -144,12 +144,12 @@ class Records:
 
     def whole(self, field: str, text: str) -> str:
         """`1` for `1.0`, where all numbers are so: pandas and Excel make floats of whole ones."""
-        if not (text.endswith(".0") and _WHOLE_FLOAT.fullmatch(text)):
+        if not (text.endswith((".0", ".")) and _WHOLE_FLOAT.fullmatch(text)):
             return text
         if field not in self._floats:
             numbers = re.findall(r"\b\d+\.\d+\b", " ".join(self.upcoming(field)))
             self._floats[field] = all(map(_WHOLE_FLOAT.fullmatch, numbers))
-        return text[:-2] if self._floats[field] else text
+        return text.partition(".")[0] if self._floats[field] else text
 
     def upcoming(self, field: str) -> Iterator[str]:
         for record in list(self.ahead()):

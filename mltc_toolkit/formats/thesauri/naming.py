@@ -41,8 +41,11 @@ class Naming:
         if not names:
             return label, synonyms
         tag = _first_named(names, self._wanted)
-        if tag is None and not label and (tag := _first_named(names, self._others)):
-            self._fallbacks[tag] += not concept.deprecated
+        if tag is None and not label:
+            tag = _first_named(names, self._others)
+            self._fallbacks[tag or ""] += bool(tag) and not concept.deprecated
+        elif tag is None:
+            tag = next((own for own in self._others if names.get(own, ("",))[0] == label), None)
         name = names[tag][0] if tag else label
         rows = [names[own] for own in self._tags_of_synonyms(tag or "") if own in names]
         if label or synonyms:
