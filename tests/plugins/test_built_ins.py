@@ -50,6 +50,7 @@ SAMPLES = {
         "a.jsonl": '{"id": "a", "text": "Cod", "labels": ["x"], "date": "2004-05"}\n',
         "b.jsonl": '{"id": "x", "label": "Fish", "synonyms": ["cod"], "parents": []}\n',
     },
+    "fasttext": {"a.txt": "__label__x Cod was landed\n__label__y The port grew\n"},
     "xc": {"a.txt": "2 3 2\n0,1 0:1.5 2:1\n1 1:2\n"},
     "qrels": {"a.qrels": "a 0 x 1\na 0 y 0\n"},
     "annif-vocabulary": {"a.tsv": "<http://example.org/x>\tFish\n<http://example.org/y>\tPorts\n"},
@@ -65,6 +66,10 @@ SAMPLES = {
 
 @pytest.mark.parametrize("component", BUILT_INS)
 def test_a_built_in_keeps_its_contract(component, tmp_path):
+    if component.name == "parquet":
+        pytest.importorskip("pandas").DataFrame({"text": ["Cod"]}).to_parquet(
+            tmp_path / "a.parquet"
+        )
     for file, text in SAMPLES.get(component.name, {}).items():
         (tmp_path / file).write_text(text)
     check(component, options=QUICK.get(component.name), samples=sorted(tmp_path.iterdir()))
