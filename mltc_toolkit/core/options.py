@@ -54,10 +54,15 @@ def resolve_options(
 
 
 def by_name(options: Mapping[str, Mapping[str, Any]]) -> dict[str, dict[str, Any]]:
-    """Resolved options as users write them: with the kind only where two kinds share a name."""
+    """Resolved options as users write them: with the kind only where it takes that."""
     names = {key: key.partition("/")[2] for key in options}
-    uses = Counter(names.values())
-    return {name if uses[name] == 1 else key: dict(options[key]) for key, name in names.items()}
+    owners = Counter((names[key], option) for key, own in options.items() for option in own)
+    written: dict[str, dict[str, Any]] = {}
+    for key, own in options.items():
+        for option, value in own.items():
+            is_shared = owners[names[key], option] > 1
+            written.setdefault(key if is_shared else names[key], {})[option] = value
+    return written
 
 
 def spell(component: str, option: str) -> str:

@@ -13,7 +13,7 @@ def describe(folder: Path) -> dict[str, Any]:
     state = read_model(folder)
     components, provenance = state["components"], state["provenance"]
     deprecated = state["thesaurus"]["deprecated"]
-    options = {key: each["options"] for key, each in components.items() if each["options"]}
+    options = {key: each["options"] for key, each in components.items()}
     actions = {event["action"] for event in provenance["updates"]}
     return {
         "format": stored_format(folder),

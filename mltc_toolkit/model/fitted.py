@@ -72,15 +72,13 @@ class Model:
 
     def chosen_options(self) -> dict[str, Any]:
         """The options that it takes to fit such a model again, as `COMPONENT.NAME`."""
-        components, changed = self.components(), {}
+        components, own, usual = self.components(), {}, {}
         for key, component in components.items():
             # An alias starts from the options of the plain name.
             plain = components.get(key.partition("@")[0]) if "@" in key else None
-            usual = _options(plain or type(component)())
-            if usual:
-                own = _options(component).items()
-                changed[key] = {name: value for name, value in own if value != usual[name]}
-        return flattened(by_name(changed))
+            own[key], usual[key] = _options(component), _options(plain or type(component)())
+        values, defaults = flattened(by_name(own)), flattened(by_name(usual))
+        return {option: value for option, value in values.items() if value != defaults[option]}
 
     def state(self) -> State:
         """Format 2. A change here needs a new version in `folder`, and a step in `compat`."""

@@ -4,7 +4,7 @@ from typing import Literal
 import pytest
 
 from mltc_toolkit.core.component import Component
-from mltc_toolkit.core.options import resolve_options
+from mltc_toolkit.core.options import by_name, resolve_options
 from mltc_toolkit.errors import MltcError
 
 
@@ -49,3 +49,13 @@ def test_a_bare_name_goes_to_the_preferred_component():
 def test_mistakes_are_named(given, message):
     with pytest.raises(MltcError, match=message):
         resolve_options(given, [First, Second])
+
+
+def test_the_kind_is_written_only_where_two_of_one_name_share_an_option():
+    resolved = {"feature/a": {"c": 1, "depth": 2}, "ranker/a": {"c": 3}, "scorer/b": {"c": 4}}
+    assert by_name(resolved) == {
+        "feature/a": {"c": 1},
+        "a": {"depth": 2},
+        "ranker/a": {"c": 3},
+        "b": {"c": 4},
+    }
