@@ -30,6 +30,7 @@ class Retrieval(Component):
     """How label representations are indexed."""
 
     name = "retrieval"
+    #: What computes the scores: sparse matrix products, or Lucene itself.
     engine: Literal["native", "lucene"] = "native"
     #: How many of the profiles' most frequent terms are stop words; at most one term in 50.
     stop_words: int = 100

@@ -16,7 +16,9 @@ class Dirichlet(Scorer):
     """A language model with Dirichlet smoothing, clipped at zero for each term."""
 
     name = "dirichlet"
+    #: The weight of the collection's model, in tokens.
     mu: float = 2000
+    #: The same for a title, or another short query.
     title_mu: float = 1000
 
     def __post_init__(self) -> None:
@@ -37,7 +39,9 @@ class JelinekMercer(Scorer):
     """A language model mixed with the collection's, whose share is `smoothing`."""
 
     name = "jelinek-mercer"
+    #: The share of the collection's model.
     smoothing: float = 0.6
+    #: The same for a title, or another short query.
     title_smoothing: float = 0.2
 
     def __post_init__(self) -> None:
@@ -59,8 +63,11 @@ class BM25(Scorer):
     """Okapi BM25."""
 
     name = "bm25"
+    #: How slowly a term's count saturates.
     k1: float = 1.2
+    #: How much a label's length counts against it, from 0 to 1.
     b: float = 0.75
+    #: The same for a title, or another short query.
     title_b: float = 0.65
 
     def __post_init__(self) -> None:
