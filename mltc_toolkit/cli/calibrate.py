@@ -1,5 +1,6 @@
 from mltc_toolkit.cli.common import Common, Documents, ModelFolder, Scheduler
 from mltc_toolkit.cli.policy import Confidence
+from mltc_toolkit.cli.runs import RunFeature
 from mltc_toolkit.cli.terminal import print_table
 from mltc_toolkit.cli.update import NewModel, changing
 from mltc_toolkit.core.progress import log
@@ -9,6 +10,7 @@ def calibrate(
     model: ModelFolder,
     documents: Documents,
     confidence: Confidence = 0.99,
+    run_feature: RunFeature = None,
     scheduler: Scheduler = None,
     output: NewModel = None,
     *,
@@ -19,7 +21,7 @@ def calibrate(
     It shows how much of the documents' own labels each precision would cover.
     """
     with changing(model, output, common, scheduler) as classifier:
-        coverage = classifier.calibrate(documents).coverage(confidence)
+        coverage = classifier.calibrate(documents, run_feature=run_feature).coverage(confidence)
     if not coverage:
         log.warning("These documents do not show any precision, not even 0.5. Give more of them.")
         return

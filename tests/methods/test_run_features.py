@@ -54,6 +54,7 @@ def test_the_commands_take_runs(cli):
     alone = cli(*predict, "peer=new.trec")
     assert cli(*predict, "peer=new.trec", "--scheduler", "processes", "--jobs", 1).out == alone.out
     assert "lacks: 40" in cli(*predict, "peer=old.trec").err
+    cli("calibrate", *predict[1:], "peer=new.trec")
     assert "none of the training documents" in cli(*fit, "peer=new.trec", status=2).err
     assert "These do: stack" in cli(*fit, "peer=old.trec", "--method", "svm", status=2).err
 
