@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from mltc_toolkit.core.run import Run, trec_id
+from mltc_toolkit.core.run import Run, id_key
 from mltc_toolkit.errors import MltcError
 
 
@@ -42,7 +42,7 @@ class Cooccurrence:
             counts[first, second] = counts[second, first] = count
         if not any(counts.values()):
             raise MltcError("No pair of known labels has a count.")
-        label_ids = sorted({first for first, _ in counts}, key=trec_id)
+        label_ids = sorted({first for first, _ in counts}, key=id_key)
         index = {label: position for position, label in enumerate(label_ids)}
         rows, columns = ([index[pair[side]] for pair in counts] for side in (0, 1))
         matrix = sparse.csr_array((list(counts.values()), (rows, columns)), dtype=np.float64)

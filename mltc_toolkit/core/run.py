@@ -25,15 +25,15 @@ _RANKS_SHOWN = 5
 _UNSAFE = re.compile(r"\s|^#")
 
 
-def trec_id(identifier: str) -> str:
-    """The id as TREC and LETOR files spell it. Ids from two sources are compared in this form."""
+def id_key(identifier: str) -> str:
+    """What ids are matched and ordered by: as in a URI, `a b` and `a%20b` are one id."""
     return _UNSAFE.sub(lambda match: quote(match[0]), identifier)
 
 
 def positions(ids: Sequence[str], among: Sequence[str]) -> np.ndarray:
     """Where each id stands in `among`, or -1."""
-    index = {trec_id(identifier): position for position, identifier in enumerate(among)}
-    return np.array([index.get(trec_id(identifier), -1) for identifier in ids], np.int64)
+    index = {id_key(identifier): position for position, identifier in enumerate(among)}
+    return np.array([index.get(id_key(identifier), -1) for identifier in ids], np.int64)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -70,7 +70,7 @@ class Run:
         """From distinct (document, label) pairs in any order. Unused label ids are dropped."""
         used, labels = np.unique(labels, return_inverse=True)
         ids = [label_ids[label] for label in used.tolist()]
-        by_id = sorted(range(len(ids)), key=lambda label: trec_id(ids[label]))
+        by_id = sorted(range(len(ids)), key=lambda label: id_key(ids[label]))
         labels = np.argsort(by_id)[labels]
         scores = np.asarray(scores, np.float64)
         order = np.lexsort((-labels, -scores, rows))

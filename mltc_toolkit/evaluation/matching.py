@@ -2,12 +2,9 @@
 
 import numpy as np
 
-from mltc_toolkit.core.labels import respell_run
 from mltc_toolkit.core.progress import Problems, log
 from mltc_toolkit.core.run import Run, positions
 from mltc_toolkit.core.thesaurus import Thesaurus
-
-respelled = respell_run
 
 
 def only_current(run: Run, thesaurus: Thesaurus) -> Run:

@@ -1,13 +1,13 @@
 """Ids in TREC and LETOR files, where white space ends a field and `#` starts a comment."""
 
-import re
-from urllib.parse import quote, unquote
+from urllib.parse import unquote
 
-_UNSAFE = re.compile(r"\s|^#")
+from mltc_toolkit.core.run import id_key
 
 
 def escape_id(identifier: str) -> str:
-    return _UNSAFE.sub(lambda match: quote(match[0]), identifier)
+    """Written in the form that a `Run` orders ties by, so that trec_eval orders them alike."""
+    return id_key(identifier)
 
 
 def unescape_id(field: str) -> str:

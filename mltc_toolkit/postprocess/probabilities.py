@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from mltc_toolkit.core.component import State
-from mltc_toolkit.core.run import Run, trec_id
+from mltc_toolkit.core.run import Run, id_key
 from mltc_toolkit.evaluation.judged import Judged
 from mltc_toolkit.postprocess.shares import leading_shares
 from mltc_toolkit.solvers.curves import LogisticCurves
@@ -24,11 +24,11 @@ class ScoreModel:
     def fit(cls, dev: Judged, by_label: bool) -> Self:
         labels = dev.run.labels if by_label else None
         curves, offsets = LogisticCurves.fit(_signals(dev.run), dev.correct, labels)
-        by_id = zip(map(trec_id, dev.run.label_ids), offsets.tolist(), strict=False)
+        by_id = zip(map(id_key, dev.run.label_ids), offsets.tolist(), strict=False)
         return cls(curves, {id_: at for id_, at in by_id if at})
 
     def probabilities(self, run: Run) -> np.ndarray:
-        offsets = np.array([self.offsets.get(trec_id(label), 0.0) for label in run.label_ids])
+        offsets = np.array([self.offsets.get(id_key(label), 0.0) for label in run.label_ids])
         return sigmoid(self.curves.log_odds(_signals(run), offsets[run.labels]))
 
     def save(self) -> State:

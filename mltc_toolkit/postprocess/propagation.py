@@ -10,7 +10,7 @@ from scipy import sparse
 
 from mltc_toolkit.algebra.groups import reduce_groups
 from mltc_toolkit.core.cooccurrence import Cooccurrence
-from mltc_toolkit.core.run import Run, trec_id
+from mltc_toolkit.core.run import Run, id_key
 from mltc_toolkit.errors import MltcError
 from mltc_toolkit.postprocess.shares import leading_shares
 
@@ -64,7 +64,7 @@ class Propagation:
         label_ids = list(graph.label_ids)
         nodes = np.empty(len(run.label_ids), np.int64)
         for label, identifier in enumerate(run.label_ids):
-            nodes[label] = node = graph.index.get(trec_id(identifier), len(label_ids))
+            nodes[label] = node = graph.index.get(id_key(identifier), len(label_ids))
             label_ids[node : node + 1] = [identifier]
         size = max(1, _CELLS // max(1, len(graph.label_ids)))
         for start in range(0, len(run), size):
@@ -128,7 +128,7 @@ class _Graph:
 
     def __init__(self, cooccurrence: Cooccurrence, form: Form) -> None:
         self.label_ids = cooccurrence.label_ids
-        self.index = {trec_id(label): node for node, label in enumerate(self.label_ids)}
+        self.index = {id_key(label): node for node, label in enumerate(self.label_ids)}
         pairs = cooccurrence.pairs.astype(np.float64)
         totals = pairs.sum(axis=0) if form == "normalized" else cooccurrence.counts
         divide = sparse.diags_array(1 / np.where(totals > 0, totals, 1).astype(np.float64))

@@ -11,7 +11,7 @@ from mltc_toolkit.algebra.matrices import csr
 from mltc_toolkit.core.corpus import Corpus, Document, RunRow
 from mltc_toolkit.core.labels import respell_run
 from mltc_toolkit.core.progress import Problems, log
-from mltc_toolkit.core.run import Run, positions, trec_id
+from mltc_toolkit.core.run import Run, id_key, positions
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.errors import MltcError
 
@@ -28,7 +28,7 @@ def with_runs(
     problems = Problems(strict)
     rows = {name: _rows(run, name, thesaurus) for name, run in runs.items()}
     for document in documents:
-        key = trec_id(document.id)
+        key = id_key(document.id)
         for name in rows:
             if key not in rows[name]:
                 problems.add(f"documents that the run of '{name}' lacks", document.id)
@@ -74,4 +74,4 @@ def _rows(run: Run, name: str, thesaurus: Thesaurus) -> dict[str, RunRow]:
     known = run.where(concepts[run.labels] >= 0)
     cuts = known.offsets[1:-1]
     parts = np.split(concepts[known.labels], cuts), np.split(known.scores, cuts), floors
-    return dict(zip(map(trec_id, run.document_ids), map(RunRow, *parts), strict=True))
+    return dict(zip(map(id_key, run.document_ids), map(RunRow, *parts), strict=True))

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from mltc_toolkit.algebra.groups import members_of, offsets_of, rank_in_group, reduce_groups
 from mltc_toolkit.core.cooccurrence import Cooccurrence
-from mltc_toolkit.core.run import Run, trec_id
+from mltc_toolkit.core.run import Run, id_key
 
 ids = st.text("ab9 #", min_size=1, max_size=3)
 scores = st.sampled_from([-1.0, 0.0, 0.5, 2.0])
@@ -17,7 +17,7 @@ def test_a_run_keeps_its_pairs_in_trec_order(pairs):
     found = Run.from_dict(pairs).to_dict()
     assert found == pairs
     for ranking in found.values():
-        keys = [(score, trec_id(label).encode()) for label, score in ranking.items()]
+        keys = [(score, id_key(label).encode()) for label, score in ranking.items()]
         assert keys == sorted(keys, reverse=True)
 
 

@@ -6,10 +6,10 @@ from dataclasses import asdict
 from functools import cache
 
 from mltc_toolkit.core.explanation import Explanation, SimilarDocument
-from mltc_toolkit.core.run import trec_id
 from mltc_toolkit.core.suggestion import Suggestion, Suggestions
 from mltc_toolkit.files.output import Destination, open_binary_output, open_output
 from mltc_toolkit.files.spreadsheet import csv_writer
+from mltc_toolkit.formats.escaping import escape_id
 from mltc_toolkit.formats.runs.trec import format_lines
 
 _to_json = json.JSONEncoder(ensure_ascii=False).encode
@@ -81,10 +81,10 @@ def _write_xlsx(documents: Iterable[Suggestions], output: Destination, explained
 
 
 def _write_trec(documents: Iterable[Suggestions], output: Destination, explained: bool) -> None:
-    spelled = cache(trec_id)
+    spelled = cache(escape_id)
     with open_output(output) as stream:
         for document in documents:
-            own, ranked = trec_id(document.id), enumerate(document.labels, 1)
+            own, ranked = escape_id(document.id), enumerate(document.labels, 1)
             stream.write(format_lines((own, spelled(s.id), rank, s.score) for rank, s in ranked))
 
 
