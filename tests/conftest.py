@@ -12,6 +12,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_reviews(tmp_path_factory):
+    """No server that a test starts may keep reviews in the user's real data folder."""
+    os.environ["MLTC_REVIEWS"] = str(tmp_path_factory.mktemp("reviews") / "reviews.sqlite")
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of real corpora that MLTC_DATA names."""

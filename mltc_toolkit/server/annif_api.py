@@ -3,20 +3,23 @@
 from datetime import datetime
 from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Query, Request
-from pydantic import BaseModel, Field
+from fastapi import APIRouter, Query, Request
+from pydantic import BaseModel, Field, StringConstraints
 
 from mltc_toolkit import __version__
+from mltc_toolkit.core.corpus import Corpus, Document
 from mltc_toolkit.server.inputs import (
     FORM_DESCRIPTION,
     Choices,
-    FormBody,
+    Form,
     NamedProject,
+    Pool,
     SentDocument,
-    read_form,
+    label_language,
 )
-from mltc_toolkit.server.problems import Problem
 from mltc_toolkit.server.project import Project
+from mltc_toolkit.server.workers import Workers
+from mltc_toolkit.text.detection import language_probabilities
 
 TITLE = "mltc-toolkit REST API"
 router = APIRouter(tags=["Annif's API"])
@@ -68,12 +71,28 @@ class ResultList(BaseModel):
     results: list[Result]
 
 
-class Batch(BaseModel):
+class SentBatch(BaseModel):
     documents: list[SentDocument] = Field(max_length=32)
 
 
 class DocumentResults(ResultList):
     document_id: str | None
+
+
+class LanguageQuestion(BaseModel):
+    text: str = Field(examples=["The ferry will make two more crossings a day."])
+    languages: list[Annotated[str, StringConstraints(pattern=r"^[a-zA-Z]{2,3}$")]] = Field(
+        min_length=1, max_length=5, examples=[["en", "fi", "sv"]]
+    )
+
+
+class LanguageScore(BaseModel):
+    language: str | None
+    score: float
+
+
+class LanguageScores(BaseModel):
+    results: list[LanguageScore]
 
 
 @router.get("/")
@@ -85,7 +104,7 @@ async def show_info() -> ApiInfo:
 @router.get("/projects")
 async def list_projects(request: Request) -> ProjectList:
     """The models that are served."""
-    return ProjectList(projects=list(map(_described, request.app.state.projects.values())))
+    return ProjectList(projects=list(map(_described, request.app.state.projects.by_id.values())))
 
 
 @router.get("/projects/{project_id}")
@@ -97,60 +116,68 @@ async def show_project(project: NamedProject) -> ProjectInfo:
 @router.get("/vocabs")
 async def list_vocabs(request: Request) -> VocabularyList:
     """Each model's thesaurus, under the model's id."""
-    return VocabularyList(vocabs=[_described(p).vocab for p in request.app.state.projects.values()])
+    projects = request.app.state.projects.by_id.values()
+    return VocabularyList(vocabs=[_described(project).vocab for project in projects])
 
 
 @router.post("/projects/{project_id}/suggest", openapi_extra=FORM_DESCRIPTION)
-def suggest(project: NamedProject, body: FormBody) -> ResultList:
+async def suggest(project: NamedProject, form: Form, workers: Pool) -> ResultList:
     """The best labels for one text."""
-    form = read_form(body)
-    return ResultList(results=_results(project, [form.document()], form)[0])
+    [results] = await _results(workers, project, [form.document().read()], form)
+    return ResultList(results=results)
 
 
 @router.post("/projects/{project_id}/suggest-batch")
-def suggest_batch(
-    project: NamedProject, batch: Batch, choices: Annotated[Choices, Query()]
+async def suggest_batch(
+    project: NamedProject, batch: SentBatch, choices: Annotated[Choices, Query()], workers: Pool
 ) -> list[DocumentResults]:
     """The best labels for each of up to 32 documents."""
-    found = zip(batch.documents, _results(project, batch.documents, choices), strict=True)
+    results = await _results(workers, project, [sent.read() for sent in batch.documents], choices)
+    found = zip(batch.documents, results, strict=True)
     return [DocumentResults(document_id=sent.document_id, results=own) for sent, own in found]
 
 
-@router.post("/projects/{project_id}/learn", include_in_schema=False)
-async def learn(project: NamedProject) -> None:
-    detail = f"Project '{project.id}' does not learn through the API; run mltc-toolkit update"
-    raise Problem(403, "Learning not allowed", detail)
+@router.post("/detect-language")
+def detect_language(question: LanguageQuestion) -> LanguageScores:
+    """How likely the text is in each of up to five languages. Null stands for any other."""
+    scores = dict.fromkeys(question.languages, 0.0)
+    if text := question.text.strip():
+        scores = language_probabilities(Document(text=text), question.languages)
+    results = [LanguageScore(language=tag, score=min(p, 1)) for tag, p in scores.items()]
+    results.append(LanguageScore(language=None, score=max(0, 1 - sum(scores.values()))))
+    return LanguageScores(results=sorted(results, key=lambda result: -result.score))
 
 
 def _described(project: Project) -> ProjectInfo:
-    size, language = len(project.thesaurus), project.language
+    size, languages = len(project.thesaurus), project.label_languages
     return ProjectInfo(
         project_id=project.id,
         name=project.id,
-        language=language,
+        language=project.language,
         backend=Backend(backend_id=project.method.name),
-        vocab=Vocabulary(vocab_id=project.id, languages=[language], size=size, loaded=True),
-        vocab_language=language,
+        vocab=Vocabulary(vocab_id=project.id, languages=languages, size=size, loaded=True),
+        vocab_language=languages[0],
         is_trained=True,
         modification_time=project.modified,
     )
 
 
-def _results(project: Project, sent: list[SentDocument], choices: Choices) -> list[list[Result]]:
-    if choices.language not in ("", project.language):
-        detail = f"The labels are in the language '{project.language}', not '{choices.language}'"
-        raise HTTPException(400, detail)
-    known = project.thesaurus
+async def _results(
+    workers: Workers, project: Project, documents: Corpus, choices: Choices
+) -> list[list[Result]]:
+    known, language = project.thesaurus, label_language(project, choices.language)
     return [
         [
             Result(
-                uri=known.uris[known.index[label.id]],
-                label=label.name,
-                notation=known.notations[known.index[label.id]] or None,
+                uri=known.uris[position],
+                label=known.name_in(position, language),
+                notation=label.notation or None,
                 score=label.score,
             )
             for label in ranking
             if label.score > 0 and label.score >= choices.threshold
+            # A worker may have loaded a newer model a moment before the server does.
+            if (position := known.index.get(label.id)) is not None
         ]
-        for ranking in project.suggest([document.read() for document in sent], choices.limit)
+        for ranking in await workers.suggest(project, documents, choices.limit)
     ]

@@ -1,40 +1,51 @@
-"""Puts the routes, the pages and the guard together."""
+"""Puts the routes, the pages and the guards together."""
 
+import asyncio
 import mimetypes
-from collections.abc import AsyncIterator, Collection, Mapping, Sequence
+from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-import anyio.to_thread
 from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
 from mltc_toolkit import __version__
-from mltc_toolkit.server import annif_api, review_api
-from mltc_toolkit.server.guard import Guard
+from mltc_toolkit.core.settings import Settings
+from mltc_toolkit.server import annif_api, explain_api, monitoring
+from mltc_toolkit.server.guard import CONTENT_POLICY, Guard, HeadAsGet
+from mltc_toolkit.server.limits import BodyLimits, Limits
+from mltc_toolkit.server.monitoring import AccessLog, Metrics, Monitor
 from mltc_toolkit.server.problems import DOCUMENTED, report_problems
-from mltc_toolkit.server.project import Project
+from mltc_toolkit.server.reloading import Projects
+from mltc_toolkit.server.reviews import batches_api, imports_api, records_api
+from mltc_toolkit.server.reviews.access import Access
+from mltc_toolkit.server.reviews.database import Database
+from mltc_toolkit.server.workers import Workers
 
 _STATIC = Path(__file__).parent / "static"
 
 
 def create_app(
-    projects: Mapping[str, Project],
+    projects: Projects,
+    reviews: Database,
     *,
-    max_bytes: int,
+    settings: Settings,
+    limits: Limits,
+    access: Access,
     hosts: Collection[str] | None,
     origins: Sequence[str],
-    threads: int,
+    learns: bool,
+    logs: bool,
 ) -> FastAPI:
-    """`max_bytes` and `hosts` are `Guard`'s. Pages from `origins` may call the API."""
+    """`hosts` is `Guard`'s. Pages from `origins` may call the API, except for the reviews."""
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        # Further requests wait their turn, which bounds the memory that the models work in.
-        anyio.to_thread.current_default_thread_limiter().total_tokens = threads
+        watching = asyncio.create_task(projects.watch())
         yield
+        watching.cancel()
 
     app = FastAPI(
         title=annif_api.TITLE,
@@ -45,26 +56,39 @@ def create_app(
         generate_unique_id_function=lambda route: route.name,
         lifespan=lifespan,
     )
-    app.state.projects = projects
-    for router in (annif_api.router, review_api.router):
-        app.include_router(router, prefix="/v1", responses=DOCUMENTED)
+    state = app.state
+    state.projects, state.reviews, state.access, state.learns = projects, reviews, access, learns
+    state.settings, state.limits = settings, limits
+    state.workers, state.metrics = Workers(settings.cores), Metrics(projects)
+    for api in (annif_api, explain_api, batches_api, records_api, imports_api):
+        app.include_router(api.router, prefix="/v1", responses=DOCUMENTED)
+    app.include_router(monitoring.router)
     _add_pages(app)
     report_problems(app)
-    app.add_middleware(Guard, max_bytes=max_bytes, hosts=hosts)
+
+    # A request passes these from the last to the first.
+    app.add_middleware(HeadAsGet)
+    app.add_middleware(BodyLimits, limits)
+    app.add_middleware(Guard, hosts)
     if origins:
         app.add_middleware(CORSMiddleware, allow_origins=origins, allow_methods=["GET", "POST"])
+    app.add_middleware(Monitor, projects, state.metrics, AccessLog() if logs else None)
     return app
 
 
 def _add_pages(app: FastAPI) -> None:
     # Windows's registry may call scripts plain text, which browsers refuse to run.
     mimetypes.add_type("text/javascript", ".js")
+    app.mount("/static/swagger-ui", StaticFiles(packages=[("fastapi_swagger", "resources")]))
     app.mount("/static", StaticFiles(directory=_STATIC))
 
-    @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
+    @app.get("/", include_in_schema=False)
     async def review_page() -> FileResponse:
         return FileResponse(_STATIC / "review.html")
 
     @app.get("/v1/ui/", include_in_schema=False)
     async def api_page() -> FileResponse:
-        return FileResponse(_STATIC / "api.html")
+        # Swagger UI makes HTML of the routes' descriptions, which trusted types would forbid.
+        return FileResponse(
+            _STATIC / "api.html", headers={"Content-Security-Policy": CONTENT_POLICY}
+        )

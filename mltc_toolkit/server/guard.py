@@ -5,22 +5,22 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from fastapi import HTTPException
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from mltc_toolkit.server.problems import problem_response
 
+#: Pages load nothing from other sites, and no other site may frame them.
+CONTENT_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
+    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+)
 _HEADERS = {
-    "Content-Security-Policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
-        "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
-        # The browser then refuses to parse any string as HTML.
-        "require-trusted-types-for 'script'"
-    ),
+    # With trusted types, the browser refuses to parse any string as HTML.
+    "Content-Security-Policy": f"{CONTENT_POLICY}; require-trusted-types-for 'script'",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
-    "Cache-Control": "no-cache",
+    "Cache-Control": "no-store",
 }
 
 
@@ -41,7 +41,6 @@ def host_name(header: str) -> str:
 @dataclass
 class Guard:
     app: ASGIApp
-    max_bytes: int
     #: The names besides loopback's that requests may be addressed to; None allows any. Without
     #: this check, a web site could point its own name at 127.0.0.1 and read the answers.
     hosts: Collection[str] | None
@@ -49,34 +48,33 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
-        received = 0
-
-        async def receive_within_limit() -> Message:
-            """A chunked body does not announce its size."""
-            nonlocal received
-            message = await receive()
-            received += len(message.get("body", b""))
-            if received > self.max_bytes:
-                raise HTTPException(413, self._too_large)
-            return message
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_HEADERS)
+                headers = MutableHeaders(scope=message)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
             await send(message)
 
-        respond = self._refusal(Headers(scope=scope)) or self.app
-        await respond(scope, receive_within_limit, send_with_headers)
+        await (self._refusal(Headers(scope=scope)) or self.app)(scope, receive, send_with_headers)
 
     def _refusal(self, headers: Headers) -> ASGIApp | None:
         host = host_name(headers.get("host", "localhost"))
-        if self.hosts is not None and not is_loopback(host) and host not in self.hosts:
-            detail = f"The server does not answer to the name '{host}'; see --allow-host"
-            return problem_response(400, detail)
-        if int(headers.get("content-length", 0)) > self.max_bytes:
-            return problem_response(413, self._too_large)
-        return None
+        if self.hosts is None or is_loopback(host) or host in self.hosts:
+            return None
+        detail = f"The server does not answer to the name '{host}'; see --allow-host"
+        return problem_response(400, detail)
 
-    @property
-    def _too_large(self) -> str:
-        return f"The request is larger than {self.max_bytes / 1e6:g} MB; see --max-request"
+
+@dataclass
+class HeadAsGet:
+    """Answers HEAD wherever there is a GET. Uvicorn leaves the body out."""
+
+    app: ASGIApp
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope.get("method") != "HEAD":
+            return await self.app(scope, receive, send)
+        as_get = {**scope, "method": "GET"}
+        await self.app(as_get, receive, send)
+        scope.update(as_get, method="HEAD")  # the access log names the route that was found

@@ -2,16 +2,20 @@
 
 import re
 import unicodedata
+from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
 
 from mltc_toolkit.text.analyzers import Analyzer
+from mltc_toolkit.text.words import located_words
 
 #: A start and an end, counted in Unicode code points.
 Span = tuple[int, int]
 #: How far ahead in a run its next word may start.
 _REACH = 1000
+#: A long text is split a piece at a time, to save memory. A piece ends with a word, if it can.
+_PIECE = re.compile(r".{1,100000}(?:\w |\Z)|.{1,100000}", re.DOTALL)
 
 
 class Highlighter:
@@ -20,13 +24,15 @@ class Highlighter:
     def __init__(self, text: str, analyzer: Analyzer) -> None:
         self._term = cache(analyzer.term)
         self._terms: list[str] = []
-        self._spans: list[Span] = []
-        self._positions: dict[str, list[int]] = defaultdict(list)
-        for word, span in _located_words(text, analyzer):
+        # A long text has millions of words, and arrays take a tenth of the room of lists.
+        self._starts, self._ends = array("l"), array("l")
+        self._positions: dict[str, array[int]] = defaultdict(lambda: array("l"))
+        for word, (start, end) in _located_words(text, analyzer):
             if term := self._term(word):
                 self._positions[term].append(len(self._terms))
                 self._terms.append(term)
-                self._spans.append(span)
+                self._starts.append(start)
+                self._ends.append(end)
 
     def spans(self, phrases: Iterable[str]) -> list[Span]:
         """Every occurrence, in order. Those that overlap are joined."""
@@ -42,11 +48,20 @@ class Highlighter:
         terms = [term for term in map(self._term, phrase.split()) if term]
         for first in self._positions.get(terms[0], ()) if terms else ():
             if self._terms[first : first + len(terms)] == terms:
-                yield self._spans[first][0], self._spans[first + len(terms) - 1][1]
+                yield self._starts[first], self._ends[first + len(terms) - 1]
 
 
 def _located_words(text: str, analyzer: Analyzer) -> Iterator[tuple[str, Span]]:
-    """An analyzer gives no offsets, so it is shown one run of letters at a time."""
+    if not analyzer.splits_as_usual:
+        yield from _located_run_by_run(text, analyzer)
+        return
+    for piece in _PIECE.finditer(text):
+        for word, (start, end) in located_words(piece[0], analyzer.settings.language):
+            yield word, (piece.start() + start, piece.start() + end)
+
+
+def _located_run_by_run(text: str, analyzer: Analyzer) -> Iterator[tuple[str, Span]]:
+    """An analyzer with its own rules gives no offsets, so it sees a run of letters at a time."""
     blanks = {ord(character): " " for character in set(text) if not _may_be_in_word(character)}
     words_in = cache(lambda run: _within_run(run, analyzer.words(run)))
     for run in re.finditer(r"\S+", text.translate(blanks)):

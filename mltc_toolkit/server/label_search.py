@@ -1,57 +1,107 @@
 """Finds concepts by what a person types."""
 
-import heapq
 import re
 import unicodedata
-from functools import cached_property
+from bisect import bisect_right
+from collections.abc import Iterator
+from itertools import accumulate
 
+import numpy as np
+
+from mltc_toolkit.core.languages import same_language
+from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Thesaurus, fold_name, last_segment
+from mltc_toolkit.text.analyzers import Snowball
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
 
 
+def names_in(thesaurus: Thesaurus, label: int, language: str) -> list[str]:
+    """A concept's preferred name and synonyms in a language or, failing that, the usual ones."""
+    own = [
+        name
+        for tag, lines in thesaurus.name_lines.items()
+        if same_language(tag, language)
+        for name in lines[label].split("\n")
+        if name
+    ]
+    return list(
+        dict.fromkeys([thesaurus.name_in(label, language), *(own or thesaurus.synonyms(label))])
+    )
+
+
 class LabelSearch:
-    def __init__(self, thesaurus: Thesaurus) -> None:
+    """Searches the names in one language, the usual names and the codes.
+
+    They lie in one string, preferred and short ones first, so a search can stop at its limit.
+    """
+
+    def __init__(self, thesaurus: Thesaurus, language: str, allowed: np.ndarray | None) -> None:
         self._thesaurus = thesaurus
+        self._stem = Snowball.create(Settings(language=language)).term
+        self._offered = ~thesaurus.deprecated & (True if allowed is None else allowed)
+        forms = sorted(
+            (place > 0, len(form), label, form)
+            for label in np.flatnonzero(self._offered).tolist()
+            for place, form in enumerate(_forms(thesaurus, label, language))
+        )
+        self._forms = [(label, form) for *_, label, form in forms]
+        lines = [_fold(form) for _, form in self._forms]
+        self._text = "\n".join(["", *lines, ""])
+        #: Where the line break before each form is.
+        self._breaks = list(accumulate((len(line) + 1 for line in lines), initial=0))
 
     def find(self, query: str, limit: int) -> list[tuple[int, str]]:
-        """Current concepts, best first, each with the name, synonym or code that matched."""
-        named, query = self._thesaurus.find(query.strip()), _fold(query)
-        words = query.split()
-        if not words:
-            return []
-        longest = max(words, key=len)
-        matches = [
-            (_distance(query, form), place > 0, len(form), label, place)
-            for label, forms in self._folded.items()
-            if longest in forms
-            for place, form in enumerate(forms.split("\n"))
-            if all(word in form for word in words)
-        ]
-        best = {match[3]: match for match in sorted(matches, reverse=True)}
-        if named is not None and named in self._folded:  # such as by a pasted URI
-            best.setdefault(named, (0, False, 0, named, 0))
-        found = heapq.nsmallest(limit, best.values())
-        return [(label, self._forms(label)[place]) for *_, label, place in found]
+        """Concepts that may be assigned, best first, each with the name or code that matched."""
+        found: dict[int, str] = {}
+        for label, form in self._matches(query) if _fold(query).strip() else ():
+            if len(found) == limit:
+                break
+            found.setdefault(label, form)
+        return list(found.items())
 
-    def _forms(self, label: int) -> list[str]:
-        known = self._thesaurus
-        codes = known.notations[label], last_segment(known.uris[label])
-        return [known.names[label], *known.synonyms(label), *codes]
+    def _matches(self, query: str) -> Iterator[tuple[int, str]]:
+        whole = _fold(query)
+        yield from self._containing(f"\n{whole}\n")
+        if (named := self._thesaurus.find(query.strip())) is not None and self._offered[named]:
+            yield named, self._thesaurus.names[named]  # such as by a pasted URI
+        for part in (f"\n{whole}", f" {whole}", whole):
+            yield from self._containing(part)
+        yield from self._with_all_words(fold_name(query).split())
 
-    @cached_property
-    def _folded(self) -> dict[int, str]:
-        return {
-            label: "\n".join(map(_fold, self._forms(label)))
-            for label, deprecated in enumerate(self._thesaurus.deprecated)
-            if not deprecated
-        }
+    def _with_all_words(self, words: list[str]) -> Iterator[tuple[int, str]]:
+        """In any order, each as typed or in another inflection."""
+        stems = {_fold(word): _fold(self._stem(word)) for word in words}
+        # A stem's last letter may be the stemmer's own: `ferries` and `ferry` give `ferri`.
+        roots = [_shared_start(word, stem[:-1] or stem) for word, stem in stems.items()]
+        for label, form in self._containing(max(roots, key=len) or max(stems, key=len)):
+            folded = _fold(form)
+            if all(root in folded for root in roots):
+                own = {_fold(self._stem(word)) for word in re.findall(r"\w+", fold_name(form))}
+                if all(word in folded or stem in own for word, stem in stems.items()):
+                    yield label, form
+
+    def _containing(self, part: str) -> Iterator[tuple[int, str]]:
+        start = 0
+        while (at := self._text.find(part, start)) >= 0:
+            line = bisect_right(self._breaks, at) - 1
+            yield self._forms[line]
+            start = self._breaks[line + 1]
+
+
+def _forms(thesaurus: Thesaurus, label: int, language: str) -> list[str]:
+    usual = thesaurus.names[label], *thesaurus.synonyms(label)
+    codes = thesaurus.notations[label], last_segment(thesaurus.uris[label])
+    return list(
+        filter(None, dict.fromkeys([*names_in(thesaurus, label, language), *usual, *codes]))
+    )
+
+
+def _shared_start(word: str, stem: str) -> str:
+    while not word.startswith(stem):
+        stem = stem[:-1]
+    return stem
 
 
 def _fold(text: str) -> str:
     return _ACCENTS.sub("", unicodedata.normalize("NFD", fold_name(text)))
-
-
-def _distance(query: str, form: str) -> int:
-    """0 for the whole form, then its start, the start of a later word, and anywhere."""
-    return [form == query, form.startswith(query), f" {query}" in form, True].index(True)

@@ -1,13 +1,18 @@
 """Opens the port, and runs an app on it."""
 
+import asyncio
 import errno
 import os
 import socket
 
 import uvicorn
 from starlette.types import ASGIApp
+from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from mltc_toolkit.errors import MltcError
+
+#: Past this many open connections, new requests are answered with 503.
+_MAX_CONNECTIONS = 1000
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -37,8 +42,37 @@ def url_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
 
 
-def server_for(app: ASGIApp) -> uvicorn.Server:
+def server_for(app: ASGIApp, timeout: float) -> uvicorn.Server:
+    """Connections that stall are closed within `timeout` seconds."""
+
+    class Protocol(H11Protocol):
+        """Uvicorn itself waits for ever for a request's headers, and for a client to read."""
+
+        def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+            super().connection_made(transport)
+            self._close_if_stalled(before=None)
+
+        def connection_lost(self, exc: Exception | None) -> None:
+            self._next_check.cancel()
+            super().connection_lost(exc)
+
+        def _close_if_stalled(self, before: object) -> None:
+            unsent = self.transport.get_write_buffer_size()
+            is_answering = self.cycle is not None and not self.cycle.response_complete
+            now = self.cycle, is_answering, unsent
+            if now == before and (unsent or not is_answering):
+                self.transport.abort()
+            else:
+                self._next_check = self.loop.call_later(timeout / 2, self._close_if_stalled, now)
+
     config = uvicorn.Config(
-        app, log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=5
+        app,
+        http=Protocol,
+        ws="none",
+        log_level="warning",
+        access_log=False,
+        proxy_headers=False,  # `Access` must see who is really connected
+        limit_concurrency=_MAX_CONNECTIONS,
+        timeout_graceful_shutdown=5,
     )
     return uvicorn.Server(config)

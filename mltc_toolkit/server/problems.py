@@ -1,5 +1,6 @@
 """Errors as Annif reports them: `application/problem+json` (RFC 9457)."""
 
+from collections.abc import Sequence
 from http import HTTPStatus
 from typing import Any
 
@@ -22,16 +23,21 @@ DOCUMENTED: dict[int | str, dict[str, Any]] = {
 
 
 class Problem(HTTPException):
-    """An error with a title of its own."""
+    """A refusal. Its title is the status's usual name, unless it has one of its own."""
 
-    def __init__(self, status: int, title: str, detail: str) -> None:
-        super().__init__(status, detail)
+    def __init__(self, status: int, detail: str, title: str = "") -> None:
+        super().__init__(status, detail, {"WWW-Authenticate": "Bearer"} if status == 401 else None)
         self.title = title
 
 
 def encodable(text: str) -> str:
     """A request's JSON can hold half of a surrogate pair, which a response in UTF-8 cannot."""
     return text.encode(errors="replace").decode()
+
+
+def first_fault(faults: Sequence[Any]) -> str:
+    """One line about what Pydantic found."""
+    return f"{'.'.join(map(str, faults[0]['loc']))}: {faults[0]['msg']}"
 
 
 def problem_response(status: int, detail: str, title: str = "") -> JSONResponse:
@@ -49,11 +55,9 @@ def report_problems(app: FastAPI) -> None:
 
     @app.exception_handler(RequestValidationError)
     async def invalid(request: Request, error: RequestValidationError) -> JSONResponse:
-        fault = error.errors()[0]
         if isinstance(error.body, bytes):
             return problem_response(415, "Send the body as application/json")
-        place = ".".join(map(str, fault["loc"]))
-        return problem_response(400, f"{place}: {fault['msg']}")
+        return problem_response(400, first_fault(error.errors()))
 
     @app.exception_handler(ClientDisconnect)
     async def abandoned(request: Request, error: ClientDisconnect) -> JSONResponse:

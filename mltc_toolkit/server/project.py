@@ -1,34 +1,52 @@
 """A model as the server offers it."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from mltc_toolkit.core.corpus import Corpus, Document
-from mltc_toolkit.core.explanation import Explanation
-from mltc_toolkit.core.suggestion import Suggestion
+from mltc_toolkit.core.languages import language_code
+from mltc_toolkit.core.suggestion import Suggestion, Suggestions
 from mltc_toolkit.errors import InputError, MltcError
 from mltc_toolkit.model.fitted import Model
 from mltc_toolkit.model.folder import MANIFEST
+from mltc_toolkit.model.inputs import without_gold
 from mltc_toolkit.model.suggesting import Suggest
+from mltc_toolkit.postprocess.policy import Policy
 from mltc_toolkit.server.label_search import LabelSearch
+from mltc_toolkit.text.analyzers import Analyzer
 from mltc_toolkit.text.tokenizer import Tokenizer
+
+MakePolicy = Callable[[], Policy]
+#: The name, size and time of each file in a folder.
+Stamp = frozenset[tuple[str, int, int]]
 
 #: How far down a ranking to look for decided labels, and for the range of the scores.
 _DEPTH = 100
+#: The projects that the worker process has loaded.
+_in_worker: dict[str, "Project"] = {}
 
 
 class Project:
-    def __init__(self, identifier: str, folder: Path) -> None:
-        self.id = identifier
+    def __init__(self, identifier: str, folder: Path, policy: MakePolicy = Policy) -> None:
+        self.id, self.folder, self.policy, self.stamp = identifier, folder, policy, stamp_of(folder)
         # Requests run side by side, so each one keeps to its own thread.
         self._model = Model.load(folder, jobs=1)
         self.method, self.thesaurus = self._model.method, self._model.thesaurus
-        self.language = self.method.settings.language
-        self.modified = datetime.fromtimestamp(int((folder / MANIFEST).stat().st_mtime), UTC)
-        self.analyzer = Tokenizer(self.method.settings).analyzer
-        self.labels = LabelSearch(self.thesaurus)
+        self.probabilities = self._model.probabilities
+        self._rules = policy().rules(self.thesaurus)
+        written = datetime.fromtimestamp(int((folder / MANIFEST).stat().st_mtime), UTC)
+        self.modified = self._model.provenance.modified or written
+        self._tokenizer = Tokenizer(self.method.settings)
+        self.language = next(iter(self.method.settings.languages), "en")
+        #: The languages that labels can be named in, the model's own first.
+        others = {language_code(tag) for tag in self.thesaurus.name_lines if tag}
+        self.label_languages = [self.language, *sorted(others - {language_code(self.language)})]
+        self._searches: dict[str, LabelSearch] = {}
         try:
             self._warm_up()
         except MltcError as error:
@@ -37,29 +55,54 @@ class Project:
             cause = "the model was fitted on ready-made features, and the server takes only text"
             raise InputError(folder, None, cause, "Use predict with this model") from error
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The worker process opens the folder itself, and so shares its mapped files."""
+        return _load_in_worker, (self.id, self.folder, self.policy, self.stamp)
+
     def suggest(self, documents: Corpus, limit: int) -> list[list[Suggestion]]:
         """Each document's best labels, with scores from 0 to 1."""
-        if self.method.probabilities:
-            return self._rank(documents, limit)
-        rankings = self._rank(documents, max(limit, _DEPTH))
-        return [within_unit_range(ranking)[:limit] for ranking in rankings]
+        if self.probabilities:
+            return [found.labels for found in self._rank(documents, limit)]
+        deep = self._rank(documents, max(limit, _DEPTH))
+        return [within_unit_range(found.labels)[:limit] for found in deep]
 
-    def explain(self, document: Document, limit: int) -> list[tuple[Suggestion, Explanation]]:
+    def explain(self, document: Document, limit: int) -> Suggestions:
         """The best labels and the whole decided set, with the method's own scores."""
-        [ranking] = self._rank([document], max(limit, _DEPTH))
-        shown = [label for rank, label in enumerate(ranking) if rank < limit or label.decided]
+        [document] = without_gold([document])
+        [found] = self._rank([document], max(limit, _DEPTH))
+        shown = [label for rank, label in enumerate(found.labels) if rank < limit or label.decided]
         reasons = self.method.explain(document, [label.id for label in shown]) if shown else []
-        return list(zip(shown, reasons, strict=True))
+        for label, explanation in zip(shown, reasons, strict=True):
+            label.explanation = explanation
+        return replace(found, labels=shown)
 
-    def _rank(self, documents: Corpus, depth: int) -> list[list[Suggestion]]:
+    def certainties(self, documents: Corpus) -> list[float]:
+        """The F1 that each decided set can expect or, without probabilities, the best score."""
+        rankings = [found.labels for found in self._rank(documents, _DEPTH)]
+        if self.probabilities:
+            return list(map(expected_f1, rankings))
+        return [ranking[0].score if ranking else -math.inf for ranking in rankings]
+
+    def analyzer_for(self, document: Document) -> Analyzer:
+        [language] = self._tokenizer.languages([document])
+        return self._tokenizer.analyzer_for(language)
+
+    def search(self, language: str) -> LabelSearch:
+        """Each language's index is built when it is first asked for."""
+        if language not in self._searches:
+            self._searches[language] = LabelSearch(self.thesaurus, language, self._rules.allowed)
+        return self._searches[language]
+
+    def _rank(self, documents: Corpus, depth: int) -> list[Suggestions]:
         """A blank document gets no labels, where a method would guess the commonest."""
         rows = [row for row, document in enumerate(documents) if document.full_text.strip()]
         if not rows or not depth:
-            return [[] for _ in documents]
-        task = Suggest(self._model, top=min(depth, len(self.thesaurus)), cutoff=None, explain=False)
+            return [Suggestions(document.id, []) for document in documents]
+        top = min(depth, len(self.thesaurus))
+        task = Suggest(self._model, top, cutoff=None, explain=False, rules=self._rules)
         found = task([replace(documents[row], id=str(row)) for row in rows])
-        rankings = {row: one.labels for row, one in zip(rows, found, strict=True)}
-        return [rankings.get(row, []) for row in range(len(documents))]
+        by_row = dict(zip(rows, found, strict=True))
+        return [by_row.get(row) or Suggestions(one.id, []) for row, one in enumerate(documents)]
 
     def _warm_up(self) -> None:
         """Load the kernels and build the lazy indexes, so that no request waits for them."""
@@ -68,18 +111,29 @@ class Project:
         self.thesaurus.path(0)
 
 
-def load_projects(folders: Sequence[Path]) -> dict[str, Project]:
-    """A folder's name is its project's id. A link keeps its own name, so it can rename a model."""
-    named: dict[str, Path] = {}
-    for folder in folders:
-        name = folder.resolve().name if folder.name in ("", "..") else folder.name
-        if name in named:
-            raise MltcError(
-                f"{named[name]} and {folder} would both be the project '{name}'. "
-                "Rename one, or serve it through a link with another name."
-            )
-        named[name] = folder
-    return {name: Project(name, folder) for name, folder in named.items()}
+def stamp_of(folder: Path) -> Stamp:
+    """Hidden files are locks, and writes that are under way."""
+    with suppress(OSError):
+        files = {path.name: path.stat() for path in folder.glob("[!.]*")}
+        return frozenset((name, file.st_size, file.st_mtime_ns) for name, file in files.items())
+    return frozenset()
+
+
+def _load_in_worker(identifier: str, folder: Path, policy: MakePolicy, stamp: Stamp) -> Project:
+    if identifier not in _in_worker or _in_worker[identifier].stamp != stamp:
+        try:
+            _in_worker[identifier] = Project(identifier, folder, policy)
+        except MltcError:
+            if identifier not in _in_worker:  # else the folder is being replaced
+                raise
+    return _in_worker[identifier]
+
+
+def expected_f1(ranking: list[Suggestion]) -> float:
+    """Twice the expected hits, over the number of decided labels plus that of expected ones."""
+    decided = [label.score for label in ranking if label.decided]
+    expected = sum(label.score for label in ranking)
+    return 2 * sum(decided) / (len(decided) + expected) if decided else 0.0
 
 
 def within_unit_range(ranking: list[Suggestion]) -> list[Suggestion]:

@@ -75,7 +75,7 @@ def test_annif_client_lists_projects_and_gets_suggestions(url, new_documents, pr
 
 def test_vocabs(api):
     vocabs = api.get("vocabs").json()["vocabs"]
-    assert vocabs[1] == {"vocab_id": "odd", "languages": ["fi"], "size": 4, "loaded": True}
+    assert vocabs[1] == {"vocab_id": "odd", "languages": ["fi", "sv"], "size": 4, "loaded": True}
 
 
 def test_clients_at_once_get_the_answers_of_predict(api, new_documents, predict):
@@ -141,7 +141,8 @@ def test_half_a_surrogate_pair_breaks_nothing(api, route):
         (BATCH, {"json": {"documents": [{"text": "a"}] * 33}}, 400, "at most 32"),
         (BATCH, {"json": {"documents": [{"title": "a"}]}}, 400, "documents.0.text"),
         (BATCH + "?limit=x", {"json": {"documents": []}}, 400, "limit"),
-        ("projects/news/learn", {"json": []}, 403, "mltc-toolkit update"),
+        ("detect-language", {"json": {"text": "a", "languages": []}}, 400, "languages"),
+        ("detect-language", {"json": {"text": "a", "languages": ["english"]}}, 400, "languages"),
         ("projects/nope/learn", {"json": []}, 404, "Project 'nope' not found"),
         ("projects", {}, 405, "Method Not Allowed"),
         ("nowhere", {}, 404, "Not Found"),
@@ -159,7 +160,7 @@ def test_an_oversized_body_is_refused_whether_or_not_it_is_chunked(api, route, h
 
 
 def test_an_abandoned_request_does_no_harm(api):
-    """The `url` fixture also checks that the server logs nothing."""
+    """The `server` fixture also checks that the server logs no traceback."""
     head = f"POST /v1/{SUGGEST} HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99\r\n"
     with socket.create_connection((api.base_url.host, api.base_url.port)) as connection:
         connection.sendall(f"{head}Content-Type: {FORM['content-type']}\r\n\r\ntext=".encode())
@@ -172,7 +173,7 @@ def test_a_long_text_within_the_limit_is_taken(api):
 
 
 def test_on_loopback_only_known_host_names_are_answered(api):
-    for host in ("localhost:5000", "[::1]:5000", "LOCALHOST.", "labels.example:443"):
+    for host in ("localhost:5000", "[::1]:5000", "LOCALHOST.", "127.0.0.1"):
         assert api.get("projects", headers={"host": host}).status_code == 200
     for host in ("other.example", "localhost.other.example", "127.0.0.1.other.example:5000"):
         check_problem(api.get("projects", headers={"host": host}), 400, "--allow-host")
@@ -224,3 +225,45 @@ def test_search_gives_the_path_and_what_matched(api):
     [found] = api.get("projects/news/labels", params={"query": "Traffic calm"}).json()["results"]
     assert (found["id"], found["matched"]) == ("road-safety", "traffic calming")
     assert found["path"] == ["Transport", "Roads"]
+
+
+def test_labels_and_search_come_in_the_language_asked_for(api):
+    def names(**form):
+        found = api.post("projects/odd/suggest", data={"text": "metsä kuusi", **form}).json()
+        return {result["uri"]: result["label"] for result in found["results"]}
+
+    assert (names()["tree"], names(language="sv")["tree"]) == ("Metsä", "Skog")
+    explained = api.post("projects/odd/explain?language=sv-FI", json={"text": "metsä"}).json()
+    best = explained["results"][0]
+    assert (best["label"], best["synonyms"], best["path"]) == ("Skog", ["granskog"], ["Natur"])
+    for query, name in [("skogar", "Skog"), ("metsä", "Skog"), ("leipä", "Leipä")]:
+        found = api.get("projects/odd/labels", params={"query": query, "language": "sv"}).json()
+        assert [result["label"] for result in found["results"]] == [name]
+
+
+def test_annif_client_detects_a_language(url):
+    detect = AnnifClient(api_base=f"{url}v1/").detect_language
+    finnish = "Lautta tekee kesällä kaksi ylimääräistä vuoroa päivässä."
+    results = detect(finnish, ["en", "fi"])["results"]
+    assert results[0]["language"] == "fi"
+    assert {result["language"] for result in results} == {"en", "fi", None}
+    assert sum(result["score"] for result in results) == pytest.approx(1, abs=0.01)
+    for text in (finnish, ""):
+        assert detect(text, ["en", "de"])["results"][0]["language"] is None
+
+
+@pytest.mark.parametrize("path", ["", "v1/", "v1/projects/news", "v1/ui/", "health"])
+def test_head_is_answered_like_get(api, url, path):
+    head, get = api.head(url + path), api.get(url + path)
+    assert (head.status_code, head.content) == (200, b"")
+    assert head.headers["content-length"] == get.headers["content-length"]
+
+
+def test_a_large_text_gets_the_same_kind_of_answer_from_the_worker_process(api):
+    text = "The ferry fare rises. " * 15_000
+    results = api.post("projects/news/explain", json={"text": text}).json()["results"]
+    [ferries] = [result for result in results if result["label"] == "Ferries"]
+    marked = [text[start:end] for start, end in ferries["highlights"]["text"]]
+    assert sum("ferry" in mark for mark in marked) == 15_000
+    broken = b"text=j%E4" + b"+ferry" * 50_000
+    check_problem(api.post(SUGGEST, content=broken, headers=FORM), 400, "UTF-8")

@@ -1,28 +1,74 @@
-// Calls the REST API. Addresses are relative, so the pages also work under a proxy's prefix.
+// Calls the REST API. Addresses are relative, so the page also works under a proxy's prefix.
 
-export const ROOT = new URL("..", import.meta.url);
+import { byId } from "./dom.js";
+import { serverAnswered, Unreachable } from "./notices.js";
+import { inBrowser, session } from "./session.js";
 
-async function call(path, query = {}, body = undefined) {
-  const url = new URL(`v1/${path}`, ROOT);
-  url.search = new URLSearchParams(query);
-  const headers = { "Content-Type": "application/json" };
-  const request = body && { method: "POST", headers, body: JSON.stringify(body) };
-  const response = await fetch(url, request).catch(() => {
-    throw new Error("The server does not answer. Is mltc-toolkit serve still running?");
-  });
-  if (response.ok) return response.json();
-  const problem = await response.json().catch(() => ({}));
-  throw new Error(`${problem.detail ?? `The server answered with status ${response.status}`}.`);
+const ROOT = new URL("..", import.meta.url);
+const SLOW_MS = 4000;
+const PATIENCE_MS = 30_000;
+/** For work that may wait its turn behind large requests. */
+const LONG_PATIENCE_MS = 15 * 60_000;
+
+export class Refusal extends Error {
+  constructor(status, detail) {
+    super(`${(detail ?? `The server answered with status ${status}`).replace(/\.$/, "")}.`);
+    this.status = status;
+  }
 }
 
-const route = (project, name) => `projects/${encodeURIComponent(project)}/${name}`;
+let slowRequests = 0;
 
-export const openApi = () => call("openapi.json");
+function countSlow(change) {
+  slowRequests += change;
+  byId("slow").hidden = !slowRequests;
+}
 
-export const listProjects = async () => (await call("projects")).projects;
+function headers(body) {
+  const token = inBrowser.get("token");
+  return {
+    "X-Reviewer": encodeURIComponent(session.reviewer),
+    ...(token && { Authorization: `Bearer ${token}` }),
+    ...(typeof body === "string" && { "Content-Type": "application/json" }),
+  };
+}
 
-export const explain = (project, { title, text, date }, limit) =>
-  call(route(project, "explain"), { limit }, { text, metadata: { title, date } });
+/** Sends `json` or a `file`, and gives what `read` makes of the response. */
+export async function call(method, path, { query = {}, json, file, isLong, read } = {}) {
+  const url = new URL(`v1/${path}`, ROOT);
+  url.search = new URLSearchParams(Object.entries(query).filter(([, value]) => value != null));
+  const body = file ?? JSON.stringify(json);
+  const signal = AbortSignal.timeout(isLong ? LONG_PATIENCE_MS : PATIENCE_MS);
+  let isSlow = false;
+  const timer = setTimeout(() => {
+    isSlow = true;
+    countSlow(1);
+  }, SLOW_MS);
+  try {
+    const response = await fetch(url, { method, body, signal, headers: headers(body) });
+    if ([502, 504].includes(response.status)) throw new Error("Only a proxy answers");
+    serverAnswered();
+    if (response.status === 204) return null;
+    if (response.ok) return await (read ? read(response) : response.json());
+    throw new Refusal(response.status, (await response.json().catch(() => ({}))).detail);
+  } catch (error) {
+    if (error instanceof Refusal) throw error;
+    throw new Unreachable("The server does not answer. Is mltc-toolkit serve still running?");
+  } finally {
+    clearTimeout(timer);
+    if (isSlow) countSlow(-1);
+  }
+}
 
-export const searchLabels = async (project, query) =>
-  (await call(route(project, "labels"), { query, limit: 8 })).results;
+export const projectPath = (id = session.project.project_id) => `projects/${encodeURIComponent(id)}`;
+
+/** Calls a route of the chosen model, in the chosen language. */
+export const model = (method, path, { query, ...more } = {}) =>
+  call(method, `${projectPath()}/${path}`, { query: { language: session.language, ...query }, ...more });
+
+export const reviews = (method, path, options) => model(method, `reviews/${path}`, options);
+
+/** Refuses at once what the server would refuse after the upload. */
+export function checkSize(name, bytes, limit) {
+  if (bytes > limit) throw new Error(`${name} is larger than the limit of ${limit / 1e6} MB.`);
+}

@@ -1,7 +1,8 @@
 // The box that searches the thesaurus: an ARIA combobox.
 
-import { announce, byId, counted, element, fill, reporting } from "./dom.js";
+import { byId, counted, element, fill } from "./dom.js";
 import { pathOf } from "./label-row.js";
+import { action, announce } from "./notices.js";
 
 export function connectSearch({ find, pick, leave }) {
   const input = byId("search");
@@ -30,10 +31,10 @@ export function connectSearch({ find, pick, leave }) {
       pathOf(label),
     );
 
-  function choose(label) {
+  const choose = action((label) => {
     reset();
-    pick(label);
-  }
+    return pick(label);
+  });
 
   function reset() {
     input.value = "";
@@ -41,16 +42,24 @@ export function connectSearch({ find, pick, leave }) {
     show(false);
   }
 
-  const search = reporting(async () => {
+  const search = action(async () => {
     const query = input.value;
     if (!query.trim()) return show(false);
-    const labels = await find(query);
+    const labels = await find(query).catch((error) => {
+      // What an earlier search found must not pass for the answer to this one.
+      if (query === input.value) {
+        found = [];
+        show(false);
+      }
+      throw error;
+    });
     if (query !== input.value) return; // a later search is under way
     [found, active] = [labels, 0];
     show(document.activeElement === input);
     announce(`${counted(found.length, "label")} found`);
   });
 
+  reset();
   input.oninput = input.onfocus = () => (latest = search());
   input.onblur = () => show(false);
   list.onmousedown = (event) => event.preventDefault(); // keeps the list open for the click
@@ -65,6 +74,7 @@ export function connectSearch({ find, pick, leave }) {
       reset();
       leave();
     } else if (event.key === "Enter") {
+      event.preventDefault(); // or it would also press the button that gets the focus
       await latest; // a quick typist is ahead of the list
       if (found.length && !list.hidden) choose(found[active]);
     }

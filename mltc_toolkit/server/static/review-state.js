@@ -1,0 +1,102 @@
+// A document under review: its text, its suggested labels and everyone's verdicts.
+
+import { model, reviews } from "./client.js";
+import { outbox } from "./outbox.js";
+import { session } from "./session.js";
+
+export const PAGE = 10;
+const MOST = 100;
+
+export class Review {
+  /** What the server says of the record, and of its batch. Null where reviews cannot be kept. */
+  record = null;
+  batch = null;
+  fields = null;
+  /** The suggested labels, and then any others that were judged or found. */
+  labels = [];
+  /** The top score, or null if scores are probabilities. */
+  best = null;
+  doubts = [];
+  limit = PAGE;
+  hasMore = false;
+  #judged = new Map();
+
+  static async ofRecord(id) {
+    const review = new Review();
+    review.take(await reviews(...(session.reviewer ? ["POST", `records/${id}/hold`] : ["GET", `records/${id}`])));
+    [review.fields, review.batch] = await Promise.all([
+      reviews("GET", `records/${id}/text`),
+      reviews("GET", `batches/${review.record.batch}`),
+      review.suggest(PAGE),
+    ]);
+    return review;
+  }
+
+  static async ofText(fields) {
+    const review = Object.assign(new Review(), { fields });
+    await review.suggest(PAGE);
+    return review;
+  }
+
+  async suggest(limit) {
+    const options = { query: { limit }, isLong: true };
+    const { text, ...metadata } = this.fields ?? {};
+    const { probabilities, results, doubts } = await (this.record
+      ? reviews("GET", `records/${this.record.id}/suggestions`, options)
+      : model("POST", "explain", { ...options, json: { text, metadata } }));
+    const others = this.labels.filter((label) => !results.some(({ id }) => id === label.id));
+    this.labels = [...results, ...others];
+    this.best = probabilities ? null : results[0]?.score;
+    this.doubts = doubts;
+    this.limit = limit;
+    this.hasMore = results.length >= limit && limit < MOST;
+  }
+
+  /** Takes in the server's view of the record. */
+  take({ record, labels }) {
+    this.record = record;
+    this.#judged = new Map(labels.map((label) => [label.id, label]));
+    for (const label of labels) if (label.outcome) this.include(label);
+  }
+
+  /** The list's own entry for a label, which is added if need be. */
+  include(label) {
+    if (!this.labels.some(({ id }) => id === label.id)) this.labels.push(label);
+    return this.labels.find(({ id }) => id === label.id);
+  }
+
+  /** The reviewer's `own` verdict, the `others`' and their `outcome`, with those still on their way. */
+  opinionOn(label) {
+    const { history = [], given, flag } = this.#judged.get(label.id) ?? {};
+    const unsent = outbox.verdictsFor(this.record?.id).filter((verdict) => verdict.label === label.id);
+    const overruled = unsent.flatMap((verdict) => verdict.overrules);
+    const standing = history.filter(({ id, ended_at: ended }) => !ended && !overruled.includes(id));
+    const others = standing.filter(({ reviewer }) => reviewer !== session.reviewer);
+    const own = (unsent.at(-1) ?? standing.find((verdict) => !others.includes(verdict)))?.verdict;
+    const choices = new Set([own, ...others.map(({ verdict }) => verdict)].filter(Boolean));
+    const outcome = choices.size > 1 ? "conflict" : ([...choices][0] ?? given);
+    return { own, others, outcome, given, flag, history };
+  }
+
+  withOutcome(outcome) {
+    return this.labels.filter((label) => this.opinionOn(label).outcome === outcome);
+  }
+
+  /** The recommended labels that nobody has judged. */
+  get pending() {
+    return this.labels.filter((label) => label.decided && !this.opinionOn(label).outcome);
+  }
+
+  get hasOwnVerdicts() {
+    return this.labels.some((label) => this.opinionOn(label).own);
+  }
+
+  /** Null takes the reviewer's verdict back. To settle is to overrule those who said otherwise. */
+  give(label, verdict, { settles = false } = {}) {
+    const { given, others } = this.opinionOn(label);
+    const unsuggested = given ? "given" : "added";
+    const origin = label.decided ? "recommended" : label.explanation ? "suggested" : unsuggested;
+    const opposed = settles ? others.filter((other) => other.verdict !== verdict) : [];
+    outbox.add(this.record.id, [{ label: label.id, verdict, origin, overrules: opposed.map(({ id }) => id) }]);
+  }
+}
