@@ -30,6 +30,7 @@ def upgrade(state: State) -> None:
     if "names" in resources:
         resources["names"]["terms"] = resources["names"]["vocabulary"]["terms"]
         resources["names"]["unlabelled"] = None
+        resources["names"]["form_languages"] = np.zeros(resources["names"]["offsets"][-1], np.uint8)
     if "linear" in resources:
         resources["linear"]["fields"] = _SVM_FIELDS
     proposing = {"features": ",".join(features)}

@@ -1,7 +1,6 @@
 """A label's chance by fixed formulas, which hold before there is anything to train on."""
 
 import numpy as np
-from scipy.special import expit, logit
 
 from mltc_toolkit.algebra.groups import group_of, reduce_groups
 from mltc_toolkit.core.explanation import Explanation
@@ -17,7 +16,8 @@ from mltc_toolkit.training.index import TEXT
 _SHARPNESS = 4
 #: A vote for no label. It grows where documents are few: similarity then rests on common words.
 _ABSTENTION, _ABSTENTION_OF_ONE = 0.02, 2.0
-_EDGE = 1e-6
+#: Votes add log-odds in proportion to their share up to a small one, and then to its logarithm.
+_VOTES_WEIGHT, _SMALL_SHARE = 3.0, 0.1
 
 
 class Heuristic(Feature):
@@ -30,14 +30,14 @@ class Heuristic(Feature):
     neighbours = Uses(TextNeighbours)
 
     def score(self, batch: Batch) -> np.ndarray:
-        names = self.scorer.log_odds(batch, self.scorer.matcher.pairs(batch)).astype(float)
-        neither = expit(-names) * (1 - self._votes(batch))
-        return self.by_column({"names": names, "all": -logit(neither.clip(_EDGE, 1 - _EDGE))})
+        names = self.scorer.log_odds(batch, self.scorer.matcher.pairs(batch))
+        votes = _VOTES_WEIGHT * np.log1p(self._vote_shares(batch) / _SMALL_SHARE)
+        return self.by_column({"names": names, "all": names + votes})
 
     def explain(self, batch: Batch, label: int) -> Explanation:
         return Explanation(words=self.scorer.ngrams.words_behind(batch, label))
 
-    def _votes(self, batch: Batch) -> np.ndarray:
+    def _vote_shares(self, batch: Batch) -> np.ndarray:
         nearest, (voters, pairs) = self.neighbours.nearest(batch), self.neighbours.votes(batch)
         cosines = nearest.data * np.sqrt(_known_share(batch))[group_of(nearest.indptr)]
         weights = cosines**_SHARPNESS

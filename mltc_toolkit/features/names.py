@@ -28,7 +28,7 @@ class Names(Feature):
 
     def score(self, batch: Batch) -> np.ndarray:
         matcher, pairs = self.matcher, self.matcher.pairs(batch)
-        best, preferred = pairs.best, pairs.preferred(batch)
+        best, preferred = pairs.best, pairs.offsets[:-1]
         title, text = (matcher.coverage(batch, side, pairs) for side in SIDES)
         in_title, in_text = (matcher.phrase_counts(batch, side) for side in SIDES)
         return self.by_column(
@@ -79,7 +79,7 @@ class NgramCoverage(Feature):
         lengths = self.ngrams.lengths(pairs.forms)
         return self.by_column(
             {
-                "title-name": title[pairs.preferred(batch)],
+                "title-name": title[pairs.offsets[:-1]],
                 "title-any": pairs.best(title),
                 "opening-any": pairs.best(opening),
                 "title-length": pairs.best(lengths * (title >= _NEARLY_WHOLE)),

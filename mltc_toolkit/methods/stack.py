@@ -24,6 +24,7 @@ from mltc_toolkit.parallel.background import in_background
 from mltc_toolkit.postprocess.base import Threshold
 from mltc_toolkit.rankers.base import Ranker
 from mltc_toolkit.registry import registry
+from mltc_toolkit.resources.name_score import WEIGHTS
 from mltc_toolkit.solvers.logistic import fit_platt
 from mltc_toolkit.training.set import Change, TrainingSet
 from mltc_toolkit.training.shards import records_of
@@ -38,7 +39,7 @@ _MOST_PENDING = 20_000
 _HEURISTIC = "heuristic:all"
 _HEURISTIC_RETRIEVERS = "unused-names", "names", "name-ngrams", "neighbours-text"
 #: The heuristic's log-odds for a label that nothing speaks for, and its score worth assigning.
-_NO_EVIDENCE, _CUTOFF = -6.7, 0.15
+_NO_EVIDENCE, _CUTOFF = WEIGHTS["constant"], 0.15
 
 
 class _Untrained(Ranker):

@@ -26,6 +26,7 @@ _POSTINGS = 30
 _FOUND, _LEAST_SHARE = 20, 0.15
 #: A text with a smaller share of a name explains nothing.
 _TELLING_SHARE = 0.5
+_TELLING_WORDS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,18 +117,16 @@ class NameNgrams(Resource):
 
     def words_behind(self, batch: Batch, label: int) -> list[str]:
         """In a batch of one document: the words that hold most of one of the label's names."""
-        pairs = FormPairs.of(self.matcher, np.zeros(1, np.int64), np.array([label]))
+        pairs = self.matcher.pair(batch, np.zeros(1, np.int64), np.array([label]))
         coverage = self.coverage(batch, "opening", pairs)
         if coverage.max() < _TELLING_SHARE:
             return []
-        words = list(
-            dict.fromkeys(batch.tokenizer.words(*batch.texts("opening"), *batch.languages))
-        )
-        name = self._index.shares[[self._index.name_of_form[pairs.forms[coverage.argmax()]]]]
-        shares = (self._index.vocabulary.count(character_ngrams(words)).sign() @ name.T).toarray()
-        return [
-            words[at] for at in np.flatnonzero(shares >= max(_LEAST_SHARE, shares.max() / 2))[:3]
-        ]
+        words = sorted(set(batch.tokenizer.words(batch.texts("opening")[0], batch.languages[0])))
+        name = self._index.name_of_form[pairs.forms[coverage.argmax()]]
+        ngrams = self._index.vocabulary.count(character_ngrams(words)).sign()
+        shares = ngrams @ self._index.shares[[name]].toarray()[0]
+        best = np.argsort(-shares, kind="stable")[:_TELLING_WORDS]
+        return [words[at] for at in best if shares[at] >= shares.max() / 2]
 
     def _present(self, batch: Batch, side: str) -> sparse.csr_array:
         def find() -> sparse.csr_array:

@@ -16,20 +16,20 @@ from mltc_toolkit.training.set import TrainingSet
 #: The log-odds that one unit of each kind of evidence adds; benchmarks/name_weights.py fits them.
 #: Stored trees depend on them, so other values need a new `state_version`.
 WEIGHTS = {
-    "constant": -6.7,
+    "constant": -6.5,
     "mentions": 0.8,
     "phrase-words": 1.0,
     "nested-in-heading": -2.1,
-    "terms": 1.1,
+    "terms": 1.0,
     "prominence": 7.3,
     "heading-ngrams": 2.0,
     "opening-ngrams": 0.9,
     "words": -0.5,
     "synonym": -1.5,
-    "foreign": -0.2,
+    "foreign": -0.3,
     "qualified": -1.4,
     "generic": -0.5,
-    "common": -3.6,
+    "common": -3.7,
     "headed": 0.3,
 }
 #: Before any document is seen, a name is taken to be in this many headings and texts.
@@ -92,7 +92,7 @@ class NameScore(Resource):
             "heading-ngrams": self.ngrams.coverage(batch, "heading", pairs),
             "opening-ngrams": self.ngrams.coverage(batch, "opening", pairs) ** 2,
             "words": words,
-            "synonym": position_in_group(pairs.offsets) >= len(batch.tokenizer.codes),
+            "synonym": position_in_group(pairs.offsets) > 0,
             "foreign": traits["foreign"],
             "qualified": traits["qualified"],
             "generic": _log(traits["containers"]),

@@ -3,12 +3,11 @@
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Self
 
 import numpy as np
 from scipy import sparse
 
-from mltc_toolkit.algebra.groups import group_of, members_of, reduce_groups
+from mltc_toolkit.algebra.groups import group_of, members_of, offsets_of, reduce_groups
 from mltc_toolkit.algebra.matrices import csr, masked, stacked, with_values
 from mltc_toolkit.algebra.products import largest_in_rows, largest_products, pair_dots
 from mltc_toolkit.core.component import State
@@ -41,7 +40,10 @@ _TERMS, _PARTIAL_FORMS = 30, 20
 
 @dataclass(frozen=True, eq=False)
 class FormPairs(Memo):
-    """Pairs of a document and a label. Pair i has the forms `offsets[i]:offsets[i + 1]`."""
+    """Pairs of a document and a label. Pair i has the forms `offsets[i]:offsets[i + 1]`.
+
+    The first is the label's preferred name in the document's language.
+    """
 
     labels: np.ndarray
     offsets: np.ndarray
@@ -49,20 +51,9 @@ class FormPairs(Memo):
     forms: np.ndarray
     rows: np.ndarray
 
-    @classmethod
-    def of(cls, matcher: "NameMatcher", rows: np.ndarray, labels: np.ndarray) -> Self:
-        forms, offsets = members_of(matcher.offsets, labels)
-        return cls(labels, offsets, forms, np.repeat(rows, np.diff(offsets)))
-
     def best(self, values: np.ndarray) -> np.ndarray:
         """Each pair's highest value, from one for each of its forms."""
         return reduce_groups(np.maximum, values, self.offsets)
-
-    def preferred(self, batch: Batch) -> np.ndarray:
-        """The place of each pair's preferred name in the language of its document."""
-        languages = np.array([batch.tokenizer.codes.index(code) for code in batch.languages], int)
-        firsts = self.offsets[:-1]
-        return firsts + languages[self.rows[firsts]]
 
 
 class NameMatcher(Resource):
@@ -108,6 +99,7 @@ class NameMatcher(Resource):
     def save(self) -> State:
         return {
             "offsets": self.offsets,
+            "form_languages": self.form_languages,
             "phrases": self.phrases.save(),
             "terms": self.vocabulary.terms,
             "idf": self.idf,
@@ -122,6 +114,7 @@ class NameMatcher(Resource):
 
     def load(self, state: State, training: TrainingSet) -> None:
         self._thesaurus, self.offsets = training.thesaurus, state["offsets"]
+        self.form_languages = state["form_languages"]
         self.phrases = PhraseFinder.load(state["phrases"])
         self.vocabulary, self.idf = Vocabulary(state["terms"]), state["idf"]
         self.specificity, self.shares = state["specificity"], state["shares"]
@@ -130,10 +123,18 @@ class NameMatcher(Resource):
         self._unlabelled = UnlabelledCounts.load(state["unlabelled"])
 
     def pairs(self, batch: Batch) -> FormPairs:
-        """The forms of the batch's candidates."""
-        return batch.shared_by_pairs(
-            FormPairs, lambda: FormPairs.of(self, batch.rows, batch.labels)
-        )
+        """The batch's candidates, with their forms."""
+        return batch.shared_by_pairs(FormPairs, lambda: self.pair(batch, batch.rows, batch.labels))
+
+    def pair(self, batch: Batch, rows: np.ndarray, labels: np.ndarray) -> FormPairs:
+        """Some of the batch's documents, each with a label and its forms for that language."""
+        forms, offsets = members_of(self.offsets, labels)
+        rows, codes = np.repeat(rows, np.diff(offsets)), batch.tokenizer.codes
+        if len(codes) > 1:
+            languages = np.array(list(map(codes.index, batch.languages)), np.uint8)
+            is_own = self.form_languages[forms] == languages[rows]
+            offsets, forms, rows = offsets_of(is_own)[offsets], forms[is_own], rows[is_own]
+        return FormPairs(labels, offsets, forms, rows)
 
     def vectors(self, batch: Batch, side: str) -> sparse.csr_array:
         """The documents' TF-IDF vectors over the terms of the forms."""
@@ -213,7 +214,8 @@ class NameMatcher(Resource):
             self._thesaurus = training.thesaurus
             self.forms = forms = NameForms.of(training.thesaurus, training.tokenizer.codes)
             self.form_tokens = tokens = training.tokenizer(forms.texts, forms.languages)
-            self.offsets = forms.offsets
+            self.offsets, codes = forms.offsets, training.tokenizer.codes
+            self.form_languages = np.array(list(map(codes.index, forms.languages)), np.uint8)
             self.phrases = PhraseFinder.build(tokens, group_of(self.offsets), len(self._thesaurus))
             field = TermCounts.of(tokens)
             self.vocabulary, self.shares = field.vocabulary, field.counts

@@ -11,7 +11,7 @@ from mltc_toolkit.algebra.products import largest_in_rows
 from mltc_toolkit.resources.base import Uses
 from mltc_toolkit.resources.name_ngrams import NameNgrams
 from mltc_toolkit.resources.name_score import NameScore
-from mltc_toolkit.resources.names import FormPairs, NameMatcher
+from mltc_toolkit.resources.names import NameMatcher
 from mltc_toolkit.retrievers.base import Retriever
 from mltc_toolkit.training.batch import Batch
 
@@ -64,7 +64,7 @@ class UnusedByName(Retriever):
 
     def retrieve(self, batch: Batch, depth: int) -> sparse.csr_array:
         found = self.scorer.search_unused(batch)
-        pairs = FormPairs.of(self.scorer.matcher, group_of(found.indptr), found.indices)
+        pairs = self.scorer.matcher.pair(batch, group_of(found.indptr), found.indices)
         scores = with_values(found, np.exp(self.scorer.log_odds(batch, pairs)))
         # Good and Turing's estimate of the share of the true labels that have no documents.
         popularity = batch.training.popularity
