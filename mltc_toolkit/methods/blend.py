@@ -30,8 +30,9 @@ class Blend:
 
         if outcomes.sum() < _FEWEST_TRUE:
             return cls()
-        # Rankers score on any scale, and the penalty needs one: that of log-odds.
-        scale = max(1.0, heuristic.std()) / max(1e-9, scores.std())
+        # Rankers score on any scale, and the penalty needs that of log-odds. Scores that hardly
+        # vary are not blown up, since a ranker that has learned little gives such.
+        scale = max(1.0, heuristic.std()) / max(1.0, scores.std())
         design = np.column_stack((scale * scores, heuristic, np.ones(len(scores))))
         start = np.array([0.0, 1.0, 0.0])
 

@@ -18,6 +18,7 @@ from mltc_toolkit.core.suggestion import Suggestions
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.methods.base import Method
 from mltc_toolkit.text.detection import certain_language
+from mltc_toolkit.text.ngrams import character_ngrams
 from mltc_toolkit.text.tokenizer import Tokenizer
 from mltc_toolkit.text.vocabulary import Vocabulary
 
@@ -31,6 +32,8 @@ _USUAL_SHARE = 0.6
 _FEWEST_WORDS = 3
 #: A probability this far above an empty document's rests on evidence other than whole words.
 _OTHER_EVIDENCE = 0.2
+#: So many of the names' n-grams in a row, or six letters, may be a name inside a compound.
+_NGRAMS_IN_A_ROW = 3
 
 UNKNOWN_WORDS = "unknown-words"
 UNKNOWN_LANGUAGE = "unknown-language"
@@ -38,7 +41,7 @@ UNKNOWN_LANGUAGE = "unknown-language"
 
 @dataclass(frozen=True, eq=False)
 class Familiarity:
-    """The terms of the names and of a sample of the training texts, whatever the method."""
+    """The terms of a sample of the training texts, and the terms and n-grams of the names."""
 
     terms: np.ndarray
     settings: Settings
@@ -52,7 +55,8 @@ class Familiarity:
         texts = [document.full_text[:_PER_DOCUMENT] for document in sample]
         known = self._vocabulary.extended(tokenizer(texts, tokenizer.languages(sample)).terms)
         if thesaurus is not None:
-            known = known.extended(tokenizer([*thesaurus.names, *thesaurus.synonym_lines]).terms)
+            names = [*thesaurus.names, *filter(None, thesaurus.synonym_lines)]
+            known = known.extended(tokenizer(names).terms).extended(character_ngrams(names).terms)
             for tag, lines in thesaurus.name_lines.items():
                 if language_code(tag) in tokenizer.codes[1:]:
                     known = known.extended(tokenizer(lines, [tag] * len(lines)).terms)
@@ -72,13 +76,24 @@ class Familiarity:
         shares, sizes = self._known(texts, self._tokenizer.languages(suspects))
         least = _best_for_nothing(method) if 0 in shares else 0.0
         for row, document, share, size in zip(rows, suspects, shares, sizes, strict=True):
-            if share == 0 and not _stands_out(ranking.ranking(row), least, method):
+            if share == 0 and not self._stands_out(document, ranking.ranking(row), least, method):
                 doubts[row] += (UNKNOWN_WORDS,)
             if share < _USUAL_SHARE and size >= _FEWEST_WORDS:
                 code = language_code(document.language) or certain_language(document)
                 if code and code not in self._tokenizer.codes:
                     doubts[row] += (f"{UNKNOWN_LANGUAGE}:{code}",)
         return doubts
+
+    def _stands_out(
+        self, document: Document, scores: dict[str, float], least: float, method: Method
+    ) -> bool:
+        """Whether the method found something all the same, in parts of words or in metadata."""
+        best = max(scores.values(), default=least)
+        is_known = self._vocabulary.columns(character_ngrams([document.full_text]).terms) >= 0
+        has_part_of_name = b"\1" * _NGRAMS_IN_A_ROW in is_known.tobytes()
+        if method.probabilities and not has_part_of_name:
+            return best > least + _OTHER_EVIDENCE
+        return not np.isclose(best, least)
 
     def _known(self, texts: list[str], languages: list[str]) -> tuple[np.ndarray, np.ndarray]:
         """The share of each text's terms that are known, and their number."""
@@ -141,9 +156,3 @@ def _sample(corpus: Corpus) -> Iterator[Document]:
 
 def _best_for_nothing(method: Method) -> float:
     return max(method.predict([Document(id="")], 1).ranking.scores, default=0.0)
-
-
-def _stands_out(scores: dict[str, float], least: float, method: Method) -> bool:
-    """Whether the method found something all the same, in parts of words or in metadata."""
-    best = max(scores.values(), default=least)
-    return best > least + _OTHER_EVIDENCE if method.probabilities else not np.isclose(best, least)
