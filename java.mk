@@ -1,4 +1,4 @@
-# Java for `--engine lucene` and the `ranklib:` rankers. See docs/java.md.
+# Java for `--engine lucene` and the `ranklib:` rankers. See docs/rankers.md.
 .PHONY: java java-test
 
 JAVA_IS_READY = $(PYTHON) -c 'import sys; from mltc_toolkit.java.installation import *; \

@@ -1,148 +1,144 @@
-"""The six stages on the EU acts of 2002-2006: ranking, propagation and thresholds.
+"""The stages on the EU acts of 2002-2006: propagation, thresholds and whole methods.
 
-The ranker is trained on `train`, whose run is also the dev run. Only `test` is scored.
+The ranker is trained on train, whose run is also the dev run. Only test is scored.
 """
 
-import json
 import tempfile
-from dataclasses import dataclass
+from functools import cache, cached_property, partial
 from pathlib import Path
 
-from harness import Cost, parser, print_table, toolkit
+from harness import parser, print_table, toolkit
 
-PARTS = ("train", "test")
-#: Each ranking's name, and the name of its runs.
-RANKINGS = {"Feature 3 alone": "feature3", "AdaRank": "adarank"}
+import mltc_toolkit as mt
+
+MEASURES = ["P@5", "R@5", "nDCG@5", "MAP"]
 PROPAGATIONS = {
-    "Default": (),
-    "`--form transposed`": ("--form", "transposed"),
-    "`--form row`": ("--form", "row"),
-    "`--depth 5`": ("--depth", 5),
-    "`--depth 20`": ("--depth", 20),
-    "`--depth all`": ("--depth", "all"),
+    "Default": {},
+    "--form transposed": {"form": "transposed"},
+    "--form row": {"form": "row"},
+    "--depth 5": {"depth": 5},
+    "--depth 20": {"depth": 20},
+    "--depth all": {"depth": "all"},
+    "Without --cooccurrence": {"cooccurrence": None},
 }
 THRESHOLDS = {
-    "`top`": ("top",),
-    "`cutoff`, learned": ("cutoff",),
-    "`dynamic`": ("dynamic",),
-    "`dynamic`, `intercept=least-squares`": ("dynamic", "--option", "intercept=least-squares"),
-    "`f1`": ("f1",),
-    "`f1`, `by-label=false`": ("f1", "--option", "by-label=false"),
+    "cutoff, learned": ("cutoff", {}),
+    "dynamic": ("dynamic", {}),
+    "dynamic, intercept=least-squares": ("dynamic", {"intercept": "least-squares"}),
+    "f1": ("f1", {}),
+    "f1, by-label=false": ("f1", {"by-label": False}),
 }
 
 
-@dataclass(frozen=True)
-class Pipeline:
-    data: Path
-    folder: Path
+class Acts:
+    """The three parts, and what the benchmarks on them share."""
 
-    def documents(self, part: str) -> Path:
-        return self.data / "eurlex57k" / "2002-2006" / f"{part}.jsonl.gz"
+    def __init__(self, data: Path) -> None:
+        self.thesaurus = mt.read_thesaurus(data / "eurlex57k" / "eurovoc.ttl")
+        self.files = {
+            part: data / "eurlex57k" / "2002-2006" / f"{part}.jsonl.gz"
+            for part in ("profiles", "train", "test")
+        }
+        self.gold = {
+            part: mt.Run.from_documents(mt.read_documents(path))
+            for part, path in self.files.items()
+        }
+        self.table = cache(self._table)
 
-    def gold(self, part: str) -> Path:
-        return self.folder / f"{part}.qrels"
+    def _table(self, part: str) -> mt.FeatureTable:
+        """The paper's features."""
+        profiles = self.files["profiles"]
+        return mt.extract(self.files[part], profiles=profiles, thesaurus=self.thesaurus)
 
-    def run(self, name: str, part: str) -> Path:
-        return self.folder / f"{name}.{part}.trec"
+    @cached_property
+    def runs(self) -> dict[str, dict[str, mt.Run]]:
+        """A weak and a strong ranking, each of train and of test."""
+        ways = {
+            "Feature 3 alone": {"feature": 3},
+            "AdaRank": {"model": mt.train(self.table("train"))},
+        }
+        return {
+            name: {part: mt.rank(self.table(part), **way) for part in ("train", "test")}
+            for name, way in ways.items()
+        }
 
-    def dev(self, name: str) -> tuple[object, ...]:
-        return "--dev-run", self.run(name, "train"), "--dev-gold", self.gold("train")
-
-    def propagate(self, source: Path, output: Path, *flags: object) -> Cost:
-        counts = "--cooccurrence", self.gold("profiles")
-        return toolkit("propagate", source, *counts, *flags, "-o", output, "-q")
-
-    def scores(self, run: Path, part: str, *measures: str) -> list[float]:
-        flags = "--gold", self.gold(part), "-m", ",".join(measures), "--json", "-q"
-        (report,) = json.loads(toolkit("evaluate", run, *flags).output)
-        return [report[measure] for measure in measures]
-
-
-def rank(pipeline: Pipeline) -> None:
-    letor = {part: pipeline.folder / f"{part}.letor" for part in PARTS}
-    model = pipeline.folder / "adarank.txt"
-    thesaurus = pipeline.data / "eurlex57k" / "eurovoc.ttl"
-    sources = "--profiles", pipeline.documents("profiles"), "--thesaurus", thesaurus
-    for part in ("profiles", *PARTS):
-        toolkit("convert", pipeline.documents(part), "-o", pipeline.gold(part), "-q")
-    for part in PARTS:
-        toolkit("extract", pipeline.documents(part), *sources, "-o", letor[part], "-q")
-    toolkit("train", letor["train"], "--ranker", "adarank", "-o", model, "-q")
-    for part in PARTS:
-        toolkit("rank", letor[part], "--feature", 3, "-o", pipeline.run("feature3", part), "-q")
-        toolkit("rank", letor[part], "--model", model, "-o", pipeline.run("adarank", part), "-q")
-    measures = "P@5", "R@5", "nDCG@5", "MAP"
-    rows = (
-        [title, *pipeline.scores(pipeline.run(name, "test"), "test", *measures)]
-        for title, name in RANKINGS.items()
-    )
-    print_table(["Ranking", *measures], rows)
+    def scores(self, run: mt.Run, measures: list[str], part: str = "test") -> list[float]:
+        scores = mt.evaluate(run, self.gold[part], measures=measures)
+        return [scores[measure] for measure in measures]
 
 
-def propagation(pipeline: Pipeline) -> None:
-    output = pipeline.folder / "propagated.trec"
-    titles = ["None", *PROPAGATIONS, "Without `--cooccurrence`", "Tuned"]
-    columns = []
-    for name in RANKINGS.values():
-        source = pipeline.run(name, "test")
-        column = pipeline.scores(source, "test", "P@5")
-        for flags in PROPAGATIONS.values():
-            pipeline.propagate(source, output, *flags)
-            column += pipeline.scores(output, "test", "P@5")
-        toolkit("propagate", source, "-o", output, "-q")
-        column += pipeline.scores(output, "test", "P@5")
-        pipeline.propagate(source, output, *pipeline.dev(name))
-        column += pipeline.scores(output, "test", "P@5")
-        source = pipeline.run(name, "train")
-        pipeline.propagate(source, output, *pipeline.dev(name))
-        for run in (source, output):
-            column += pipeline.scores(run, "train", "P@5")
-        columns.append(column)
-    titles += ["Dev run, none", "Dev run, tuned"]
-    print_table(["P@5 by propagation", *RANKINGS], zip(titles, *columns, strict=True))
+def propagation(acts: Acts) -> None:
+    propagate = partial(mt.propagate, cooccurrence=acts.gold["profiles"])
+
+    def column(runs: dict[str, mt.Run]) -> list[float]:
+        tuned = {"dev_run": runs["train"], "dev_gold": acts.gold["train"]}
+        spread = (propagate(runs["test"], **flags) for flags in (*PROPAGATIONS.values(), tuned))
+        return [*acts.scores(runs["test"], ["P@5"]), *(acts.scores(r, ["P@5"])[0] for r in spread)]
+
+    rows = zip(["None", *PROPAGATIONS, "Tuned"], *map(column, acts.runs.values()), strict=True)
+    print_table(["P@5 by propagation", *acts.runs], rows)
 
 
-def thresholds(pipeline: Pipeline) -> None:
-    output = pipeline.folder / "sets.trec"
-    measures = "F1", "microF1", "countMAE"
-    for part in PARTS:
-        pipeline.propagate(pipeline.run("adarank", part), pipeline.run("propagated", part))
-    for name, heading in (("adarank", "AdaRank run"), ("propagated", "Propagated AdaRank run")):
-        rows = []
-        for title, flags in THRESHOLDS.items():
-            dev = () if flags == ("top",) else pipeline.dev(name)
-            source = pipeline.run(name, "test")
-            toolkit("threshold", source, "--method", *flags, *dev, "-o", output, "-q")
-            rows.append([title, *pipeline.scores(output, "test", *measures)])
+def thresholds(acts: Acts) -> None:
+    measures, plain = ["F1", "microF1", "countMAE"], acts.runs["AdaRank"]
+    spread = {p: mt.propagate(run, cooccurrence=acts.gold["profiles"]) for p, run in plain.items()}
+    for heading, runs in (("AdaRank run", plain), ("Propagated AdaRank run", spread)):
+        dev = {"dev_run": runs["train"], "dev_gold": acts.gold["train"]}
+        sets = {"top": mt.threshold(runs["test"])} | {
+            title: mt.threshold(runs["test"], method=method, options=options, **dev)
+            for title, (method, options) in THRESHOLDS.items()
+        }
+        rows = ([title, *acts.scores(run, measures)] for title, run in sets.items())
         print_table([heading, *measures], rows)
 
 
-def million_lines(pipeline: Pipeline) -> None:
-    """The AdaRank run, repeated under new document ids."""
-    large, output = pipeline.folder / "million.trec", pipeline.folder / "output.trec"
-    lines = pipeline.run("adarank", "test").read_text().splitlines(keepends=True)
-    with large.open("w") as stream:
-        stream.writelines(f"{n // len(lines)}-{lines[n % len(lines)]}" for n in range(1_000_000))
-    costs = {
-        "`propagate`": pipeline.propagate(large, output),
-        "`threshold --method f1`": toolkit(
-            "threshold", large, "--method", "f1", *pipeline.dev("adarank"), "-o", output, "-q"
-        ),
-    }
+def million_lines(acts: Acts) -> None:
+    """The commands on the AdaRank run, repeated under new document ids."""
+    with tempfile.TemporaryDirectory() as name:
+        dev, large = Path(name, "dev.trec"), Path(name, "million.trec")
+        mt.write_run(acts.runs["AdaRank"]["train"], dev)
+        lines = dev.read_text().splitlines(keepends=True)
+        with large.open("w") as stream:
+            stream.writelines(f"{n // len(lines)}-{lines[n % len(lines)]}" for n in range(10**6))
+        commands = {
+            "propagate": ("propagate", "--cooccurrence", acts.files["profiles"]),
+            "threshold --method f1": (
+                "threshold",
+                "--dev-run",
+                dev,
+                "--dev-gold",
+                acts.files["train"],
+            ),
+            "fuse, of two such runs": ("fuse", large),
+        }
+        output = "-q", "-o", Path(name, "output.trec")
+        costs = {title: toolkit(*command, large, *output) for title, command in commands.items()}
     print_table(
-        ["A million lines", "Seconds", "CPU seconds", "Peak MB"],
-        (
-            [title, f"{cost.seconds:.1f}", f"{cost.cpu_seconds:.1f}", round(cost.megabytes)]
-            for title, cost in costs.items()
-        ),
+        ["A million lines", "Seconds", "Peak MB"],
+        ([title, f"{cost.seconds:.1f}", round(cost.megabytes)] for title, cost in costs.items()),
     )
 
 
+def methods(acts: Acts) -> None:
+    """Whole methods that learn from profiles and train, and stack rebuilt from stages."""
+    labelled, test = [acts.files["profiles"], acts.files["train"]], acts.files["test"]
+    extract = partial(mt.extract, thesaurus=acts.thesaurus, features="strong", normalize="none")
+    ranker = mt.train(extract(labelled, folds=5), ranker="gbdt")
+    runs = {"stack, from stages": mt.rank(extract(test, profiles=labelled), model=ranker)}
+    for method in ("stack", "ltr", "ltr-paper"):
+        model = mt.Classifier(method, thesaurus=acts.thesaurus).fit(labelled)
+        runs[f"fit --method {method}"] = mt.Run.from_suggestions(model.suggest(test, top=100))
+    print_table(["Method", *MEASURES], ([n, *acts.scores(r, MEASURES)] for n, r in runs.items()))
+
+
 def main() -> None:
-    data = parser(__doc__).parse_args().data
-    with tempfile.TemporaryDirectory() as folder:
-        for study in (rank, propagation, thresholds, million_lines):
-            study(Pipeline(data, Path(folder)))
+    studies = {s.__name__: s for s in (propagation, thresholds, million_lines, methods)}
+    arguments = parser(__doc__)
+    arguments.add_argument("--only", choices=studies, nargs="+", default=list(studies))
+    given = arguments.parse_args()
+    acts = Acts(given.data)
+    for name in given.only:
+        studies[name](acts)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Runs the code in docs/outside-rankers.md."""
+"""Runs the code under "Other programs" in docs/rankers.md."""
 
 import json
 import os
@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 from threadpoolctl import threadpool_limits
 
-PAGE = Path(__file__).parents[2] / "docs" / "outside-rankers.md"
-INTRODUCTION, *SECTIONS = PAGE.read_text().split("\n## ")
+PAGE = Path(__file__).parents[2] / "docs" / "rankers.md"
+INTRODUCTION, *SECTIONS = PAGE.read_text().partition("\n## Other programs")[2].split("\n### ")
 
 
 def write_documents():

@@ -1,4 +1,5 @@
 import shlex
+import shutil
 import subprocess
 from dataclasses import replace
 from pathlib import Path
@@ -136,3 +137,12 @@ def test_linear_regression_fits_the_last_feature(build, ranklib, make_table, mon
     trained = mt.train(table, ranker="ranklib:linear-regression", options={"l2": 0})
     expected = LinearRegression().fit(table.values, table.grades).predict(table.values)
     np.testing.assert_allclose(trained.ranker.score(table), expected, atol=1e-4)
+
+
+def test_the_manuals_lines_train_a_model(cli, ranklib, examples):
+    shutil.copytree(examples, "examples")
+    page = (examples.parent / "docs/rankers.md").read_text().partition("\n## RankLib")[2]
+    for line in page.split("```")[1].splitlines():
+        if line.startswith("mltc-toolkit"):
+            cli(*line.split()[1:])
+    assert Path("ranklib.txt").read_text().startswith("## AdaRank")

@@ -1,16 +1,11 @@
-"""The native engine against Lucene, and native AdaRank against RankLib's, on the 2002-2006 acts.
+"""The native engine against Lucene, on the 2002-2006 acts. It needs `make java`."""
 
-Needs `make java`, and RankLib's jar in MLTC_RANKLIB_JAR.
-"""
-
-import tempfile
 from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from harness import parser, print_table, timed, toolkit
-from letor import MEASURES, extract, quality
+from harness import parser, print_table, timed
 from scipy import sparse
 
 from mltc_toolkit.core.labels import match_labels
@@ -76,35 +71,11 @@ def compare_engines(data: Path, documents: int) -> None:
     print_table(["Sides", "Native (s)", "Lucene (s)", "Ratio", "Largest relative difference"], rows)
 
 
-def compare_adaranks(data: Path, folder: Path) -> None:
-    train, test, gold = extract(data, folder)
-
-    def row(name: str, **options: object) -> tuple[object, ...]:
-        shown = [f"{option}={value}".lower() for option, value in options.items()]
-        flags = [f"--option={option}" for option in shown]
-        command = toolkit("train", folder / "train", "--ranker", name, *flags, "-q")
-        one_round = registry.create("ranker", name, SETTINGS, rounds=1, **options)
-        start_up = timed(lambda: one_round.train(train), repeats=2)[1]
-        ranker = registry.create("ranker", name, SETTINGS, **options)
-        seconds = timed(lambda: ranker.train(train))[1]
-        scores = quality(test, ranker.score(test), gold)
-        return " ".join([name, *shown]), seconds, start_up, command.seconds, *scores
-
-    rows = [row("adarank"), row("ranklib:adarank"), row("ranklib:adarank", enqueue=False)]
-    columns = ["Ranker", "Training (s)", "Of which set-up and round 1 (s)", "Whole command (s)"]
-    print_table([*columns, *MEASURES], rows)
-
-
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--documents", type=int, default=300, help="how many Lucene scores")
-    arguments.add_argument("--only", choices=["lucene", "ranklib"])
     given = arguments.parse_args()
-    if given.only != "ranklib":
-        compare_engines(given.data, given.documents)
-    if given.only != "lucene":
-        with tempfile.TemporaryDirectory() as folder:
-            compare_adaranks(given.data, Path(folder))
+    compare_engines(given.data, given.documents)
 
 
 if __name__ == "__main__":

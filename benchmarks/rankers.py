@@ -1,0 +1,103 @@
+"""LETOR files, the rankers and the evaluation of trees, each beside a peer, on the 2002-2006 acts.
+
+RankLib's rows need RankLib (see docs/rankers.md).
+"""
+
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import lightgbm
+import numpy as np
+from harness import parser, print_table, timed
+from pipeline import Acts
+from sklearn.datasets import dump_svmlight_file, load_svmlight_file
+
+import mltc_toolkit as mt
+from mltc_toolkit.java.installation import ranklib_missing
+
+MEASURES = ["P@5", "nDCG@5", "MAP"]
+RANKERS = {f"{name}": {"ranker": name} for name in ("adarank", "svmrank", "lambdamart", "gbdt")}
+RANKLIB = {
+    "ranklib:adarank": {"ranker": "ranklib:adarank"},
+    "ranklib:adarank, enqueue=true": {
+        "ranker": "ranklib:adarank",
+        "options": {"enqueue": True},
+    },
+}
+
+
+def print_ratios(peer: str, tasks: dict[str, tuple], repeats: int) -> None:
+    rows = []
+    for task, both in tasks.items():
+        own, other = (timed(work, repeats)[1] for work in both)
+        rows.append((task, own, other, f"{other / own:.1f}"))
+    print_table(["Task", "mltc-toolkit (s)", f"{peer} (s)", "Ratio"], rows)
+
+
+def files(acts: Acts) -> None:
+    table = acts.table("train")
+    with tempfile.TemporaryDirectory() as folder:
+        ours, theirs = Path(folder, "ours"), f"{folder}/theirs"
+        dump = partial(dump_svmlight_file, zero_based=False, query_id=table.rows + 1)
+        read, load = (
+            partial(mt.read_letor, ours),
+            partial(load_svmlight_file, ours, dtype=np.float32),
+        )
+        tasks = {
+            "Write": (
+                partial(mt.write_letor, table, ours),
+                partial(dump, table.values, table.grades, theirs),
+            ),
+            "Read": (read, partial(load, query_id=True)),
+            "Read; scikit-learn without qids": (read, load),
+        }
+        print_ratios("scikit-learn", tasks, repeats=2)
+        print(f"{len(table.values):,} rows, {ours.stat().st_size / 1e6:.0f} MB\n")
+
+
+def rankers(acts: Acts) -> None:
+    table, alone = acts.table("train"), mt.rank(acts.table("test"), feature=3)
+    rows = [["Feature 3 alone", "", *acts.scores(alone, MEASURES)]]
+    for flags in RANKERS.values():
+        mt.train(table.take(np.arange(10)), **flags)  # loads the compiled code
+    for title, flags in (RANKERS | ({} if ranklib_missing() else RANKLIB)).items():
+        ranker, seconds = timed(partial(mt.train, table, **flags))
+        run = mt.rank(acts.table("test"), model=ranker)
+        rows.append([title, f"{seconds:.1f}", *acts.scores(run, MEASURES)])
+    print_table(["Ranker", "Training (s)", *MEASURES], rows)
+
+
+def trees(acts: Acts) -> None:
+    """gbdt's own evaluation of its trees, which is the default method's, on one thread."""
+    ranker, table = mt.train(acts.table("train"), ranker="gbdt").ranker, acts.table("test")
+    booster = lightgbm.Booster(model_str=ranker.dumps())
+    predict = partial(booster.predict, num_threads=1)
+    few = table.values[:200]
+    tasks = {
+        f"Score {len(table.values):,} rows": (
+            partial(ranker.score, table),
+            partial(predict, table.values, raw_score=True),
+        ),
+        f"Explain {len(few)} rows": (
+            partial(ranker.contributions, few),
+            partial(predict, few, pred_contrib=True),
+        ),
+    }
+    print_ratios("LightGBM", tasks, repeats=2)
+    difference = np.abs(ranker.score(table) - predict(table.values, raw_score=True)).max()
+    print(f"{booster.num_trees()} trees. The largest difference in a score: {difference:.1e}\n")
+
+
+def main() -> None:
+    studies = {study.__name__: study for study in (files, rankers, trees)}
+    arguments = parser(__doc__)
+    arguments.add_argument("--only", choices=studies, nargs="+", default=list(studies))
+    given = arguments.parse_args()
+    acts = Acts(given.data)
+    for name in given.only:
+        studies[name](acts)
+
+
+if __name__ == "__main__":
+    main()
