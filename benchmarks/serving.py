@@ -1,33 +1,39 @@
-"""Times `serve` on EURLEX57K: one client, then many, with every answer checked against `predict`.
+"""Times `serve` on EURLEX57K beside an earlier revision, checking each answer against `predict`.
 
-It starts its own server on loopback, and sends requests to nothing else.
+It starts its own servers on loopback, and sends requests to nothing else.
 """
 
 import http.client
+import io
 import json
 import re
 import statistics
 import subprocess
+import tarfile
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
-from itertools import cycle, islice
+from itertools import cycle, islice, takewhile
+from os import environ
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode
 
 import psutil
-from harness import TOOLKIT, parser, print_table, toolkit
+from harness import TOOLKIT, parser, print_table
 
-from mltc_toolkit import Classifier, Document, read_documents
+from mltc_toolkit import Document, read_documents
 from mltc_toolkit.core.corpus import batched
+from mltc_toolkit.core.thesaurus import last_segment
 from mltc_toolkit.formats.documents.writing import write_documents
 
-#: For each document, its ten best labels' URIs and scores.
+ROOT = Path(__file__).parent.parent
+#: For each document, its ten best labels' ids and scores.
 Rankings = list[list[tuple[str, float]]]
+LARGE_TEXTS = 4
 
 
 @dataclass(frozen=True)
@@ -35,7 +41,8 @@ class Call:
     route: str
     content_type: str
     body: bytes
-    expected: Rankings
+    #: None if the answer is not compared.
+    expected: Rankings | None = None
 
 
 @dataclass
@@ -54,8 +61,8 @@ class Server:
     def client(self, calls: Iterator[Call], seconds: float) -> Tally:
         """One call after another on one connection, until the calls or the time run out."""
         tally, deadline = Tally(), time.perf_counter() + seconds
-        with closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=30)) as connection:
-            while (start := time.perf_counter()) < deadline and (call := next(calls, None)):
+        with closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=300)) as connection:
+            while (call := next(calls, None)) and (start := time.perf_counter()) < deadline:
                 path = f"/v1/projects/{quote(self.project)}/{call.route}"
                 try:
                     connection.request("POST", path, call.body, {"Content-Type": call.content_type})
@@ -67,45 +74,73 @@ class Server:
                 tally.milliseconds.append(1000 * (time.perf_counter() - start))
                 if response is None or response.status != 200:
                     tally.errors += 1
-                else:
+                elif call.expected is not None:
                     tally.different += rankings_in(json.loads(answer)) != call.expected
         return tally
 
     def cpu_seconds(self) -> float:
         return sum(self.process.cpu_times()[:2])
 
-    def megabytes(self) -> tuple[int, int]:
-        """Resident memory: the process's own, and the pages of mapped files (told on Linux)."""
-        memory = self.process.memory_info()
-        mapped = getattr(memory, "shared", 0)
-        return round((memory.rss - mapped) / 1e6), round(mapped / 1e6)
+    def megabytes(self) -> float:
+        """Resident memory, with any worker's. On Linux, the pages of mapped files are left out."""
+        total = 0
+        for process in (self.process, *self.process.children()):
+            with suppress(psutil.NoSuchProcess):
+                memory = process.memory_info()
+                total += memory.rss - getattr(memory, "shared", 0)
+        return total / 1e6
 
 
-@contextmanager
-def serving(model: Path) -> Iterator[Server]:
-    command = [*TOOLKIT, "serve", str(model), "--host", "127.0.0.1", "--port", "0", "--quiet"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            assert process.stdout is not None
-            if not (port := re.search(r":(\d+)/", process.stdout.readline())):
-                raise SystemExit("The server did not start.")
-            yield Server(int(port[1]), model.name, psutil.Process(process.pid))
-        finally:
-            process.terminate()
+@dataclass(frozen=True)
+class Version:
+    """A source tree of the toolkit, and a model that it has fitted."""
+
+    name: str
+    source: Path
+    model: Path
+
+    def run(self, *arguments: object) -> str:
+        command = [*TOOLKIT, *map(str, arguments), "--quiet"]
+        return subprocess.check_output(command, cwd=self.source, text=True)
+
+    def predicted(self, documents: Path) -> Rankings:
+        lines = self.run("predict", self.model, documents, "--top", 10).splitlines()
+        return [
+            [(last_segment(label["id"]), label["score"]) for label in json.loads(line)["labels"]]
+            for line in lines
+        ]
+
+    @contextmanager
+    def serving(self, scratch: Path) -> Iterator[Server]:
+        """With its access log on, as in production."""
+        command = [*TOOLKIT, "serve", str(self.model), "--host", "127.0.0.1", "--port", "0"]
+        environment = environ | {"MLTC_REVIEWS": str(scratch / "reviews.sqlite")}
+        with (
+            (scratch / "log").open("w") as log,
+            subprocess.Popen(
+                command, cwd=self.source, env=environment, stdout=subprocess.PIPE, stderr=log
+            ) as process,
+        ):
+            try:
+                assert process.stdout is not None
+                if not (port := re.search(rb":(\d+)/", process.stdout.readline())):
+                    raise SystemExit((scratch / "log").read_text())
+                yield Server(int(port[1]), self.model.name, psutil.Process(process.pid))
+            finally:
+                process.terminate()
+
+
+def unpacked(revision: str, folder: Path) -> Path:
+    archive = subprocess.check_output(["git", "archive", revision, "mltc_toolkit"], cwd=ROOT)
+    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        files.extractall(folder, filter="data")
+    return folder
 
 
 def rankings_in(answer: Any) -> Rankings:
-    documents = answer if isinstance(answer, list) else [answer]
-    return [[(r["uri"], r["score"]) for r in found["results"][:10]] for found in documents]
-
-
-def predicted(model: Path, documents: Sequence[Document], scratch: Path) -> Rankings:
-    write_documents(documents, scratch / "documents.jsonl")
-    lines = toolkit("predict", model, scratch / "documents.jsonl", "--top", 10, "-q").output
-    thesaurus = Classifier.load(model).thesaurus_
     return [
-        [(thesaurus.uris[thesaurus.index[one["id"]]], one["score"]) for one in labels]
-        for labels in (json.loads(line)["labels"] for line in lines.splitlines())
+        [(last_segment(result["uri"]), result["score"]) for result in found["results"][:10]]
+        for found in (answer if isinstance(answer, list) else [answer])
     ]
 
 
@@ -130,62 +165,96 @@ def calls_by_route(documents: Sequence[Document], expected: Rankings) -> dict[st
     }
 
 
-def row(route: str, tallies: Sequence[Tally], cpu_seconds: float) -> list[object]:
+def under_load(server: Server, calls: list[Call], clients: int, seconds: float) -> dict[str, float]:
+    starts = (client * len(calls) // clients for client in range(clients))
+    before = server.cpu_seconds()
+    with ThreadPoolExecutor(clients) as pool:
+        turns = [islice(cycle(calls), start, None) for start in starts]
+        tallies = list(pool.map(server.client, turns, [seconds] * clients))
     times = [one for tally in tallies for one in tally.milliseconds]
     busy = max(sum(tally.milliseconds) for tally in tallies) / 1000
-    slow = statistics.quantiles(times, n=20, method="inclusive")[-1]
-    figures = statistics.median(times), slow, 1000 * cpu_seconds / len(times), len(times) / busy
-    return [
-        *(f"`{route}`", len(tallies), f"{len(times):,}"),
-        *(f"{figure:.1f}" for figure in figures),
-        sum(tally.errors for tally in tallies),
-        sum(tally.different for tally in tallies),
-    ]
+    return {
+        "Requests a second": round(len(times) / busy, 1),
+        "Median, ms": round(statistics.median(times)),
+        "95th percentile, ms": round(sorted(times)[len(times) * 95 // 100]),
+        "Server's CPU, mean ms": round(1000 * (server.cpu_seconds() - before) / len(times), 1),
+        "Errors": sum(tally.errors for tally in tallies),
+        "Unlike `predict`": sum(tally.different for tally in tallies),
+    }
 
 
-def measure(server: Server, calls: dict[str, list[Call]], clients: int, seconds: int) -> None:
-    rows = []
-    for route, own in calls.items():
-        before = server.cpu_seconds()
-        tally = server.client(iter(own), seconds / 4)
-        rows.append(row(route, [tally], server.cpu_seconds() - before))
-    single, before = calls["suggest"], server.cpu_seconds()
-    with ThreadPoolExecutor(clients) as pool:
-        running = [
-            pool.submit(server.client, islice(cycle(single), start, None), seconds)
-            for start in (client * len(single) // clients for client in range(clients))
-        ]
-        memory = [server.megabytes()]
-        for _ in range(6):
-            time.sleep(seconds / 6)
+def beside_large_texts(server: Server, calls: list[Call], text: str) -> dict[str, float]:
+    """One client asks for suggestions ten times a second, until the large texts are explained."""
+    large = Call("explain", "application/json", json.dumps({"text": text}).encode())
+    start, memory = time.perf_counter(), []
+    with ThreadPoolExecutor(LARGE_TEXTS + 1) as pool:
+        explaining = [pool.submit(server.client, iter([large]), 1) for _ in range(LARGE_TEXTS)]
+
+        def goes_on(call: Call | None = None) -> bool:
+            time.sleep(0.1)
+            return not all(future.done() for future in explaining)
+
+        asking = pool.submit(server.client, takewhile(goes_on, cycle(calls)), 600)
+        while goes_on():
             memory.append(server.megabytes())
-    rows.append(row("suggest", [one.result() for one in running], server.cpu_seconds() - before))
-    columns = ["Route", "Clients", "Requests", "Median, ms", "95th percentile, ms"]
-    columns += ["Server's CPU, mean ms", "Requests a second", "Errors", "Unlike `predict`"]
-    print_table(columns, rows)
-    moments = [f"{seconds * step / 6:.0f} s" for step in range(7)]
-    private, mapped = zip(*memory, strict=True)
-    print_table(["Resident memory, MB", *moments], [["Own", *private], ["Mapped files", *mapped]])
+        seconds = time.perf_counter() - start
+    small = asking.result()
+    return {
+        "Small requests": len(small.milliseconds),
+        "Median, ms": round(statistics.median(small.milliseconds)),
+        "Slowest, ms": round(max(small.milliseconds)),
+        "All four explained, s": round(seconds, 1),
+        "Peak memory, MB": round(max(memory)),
+        "Errors": small.errors + sum(future.result().errors for future in explaining),
+        "Unlike `predict`": small.different,
+    }
+
+
+def show(headings: Sequence[str], rows: dict[tuple[str, ...], dict[str, float]]) -> None:
+    columns = [*headings, *next(iter(rows.values()))]
+    print_table(columns, [[*key, *map(str, row.values())] for key, row in rows.items()])
 
 
 def main() -> None:
     options = parser(__doc__)
     options.add_argument("--model", type=Path, help="an EURLEX57K model; without it, one is fitted")
+    options.add_argument("--revision", default="e4b93e8", help="the git revision to compare with")
+    options.add_argument("--revision-model", type=Path, help="a model that that revision fitted")
     options.add_argument("--clients", type=int, default=16)
-    options.add_argument("--seconds", type=int, default=60, help="how long the load lasts")
+    options.add_argument("--seconds", type=float, default=10, help="how long the load lasts")
+    options.add_argument("--megabytes", type=float, default=8, help="the size of a large text")
     arguments = options.parse_args()
-    corpus = arguments.data / "eurlex57k"
-    documents = list(islice(read_documents([corpus / "dev.jsonl.gz"]), 1024))
-    with tempfile.TemporaryDirectory() as scratch:
-        model = (arguments.model or Path(scratch) / "eurlex").resolve()
-        if arguments.model is None:
-            thesaurus = corpus / "eurovoc.ttl"
-            toolkit("fit", corpus / "train.jsonl.gz", "--thesaurus", thesaurus, "-o", model)
-        calls = calls_by_route(documents, predicted(model, documents, Path(scratch)))
-        start = time.perf_counter()
-        with serving(model) as server:
-            print(f"Ready after {time.perf_counter() - start:.1f} s.\n")
-            measure(server, calls, arguments.clients, arguments.seconds)
+    corpus, clients = arguments.data.resolve() / "eurlex57k", arguments.clients
+    acts = list(read_documents([corpus / "dev.jsonl.gz"]))
+    large_text = "\n".join(act.text for act in acts)[: int(arguments.megabytes * 1e6)]
+    loads, fairness = {}, {}
+    with tempfile.TemporaryDirectory() as folder:
+        scratch, documents = Path(folder), acts[:512]
+        write_documents(documents, scratch / "documents.jsonl")
+        earlier = unpacked(arguments.revision, scratch / "source")
+        for name, source, model in [
+            (arguments.revision, earlier, arguments.revision_model),
+            ("now", ROOT, arguments.model),
+        ]:
+            version = Version(name, source, (model or scratch / f"model-{len(fairness)}").resolve())
+            if model is None:
+                training = corpus / "train.jsonl.gz", "--thesaurus", corpus / "eurovoc.ttl"
+                version.run("fit", *training, "-o", version.model)
+            calls = calls_by_route(documents, version.predicted(scratch / "documents.jsonl"))
+            with version.serving(scratch) as server:
+                for route, own in calls.items():
+                    loads[route, "1", name] = under_load(server, own, 1, arguments.seconds / 4)
+                single = calls["suggest"]
+                loads["suggest", str(clients), name] = under_load(
+                    server, single, clients, arguments.seconds
+                )
+                fairness[name,] = beside_large_texts(server, single, large_text)
+    show(["Route", "Clients", "Version"], dict(sorted(loads.items(), key=lambda row: row[0][:2])))
+    before, now = (
+        loads["suggest", str(clients), name]["Requests a second"] for (name,) in fairness
+    )
+    print(f"{clients} clients get {now / before:.1f} times as many suggestions a second.\n")
+    show(["Version"], fairness)
 
 
 if __name__ == "__main__":
