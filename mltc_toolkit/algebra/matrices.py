@@ -21,8 +21,15 @@ def csr(
 
 def parts(matrix: sparse.csr_array) -> Parts:
     """Offsets, columns and values in fixed types, so that a kernel is compiled only once."""
-    matrix = csr(matrix.indptr, matrix.indices, matrix.data, matrix.shape[1])
-    return matrix.indptr, matrix.indices, matrix.data.astype(np.float32, copy=False)
+    offsets, columns, values = raw_parts(matrix)
+    return offsets, columns, values.astype(np.float32, copy=False)
+
+
+def raw_parts(matrix: sparse.csr_array) -> Parts:
+    """`parts` for a large matrix of small integers, whose values are not to be copied."""
+    index = np.int32 if len(matrix.data) < 2**31 else np.int64
+    offsets, columns = (a.astype(index, copy=False) for a in (matrix.indptr, matrix.indices))
+    return offsets, columns, matrix.data
 
 
 def with_values(matrix: sparse.csr_array, values: np.ndarray) -> sparse.csr_array:

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import sparse
 
+from mltc_toolkit.algebra.groups import offsets_of
 from mltc_toolkit.algebra.matrices import Parts, csr, parts
 from mltc_toolkit.compiling import njit
 
@@ -22,9 +23,10 @@ def pick(matrix: sparse.csr_array, rows: np.ndarray, columns: np.ndarray) -> np.
     return pair_dots(matrix, units, rows, cells[:-1])
 
 
-def largest_in_rows(matrix: sparse.csr_array, k: int) -> sparse.csr_array:
+def largest_in_rows(matrix: sparse.csr_array, k: int | np.ndarray) -> sparse.csr_array:
     """Each row's k largest values, largest first. Ties go to the higher column."""
-    return csr(*_largest_in_rows(parts(matrix), k), matrix.shape[1])
+    starts = offsets_of(np.minimum(k, np.diff(matrix.indptr).astype(np.int64)))
+    return csr(*_largest_in_rows(parts(matrix), starts), matrix.shape[1])
 
 
 def largest_products(left: sparse.csr_array, right: sparse.csr_array, k: int) -> sparse.csr_array:
@@ -91,7 +93,7 @@ def _sift(heap: np.ndarray, size: int, key: int) -> None:
 
 
 @njit(cache=True, nogil=True)
-def _select(
+def select_largest(
     columns: np.ndarray, values: np.ndarray, best_columns: np.ndarray, best_values: np.ndarray
 ) -> None:
     """Fill the `best` arrays. A key holds a value's bits, made sortable, above its column."""
@@ -111,15 +113,12 @@ def _select(
 
 
 @njit(cache=True, nogil=True)
-def _largest_in_rows(matrix: Parts, k: int) -> Parts:
+def _largest_in_rows(matrix: Parts, starts: np.ndarray) -> Parts:
     offsets, columns, values = matrix
-    starts = np.zeros(len(offsets), np.int64)
-    for row in range(len(offsets) - 1):
-        starts[row + 1] = starts[row] + min(k, offsets[row + 1] - offsets[row])
     best_columns, best_values = np.empty(starts[-1], np.int32), np.empty(starts[-1], np.float32)
     for row in range(len(offsets) - 1):
         own, best = slice(offsets[row], offsets[row + 1]), slice(starts[row], starts[row + 1])
-        _select(columns[own], values[own], best_columns[best], best_values[best])
+        select_largest(columns[own], values[own], best_columns[best], best_values[best])
     return starts, best_columns, best_values
 
 
@@ -146,5 +145,5 @@ def _largest_products(left: Parts, right: Parts, width: int, k: int) -> Parts:
             sums[np.uint32(found[at])] = 0
         starts[row + 1] = starts[row] + min(k, np.int64(size))
         best = slice(starts[row], starts[row + 1])
-        _select(found[:size], found_sums[:size], best_columns[best], best_values[best])
+        select_largest(found[:size], found_sums[:size], best_columns[best], best_values[best])
     return starts, best_columns[: starts[-1]], best_values[: starts[-1]]

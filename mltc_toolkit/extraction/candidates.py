@@ -13,7 +13,7 @@ from mltc_toolkit.retrievers.base import Retriever
 from mltc_toolkit.training.batch import Batch
 
 #: Reciprocal rank fusion (Cormack et al. 2009) gives a label weight / (this + its rank).
-_RANK_OFFSET = 10
+_RANK_OFFSET = 5
 #: Below any retrieved label's score.
 _FILLER = 1e-9
 

@@ -51,7 +51,7 @@ class Components:
     def scan(self, training: TrainingSet) -> None:
         """Read the texts once, for all the resources."""
         resources = self.resources.values()
-        fields = [TEXT, *(field for resource in resources for field in resource.fields())]
+        fields = [TEXT, *(field for resource in resources for field in resource.fields(training))]
         annotators = {k: own for r in resources for k, own in r.annotators(training).items()}
         training.index.scan(fields, annotators)
 

@@ -26,6 +26,7 @@ FEATURE_SETS = {
         "neighbours-text",
         "neighbours-title",
         "linear",
+        "subwords",
         "names",
         "name-ngrams",
         "heuristic",
@@ -41,6 +42,8 @@ RETRIEVER_SETS = {
         "names",
         "name-ngrams",
         "unused-names",
+        "subwords",
+        "unused-subwords",
     ),
 }
 

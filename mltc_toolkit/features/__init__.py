@@ -13,6 +13,7 @@ def register_features(register: Register) -> None:
         neighbours,
         priors,
         recency,
+        subwords,
         support,
     )
 
@@ -25,6 +26,7 @@ def register_features(register: Register) -> None:
         neighbours.TextVotes,
         neighbours.TitleVotes,
         linear.Margin,
+        subwords.SubwordCloseness,
         names.Names,
         names.NgramCoverage,
         heuristic.Heuristic,

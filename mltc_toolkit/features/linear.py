@@ -35,7 +35,7 @@ class Margin(Feature):
 
     def score(self, batch: Batch) -> np.ndarray:
         svms, rows, offsets = self.svms, batch.rows, batch.offsets
-        shares = svms.shares(list(map(batch.vectors, svms.fields())), rows, batch.labels)
+        shares = svms.shares(list(map(batch.vectors, svms.weighted)), rows, batch.labels)
         margins = shares.sum(axis=1) + svms.bias[batch.labels]
         # The label's name stands in for the examples that it lacks.
         trust = sum(self.matcher.trust(batch, side) for side in SIDES)
@@ -52,7 +52,7 @@ class Margin(Feature):
                 "behind-fifth": fifth[rows] - margins,
                 "text": shares[:, 0],
                 "title": shares[:, 1],
-                "opening": shares[:, 2],
+                "opening": shares[:, 2:].sum(axis=1),
                 "labels": expected_labels[rows],
             }
         )
@@ -60,7 +60,7 @@ class Margin(Feature):
     def explain(self, batch: Batch, label: int) -> Explanation:
         """The words that add most to the margin, over all the fields."""
         terms, shares = [], []
-        for field, weights in zip(self.svms.fields(), self.svms.weights, strict=True):
+        for field, weights in zip(self.svms.weighted, self.svms.weights, strict=True):
             vector = batch.vectors(field)
             terms.append(batch.training.field(field).vocabulary.terms[vector.indices])
             shares.append(vector.data * pick(weights, np.full(vector.nnz, label), vector.indices))

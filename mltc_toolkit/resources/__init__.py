@@ -5,7 +5,15 @@ from mltc_toolkit.registry import Register, hookimpl
 
 @hookimpl
 def register_resources(register: Register) -> None:
-    from mltc_toolkit.resources import lexical, linear, name_ngrams, name_score, names, neighbours
+    from mltc_toolkit.resources import (
+        lexical,
+        linear,
+        name_ngrams,
+        name_score,
+        names,
+        neighbours,
+        subwords,
+    )
 
     for resource in (
         neighbours.TextNeighbours,
@@ -14,6 +22,7 @@ def register_resources(register: Register) -> None:
         name_ngrams.NameNgrams,
         name_score.NameScore,
         linear.LabelSvms,
+        subwords.SubwordEmbeddings,
         lexical.LexicalMix,
     ):
         register(resource)

@@ -32,7 +32,7 @@ class Resource(ResourceUser):
     still be in use.
     """
 
-    def fields(self) -> list[Field]:
+    def fields(self, training: TrainingSet) -> list[Field]:
         """The fields that it reads, so that one pass over the texts can count them all."""
         return []
 

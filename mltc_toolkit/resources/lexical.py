@@ -99,7 +99,7 @@ class LexicalMix(Resource):
 
     name = "lexical-mix"
 
-    def fields(self) -> list[Field]:
+    def fields(self, training: TrainingSet) -> list[Field]:
         return [Field("title"), TEXT]
 
     def fit(self, training: TrainingSet) -> None:

@@ -1,27 +1,33 @@
 """A linear classifier for each label, trained against the documents it could be mistaken on."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
 
 from mltc_toolkit.algebra.groups import group_of, offsets_of
-from mltc_toolkit.algebra.matrices import csr, grown, stacked, with_values
-from mltc_toolkit.algebra.products import largest_in_rows, largest_products, pair_dots
+from mltc_toolkit.algebra.matrices import csr, grown, masked, stacked
+from mltc_toolkit.algebra.products import pair_dots
 from mltc_toolkit.core.component import State
 from mltc_toolkit.parallel import map_threads
 from mltc_toolkit.resources.base import Resource, Uses
 from mltc_toolkit.resources.names import NameMatcher
+from mltc_toolkit.resources.negatives import confusable_labels, example_signs
 from mltc_toolkit.resources.neighbours import HEADING, TextNeighbours, TitleNeighbours
-from mltc_toolkit.solvers.svm import Svms
+from mltc_toolkit.solvers.svm import ONE, Solver, Svms
 from mltc_toolkit.text.counts import TermCounts
 from mltc_toolkit.training.index import TEXT, Field
 from mltc_toolkit.training.set import Change, TrainingSet
 
+#: The opening's word pairs are the largest field by far, and pay only where documents are few.
+_OPENING, _FEW_DOCUMENTS = Field("opening", bigrams=True, singletons=False), 20_000
 #: The constant column that carries each classifier's bias.
 _CONSTANT = 0.5
 #: In an update, a new negative example with a higher margin than this retrains the label.
 _SURPRISE = -0.3
+#: After the held-out documents, a label is trained again if they add this share to its examples.
+_WORTH_RETRAINING = 0.02
 _ROWS_AT_ONCE = 2048
 
 
@@ -37,30 +43,35 @@ class LabelSvms(Resource):
     c: float = 0.35
     #: The solver's passes over a label's examples.
     passes: int = 6
-    #: For each kind of neighbour, how many of their labels a document is a negative example of.
+    #: For each kind of neighbour, how many of their labels a document may be a negative example of.
     hard_negatives: int = 32
-    #: How many more a label gets at random, and as many of the documents that mention its name.
+    #: The most that a label gets at random, and of the documents that mention its name.
     random_negatives: int = 120
     #: Weights below this are not kept.
     prune: float = 0.015
+    #: Every SVM knows this many of the commonest terms.
+    shared_terms: int = 2000
+    #: Each also knows at most this many terms of its own documents.
+    own_terms: int = 10_000
 
     def __post_init__(self) -> None:
-        for option in ("c", "passes", "prune"):
+        for option in ("c", "passes", "prune", "shared_terms", "own_terms"):
             self.check(option, getattr(self, option) > 0, "above 0")
         for option in ("hard_negatives", "random_negatives"):
             self.check(option, getattr(self, option) >= 0, "at least 0")
-        self._fields = [TEXT, HEADING, Field("opening", bigrams=True)]
 
-    def fields(self) -> list[Field]:
-        return self._fields
+    def fields(self, training: TrainingSet) -> list[Field]:
+        return [TEXT, HEADING, *([_OPENING] if len(training) <= _FEW_DOCUMENTS else [])]
 
     def fit(self, training: TrainingSet) -> None:
+        #: The fields that `weights` are for.
+        self.weighted = self.fields(training)
         self.confusable = self._confusable(training, 0)
-        self.refit(training)
-
-    def refit(self, training: TrainingSet) -> None:
         self.weights, self.bias = self._train(training, training.popularity > 0)
         self.examples = training.popularity
+
+    def refit(self, training: TrainingSet) -> None:
+        self._retrain(training, training.popularity > (1 + _WORTH_RETRAINING) * self.examples)
 
     def update(self, training: TrainingSet, change: Change) -> None:
         """Retrains the labels that gained or lost a document, or that misjudge a new one."""
@@ -79,17 +90,11 @@ class LabelSvms(Resource):
         vectors = [field.weigh(field.counts[first:]) for field in fields]
         margins = self.shares(vectors, group_of(new.indptr), new.indices).sum(axis=1)
         stale[new.indices[margins + self.bias[new.indices] > _SURPRISE]] = True
-        if stale.any():
-            weights, bias = self._train(training, stale & (training.popularity > 0))
-            rows = np.arange(labels) + labels * stale
-            pairs = zip(self.weights, weights, strict=True)
-            self.weights = [sparse.vstack(pair, "csr")[rows] for pair in pairs]
-            self.bias = np.where(stale, bias, self.bias)
-        self.examples = training.popularity
+        self._retrain(training, stale)
 
     def save(self) -> State:
         return {
-            "fields": [list(field) for field in self._fields],
+            "fields": [list(field) for field in self.weighted],
             "weights": self.weights,
             "bias": self.bias,
             "confusable": self.confusable,
@@ -97,7 +102,7 @@ class LabelSvms(Resource):
         }
 
     def load(self, state: State, training: TrainingSet) -> None:
-        self._fields = [Field(*field) for field in state["fields"]]
+        self.weighted = [Field(*field) for field in state["fields"]]
         self.weights, self.bias = state["weights"], state["bias"]
         self.confusable, self.examples = state["confusable"], state["examples"]
 
@@ -113,73 +118,67 @@ class LabelSvms(Resource):
         return shares
 
     def _counts(self, training: TrainingSet) -> list[TermCounts]:
-        return [training.field(field) for field in self._fields]
+        return [training.field(field) for field in self.weighted]
 
     def _confusable(self, training: TrainingSet, start: int) -> sparse.csr_array:
-        """The rows from `start` by labels: those that their neighbours speak for."""
+        indexes = self.by_text, self.by_title
+        return confusable_labels(indexes, training, start, self.hard_negatives, self.settings)
 
-        def find(first: int) -> sparse.csr_array:
-            found = []
-            for index in (self.by_text, self.by_title):
-                vectors = index.search.vectors[first : first + _ROWS_AT_ONCE]
-                queries = largest_in_rows(vectors, index.terms)
-                nearest = largest_products(queries, index.search.postings, index.neighbours)
-                found.append(largest_products(nearest, training.assigned, self.hard_negatives))
-            return (found[0] + found[1]).astype(bool)
-
-        blocks = map_threads(find, range(start, len(training), _ROWS_AT_ONCE), self.settings)
-        width = len(training.thesaurus)
-        return stacked([sparse.csr_array((0, width), dtype=bool), *blocks], width)
+    def _retrain(self, training: TrainingSet, stale: np.ndarray) -> None:
+        if stale.any():
+            weights, bias = self._train(training, stale & (training.popularity > 0))
+            rows = np.arange(len(stale)) + len(stale) * stale
+            pairs = zip(self.weights, weights, strict=True)
+            self.weights = [sparse.vstack(pair, "csr")[rows] for pair in pairs]
+            self.bias = np.where(stale, bias, self.bias)
+        self.examples = training.popularity
 
     def _train(
         self, training: TrainingSet, wanted: np.ndarray
     ) -> tuple[list[sparse.csr_array], np.ndarray]:
         """The wanted labels' weights for each field, and their biases; -1 for the others."""
         fields, size = self._counts(training), len(training.visible)
+        widths = [len(field.vocabulary) for field in fields]
         if not wanted.any():
-            shapes = [(len(wanted), len(field.vocabulary)) for field in fields]
-            empty = [sparse.csr_array(shape, dtype=np.float32) for shape in shapes]
+            empty = [sparse.csr_array((len(wanted), width), dtype=np.float32) for width in widths]
             return empty, np.full(len(wanted), -1.0)
+        # Column 0 is the constant, and the fields' terms follow.
+        frequencies = np.concatenate([[size], *(field.frequencies for field in fields)])
         # A term of one document could only memorise it, and one that is far more common than
         # any label only slows the solver.
         most = max(0.3 * size, 2 * training.popularity.max(), 100)
-        terms = [np.flatnonzero((f.frequencies > 1) & (f.frequencies <= most)) for f in fields]
-        # With the common terms' weights side by side, the solver finds more of them in the cache.
-        terms = [
-            t[np.argsort(-f.frequencies[t], kind="stable")]
-            for f, t in zip(fields, terms, strict=True)
-        ]
+        useful = np.union1d(0, np.flatnonzero((frequencies > 1) & (frequencies <= most)))
+        columns = useful[np.argsort(-frequencies[useful], kind="stable")]
+        signs = example_signs(
+            training, wanted, self.confusable, self.matcher, self.random_negatives, self.settings
+        )
+        solver = Solver(
+            cost=float(self.c),
+            passes=self.passes,
+            smallest=float(self.prune),
+            shared_terms=self.shared_terms,
+            own_terms=self.own_terms,
+            seed=self.settings.seed,
+        )
+        svms = Svms(self._vectors(fields, columns), frequencies[columns] / size, solver)
+        found = svms.train(signs, self.settings)
+        del svms, signs
+        weights = csr(found.indptr, columns[found.indices], found.data, len(frequencies))
+        cuts = offsets_of([1, *widths])
+        bias, *blocks = (weights[:, start:stop] for start, stop in pairwise(cuts))
+        return blocks, np.where(wanted, _CONSTANT * bias.toarray().ravel(), -1)
+
+    def _vectors(self, fields: list[TermCounts], columns: np.ndarray) -> sparse.csr_array:
+        """The constant and the fields' TF-IDF vectors side by side, in the chosen columns."""
+        places = np.full(1 + sum(len(field.vocabulary) for field in fields), -1, np.int32)
+        places[columns] = np.arange(len(columns))
 
         def side_by_side(start: int) -> sparse.csr_array:
-            rows = slice(start, start + _ROWS_AT_ONCE)
-            blocks = [f.weigh(f.counts[rows])[:, t] for f, t in zip(fields, terms, strict=True)]
+            blocks = [f.weigh(f.counts[start : start + _ROWS_AT_ONCE]) for f in fields]
             constant = np.full((blocks[0].shape[0], 1), _CONSTANT, np.float32)
-            return sparse.hstack([*blocks, sparse.csr_array(constant)], "csr")
+            whole = sparse.hstack([sparse.csr_array(constant), *blocks], "csr")
+            placed, values = places[whole.indices], np.rint(ONE * whole.data).astype(np.uint16)
+            return masked(csr(whole.indptr, placed.clip(min=0), values, len(columns)), placed >= 0)
 
-        starts = range(0, len(training), _ROWS_AT_ONCE)
-        cuts = offsets_of(list(map(len, terms)))
-        vectors = stacked(map_threads(side_by_side, starts, self.settings), cuts[-1] + 1)
-        frequencies = [field.frequencies[own] for field, own in zip(fields, terms, strict=True)]
-        commonness = np.concatenate([*frequencies, [size]]) / size
-        svms = Svms(vectors, commonness, self.c, self.passes, self.prune)
-        weights = svms.train(self._signs(training, wanted), self.settings)
-        del svms, vectors
-        blocks = []
-        for field, own, start in zip(fields, terms, cuts, strict=False):
-            block = weights[:, start : start + len(own)]
-            blocks.append(csr(block.indptr, own[block.indices], block.data, len(field.vocabulary)))
-        return blocks, np.where(wanted, _CONSTANT * weights[:, -1:].toarray().ravel(), -1)
-
-    def _signs(self, training: TrainingSet, wanted: np.ndarray) -> sparse.csr_array:
-        """Labels by documents: 1 for each positive example, and -1 for each negative one."""
-        offsets = offsets_of(wanted * self.random_negatives)
-        generator = np.random.default_rng(self.settings.seed)
-        drawn = generator.choice(training.visible, offsets[-1])
-        negatives = csr(offsets, drawn, np.ones(len(drawn), np.float32), len(training))
-        for mentions in self.matcher.mentions.values():
-            shuffled = with_values(mentions, 1 + generator.random(mentions.nnz, np.float32))
-            negatives += largest_in_rows(sparse.csr_array(shuffled.T), self.random_negatives)
-        hard = training.visible_rows(self.confusable) + training.rejected
-        negatives = (negatives + sparse.csr_array(hard.T)).astype(bool)
-        only = sparse.diags_array(wanted.astype(np.float32))
-        return sparse.csr_array(only @ (2 * training.by_label - negatives)).sorted_indices()
+        starts = range(0, fields[0].counts.shape[0], _ROWS_AT_ONCE)
+        return stacked(map_threads(side_by_side, starts, self.settings), len(columns))

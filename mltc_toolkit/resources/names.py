@@ -67,7 +67,7 @@ class NameMatcher(Resource):
     _thesaurus: Thesaurus | None = None
     _unlabelled = UnlabelledCounts()
 
-    def fields(self) -> list[Field]:
+    def fields(self, training: TrainingSet) -> list[Field]:
         return [TEXT]
 
     def annotators(self, training: TrainingSet) -> Mapping[Hashable, Annotator]:

@@ -34,7 +34,7 @@ class NeighbourIndex(Resource):
         for option in ("neighbours", "terms", "postings"):
             self.check(option, getattr(self, option) >= 1, "at least 1")
 
-    def fields(self) -> list[Field]:
+    def fields(self, training: TrainingSet) -> list[Field]:
         return [self.field]
 
     def fit(self, training: TrainingSet) -> None:
@@ -46,10 +46,11 @@ class NeighbourIndex(Resource):
             self.fit(training)
 
     def save(self) -> State:
-        return self.search.save()
+        return {"postings": self.search.postings}
 
     def load(self, state: State, training: TrainingSet) -> None:
-        self.search = SearchIndex.load(state)
+        field = training.field(self.field)
+        self.search = SearchIndex(field.weigh(field.counts), state["postings"])
 
     def nearest(self, batch: Batch) -> sparse.csr_array:
         """Documents by training rows: the cosines of the nearest, best first."""

@@ -5,7 +5,7 @@ from mltc_toolkit.registry import Register, hookimpl
 
 @hookimpl
 def register_retrievers(register: Register) -> None:
-    from mltc_toolkit.retrievers import lexical, names, neighbours, proposals
+    from mltc_toolkit.retrievers import lexical, names, neighbours, proposals, subwords
 
     for retriever in (
         neighbours.ByTextNeighbours,
@@ -13,6 +13,8 @@ def register_retrievers(register: Register) -> None:
         names.ByName,
         names.ByNameNgrams,
         names.UnusedByName,
+        subwords.BySubwords,
+        subwords.UnusedBySubwords,
         lexical.ByLexicalMix,
         proposals.Proposals,
     ):

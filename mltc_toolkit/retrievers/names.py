@@ -48,7 +48,7 @@ class ByNameNgrams(Retriever):
     name = "name-ngrams"
     ngrams = Uses(NameNgrams)
 
-    weight: float = 0.5
+    weight: float = 0.3
 
     def retrieve(self, batch: Batch, depth: int) -> sparse.csr_array:
         found = self.ngrams.search(batch)

@@ -29,6 +29,8 @@ class ByTextNeighbours(ByNeighbours):
     name = "neighbours-text"
     index = Uses(TextNeighbours)
 
+    weight: float = 1.5
+
 
 @dataclass
 class ByTitleNeighbours(ByNeighbours):
@@ -36,3 +38,5 @@ class ByTitleNeighbours(ByNeighbours):
 
     name = "neighbours-title"
     index = Uses(TitleNeighbours)
+
+    weight: float = 0.6

@@ -9,7 +9,6 @@ from scipy import sparse
 from mltc_toolkit.algebra.groups import group_of
 from mltc_toolkit.algebra.matrices import with_values
 from mltc_toolkit.algebra.products import largest_in_rows, largest_products, pair_dots
-from mltc_toolkit.core.component import State
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,10 +34,3 @@ class SearchIndex:
         found = largest_products(largest_in_rows(queries, terms), self.postings, 2 * k)
         exact = pair_dots(queries, self.vectors, group_of(found.indptr), found.indices)
         return largest_in_rows(with_values(found, exact), k)
-
-    def save(self) -> State:
-        return {"vectors": self.vectors, "postings": self.postings}
-
-    @classmethod
-    def load(cls, state: State) -> Self:
-        return cls(state["vectors"], state["postings"])

@@ -1,0 +1,105 @@
+"""Texts as weighted bags of subwords: their words' stems and character 4-grams.
+
+The 4-grams see through compounds and inflection, and tie related words of different languages.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from mltc_toolkit.algebra.groups import group_of, reduce_groups
+from mltc_toolkit.algebra.matrices import with_values
+from mltc_toolkit.algebra.products import largest_in_rows
+from mltc_toolkit.core.component import State
+from mltc_toolkit.text.analysed import AnalysedDocuments
+from mltc_toolkit.text.counts import TermCounts, tf_idf
+from mltc_toolkit.text.ngrams import character_ngrams
+from mltc_toolkit.text.tokenizer import Tokenizer
+from mltc_toolkit.text.tokens import Tokens
+from mltc_toolkit.text.vocabulary import GrowingVocabulary, Vocabulary
+
+#: The representations that make up a document's bag, and the weight of each.
+SIDES = {"heading": 1.1, "opening": 1.0}
+#: A side keeps this many of its subwords, the heaviest.
+_HEAVIEST = 224
+#: In choosing the vocabulary, a name counts as much as this many documents.
+_NAME_COUNT = 5
+
+
+def subword_tokens(texts: list[str], stems: Tokens) -> Tokens:
+    """Each text's stems, followed by its 4-grams."""
+    both = Tokens.concatenate([stems, character_ngrams(texts)])
+    paired = both.take(np.arange(len(both)).reshape(2, -1).T.ravel())
+    return Tokens(paired.terms, paired.offsets[::2].copy())
+
+
+def side_tokens(documents: AnalysedDocuments, side: str) -> Tokens:
+    return subword_tokens(documents.texts(side), documents.tokens(side))
+
+
+@dataclass(frozen=True, eq=False)
+class Subwords:
+    vocabulary: Vocabulary
+    idf: np.ndarray
+
+    @classmethod
+    def learn(cls, sample: Iterable[Tokens], documents: int, names: TermCounts, size: int) -> Self:
+        """The commonest subwords, judged from the names and a sample of so many documents."""
+        growing = GrowingVocabulary(names.vocabulary)
+        columns, frequencies, sampled = [np.empty(0, np.int32)], [np.empty(0)], 0
+        for part in map(TermCounts.of, sample):
+            columns.append(growing.add(part.vocabulary.terms))
+            frequencies.append(part.frequencies)
+            sampled += part.texts
+        terms = growing.finish().terms
+        in_sample = np.bincount(np.concatenate(columns), np.concatenate(frequencies), len(terms))
+        counts = in_sample * documents / max(1, sampled)
+        counts[: len(names.vocabulary)] += _NAME_COUNT * names.frequencies
+        kept = np.argsort(-counts, kind="stable")[:size]
+        kept = kept[counts[kept] > 1]
+        idf = 0.1 + np.log((1 + sampled) / (1 + in_sample[kept]))
+        return cls(Vocabulary(terms[kept]), idf.astype(np.float32))
+
+    def __len__(self) -> int:
+        return len(self.vocabulary)
+
+    def bags(self, tokens: Tokens) -> sparse.csr_array:
+        """Texts by subwords: TF-IDF vectors."""
+        return tf_idf(self.vocabulary.count(tokens), self.idf)
+
+    def bags_of(self, counts: TermCounts) -> sparse.csr_array:
+        """The same from counts with a vocabulary of their own."""
+        columns = self.vocabulary.columns(counts.vocabulary.terms)
+        known = np.flatnonzero(columns >= 0)
+        cells = np.ones(len(known), np.float32), (known, columns[known])
+        return tf_idf(counts.counts @ sparse.csr_array(cells, (len(columns), len(self))), self.idf)
+
+    def side_bags(self, documents: AnalysedDocuments, side: str) -> sparse.csr_array:
+        bags = largest_in_rows(self.bags(side_tokens(documents, side)), _HEAVIEST)
+        return unit_rows(bags) * np.float32(SIDES[side])
+
+    def compact_bags(self, documents: AnalysedDocuments) -> sparse.csr_array:
+        """The sum of each document's sides, with length 255, in bytes."""
+        heading, opening = (self.side_bags(documents, side) for side in SIDES)
+        bags = unit_rows(heading + opening)
+        return with_values(bags, np.rint(255 * bags.data).clip(1, 255).astype(np.uint8))
+
+    def word_bags(self, words: list[str], tokenizer: Tokenizer, language: str) -> sparse.csr_array:
+        """Words by subwords: 1 for each that a word has."""
+        stems = tokenizer(words, [language] * len(words))
+        return self.vocabulary.count(subword_tokens(words, stems)).sign()
+
+    def save(self) -> State:
+        return {"terms": self.vocabulary.terms, "idf": self.idf}
+
+    @classmethod
+    def load(cls, state: State) -> Self:
+        return cls(Vocabulary(state["terms"]), state["idf"])
+
+
+def unit_rows(bags: sparse.csr_array) -> sparse.csr_array:
+    lengths = np.sqrt(reduce_groups(np.add, bags.data**2, bags.indptr))
+    return with_values(bags, bags.data / lengths[group_of(bags.indptr)])
