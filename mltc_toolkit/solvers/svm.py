@@ -139,11 +139,8 @@ def _choose_terms(
         counts[term] = 0
     if distinct <= most:
         return terms, scales
-    least, size = np.partition(merits, distinct - most)[distinct - most], 0
-    for at in range(len(terms)):
-        terms[size], scales[size] = terms[at], scales[at]
-        size += (merits[at] >= least) & (size < shared + most)
-    return terms[:size], scales[:size]
+    best = np.argsort(-merits, kind="mergesort")[: shared + most]
+    return terms[best], scales[best]
 
 
 @njit(cache=True, nogil=True)

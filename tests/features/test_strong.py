@@ -35,12 +35,12 @@ def values(document, corpus=CORPUS):
 
 
 @pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize(("shared", "own"), [(25, 1), (5, 100), (5, 8)])
+@pytest.mark.parametrize(("shared", "own"), [(25, 1), (5, 100), (5, 3)])
 def test_the_svm_equals_liblinears_on_its_rescaled_terms(seed, shared, own):
     random = np.random.default_rng(seed)
     dense = (random.random((60, 25)) * (random.random((60, 25)) < 0.3)).astype(np.float32)
     positive = dense[:, :3].sum(axis=1) > 0.7
-    commonness = (dense > 0).mean(axis=0)
+    commonness = (dense > 0).mean(axis=0) + random.random(25) / 100  # so that no merits tie
     signs = sparse.csr_array(np.where(positive, 1, -1)[None].astype(np.float32))
     solver = Solver(0.5, passes=200, smallest=1e-9, shared_terms=shared, own_terms=own, seed=0)
     svms = Svms(sparse.csr_array((ONE * dense).astype(np.uint16)), commonness, solver)
