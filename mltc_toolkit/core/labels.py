@@ -15,7 +15,7 @@ from mltc_toolkit.core.corpus import Corpus, Document
 from mltc_toolkit.core.progress import Problems
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
-from mltc_toolkit.core.thesaurus import Concept, Thesaurus, fold_name, last_segment
+from mltc_toolkit.core.thesaurus import Concept, Thesaurus, fold_name
 from mltc_toolkit.errors import MltcError
 
 _UNKNOWN = "labels not in the thesaurus"
@@ -113,24 +113,22 @@ def spelled_like(thesaurus: Thesaurus, used: Mapping[str, int]) -> Thesaurus:
     """The thesaurus with ids in the style that most uses have, for unused concepts too."""
     found = {label: at for label in used if (at := thesaurus.find(label)) is not None}
     uris, notations = thesaurus.uris, thesaurus.by_notation
-    prefixes = Counter(label.removesuffix(uris[at]) for label, at in found.items())
-    prefix = max(prefixes, key=prefixes.__getitem__, default="")
-    names, uses_of_names = _names_in_use(thesaurus, found, used)
 
     def uses(style: Callable[[int], str]) -> int:
         return sum(used[label] for label, at in found.items() if style(at) == label)
 
-    def as_name(at: int) -> str:
-        return names.get(at, thesaurus.names[at])
-
     styles: list[Callable[[int], str]] = [
         thesaurus.ids.__getitem__,
         uris.__getitem__,
-        lambda at: last_segment(uris[at]),
-        as_name,
-        lambda at: prefix + uris[at],
+        thesaurus.segments.__getitem__,
     ]
-    votes = [uses_of_names if style is as_name else uses(style) for style in styles]
+    votes = list(map(uses, styles))
+    if max(votes) < sum(map(used.__getitem__, found)):  # or no other style can win
+        names, uses_of_names = _names_in_use(thesaurus, found, used)
+        prefixes = Counter(label.removesuffix(uris[at]) for label, at in found.items())
+        ((prefix, _),) = prefixes.most_common(1)
+        styles += [lambda at: names.get(at, thesaurus.names[at]), lambda at: prefix + uris[at]]
+        votes += [uses_of_names, uses(styles[-1])]
     own = replace(thesaurus, ids=uris) if thesaurus.ids is not uris else thesaurus
     # Notations may look like other concepts' ids, so they are counted apart from `found`.
     if sum(used[label] for label in used if notations.get(label) is not None) > max(votes):

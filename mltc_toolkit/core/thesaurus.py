@@ -68,9 +68,8 @@ def fold_name(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
-def _forms(spelling: str) -> Iterator[str]:
-    """A label as it stands, and then without what other programs add to it."""
-    yield spelling
+def _other_forms(spelling: str) -> Iterator[str]:
+    """A label without what other programs add to it."""
     if re.fullmatch(r"\d+\.0", spelling):  # how pandas saves a column of ids that has gaps
         yield spelling[:-2]
     if spelling.endswith("."):  # MARC ends a heading with a full stop
@@ -206,6 +205,11 @@ class Thesaurus:
         """Positions by id."""
         return {identifier: position for position, identifier in enumerate(self.ids)}
 
+    @cached_property
+    def segments(self) -> list[str]:
+        """The last segment of each URI."""
+        return list(map(last_segment, self.uris))
+
     def find(self, spelling: str) -> int | None:
         """The position of the one concept that a label stands for.
 
@@ -216,9 +220,9 @@ class Thesaurus:
         Returns:
             None if no concept fits, or several do equally well.
         """
-        if (position := self.index.get(spelling)) is not None:
+        if (position := self._find_exactly(spelling)) is not None:
             return position
-        for form in _forms(spelling):
+        for form in _other_forms(spelling):
             if (position := self._find_exactly(form)) is not None:
                 return position
         # Documents may give URIs where the thesaurus has bare numbers.
@@ -226,7 +230,9 @@ class Thesaurus:
         return self._by_uri.get(last_segment(spelling)) if is_uri else None
 
     def _find_exactly(self, spelling: str) -> int | None:
-        for ids in (self.index, self._by_uri, self._by_segment):
+        if (position := self.index.get(spelling)) is not None:
+            return position
+        for ids in (self._by_uri, self._by_segment):
             if (position := ids.get(spelling)) is not None:
                 return position
         if (name := fold_name(spelling)) in self._by_name:
@@ -241,7 +247,7 @@ class Thesaurus:
 
     @cached_property
     def _by_segment(self) -> dict[str, int | None]:
-        return _unique_positions(enumerate(map(last_segment, self.uris)))
+        return _unique_positions(enumerate(self.segments))
 
     @cached_property
     def _by_name(self) -> dict[str, int | None]:

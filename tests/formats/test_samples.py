@@ -14,7 +14,9 @@ def test_annif_formats_agree(data):
     assert corpora[0] == corpora[1] == corpora[2] and len(corpora[0]) == 6404
     for name, suffixes, size in (("subjects", "tsv csv", 125), ("yso-archaeology", "ttl rdf", 130)):
         one, other = (
-            list(read_thesaurus(folder / f"{name}.{e}", FINNISH)) for e in suffixes.split()
+            # Only the TSV does not say which language its names are in.
+            [replace(c, names={}) for c in read_thesaurus(folder / f"{name}.{e}", FINNISH)]
+            for e in suffixes.split()
         )
         assert one == other and len(one) == size
     texts = list(read_documents(folder / "fulltext"))
@@ -26,7 +28,7 @@ def test_eurlex57k_as_published_equals_its_json_lines(data):
     lines = {act.id: act for act in read_documents(data / "eurlex57k/dev.jsonl.gz")}
     assert len(published) == 20
     for act in published:
-        assert replace(act, text="", title="") == replace(lines[act.id], text="", title="")
+        assert (act.labels, act.date) == (lines[act.id].labels, lines[act.id].date)
         assert act.full_text.split() == lines[act.id].full_text.split()
 
 

@@ -76,12 +76,8 @@ class CorpusReader:
     def finished(self, document: Document, file: InputFile) -> Document:
         """A source's document as the stream gives it. Most need no change, and are not copied."""
         self._count += 1
-        identifier, title, text, labels = (
-            document.id,
-            document.title,
-            document.text,
-            document.labels,
-        )
+        identifier, labels = document.id, document.labels
+        title, text = document.title, document.text
         is_plain = identifier.isascii() and identifier.isprintable() and " " not in identifier
         if not (is_plain and identifier[:1] not in "#" and self._ids.add(identifier)):
             identifier = self._own_id(identifier, file)

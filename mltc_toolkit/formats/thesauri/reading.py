@@ -1,9 +1,7 @@
 """Makes one sound thesaurus from the concepts that sources read."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
 
 from mltc_toolkit.core.progress import Problems
 from mltc_toolkit.core.thesaurus import Concept, Thesaurus
@@ -13,8 +11,6 @@ from mltc_toolkit.files.unicode import clean_name
 from mltc_toolkit.formats.choosing import choose, reads, recognise
 from mltc_toolkit.formats.records.cells import unbracketed
 from mltc_toolkit.formats.thesauri.naming import Naming
-
-_UNCLEAN = re.compile(r"<| \||\| ")
 
 
 def thesaurus_from(files: Sequence[InputFile], problems: Problems) -> Thesaurus:
@@ -54,11 +50,12 @@ def _concepts(file: InputFile, problems: Problems) -> Iterator[Concept]:
 
 
 def _cleaned(c: Concept) -> Concept:
-    links = (*c.parents, *c.successors, *c.schemes, *c.collections, *c.types)
-    if not c.synonyms and all(len(row) == 1 and row[0] for row in c.names.values()):
+    names = sum(c.names.values(), ())
+    if not c.synonyms and len(names) == len(c.names):
         # Most concepts need no change, which shows more quickly in all their texts at once.
-        texts = "|".join((c.id, c.label, c.notation, *links, *chain(*c.names.values())))
-        if "" not in links and clean_name(texts) == texts and not _UNCLEAN.search(texts):
+        parts = (*names, *c.parents, *c.successors, *c.schemes, *c.collections, *c.types)
+        texts = " ".join((c.id, *filter(None, (c.label, c.notation)), *parts))
+        if "<" not in texts and clean_name(texts) == texts:
             return c
     label, *synonyms = _distinct((c.label, *c.synonyms))
     return Concept(

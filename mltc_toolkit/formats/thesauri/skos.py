@@ -40,26 +40,31 @@ class SkosSource(Source):
         def with_superclasses(*types: str) -> tuple[str, ...]:
             return tuple(sorted(_reached(types, links["superclass"]) - {SKOS + "Concept"}))
 
+        @cache
+        def with_supergroups(*groups: str) -> tuple[str, ...]:
+            return tuple(_reached(groups, links["collection"]))
+
         def linked(role: Mapping[str, list[str]], uri: str) -> tuple[str, ...]:
             # An excerpt of a thesaurus rightly points to concepts that it does not hold.
             return tuple(ids.intersection(role[uri])) if uri in role else ()
 
+        notations, schemes, types = links["notation"], links["scheme"], links["type"]
+        successors, collections = links["successor"], links["collection"]
         for uri in sorted(ids):
             names = graph.names(uri)
             label, *synonyms = names.pop("", ("",))
-            groups = links["collection"].get(uri)
             yield Concept(
                 id=uri,
                 label=label,
                 synonyms=tuple(synonyms),
                 parents=linked(hierarchy, uri),
-                notation=min(links["notation"].get(uri, ("",))),
+                notation=min(notations[uri]) if uri in notations else "",
                 deprecated=uri in retired,
-                successors=linked(links["successor"], uri),
+                successors=linked(successors, uri),
                 names=names,
-                schemes=tuple(links["scheme"].get(uri, ())),
-                collections=tuple(_reached(groups, links["collection"])) if groups else (),
-                types=with_superclasses(*links["type"].get(uri, ())),
+                schemes=tuple(schemes.get(uri, ())),
+                collections=with_supergroups(*collections.get(uri, ())),
+                types=with_superclasses(*types.get(uri, ())),
             )
 
 
@@ -173,7 +178,9 @@ class _Graph:
         names: dict[str, tuple[str, ...]] = {}
         others = self._names(uri, "alternative")
         for tag, text in sorted(preferred):
-            if names.setdefault(tag, (text,)) != (text,):
+            if tag not in names:
+                names[tag] = (text,)
+            elif names[tag][0] != text:
                 others.append((tag, text))
         for tag, text in sorted(others):
             names[tag] = (*names.get(tag, ("",)), text)
