@@ -192,7 +192,9 @@ class Registry:
         if not given:
             return {}
         named = {key: self._with_names(value) for key, value in flattened(given).items()}
-        components = self.expand(scope)
+        owners = {key.rpartition(".")[0] for key in named}
+        retired = [key for key in _compat("RETIRED") if key.partition("/")[2] in owners]
+        components = self.expand([*scope, *retired])
         established = [each for each in components if not self._gives_way(kind_of(each), each.name)]
         return resolve_options(named, components, self.expand(scope[:1]), established)
 

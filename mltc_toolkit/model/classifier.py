@@ -353,7 +353,7 @@ class Classifier(Estimator):
         self, documents: Iterable[Document], given: NamedRuns | None
     ) -> Iterator[Document]:
         model = self._fitted()
-        runs = {} if given is None else named_runs(given, self._reading_settings())
+        runs = named_runs(given, self._reading_settings()) if given else {}
         return for_predicting(model.method, documents, runs, model.thesaurus, self.strict)
 
     def _scores(

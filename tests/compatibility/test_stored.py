@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from mltc_toolkit import Classifier
+from mltc_toolkit import Classifier, read_documents
 from mltc_toolkit.registry import registry
 
 ARCHIVES = sorted(Path(__file__).parent.glob("format-*.tar.xz"))
@@ -79,6 +79,15 @@ def test_a_model_saved_in_todays_format_predicts_the_same(cli, stored, archive, 
     Classifier.load(root / "models" / method).save("new")
     run = cli("predict", "new", root / "documents.jsonl", "--format", "trec").out
     assert scores(run) == pytest.approx(scores((root / "runs" / method).read_text()), abs=1e-4)
+
+
+@pytest.mark.parametrize("method", ["stack", "ltr"])
+def test_a_loaded_model_reads_files_and_can_be_fitted_again(stored, examples, method):
+    root = stored / "format-1.tar.xz"
+    model = Classifier.load(root / "models" / method)
+    assert all(model.predict(root / "documents.jsonl"))
+    model.fit(list(read_documents(examples / "documents.jsonl"))[:40])
+    assert model.score(root / "documents.jsonl") > 0.2
 
 
 @pytest.mark.parametrize(("archive", "ranker"), list(members("rankers")))
