@@ -14,7 +14,7 @@ from .formats.public import read_documents as read_documents
 from .formats.public import read_thesaurus as read_thesaurus
 from .model.calibration import Coverage as Coverage
 from .model.classifier import Classifier as Classifier
-from .model.vocabulary_changes import Change as Change
+from .model.vocabulary_changes import ConceptChange as ConceptChange
 from .postprocess.policy import Policy as Policy
 from .rankers.trained import TrainedRanker as TrainedRanker
 from .stages.evaluate import evaluate as evaluate

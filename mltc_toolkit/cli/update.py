@@ -49,7 +49,7 @@ def update(
     common: Common,
 ) -> None:
     """Add, replace or remove documents, or take a changed thesaurus, without fitting again."""
-    from mltc_toolkit.model.vocabulary_changes import Change
+    from mltc_toolkit.model.vocabulary_changes import ConceptChange
 
     if not (documents or thesaurus or moves or remove):
         raise MltcError("There is nothing to update. Give documents, --thesaurus or --remove.")
@@ -63,7 +63,7 @@ def update(
         classifier = stack.enter_context(changing(model, output, common))
         classifier.update(documents or (), remove=remove or (), thesaurus=thesaurus, moves=moves)
         if listing:
-            listing.writerow(column.name for column in fields(Change))
+            listing.writerow(column.name for column in fields(ConceptChange))
             for change in classifier.changes_:
                 listing.writerow(astuple(change))
 

@@ -15,7 +15,7 @@ from mltc_toolkit.errors import MltcError
 
 
 @dataclass(frozen=True)
-class Change:
+class ConceptChange:
     """One difference between two versions of a thesaurus.
 
     Attributes:
@@ -89,7 +89,7 @@ def with_moves(thesaurus: Thesaurus, moves: Mapping[str, str]) -> Thesaurus:
     return replace(thesaurus, successors=sparse.csr_array(successors))
 
 
-def changes_between(old: Thesaurus, new: Thesaurus) -> list[Change]:
+def changes_between(old: Thesaurus, new: Thesaurus) -> list[ConceptChange]:
     """`new` has the old concepts in their places. The gravest changes come first."""
     was_current = np.pad(~old.deprecated, (0, len(new) - len(old)))
     is_current, count = ~new.deprecated, len(old)
@@ -105,7 +105,7 @@ def changes_between(old: Thesaurus, new: Thesaurus) -> list[Change]:
             for label in gone
             if (heirs := _row(new.successors, label))
         ),
-        *(Change("added", new.uris[label], new.names[label]) for label in added),
+        *(ConceptChange("added", new.uris[label], new.names[label]) for label in added),
     ]
     kept = (was_current & is_current)[:count]
     for kind, before, after in (
@@ -113,17 +113,17 @@ def changes_between(old: Thesaurus, new: Thesaurus) -> list[Change]:
         ("renumbered", old.notations, new.notations),
     ):
         changes += [
-            Change(kind, new.uris[label], new.names[label], before[label], after[label])
+            ConceptChange(kind, new.uris[label], new.names[label], before[label], after[label])
             for label in np.flatnonzero(kept).tolist()
             if before[label] != after[label]
         ]
     for label in np.flatnonzero(kept & _rows_differ(old.parents, new.parents)).tolist():
         parents = (_listing(own.uris, _row(own.parents, label)) for own in (old, new))
-        changes.append(Change("moved", new.uris[label], new.names[label], *parents))
+        changes.append(ConceptChange("moved", new.uris[label], new.names[label], *parents))
     return changes
 
 
-def report(changes: Sequence[Change]) -> None:
+def report(changes: Sequence[ConceptChange]) -> None:
     counts = Counter(own.change for own in changes)
     log.info(
         "Concepts: %d added, %d removed, %d renamed.",
@@ -168,10 +168,10 @@ def _names(thesaurus: Thesaurus, label: int) -> set[str]:
     return {fold_name(name.removesuffix(number)) for name in thesaurus.all_names(label)}
 
 
-def _succession(kind: str, thesaurus: Thesaurus, label: int, heirs: list[int]) -> Change:
+def _succession(kind: str, thesaurus: Thesaurus, label: int, heirs: list[int]) -> ConceptChange:
     uris, names = thesaurus.uris, thesaurus.names
     successors = _listing(uris, heirs), _listing(names, heirs)
-    return Change(kind, uris[label], names[label], uris[label], *successors)
+    return ConceptChange(kind, uris[label], names[label], uris[label], *successors)
 
 
 def _listing(column: Sequence[str], labels: list[int]) -> str:
