@@ -2,15 +2,17 @@
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
+from typing import TypeVar
 
 from mltc_toolkit.errors import MltcError
 
 #: `log.info` is a note and `log.warning` a warning. The command line prints both to stderr.
 log = logging.getLogger("mltc_toolkit")
 
+T = TypeVar("T")
 Advance = Callable[[int], None]
 Display = Callable[[str, int | None], AbstractContextManager[Advance]]
 
@@ -27,6 +29,14 @@ display: ContextVar[Display] = ContextVar("display", default=_silent)
 def progress(description: str, total: int | None = None) -> AbstractContextManager[Advance]:
     """`with progress("Training", rounds) as advance: advance(1)`."""
     return display.get()(description, total)
+
+
+def counted(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
+    """The items, with a bar that moves as each is done with."""
+    with progress(description, total) as advance:
+        for item in items:
+            yield item
+            advance(1)
 
 
 @contextmanager

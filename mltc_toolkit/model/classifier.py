@@ -1,6 +1,6 @@
 """The classifier that `fit`, `predict`, `update` and the Python API share."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -38,6 +38,7 @@ from mltc_toolkit.model.inputs import (
     as_shards,
     as_thesaurus,
     file_name,
+    known_count,
     needs_reader,
 )
 from mltc_toolkit.model.provenance import Provenance
@@ -130,7 +131,8 @@ class Classifier(Estimator):
         indicators = Indicators.of(labels, given) if is_indicator_matrix(labels) else None
         corpus = as_shards(documents, indicators.label_lists(labels) if indicators else labels)
         runs = named_runs(run_feature, settings)
-        model = fit_model(method, corpus, given, file_name(self.thesaurus), runs)
+        with progress(f"Fitting '{method.name}'"):
+            model = fit_model(method, corpus, given, file_name(self.thesaurus), runs)
         self._model = replace(model, indicators=indicators)
         return self
 
@@ -204,12 +206,10 @@ class Classifier(Estimator):
             task = task.at_precision(precision, confidence)
         settings = replace(task.model.method.settings, jobs=self.jobs, scheduler=self.scheduler)
         stream = self._with_runs(as_documents(documents := self._read(documents)), run_feature)
-        is_counted = isinstance(documents, Sized) and getattr(documents, "ndim", 1) == 1
-        total = len(documents) if is_counted else None
 
         def results() -> Iterator[Suggestions]:
             doubts = DoubtReport(settings)
-            with progress("Labelling", total) as advance:
+            with progress("Labelling", known_count(documents)) as advance:
                 for found in map_batches(task, batched(stream, BATCH), settings):
                     advance(len(found))
                     doubts.add(found)
@@ -296,7 +296,8 @@ class Classifier(Estimator):
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write the model folder. A model that is there stays whole until the new one is."""
-        self._fitted().save(Path(folder))
+        with progress("Writing the model"):
+            self._fitted().save(Path(folder))
 
     @classmethod
     def load(

@@ -1,7 +1,7 @@
 """What Python callers may pass as documents, labels and a thesaurus."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sized
 from dataclasses import replace
 from itertools import count, pairwise, zip_longest
 from os import PathLike
@@ -13,6 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from mltc_toolkit.core.corpus import Corpus, Document, Numbered
+from mltc_toolkit.core.progress import counted, progress
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Concept, Thesaurus
 from mltc_toolkit.errors import MltcError
@@ -81,9 +82,15 @@ def as_corpus(texts: Texts, labels: Labels | None = None, last_number: int = 0) 
 
 def as_shards(texts: Texts, labels: Labels | None = None) -> ShardedCorpus:
     """`as_corpus` for `fit`, which reads its documents once and keeps their texts on disk."""
-    corpus = ShardedCorpus.read(as_documents(texts, labels))
+    documents = as_documents(texts, labels)
+    corpus = ShardedCorpus.read(counted(documents, "Reading documents", known_count(texts)))
     _check_distinct_ids(corpus.records)
     return corpus
+
+
+def known_count(texts: Texts) -> int | None:
+    """The number of documents, if it can be told without reading them."""
+    return len(texts) if isinstance(texts, Sized) and getattr(texts, "ndim", 1) == 1 else None
 
 
 def _check_distinct_ids(corpus: Corpus) -> None:
@@ -97,7 +104,8 @@ def highest_number(corpus: Iterable[Document]) -> int:
 
 def as_thesaurus(given: Concepts, settings: Settings) -> Thesaurus:
     if isinstance(given, str | PathLike):
-        return read_thesaurus(given, settings)
+        with progress("Reading the thesaurus"):
+            return read_thesaurus(given, settings)
     if not isinstance(given, Iterable):
         raise MltcError("A thesaurus is a file's name, or a list of names or of Concepts.")
     if not isinstance(given, Thesaurus):
