@@ -67,6 +67,7 @@ nav:
       - papers.md
   - Extend:
       - plugins.md
+      - plugin-kinds.md
       - architecture.md
   - Reference:
       - commands.md

@@ -1,4 +1,4 @@
-"""docs/plugins.md is complete, and its code runs."""
+"""The two pages on plugins are complete, and their code runs."""
 
 import dataclasses
 import importlib
@@ -16,7 +16,8 @@ from mltc_toolkit.registry import KINDS, Hooks, base_class, registry
 from mltc_toolkit.testing import check, samples
 from mltc_toolkit.training.set import TrainingSet
 
-PAGE = (Path(__file__).parents[2] / "docs/plugins.md").read_text()
+DOCS = Path(__file__).parents[2] / "docs"
+PAGE = (DOCS / "plugins.md").read_text() + (DOCS / "plugin-kinds.md").read_text()
 FILES = dict(re.findall(r"```python\n# (\w+\.py)\n(.*?)```", PAGE, re.S))
 SECTIONS = dict(re.findall(r"^## ([^\n]+)\n(.*?)(?=^## |\Z)", PAGE, re.S | re.M))
 
@@ -27,7 +28,7 @@ def folder(tmp_path, examples, monkeypatch):
     for name, code in FILES.items():
         (tmp_path / name).write_text(code)
     (tmp_path / "examples").symlink_to(examples)
-    (tmp_path / "sample").write_text("__label__cod __label__ports Fish was landed\nNo label\n")
+    (tmp_path / "a.posts").write_text("Fish was landed #cod #ports\nNo label\n")
     monkeypatch.syspath_prepend(tmp_path)
     return tmp_path
 
@@ -38,12 +39,13 @@ def test_every_hook_belongs_to_a_kind():
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_each_hook_has_an_example_that_keeps_the_contract(kind, folder):
-    (file,) = [name for name, code in FILES.items() if f"def register_{kind}s(" in code]
-    registry.add_file(folder / file)
-    added = [name for name in registry.components(kind) if registry.provider(kind, name) == file]
+    files = [name for name, code in FILES.items() if f"def register_{kind}s(" in code]
+    for file in files:
+        registry.add_file(folder / file)
+    added = [name for name in registry.components(kind) if registry.provider(kind, name) in files]
     assert added
     for name in added:
-        check(registry.get(kind, name), samples=[folder / "sample"])
+        check(registry.get(kind, name), samples=[folder / "a.posts"])
 
 
 def test_the_tutorials_own_test_passes(folder):
@@ -58,7 +60,7 @@ def test_the_commands_run(folder, cli):
         result = cli(*arguments)
         written = arguments[arguments.index("-o") + 1] if "-o" in arguments else None
         assert (folder / written).stat().st_size if written else "new-005" in result.out
-    cli("convert", "sample", "--plugin", "fasttext_format.py", "-o", "sample.qrels")
+    cli("convert", "a.posts", "--plugin", "hashtags.py", "-o", "sample.qrels")
     assert sorted((folder / "sample.qrels").read_text().splitlines()) == [
         "1 0 cod 1",
         "1 0 ports 1",
@@ -86,6 +88,7 @@ def test_every_public_name_exists_and_is_documented():
 def test_every_promised_member_of_a_type_exists():
     profiles = plugin.Profiles(TrainingSet.of(samples.TRAINING, samples.THESAURUS, Settings()))
     instances = {
+        "TrainingSet": profiles.training,
         "Profiles": profiles,
         "Batch": plugin.Batch([], profiles, {}),
         "InputFile": plugin.InputFile("-"),

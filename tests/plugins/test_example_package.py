@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from mltc_toolkit import MltcError, read_documents
+from mltc_toolkit import Concept, Document, MltcError, extract, read_documents
 from mltc_toolkit.registry import registry
 from mltc_toolkit.testing import check
 
@@ -41,10 +41,21 @@ def test_its_feature_and_crossings_are_in_the_letor_file(site, sample, tmp_path)
     assert values["length-fit"] == pytest.approx(-abs(storm - (reed + (reed + fares) / 2) / 2))
 
 
-@pytest.mark.parametrize("entry", ["source/ris", "scorer/tf-idf", "feature/length-fit"])
+@pytest.mark.parametrize(
+    "entry", ["source/ris", "scorer/tf-idf", "retriever/broader", "feature/length-fit"]
+)
 def test_its_components_keep_their_contracts(entry, sample):
     assert registry.provider(*entry.split("/")) == "mltc-example"
     check(registry.get(*entry.split("/")), samples=[sample])
+
+
+def test_its_retriever_finds_the_parent_of_a_named_concept(sample):
+    thesaurus = [Concept(id="fish"), Concept(id="cod", parents=("fish",)), Concept(id="tax")]
+    profiles = [Document(id="old", text="Rates rise.", labels=("tax",))]
+    documents = [Document(id="a", text="Cod is scarce."), Document(id="b", text="No name.")]
+    flags = {"features": "popularity", "retrievers": "broader", "candidates": 1}
+    table = extract(documents, profiles=profiles, thesaurus=thesaurus, **flags)
+    assert [table.label_ids[label] for label in table.labels] == ["fish", "tax"]
 
 
 def test_ris_is_read(sample):

@@ -18,6 +18,13 @@ def register_scorers(register: Register) -> None:
 
 
 @hookimpl
+def register_retrievers(register: Register) -> None:
+    from mltc_example.broader import Broader
+
+    register(Broader)
+
+
+@hookimpl
 def register_features(register: Register) -> None:
     from mltc_example.length_fit import LengthFit
 
