@@ -7,6 +7,7 @@ import runpy
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -50,12 +51,29 @@ def test_links_lead_somewhere(page):
         assert (page.parent / target).exists(), target
 
 
-def test_the_tutorial_runs(cli, examples):
+@pytest.mark.parametrize(
+    ("name", "ending"), [("tutorial", "P@3"), ("methods", "new-005"), ("architecture", "Wrote")]
+)
+def test_a_pages_commands_run(cli, examples, name, ending):
     shutil.copytree(examples, "examples")
-    page = (ROOT / "docs/tutorial.md").read_text().replace("\\\n", " ")
+    page = (ROOT / f"docs/{name}.md").read_text().replace("\\\n", " ")
     commands = [line.split() for line in re.findall(r"^mltc-toolkit (.*)", page, re.MULTILINE)]
-    outputs = [cli(*command).out for command in commands if command[0] != "serve"]
-    assert "P@3" in outputs[-1]
+    results = [cli(*command) for command in commands if command[0] != "serve"]
+    assert ending in results[-1].out + results[-1].err
+
+
+def test_the_architecture_page_has_the_checked_layers_and_real_paths():
+    page = (ROOT / "docs/architecture.md").read_text()
+    table = page.partition("## Where a line belongs")[2].partition("\n## ")[0]
+    shown = [re.findall(r"\w+", row) for row in re.findall(r"^\| (`.*?`) \|", table, re.MULTILINE)]
+    (contract,) = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"][
+        "contracts"
+    ]
+    assert shown == [re.findall(r"\w+", layer) for layer in contract["layers"]]
+    for path in re.findall(r"`(\w+/[\w/.]*)`", page):
+        assert (
+            path.isupper() or (ROOT / "mltc_toolkit" / path).exists() or (ROOT / path).exists()
+        ), path
 
 
 def test_the_python_examples_run(examples, tmp_path, monkeypatch, capsys):
