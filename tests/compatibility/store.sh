@@ -1,16 +1,29 @@
 #!/usr/bin/env bash
 # Stores a tiny model of each method, with its predictions: store.sh format-N.tar.xz
+# test_stored.py picks up every archive of such a name in this folder.
 set -euo pipefail
 examples=$(realpath "$(dirname "$0")/../../examples")
 archive=$(realpath "$1")
+if [ -e "$archive" ]; then
+    echo "$archive exists, and what a release stored is never regenerated." >&2
+    exit 1
+fi
 cd "$(mktemp -d)"
 head -n 40 "$examples/documents.jsonl" > train.jsonl
 sed -n 41,45p "$examples/documents.jsonl" > documents.jsonl
+sed -n 46,95p "$examples/documents.jsonl" > more.jsonl
+thesaurus=(--thesaurus "$examples/thesaurus.ttl")
 
-for method in stack ltr ltr-lean br pcc crf cbm svm jex bm25-titles; do
-    mltc-toolkit fit train.jsonl --thesaurus "$examples/thesaurus.ttl" --method $method -o models/$method
-    mltc-toolkit predict models/$method documents.jsonl --format trec -o runs/$method
+for method in stack ltr ltr-lean ltr-paper br pcc crf cbm svm jex bm25-titles; do
+    mltc-toolkit fit train.jsonl "${thesaurus[@]}" --method $method -o models/$method
 done
+mltc-toolkit fit "${thesaurus[@]}" -o models/stack-names-only
+mltc-toolkit update models/stack --remove doc-001 -o models/stack-calibrated
+mltc-toolkit calibrate models/stack-calibrated more.jsonl
+for model in models/*; do
+    mltc-toolkit predict "$model" documents.jsonl --format trec -o "runs/${model#*/}"
+done
+
 mltc-toolkit extract documents.jsonl --profiles train.jsonl --candidates 20 -o features.letor
 for ranker in adarank svmrank lambdamart gbdt; do
     mltc-toolkit train features.letor --ranker $ranker -o rankers/$ranker
