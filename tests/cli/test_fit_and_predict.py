@@ -153,12 +153,14 @@ def test_flags_that_would_mislead_are_named(predict):
     assert "writes no .xls " in predict("-o", "labels.xls", status=2).err
 
 
-def test_a_converted_files_row_numbers_replace_no_other_documents(cli, examples):
+@pytest.mark.parametrize("titles", ["true", "false"])
+def test_a_converted_files_row_numbers_replace_no_other_documents(cli, examples, titles):
     lines = [f"{d.text}\t<{d.labels[0]}>\n" for d in read_documents(examples / "documents.jsonl")]
     for name, part in {"a": lines[:30], "b": lines[30:33]}.items():
         Path(f"{name}.tsv").write_text("".join(part))
         cli("convert", f"{name}.tsv", "-o", f"{name}.jsonl")
-    cli("fit", "a.jsonl", "--method", "ltr-lean", "--option", "ltr-lean.depth=all", "-o", "m")
+    options = "--option", "ltr-lean.depth=all", "--option", f"keep-titles={titles}"
+    cli("fit", "a.jsonl", "--method", "ltr-lean", *options, "-o", "m")
     assert "would replace 3 other" in cli("update", "m", "b.jsonl", status=2).err
     assert "30 replaced" in cli("update", "m", "a.jsonl").err
     assert "now has 30" in cli("update", "m", "b.jsonl", *(f"--remove={n}" for n in "123")).err

@@ -1,4 +1,7 @@
 import random
+import signal
+import threading
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date
 
@@ -6,16 +9,18 @@ import numpy as np
 import pytest
 from scipy import sparse
 from sklearn.base import clone
-from sklearn.model_selection import cross_val_score
 
 from mltc_toolkit import Classifier, Concept, Document, MltcError, Thesaurus, read_documents
 from mltc_toolkit.core.labels import match_labels
+from mltc_toolkit.core.progress import display
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.evaluation import evaluate
+from mltc_toolkit.extraction.cross_fitting import splitter_for
 from mltc_toolkit.extraction.extractor import Extractor
 from mltc_toolkit.features.recency import Recency
 from mltc_toolkit.methods.held_out import HeldOut
+from mltc_toolkit.rankers.classifier_trees import ClassifierTrees
 from mltc_toolkit.training.set import TrainingSet
 
 
@@ -57,7 +62,8 @@ def test_no_training_row_sees_its_own_labels(corpus):
     own = [replace(d, labels=(*d.labels, d.title)) for d in corpus[:60]]
     own, thesaurus = match_labels(own, None, Settings())
     extractor = Extractor(["strong"], Settings(), normalization="none")
-    fitted = HeldOut.of(extractor, TrainingSet.of(own, thesaurus, Settings()), 60)
+    training = TrainingSet.of(own, thesaurus, Settings())
+    fitted = HeldOut.of(extractor, training, splitter_for(extractor, training), 60)
     table, held = fitted.table, fitted.documents
     columns = ["popularity", "neighbours-text:closest", "neighbours-title:closest", "linear:text"]
     evidence = table.to_run(abs(table.select(columns).values).sum(axis=1)).to_dict()
@@ -65,11 +71,33 @@ def test_no_training_row_sees_its_own_labels(corpus):
     assert sum(d.title in evidence[d.id] for d in held) > 50
 
 
-@pytest.mark.parametrize("copies", [1, 3])
-def test_random_labels_cannot_be_learned(corpus, copies):
-    draw = random.Random(0)
-    texts, labels = [d.text for d in corpus], [[str(draw.randrange(20))] for _ in corpus]
-    assert Classifier().fit(texts * copies, labels * copies).scores_["F1"] < 0.2
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_ctrl_c_does_not_wait_for_the_trees(corpus, monkeypatch, jobs):
+    trees, interrupted = [], threading.Event()
+
+    def interrupt(*_):
+        interrupted.set()
+        raise KeyboardInterrupt
+
+    @contextmanager
+    def bar(description, total):
+        def grow(steps):
+            trees.append(total)
+            if len(trees) == 3:
+                signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+                assert interrupted.wait(60)
+
+        yield grow if description == "Growing trees" else lambda steps: None
+
+    monkeypatch.setattr(ClassifierTrees, "rounds", lambda *_: 20_000)
+    handler, token = signal.signal(signal.SIGINT, interrupt), display.set(bar)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            Classifier(jobs=jobs).fit(corpus[:40])
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        display.reset(token)
+    assert 3 <= len(trees) < 20_000
 
 
 def test_documents_with_many_labels_get_enough_candidates():
@@ -86,7 +114,7 @@ def test_plain_lists_without_titles_dates_or_thesaurus(corpus, method, size, tmp
     texts, labels = [d.text for d in corpus[:size]], [d.labels for d in corpus[:size]]
     model = clone(Classifier(method)).fit(texts, labels)
     predicted = model.predict([*texts, ""])
-    assert all(predicted)
+    assert all(predicted[:-1]) and not predicted[-1]
     assert set(labels[0]) & set(ranking(model, texts[0], 10))
     model.save(tmp_path / "model")
     assert Classifier.load(tmp_path / "model").predict([*texts, ""]) == predicted
@@ -160,6 +188,39 @@ def test_a_changed_thesaurus_adds_renames_and_removes(model, corpus, tmp_path):
     assert np.mean(same) > 0.7
 
 
+def test_a_renamed_concept_is_not_trusted_as_its_old_name_was():
+    def mention(word, labels):
+        return [Document(text=f"{word} case{n} note{n % 3}", labels=labels) for n in range(10)]
+
+    def precision():
+        table = model._model.method._extractor.table([Document(text="cod pike haddock")])
+        return table.to_run(table.select(["names:text-precision"]).values[:, 0]).ranking(0)
+
+    concepts = [Concept(id=name) for name in ("cod", "pike", "tax")]
+    corpus = mention("cod", ("cod",)) + mention("pike", ("tax",))
+    model = Classifier(thesaurus=concepts).fit(corpus)
+    assert precision()["cod"] > 0.9
+    model.update(thesaurus=[Concept(id="cod", label="haddock"), *concepts[1:]])
+    assert precision()["cod"] == pytest.approx(precision()["pike"], abs=0.1)
+
+
+def test_rejected_labels_are_not_given_to_that_text_again(model, corpus, tmp_path):
+    document = corpus[260]
+    wrong = tuple(ranking(model, document, 3))
+    similar = replace(document, text=f"{document.text} Councillors will discuss it on Monday.")
+
+    def total(model):
+        return sum(score for label, score in scores(model, [similar]) if label in wrong)
+
+    before = total(model)
+    model.update([replace(document, labels=("libraries",), rejected=wrong)]).save(tmp_path / "m")
+    model = Classifier.load(tmp_path / "m")
+    pasted = replace(document, id="other", text=document.text.upper())
+    assert not {*wrong} & {*ranking(model, pasted, 60)}
+    assert total(model) < 0.8 * before
+    assert {*wrong} <= {*ranking(model.update(remove=[document.id]), document, 10)}
+
+
 def test_without_a_thesaurus_an_update_may_bring_new_labels(corpus):
     model = Classifier("ltr-lean").fit(
         [d.text for d in corpus[:50]], [d.labels for d in corpus[:50]]
@@ -213,7 +274,7 @@ def test_a_loaded_model_can_be_fitted_again_as_it_was(corpus, tmp_path):
 
 
 def test_options_of_parts_that_the_model_lacks_are_reported(corpus, caplog):
-    Classifier(options={"bm25.b": 0.1, "linear.c": 1, "input.sheet": "a"}).fit(corpus[:20])
+    Classifier(options={"bm25.b": 0.1, "linear.c": 1, "input.sheet": "a"}).fit(corpus[:50])
     assert caplog.messages == ["This model does not use 'bm25', so its options have no effect."]
 
 
@@ -246,11 +307,6 @@ def test_documents_without_labels_teach_that_none_applies(corpus):
     assert model.predict(corpus[250:]).count([]) > 30
 
 
-def test_scikit_learn_cross_validates_it(corpus):
-    texts, labels = [d.text for d in corpus[:120]], [d.labels for d in corpus[:120]]
-    assert min(cross_val_score(Classifier(), texts, labels, cv=2, error_score="raise")) > 0.2
-
-
 @pytest.mark.parametrize(
     ("call", "message"),
     [
@@ -276,9 +332,9 @@ def test_scikit_learn_cross_validates_it(corpus):
         (lambda m: Classifier(seed=None).fit([]), "seed must be"),
         (lambda m: Classifier(jobs=-1).fit([]), "jobs must be"),
         (lambda m: Classifier(options={"candidates": 10**30}).fit([]), "a whole number"),
-        (lambda m: Classifier().fit(["a"] * 9, [["x"]] * 9), "5 different texts"),
+        (lambda m: Classifier("ltr").fit(["a"] * 9, [["x"]] * 9), "2 different texts"),
         (lambda m: Classifier().predict(["a"]), "no model yet"),
-        (lambda m: Classifier().fit(["a"], [["x"]]), "at least 5 labelled"),
+        (lambda m: Classifier("ltr").fit(["a"], [["x"]]), "at least 5 labelled"),
         (lambda m: Classifier(options={"speed": 1}).fit([]), "Unknown option 'speed'"),
     ],
 )

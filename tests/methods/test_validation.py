@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -15,11 +17,21 @@ def tripled(seed=0):
     return documents
 
 
-@pytest.mark.parametrize("method", ["svm", "br", "pcc", "crf", "cbm"])
+@pytest.mark.parametrize("method", ["stack", "ltr", "svm", "br", "pcc", "crf", "cbm"])
 def test_copies_do_not_lift_random_labels_above_chance(method):
     options = {"cbm.components": 2} if method == "cbm" else {}
     scores = mt.Classifier(method, options=options).fit(tripled()).scores_
     assert scores["nDCG@5"] < 0.35  # a random order has 0.15
+    assert method == "svm" or scores["F1"] < 0.2
+
+
+def test_near_copies_are_counted_and_leave_the_score_honest(examples, caplog):
+    documents = list(mt.read_documents(examples / "documents.jsonl"))
+    copies = [replace(d, id=f"{d.id}-copy", text=f"{d.text} Updated.") for d in documents[:100]]
+    with caplog.at_level("INFO", "mltc_toolkit"):
+        model = mt.Classifier(thesaurus=examples / "thesaurus.ttl").fit(documents[:100] + copies)
+    assert "100 documents are copies or near-copies" in caplog.text
+    assert model.scores_["F1"] == pytest.approx(model.score(documents[100:]), abs=0.1)
 
 
 @pytest.mark.parametrize("method", ["svm", "br"])

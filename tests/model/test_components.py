@@ -128,6 +128,13 @@ def test_a_state_of_another_version_is_refused(corpus, tmp_path, monkeypatch):
         Classifier.load(tmp_path / "m")
 
 
+def test_a_feature_that_has_gained_a_column_is_named(corpus, tmp_path, monkeypatch):
+    Classifier("ltr", options={"features": [Weighted]}).fit(corpus[:20]).save(tmp_path / "m")
+    monkeypatch.setattr(Weighted, "columns", ("old", "new"))
+    with pytest.raises(MltcError, match="feature 'same' has the columns same:old, same:new, but"):
+        Classifier.load(tmp_path / "m")
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

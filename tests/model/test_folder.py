@@ -175,15 +175,19 @@ def test_a_full_disk_or_ctrl_c_at_any_operation_leaves_a_whole_model(model, faul
 def test_a_command_that_is_killed_or_runs_out_of_room_leaves_the_model(cli, examples, command):
     lines = (examples / "documents.jsonl").read_bytes().splitlines(keepends=True)
     Path("old.jsonl").write_bytes(b"".join(lines[:30]))
-    Path("new.jsonl").write_bytes(b"".join(lines[30:70]))
+    # Their texts fit in 3,000 bytes, so that it is the model that runs out of room.
+    short = (record | {"text": record["text"][:50]} for record in map(json.loads, lines[30:70]))
+    Path("new.jsonl").write_text("\n".join(map(json.dumps, short)))
     fit = ("fit", "--method", "ltr-lean", "-o", "model")
     cli(*fit, "old.jsonl")
     files, labels = content(Path("model")), cli("predict", "model", "new.jsonl").out
+    cli("update", "model", "new.jsonl", "-o", "other")  # compiles its kernels while there is room
     arguments = (*(fit if command == "fit" else ("update", "model")), "new.jsonl", "-q")
 
     def run_after(setup):
         script = f"{setup}\nfrom mltc_toolkit.cli import main\nmain()"
-        return subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True)
+        # Without -B, the limit would leave cut .pyc files in the package.
+        return subprocess.run([sys.executable, "-Bc", script, *arguments], capture_output=True)
 
     full = run_after("import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000))")
     assert full.stderr == b"Error: model: cannot be written: File too large.\n"

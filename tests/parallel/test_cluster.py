@@ -102,6 +102,28 @@ def test_the_bytes_equal_the_local_ones_also_when_a_worker_is_killed_midway(
     until(cluster.is_clean)
 
 
+def test_a_fit_predicts_as_a_local_one_though_a_worker_is_killed_midway(
+    cli, probes, examples, cluster, tmp_path, until
+):
+    fuse, lines = tmp_path / "fuse", (examples / "documents.jsonl").read_text().splitlines()
+    records = list(map(json.loads, lines[:60]))
+    for record in records[30:33]:  # one of them may lose its title, as pasted text does
+        record["title"] = f"die {fuse}"
+    Path("labelled.jsonl").write_text("\n".join(map(json.dumps, records)))
+
+    def predictions(*flags):
+        plugin, thesaurus = ("--plugin", probes.__file__), examples / "thesaurus.ttl"
+        options = "--thesaurus", thesaurus, "--option", "features=strong,fuse", *plugin
+        cli("fit", "labelled.jsonl", *options, *flags, "-o", "model")
+        return cli("predict", "model", examples / "new-documents.jsonl", "--top", 20, *plugin).out
+
+    local = predictions()
+    fuse.touch()
+    assert predictions("--scheduler", cluster.address) == local and "new-005" in local
+    assert sorted(worker.poll() or 0 for worker in cluster.workers) == [-9, 0]
+    until(cluster.is_clean)
+
+
 def test_a_mistake_inside_a_batch_gets_the_same_message(cli, commands, documents, cluster):
     command = (*commands["extract"], documents("nan"))
     assert cli(*command, "--scheduler", cluster.address, status=2) == cli(*command, status=2)
