@@ -26,6 +26,9 @@ Rankings = list[list[Suggestion]]
 _TIME_LIMIT = 600
 #: A label in an answer costs about as much time as this many characters of text.
 _CHARACTERS_PER_LABEL = 25
+#: The most seconds that waiting requests are held back for others to join them. It is about what
+#: a batch costs before its first document.
+_LINGER = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +52,7 @@ class Workers:
         self._threads = anyio.CapacityLimiter(threads)
         self._process = anyio.Lock()
         self._waiting: list[_Waiting] = []
+        self._arrived = asyncio.Event()
         self._batching: asyncio.Task[None] | None = None
 
     async def run(self, job: Callable[..., T], *arguments: Any, size: int) -> T:
@@ -73,7 +77,7 @@ class Workers:
     async def suggest(self, project: Project, documents: Corpus, limit: int) -> Rankings:
         """Requests that arrive while the model is busy are labelled together, as one batch.
 
-        A batch of sixteen costs little more than two single documents, and none waits for company.
+        A batch of sixteen costs little more than two single documents.
         """
         labels = len(documents) * min(limit, len(project.thesaurus))
         size = sum(len(d.title) + len(d.text) for d in documents) + labels * _CHARACTERS_PER_LABEL
@@ -81,13 +85,24 @@ class Workers:
             return await self.run_apart(Project.suggest, project, documents, limit)
         answer = asyncio.get_running_loop().create_future()
         self._waiting.append(_Waiting(project, documents, limit, size, answer))
+        self._arrived.set()
         if self._batching is None or self._batching.done():
             self._batching = asyncio.create_task(self._label_waiting())
         return await answer
 
     async def _label_waiting(self) -> None:
         while self._waiting:
-            await _label(self._next_batch())
+            batch = self._next_batch()
+            await _label(batch)
+            if self._waiting:
+                await self._linger(len(self._waiting) + len(batch))
+
+    async def _linger(self, expected: int) -> None:
+        """Busy clients ask again at once. If they just missed a batch, each would be half full."""
+        with anyio.move_on_after(_LINGER):
+            while len(self._waiting) < expected:
+                self._arrived.clear()
+                await self._arrived.wait()
 
     def _next_batch(self) -> list[_Waiting]:
         """The oldest request, and those like it that fit beside it."""

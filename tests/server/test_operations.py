@@ -121,6 +121,34 @@ def test_requests_that_wait_are_batched_and_one_fault_fails_only_its_own():
     assert (good, type(bad)) == ([[("a", 3)]], MltcError)
 
 
+def test_clients_that_keep_asking_come_to_share_each_batch(monkeypatch):
+    monkeypatch.setattr("mltc_toolkit.server.workers._LINGER", 60)
+    sizes, is_labelling, others_wait = [], threading.Event(), threading.Event()
+
+    def suggest(documents, limit):
+        sizes.append(len(documents))
+        is_labelling.set()
+        others_wait.wait(60)
+        return [[] for _ in documents]
+
+    async def main():
+        workers, project = Workers(1), SimpleNamespace(suggest=suggest, thesaurus=range(9))
+
+        async def client(requests):
+            for _ in range(requests):
+                await workers.suggest(project, [Document(text="ferry")], 3)
+
+        first = asyncio.create_task(client(3))
+        await asyncio.to_thread(is_labelling.wait, 60)
+        others = asyncio.gather(client(2), client(2))
+        await asyncio.sleep(0)
+        others_wait.set()
+        await asyncio.gather(first, others)
+
+    asyncio.run(main())
+    assert sizes == [1, 3, 3]
+
+
 def test_a_worker_that_dies_fails_one_request_and_is_replaced():
     async def main():
         workers = Workers(1)
