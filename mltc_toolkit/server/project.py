@@ -1,6 +1,7 @@
 """A model as the server offers it."""
 
 import math
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -47,6 +48,7 @@ class Project:
         others = {language_code(tag) for tag in self.thesaurus.name_lines if tag}
         self.label_languages = [self.language, *sorted(others - {language_code(self.language)})]
         self._searches: dict[str, LabelSearch] = {}
+        self._indexing = threading.Lock()
         try:
             self._warm_up()
         except MltcError as error:
@@ -88,10 +90,12 @@ class Project:
         return self._tokenizer.analyzer_for(language)
 
     def search(self, language: str) -> LabelSearch:
-        """Each language's index is built when it is first asked for."""
-        if language not in self._searches:
-            self._searches[language] = LabelSearch(self.thesaurus, language, self._rules.allowed)
-        return self._searches[language]
+        """Each language's index is built once, though a typist asks again with every key."""
+        with self._indexing:
+            if language not in self._searches:
+                allowed = self._rules.allowed
+                self._searches[language] = LabelSearch(self.thesaurus, language, allowed)
+            return self._searches[language]
 
     def _rank(self, documents: Corpus, depth: int) -> list[Suggestions]:
         """A blank document gets no labels, where a method would guess the commonest."""

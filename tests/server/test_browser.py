@@ -163,9 +163,12 @@ def test_two_reviewers_work_through_a_batch_and_the_model_learns(
         check_screen(ben)
         ben.get_by_role("link", name=titles[1]).tap()
         expect_record(ben, titles[1])
+        settle = ben.get_by_role("button", name="Settle as rejected")
+        box = settle.bounding_box()
+        assert box["y"] + box["height"] <= ben.locator(".record-foot").bounding_box()["y"]
         ben.locator(".selected .summary").tap()
         check_screen(ben)
-        ben.get_by_role("button", name="Settle as rejected").tap()
+        settle.tap()
         expect(ben.locator(".history")).to_contain_text("overruled by Ben")
         expect(ana.locator('[data-outcome="conflict"]')).to_have_count(0)
 
@@ -269,6 +272,33 @@ def test_a_double_click_removes_one_record_which_can_be_restored(page):
     page.get_by_role("button", name="Remove this batch").click()
     page.get_by_role("button", name="Restore it").click()
     expect(page.locator("#start")).to_be_visible()
+
+
+def test_the_list_keeps_its_page_and_a_long_text_is_read_by_keyboard(page):
+    lines = (f"n{n},Notice {n},{'The ferry sails at noon. ' * 200}\n" for n in range(52))
+    notices = {
+        "name": "n.csv",
+        "mimeType": "",
+        "buffer": f"id,title,text\n{''.join(lines)}".encode(),
+    }
+    page.set_input_files("#batch-file", notices)
+    page.get_by_role("radio", name="Open").check()
+    page.get_by_role("button", name="Later").click()
+    expect(page.get_by_role("link", name="Notice 50")).to_be_focused()
+    page.keyboard.press("Enter")
+    expect_record(page, "Notice 50")
+    text = page.locator("#document")
+    height = text.bounding_box()["height"]
+    page.keyboard.press("t")
+    assert text.bounding_box()["height"] > 1.5 * height
+    page.keyboard.press("PageDown")
+    assert text.evaluate("pane => pane.scrollTop") > height
+    expect(page.locator("#finish")).to_have_text("Finish without labels")
+    page.keyboard.press("a")
+    expect(page.locator("#finish")).to_have_text("Finish")
+    page.locator("#back").click()
+    expect(page.locator("#batch:not([inert]) #page")).to_have_text("51–52 of 52")
+    expect(page.get_by_role("radio", name="Open")).to_be_checked()
 
 
 def test_a_text_file_leaves_the_title_and_the_year_and_a_bad_one_is_refused(page):

@@ -177,6 +177,21 @@ def test_a_record_keeps_its_own_labels_unless_they_are_rejected(ana):
     ]
 
 
+def test_update_learns_from_a_review_that_only_rejects(ana, models, new_documents, cli, tmp_path):
+    def best_three(model):
+        out = cli("predict", model, "reviewed.jsonl", "--top", 3).out
+        return {label["id"] for label in json.loads(out)["labels"]}
+
+    batch = ana.upload_documents(new_documents[3:4])
+    record = ana.next(batch)
+    suggested = ana("GET", f"records/{record}/suggestions").json()["results"]
+    rejected = {ana.judge(record, label["id"], "reject")["id"] for label in suggested[:3]}
+    (tmp_path / "reviewed.jsonl").write_bytes(ana.download(batch).content)
+    assert best_three(models / "news") == rejected
+    cli("update", models / "news", "reviewed.jsonl", "-o", "updated")
+    assert len(best_three("updated") - rejected) == 3
+
+
 def test_records_without_ids_cannot_replace_training_documents(ana):
     batch = ana.upload("texts.csv", "text\nThe ferry\nThe bus\nThe bus\n")["batch"]["id"]
     ids = [record["document_id"] for record in ana.records(batch)]

@@ -5,13 +5,15 @@ import { byId, counted, element, number, percent, refill, showView, when } from 
 import { goToNextRecord, queueOrder } from "./navigation.js";
 import { action, announce } from "./notices.js";
 import { finishedOf, progressOf, sizeOf } from "./progress.js";
-import { inBrowser } from "./session.js";
+import { inBrowser, inTab } from "./session.js";
 
 const PAGE = 50;
 const filters = byId("filters");
 
 export async function openBatch(id, signal) {
-  let [batch, offset, listing] = [null, 0, 0];
+  // Whoever goes through the list comes back from a record to the same page of it.
+  const left = inTab.get(`list-${id}`) ?? { state: "", query: "", offset: 0 };
+  let [batch, offset, listing] = [null, left.offset, 0];
   /** Records removed from this list. They keep their rows, so that nothing moves under the pointer. */
   const justRemoved = new Map();
 
@@ -21,6 +23,8 @@ export async function openBatch(id, signal) {
     const wanted = { state: state.value || null, query: query.value, order: queueOrder(), offset, limit: PAGE };
     const { total, records } = await reviews("GET", `batches/${id}/records`, { query: wanted });
     if (signal.aborted || own !== listing) return;
+    if (offset && offset >= total) return turnTo(0); // the list has shrunk
+    inTab.set(`list-${id}`, { state: state.value, query: query.value, offset });
     const rows = records.filter((record) => !justRemoved.has(record.id));
     for (const { place, record } of [...justRemoved.values()].sort((a, b) => a.place - b.place)) {
       rows.splice(place, 0, record);
@@ -53,13 +57,19 @@ export async function openBatch(id, signal) {
     return listRecords();
   }
 
+  async function turnPage(pages) {
+    await turnTo(Math.max(0, offset + pages * PAGE));
+    byId("records").querySelector("a")?.focus({ preventScroll: true });
+    filters.scrollIntoView();
+  }
+
   const setRemoved = (method) => action(async () => {
     await reviews(method, `batches/${id}/removed`);
     await refresh();
     byId(method === "PUT" ? "restore-batch" : "remove-batch").focus();
   });
 
-  filters.reset();
+  for (const name of ["state", "query"]) filters.elements[name].value = left[name];
   byId("records").replaceChildren();
   byId("order").value = queueOrder();
   byId("order").onchange = action(() => {
@@ -68,8 +78,8 @@ export async function openBatch(id, signal) {
   });
   filters.oninput = action(() => turnTo(0));
   filters.onsubmit = (event) => event.preventDefault();
-  byId("earlier").onclick = action(() => turnTo(Math.max(0, offset - PAGE)));
-  byId("later").onclick = action(() => turnTo(offset + PAGE));
+  byId("earlier").onclick = action(() => turnPage(-1));
+  byId("later").onclick = action(() => turnPage(1));
   byId("start").onclick = action(() => goToNextRecord(id));
   byId("remove-batch").onclick = setRemoved("PUT");
   byId("restore-batch").onclick = setRemoved("DELETE");

@@ -43,7 +43,7 @@ export async function call(method, path, { query = {}, json, file, isLong, read 
   const timer = setTimeout(() => {
     isSlow = true;
     countSlow(1);
-  }, SLOW_MS);
+  }, file ? PATIENCE_MS : SLOW_MS); // an upload has its own sign of progress
   try {
     const response = await fetch(url, { method, body, signal, headers: headers(body) });
     if ([502, 504].includes(response.status)) throw new Error("Only a proxy answers");

@@ -61,7 +61,8 @@ export class LabelList {
     if (row) scrollBy(0, row.getBoundingClientRect().top - top);
     const line = this.#rows.get(label)?.querySelector(".line");
     if (focus) (line?.querySelector(".summary") ?? byId("search")).focus({ preventScroll: true });
-    line?.scrollIntoView({ block: "nearest" });
+    // As much of its conflict and reasons as fits, and in any case its name and buttons.
+    for (const part of [line?.parentElement, line]) part?.scrollIntoView({ block: "nearest" });
   }
 
   move(step) {

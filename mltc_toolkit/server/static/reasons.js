@@ -10,6 +10,7 @@ const FEATURES = {
   subwords: "Similar meaning",
   "neighbours-text": "Similar texts",
   "neighbours-title": "Similar titles",
+  metadata: "Its metadata",
   support: "Related labels",
   popularity: "Label's frequency",
   recency: "Use at that date",

@@ -101,6 +101,10 @@ function open(review, signal) {
     if (!signal.aborted) list.select(review.labels[shown] ?? review.labels[0]);
   }
 
+  function enlarge() {
+    byId("enlarge").ariaPressed = byId("enlarge").ariaPressed !== "true";
+  }
+
   // Moving on
 
   async function leave(how) {
@@ -140,9 +144,10 @@ function open(review, signal) {
   const buttons = {
     "accept-recommended": acceptRecommended,
     more: showMore,
+    enlarge,
     edit: () => editText(review),
     previous: () => passed.length && go(`record/${passed.pop()}`),
-    skip: () => hasQueue && leave("skip"),
+    skip: () => byId("skip").hidden || leave("skip"),
     finish: () => leave("finish"),
     reopen: async () => {
       await needReviewer();
@@ -157,6 +162,9 @@ function open(review, signal) {
     a: (event) => (event.shiftKey ? acceptRecommended() : judgeByKey("accept")),
     r: () => judgeByKey("reject"),
     "/": () => byId("search").focus(),
+    pagedown: () => turnPage(1),
+    pageup: () => turnPage(-1),
+    t: enlarge,
     n: buttons.finish,
     s: buttons.skip,
     p: buttons.previous,
@@ -169,27 +177,29 @@ function open(review, signal) {
   });
   outbox.onSaved = take;
 
-  byId("skip").hidden = !hasQueue;
   byId("previous").hidden = !passed.length;
   showDocument(review);
+  showState(review);
   list.select(review.withOutcome("conflict")[0] ?? review.labels[0]);
   byId("document").scrollTop = 0; // a document is read from its title, wherever the first mark is
-  showState(review);
   announce(`${review.record?.heading ?? "The text"}: ${counted(review.labels.length, "label")}`);
   return { refresh, close, batch: () => review.batch };
 }
+
+/** The text can be read while the keys stay with the labels. */
+const turnPage = (pages) => byId("document").scrollBy(0, 0.85 * pages * byId("document").clientHeight);
 
 function onKey(event, keys) {
   // On a keyboard for another script, a letter counts by its place.
   const isLatin = /^[\0-\u024f]+$/.test(event.key);
   const key = (isLatin ? event.key : event.code.replace("Key", "")).toLowerCase();
-  const isArrow = key.startsWith("arrow");
+  const isMove = /^(arrow|page)/.test(key);
   const isTyping = event.target.closest("input, textarea, select, dialog[open]");
-  const isScrolling = isArrow && event.target.closest("#document, #reasons");
+  const isScrolling = isMove && event.target.matches("#document, #reasons");
   const isModified = event.ctrlKey || event.metaKey || event.altKey;
   if (!Object.hasOwn(keys, key) || isTyping || isScrolling || isModified) return;
   event.preventDefault();
-  if (isArrow || !event.repeat) action(keys[key])(event);
+  if (isMove || !event.repeat) action(keys[key])(event);
 }
 
 function showDocument({ record, batch, fields }) {
@@ -208,7 +218,10 @@ function showState(review) {
   const { record, batch, pending } = review;
   byId("accept-recommended").hidden = !pending.length;
   byId("accept-recommended").textContent = `Accept ${pending.length} recommended`;
-  byId("finish").textContent = record && !record.finished_at ? "Finish" : "Next";
+  const isOpen = record && !record.finished_at;
+  const finish = review.withOutcome("accept").length ? "Finish" : "Finish without labels";
+  byId("finish").textContent = isOpen ? finish : "Next";
+  byId("skip").hidden = !isOpen || batch.kind !== "upload";
   byId("reopen").hidden = !record?.finished_at;
   const saved = review.hasOwnVerdicts ? "Saved" : "";
   byId("saving").textContent = outbox.size ? (outbox.isStuck ? "Not saved yet" : "Saving…") : saved;
