@@ -1,6 +1,7 @@
 """Times `serve` on EURLEX57K beside an earlier revision, checking each answer against `predict`.
 
-It starts its own servers on loopback, and sends requests to nothing else.
+It also shows what `update` learns from 20 reviews. It starts its own servers on loopback, and
+sends requests to nothing else.
 """
 
 import http.client
@@ -15,7 +16,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import cycle, islice, takewhile
 from os import environ
 from pathlib import Path
@@ -25,7 +26,7 @@ from urllib.parse import quote, urlencode
 import psutil
 from harness import TOOLKIT, parser, print_table
 
-from mltc_toolkit import Document, read_documents
+from mltc_toolkit import Classifier, Document, evaluate, read_documents
 from mltc_toolkit.core.corpus import batched
 from mltc_toolkit.core.thesaurus import last_segment
 from mltc_toolkit.formats.documents.writing import write_documents
@@ -33,7 +34,9 @@ from mltc_toolkit.formats.documents.writing import write_documents
 ROOT = Path(__file__).parent.parent
 #: For each document, its ten best labels' ids and scores.
 Rankings = list[list[tuple[str, float]]]
+Rows = dict[tuple[str, ...], dict[str, float]]
 LARGE_TEXTS = 4
+REVIEWS = 20
 
 
 @dataclass(frozen=True)
@@ -179,7 +182,7 @@ def under_load(server: Server, calls: list[Call], clients: int, seconds: float) 
         "95th percentile, ms": round(sorted(times)[len(times) * 95 // 100]),
         "Server's CPU, mean ms": round(1000 * (server.cpu_seconds() - before) / len(times), 1),
         "Errors": sum(tally.errors for tally in tallies),
-        "Unlike `predict`": sum(tally.different for tally in tallies),
+        "Unlike predict": sum(tally.different for tally in tallies),
     }
 
 
@@ -206,11 +209,45 @@ def beside_large_texts(server: Server, calls: list[Call], text: str) -> dict[str
         "All four explained, s": round(seconds, 1),
         "Peak memory, MB": round(max(memory)),
         "Errors": small.errors + sum(future.result().errors for future in explaining),
-        "Unlike `predict`": small.different,
+        "Unlike predict": small.different,
     }
 
 
-def show(headings: Sequence[str], rows: dict[tuple[str, ...], dict[str, float]]) -> None:
+def show_learning(model: Classifier, acts: Sequence[Document]) -> None:
+    """The gold labels play the reviewer, who rejects every other label among the best ten."""
+
+    def labelled(documents: Sequence[Document], top: int | None) -> dict[str, dict[str, float]]:
+        found = zip(documents, model.suggest(documents, top=top), strict=True)
+        return {act.id: {label.id: label.score for label in own.labels} for act, own in found}
+
+    def rejected_yet_given(top: int | None) -> int:
+        given = labelled(reviews, top)
+        return sum(label in given[act.id] for act in reviews for label in act.rejected)
+
+    reviewed, others = acts[:REVIEWS], acts[REVIEWS:]
+    shown = labelled(reviewed, 10)
+    reviews = [replace(a, rejected=tuple(shown[a.id].keys() - set(a.labels))) for a in reviewed]
+    rankings, sets, counts = {}, {}, []
+    for moment in ("before", "after"):
+        if moment == "after":
+            model.update(reviews)
+        rankings[moment], sets[moment] = labelled(others, 10), labelled(others, None)
+        counts.append([moment, rejected_yet_given(None), rejected_yet_given(10)])
+    print_table(["Update", "Rejected labels assigned", "Rejected labels in the best ten"], counts)
+    print(evaluate(rankings, others, measures=["RP@5", "nDCG@5"]).to_text("markdown"))
+    print(evaluate(sets, others, measures=["F1", "microF1"]).to_text("markdown"))
+
+
+def show_speeds(loads: Rows, fairness: Rows, clients: int) -> None:
+    show(["Route", "Clients", "Version"], dict(sorted(loads.items(), key=lambda row: row[0][:2])))
+    before, now = (
+        loads["suggest", str(clients), name]["Requests a second"] for (name,) in fairness
+    )
+    print(f"{clients} clients get {now / before:.1f} times as many suggestions a second.\n")
+    show(["Version"], fairness)
+
+
+def show(headings: Sequence[str], rows: Rows) -> None:
     columns = [*headings, *next(iter(rows.values()))]
     print_table(columns, [[*key, *map(str, row.values())] for key, row in rows.items()])
 
@@ -227,7 +264,8 @@ def main() -> None:
     corpus, clients = arguments.data.resolve() / "eurlex57k", arguments.clients
     acts = list(read_documents([corpus / "dev.jsonl.gz"]))
     large_text = "\n".join(act.text for act in acts)[: int(arguments.megabytes * 1e6)]
-    loads, fairness = {}, {}
+    loads: Rows = {}
+    fairness: Rows = {}
     with tempfile.TemporaryDirectory() as folder:
         scratch, documents = Path(folder), acts[:512]
         write_documents(documents, scratch / "documents.jsonl")
@@ -249,12 +287,8 @@ def main() -> None:
                     server, single, clients, arguments.seconds
                 )
                 fairness[name,] = beside_large_texts(server, single, large_text)
-    show(["Route", "Clients", "Version"], dict(sorted(loads.items(), key=lambda row: row[0][:2])))
-    before, now = (
-        loads["suggest", str(clients), name]["Requests a second"] for (name,) in fairness
-    )
-    print(f"{clients} clients get {now / before:.1f} times as many suggestions a second.\n")
-    show(["Version"], fairness)
+        show_speeds(loads, fairness, clients)
+        show_learning(Classifier.load(version.model), acts)
 
 
 if __name__ == "__main__":
