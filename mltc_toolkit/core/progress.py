@@ -31,7 +31,7 @@ def progress(description: str, total: int | None = None) -> AbstractContextManag
     return display.get()(description, total)
 
 
-def counted(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
+def tracked(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
     """The items, with a bar that moves as each is done with."""
     with progress(description, total) as advance:
         for item in items:

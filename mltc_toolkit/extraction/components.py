@@ -6,6 +6,7 @@ from typing import Self
 
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.corpus import Corpus
+from mltc_toolkit.core.progress import progress
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.errors import MltcError
 from mltc_toolkit.extraction.sets import create_feature
@@ -61,14 +62,16 @@ class Components:
 
     def fit(self, profiles: Profiles) -> None:
         self.scan(profiles.training)
-        for resource in self.resources.values():
-            resource.fit(profiles.training)
+        for name, resource in self.resources.items():
+            with progress(f"Learning '{name}'"):
+                resource.fit(profiles.training)
         for learner in self._learners():
             learner.fit(profiles)
 
     def refit(self, profiles: Profiles) -> None:
-        for resource in self.resources.values():
-            resource.refit(profiles.training)
+        for name, resource in self.resources.items():
+            with progress(f"Learning '{name}' from the held-out documents too"):
+                resource.refit(profiles.training)
         for learner in self._learners():
             learner.fit(profiles)
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from mltc_toolkit.algebra.groups import offsets_of
 from mltc_toolkit.core.corpus import Corpus
+from mltc_toolkit.core.progress import tracked
 from mltc_toolkit.core.table import FeatureTable
 from mltc_toolkit.extraction.extractor import Extractor
 from mltc_toolkit.training.index import TEXT
@@ -27,7 +28,7 @@ def splitter_for(extractor: Extractor, training: TrainingSet) -> Splitter:
 
 def cross_fit(extractor: Extractor, training: TrainingSet, folds: Sequence[Fold]) -> Iterator[Fold]:
     """Each fold in turn, while the extractor is fitted on all the other rows."""
-    for fold in folds:
+    for fold in tracked(folds, "Folds", len(folds)):
         extractor.fit(training.hiding(fold.hidden))
         yield fold
 

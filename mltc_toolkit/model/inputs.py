@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from mltc_toolkit.core.corpus import Corpus, Document, Numbered
-from mltc_toolkit.core.progress import counted, progress
+from mltc_toolkit.core.progress import progress, tracked
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Concept, Thesaurus
 from mltc_toolkit.errors import MltcError
@@ -83,7 +83,7 @@ def as_corpus(texts: Texts, labels: Labels | None = None, last_number: int = 0) 
 def as_shards(texts: Texts, labels: Labels | None = None) -> ShardedCorpus:
     """`as_corpus` for `fit`, which reads its documents once and keeps their texts on disk."""
     documents = as_documents(texts, labels)
-    corpus = ShardedCorpus.read(counted(documents, "Reading documents", known_count(texts)))
+    corpus = ShardedCorpus.read(tracked(documents, "Reading documents", known_count(texts)))
     _check_distinct_ids(corpus.records)
     return corpus
 
