@@ -8,7 +8,9 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 #: Each is entered for as long as Numba compiles, on whichever thread. The command line adds a bar.
 watchers: list[Callable[[], AbstractContextManager[Any]]] = []
@@ -17,7 +19,7 @@ watchers: list[Callable[[], AbstractContextManager[Any]]] = []
 _KNOWN_NUMBA = (0, 68)
 
 
-def njit(*, cache: bool = False, **options: Any) -> Callable[[Callable[..., Any]], Any]:
+def njit(*, cache: bool = False, **options: Any) -> Callable[[F], F]:
     import numba
 
     _watch_compilation()

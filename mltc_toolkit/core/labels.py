@@ -50,7 +50,7 @@ class LabelMatching(Component):
         resolve = cache(partial(self.resolve, thesaurus=thesaurus))
 
         def ids_of(labels: tuple[str, ...], document: Document) -> tuple[str, ...]:
-            ids = {}
+            ids: dict[str, None] = {}
             for label in labels:
                 identifier, problem = resolve(label)
                 ids[identifier] = None

@@ -50,7 +50,7 @@ class Membership:
     def from_rows(cls, rows: Sequence[tuple[str, ...]]) -> Self:
         ids = sorted({group for row in rows for group in row})
         index = {group: column for column, group in enumerate(ids)}
-        return cls(ids, _marks([row and {index[group] for group in row} for row in rows], len(ids)))
+        return cls(ids, _marks([{index[g] for g in row} if row else () for row in rows], len(ids)))
 
     def of(self, label: int) -> tuple[str, ...]:
         return tuple(self.ids[group] for group in _row(self.members, label))
@@ -118,7 +118,7 @@ class Thesaurus:
 
         def links(targets: list[tuple[str, ...]]) -> sparse.csr_array:
             rows = [
-                row and {index[target] for target in row if target in index} - {own}
+                {index[target] for target in row if target in index} - {own} if row else ()
                 for own, row in enumerate(targets)
             ]
             return _marks(rows, len(rows))

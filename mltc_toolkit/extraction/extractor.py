@@ -65,7 +65,8 @@ class Extractor:
         self._fill = fill
         self.settings, self.candidates, self.normalization = settings, candidates, normalization
         self.components = Components(settings)
-        written = [*expand_features(features), *(e for e in extra if isinstance(e, Feature))]
+        written: list[str | Feature] = [*expand_features(features)]
+        written += (own for own in extra if isinstance(own, Feature))
         if not written:
             raise MltcError("No feature is named. Try paper, lean or strong.")
         for feature in written:
@@ -78,11 +79,11 @@ class Extractor:
                 default_retrievers(self.components.resources) if retrievers is None else retrievers
             )
             proposing = any(type(f).propose is not Feature.propose for f in self.features.values())
-            for retriever in (
-                *expand_retrievers([*named, *(["proposals"] if proposing else [])]),
-                *(own for own in extra if isinstance(own, Retriever)),
-            ):
-                self.components.add_retriever(retriever)
+            for name in expand_retrievers([*named, *(["proposals"] if proposing else [])]):
+                self.components.add_retriever(name)
+            for own in extra:
+                if isinstance(own, Retriever):
+                    self.components.add_retriever(own)
 
     @property
     def features(self) -> dict[str, Feature]:

@@ -52,7 +52,7 @@ class SubwordCloseness(Feature):
                     "like-best": labels.cosines(labels.vectors[labels.rows[best]], *pairs),
                 }
             )
-            * whole.any(axis=1)[batch.rows, None]
+            * np.any(whole, axis=1, keepdims=True)[batch.rows]
         )
 
     def explain(self, batch: Batch, label: int) -> Explanation:

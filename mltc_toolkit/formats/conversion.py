@@ -116,8 +116,8 @@ class _Census:
         )
         spellings = Counter(map(fold_name, self._labels))
         if alike := sorted((k for k in self._labels if spellings[fold_name(k)] > 1), key=fold_name):
-            shown = ", ".join(f"'{label}'" for label in alike[:6])
-            log.warning("These labels differ only in case, but count as different: %s.", shown)
+            some = ", ".join(f"'{label}'" for label in alike[:6])
+            log.warning("These labels differ only in case, but count as different: %s.", some)
         log.info("Most frequent:")
         for label, uses in self._labels.most_common(10):
             at = None if thesaurus is None else thesaurus.find(label)

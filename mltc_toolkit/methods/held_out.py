@@ -38,7 +38,8 @@ class HeldOut:
         seed, corpus = extractor.settings.seed, training.index.documents
         folds = splitter.folds(FOLDS, seed, wanted)
         documents: list[Document] = []
-        tables, new_labels, examples = [], [], 0
+        tables: list[FeatureTable] = []
+        new_labels, examples = [], 0
         for fold in cross_fit(extractor, training, folds):
             numbered = enumerate(fold.distinct.tolist(), len(documents))
             augmented = [_augmented(corpus[row], number) for number, row in numbered]

@@ -93,7 +93,7 @@ class RankingMethod(Method):
         _check_not_row_numbers(added, set(removed), before)
         training, change = before.updated(added, removed, thesaurus)
         _warn_of_lost_labels(before, thesaurus)
-        self._extractor = self._extractor.updated(training, change)
+        self._extractor: Extractor = self._extractor.updated(training, change)
         self._finish()
         replaced = int(before.has([document.id for document in added]).sum())
         log.info(

@@ -129,7 +129,7 @@ def _entries(given: str | Iterable[str] | None) -> Iterator[_Entry]:
 
 def _members(entries: list[_Entry], thesaurus: Thesaurus) -> np.ndarray:
     """For each label, whether one of the entries stands for it."""
-    groups = {}
+    groups: dict[str, np.ndarray] = {}
     for kind in (thesaurus.schemes, thesaurus.collections, thesaurus.types):
         by_group = sparse.csc_array(kind.members)
         groups |= dict(zip(kind.ids, np.split(by_group.indices, by_group.indptr[1:]), strict=False))

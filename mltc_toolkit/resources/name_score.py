@@ -71,7 +71,8 @@ class NameScore(Resource):
     def log_odds(self, batch: Batch, pairs: FormPairs) -> np.ndarray:
         """For each pair of a document and a label, those of the label's best form."""
         evidence = self.evidence(batch, pairs)
-        return pairs.best(sum(np.float32(WEIGHTS[kind]) * evidence[kind] for kind in WEIGHTS))
+        weighted = (np.float32(WEIGHTS[kind]) * evidence[kind] for kind in WEIGHTS)
+        return pairs.best(np.asarray(sum(weighted)))
 
     def evidence(self, batch: Batch, pairs: FormPairs) -> dict[str, np.ndarray]:
         """For each form of each pair, a value for each of `WEIGHTS`."""

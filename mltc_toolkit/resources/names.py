@@ -233,8 +233,7 @@ class NameMatcher(Resource):
         #: Forms by terms: each term's share of its form.
         self.shares = with_values(self.shares, weights / self.specificity[group_of(starts)])
         self.postings = self.postings_of(np.ones(len(training.thesaurus), bool))
-        self.precision: dict[str, np.ndarray] = {}
-        self.recall: dict[str, np.ndarray] = {}
+        self.precision, self.recall = {}, {}
         for side, mentions in self.mentions.items():
             right = mentions.multiply(training.assigned).sum(axis=0)
             mentioned = np.bincount(mentions.indices, minlength=len(right))

@@ -81,7 +81,7 @@ class ShardedCorpus(Sequence[Document]):
             return [self[row] for row in rows]
         shard, row = divmod(rows, _DOCUMENTS_IN_SHARD)
         (text,) = self._shards.read(shard, slice(row, row + 1))
-        return replace(self.records[index], text=text)  # type: ignore[type-var]
+        return replace(self.records[rows], text=text)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return list, (list(self),)

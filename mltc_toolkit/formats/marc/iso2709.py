@@ -4,7 +4,8 @@ import logging
 import warnings
 from collections.abc import Iterator
 
-from pymarc import BadSubfieldCodeWarning, Field, PymarcException, Record
+from pymarc import Field, PymarcException, Record
+from pymarc.exceptions import BadSubfieldCodeWarning
 
 from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.files.streams import chunks_of
@@ -57,7 +58,7 @@ def dump(entry: Entry) -> bytes:
         record = new_record(str(record.leader), record.fields)
         if not str(record.leader).isascii() or any(map(_has_odd_indicators, record.fields)):
             raise BadRecord("its leader or indicators do not fit ISO 2709")
-        record.leader[10:12], record.leader[20:24] = "22", "4500"
+        record.leader[10:12], record.leader[20:24] = "22", "4500"  # type: ignore[index]
     data = record.as_marc()
     if len(data) > _LONGEST_RECORD or (
         len(data) > _LONGEST_FIELD and max(map(len, _fields_of(data))) >= _LONGEST_FIELD

@@ -37,7 +37,7 @@ def encode(text: str) -> bytes:
 
 
 def _encode_letter(letter: str) -> bytes:
-    for base, *marks in (letter, unicodedata.normalize("NFD", letter)):
+    for base, *marks in map(list, (letter, unicodedata.normalize("NFD", letter))):
         if all(part in _BYTES for part in (base, *marks)):
             return bytes(_BYTES[part] for part in (*marks, base))  # diacritics come first
     return "".join(f"&#x{ord(part):04X};" for part in letter).encode()

@@ -19,7 +19,7 @@ def read(file: InputFile) -> Iterator[Entry]:
             match value:
                 case {"leader": str(leader), "fields": list(fields), **extras}:
                     entry.record = new_record(leader, list(map(_field, fields)))
-                    entry.extras = extras
+                    entry.extras = {str(key): own for key, own in extras.items()}
                 case _:
                     raise BadRecord("it has no leader or no list of fields")
         except BadRecord as error:
