@@ -16,10 +16,9 @@ MODULES = {
 
 
 def front_page() -> str:
-    """Links to files outside docs/ become their text, since the site lacks those files."""
-    text = re.sub(r"\[([^]]+)\]\((?!docs/|https?:|#)[^)]+\)", r"\1", README.read_text("utf-8"))
-    text = re.sub(r"\[([^]]+)\]\(docs/[^).]*\)", r"\1", text)  # a folder has no page
-    return text.replace("](docs/", "](")
+    """The README's links start from the folder above."""
+    text = re.sub(r"\]\((?!https?:|#)", "](../", README.read_text("utf-8"))
+    return text.replace("](../docs/", "](")
 
 
 def reference(name: str) -> str:
@@ -40,3 +39,14 @@ def on_files(files: Files, config: Any) -> Files:
     results = sorted(Path(config.docs_dir).glob("results/*.md"))
     config.nav.append({"Results": [f"results/{page.name}" for page in results]})
     return files
+
+
+def on_page_markdown(markdown: str, page: Any, config: Any, **_: Any) -> str:
+    """Links to folders, and to files outside docs/, become their text, as they have no page."""
+    docs = Path(config.docs_dir).resolve()
+
+    def link(found: re.Match[str]) -> str:
+        target = (docs / page.file.src_uri).parent.joinpath(found[2]).resolve()
+        return found[0] if target.is_relative_to(docs) and not target.is_dir() else found[1]
+
+    return re.sub(r"\[([^]]+)\]\((?!https?:|#)([^)#]+)[^)]*\)", link, markdown)
