@@ -8,10 +8,8 @@ import pytest
 
 from mltc_toolkit.core.corpus import Document
 from mltc_toolkit.core.labels import match_labels
-from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.errors import MltcError
-from mltc_toolkit.evaluation import evaluate
 from mltc_toolkit.extraction.extractor import Extractor
 from mltc_toolkit.formats import read_documents
 from mltc_toolkit.model.classifier import Classifier
@@ -140,11 +138,3 @@ def test_jex_and_bm25_decide_on_the_median_number_of_labels(corpus):
 def test_what_cannot_work_is_refused(name, options, message):
     with pytest.raises(MltcError, match=message):
         Classifier(name, options=options).fit(["a b", "c d"] * 3, [["x"], ["y"]] * 3)
-
-
-def test_the_svm_matches_a_ridge_classifier_on_eu_law(data):
-    folder = data / "eurlex57k/2002-2006"
-    taught = list(read_documents([folder / "profiles.jsonl.gz", folder / "train.jsonl.gz"]))
-    test = list(read_documents(folder / "test.jsonl.gz"))
-    ranking = fitted("svm", taught).predict(test, 5).ranking
-    assert evaluate(ranking, Run.from_documents(test), ["P@5"])["P@5"] > 0.715

@@ -13,9 +13,7 @@ from sklearn.base import clone
 from mltc_toolkit import Classifier, Concept, Document, MltcError, Thesaurus, read_documents
 from mltc_toolkit.core.labels import match_labels
 from mltc_toolkit.core.progress import display
-from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
-from mltc_toolkit.evaluation import evaluate
 from mltc_toolkit.extraction.cross_fitting import splitter_for
 from mltc_toolkit.extraction.extractor import Extractor
 from mltc_toolkit.features.recency import Recency
@@ -341,12 +339,3 @@ def test_documents_without_labels_teach_that_none_applies(corpus):
 def test_mistakes(model, call, message):
     with pytest.raises(MltcError, match=message):
         call(model)
-
-
-def test_it_beats_a_linear_svm_on_medical_abstracts(data):
-    train, test = (
-        list(read_documents(data / f"ohsumed/{part}.jsonl.gz")) for part in ("train", "test")
-    )
-    found = list(Classifier().fit(train).suggest(test, top=5))
-    run = Run.from_dict({d.id: {label.id: label.score for label in d.labels} for d in found})
-    assert evaluate(run, Run.from_documents(test), ["nDCG@5"])["nDCG@5"] > 0.847

@@ -52,7 +52,7 @@ def documents(examples, tmp_path):
 
     def write(title="plain"):
         originals = (examples / "documents.jsonl").read_bytes().splitlines()
-        records = [json.loads(originals[n % 300]) | {"id": f"new-{n}"} for n in range(800)]
+        records = [json.loads(originals[60 + n % 240]) | {"id": f"new-{n}"} for n in range(800)]
         records[600]["title"] = title
         path = tmp_path / "new.jsonl"
         path.write_text("\n".join(map(json.dumps, records)))

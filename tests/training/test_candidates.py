@@ -45,7 +45,7 @@ def test_it_is_reciprocal_rank_fusion_with_fillers_last(batch, seed):
         sums = Counter()
         for own, weight in zip(scores[:, row], weights, strict=True):
             ranking = [label for label in np.argsort(-own) if own[label] > 0 and allowed[label]]
-            sums.update({label: weight / (10 + rank) for rank, label in enumerate(ranking[:count])})
+            sums.update({label: weight / (5 + rank) for rank, label in enumerate(ranking[:count])})
         expected = dict.fromkeys([*(label for label, _ in sums.most_common()), *fillers])
         assert labels.tolist() == list(expected)[:count]
 
