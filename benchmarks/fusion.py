@@ -1,65 +1,53 @@
-"""Fusion of stack's and Omikuji's runs on a corpus's dev set.
+"""Fusion of stack's and Omikuji's runs on the acts of 2002-2006.
 
-Learned fusion is fitted on one half of the dev documents and ranks the other, both ways round.
+Both learn from profiles. Their runs on train are the dev runs, and only test is scored.
 """
 
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-import numpy as np
-from harness import measure, parser, print_table, toolkit
+from harness import parser
+from pipeline import Acts
 
 import mltc_toolkit as mt
 
 MEASURES = ["RP@5", "nDCG@5", "nDCG@20"]
-#: Each corpus's thesaurus and languages.
-CORPORA = {"eurlex57k": ("eurovoc.ttl", "en"), "tib-sid": ("gnd.ttl.gz", "de,en")}
+PEER = sys.executable, Path(__file__).with_name("omikuji_peer.py")
+PARTS = "train", "test"
+#: As many labels as the peer ranks.
+DEPTH = 50
 
 
-def fit_and_rank(corpus: Path, work: Path) -> list[Path]:
-    train, dev = corpus / "train.jsonl.gz", corpus / "dev.jsonl.gz"
-    thesaurus, language = CORPORA[corpus.name]
-    labels = "--thesaurus", corpus / thesaurus, "--language", language
-    toolkit("fit", train, *labels, "-q", "-o", work / "stack")
-    toolkit("predict", work / "stack", dev, "--top", 50, "-q", "-o", work / "stack.trec")
-    peer = sys.executable, Path(__file__).with_name("omikuji_peer.py")
-    measure(*peer, "fit", train, work / "omikuji")
-    measure(*peer, "predict", dev, work / "omikuji", work / "omikuji.trec")
-    return [work / "stack.trec", work / "omikuji.trec"]
+def stack_runs(acts: Acts) -> list[mt.Run]:
+    model = mt.Classifier(thesaurus=acts.thesaurus).fit(acts.files["profiles"])
+    return [mt.Run.from_suggestions(model.suggest(acts.files[p], top=DEPTH)) for p in PARTS]
 
 
-def learned(runs: list[mt.Run], gold: mt.Run) -> mt.Run:
-    first_half = gold.document_ids[::2]
-    in_first = [np.isin(run.document_ids, first_half) for run in runs]
-    halves = [
-        [run.take(np.flatnonzero(own == side)) for run, own in zip(runs, in_first, strict=True)]
-        for side in (True, False)
-    ]
-    return mt.Run.concatenate(
-        mt.fuse(scored, dev_run=dev, dev_gold=gold) for scored, dev in (halves, halves[::-1])
-    )
+def peer(*arguments: str | Path) -> None:
+    subprocess.run([*PEER, *arguments], check=True, capture_output=True)  # its progress is verbose
+
+
+def omikuji_runs(acts: Acts) -> list[mt.Run]:
+    with tempfile.TemporaryDirectory() as folder:
+        peer("fit", acts.files["profiles"], folder)
+        for part in PARTS:
+            peer("predict", acts.files[part], folder, Path(folder, f"{part}.trec"))
+        return [mt.read_run(Path(folder, f"{part}.trec")) for part in PARTS]
 
 
 def main() -> None:
-    arguments = parser(__doc__)
-    arguments.add_argument("--corpus", choices=CORPORA, default="eurlex57k")
-    arguments.add_argument("--runs", nargs=2, type=Path, help="the two runs, if they are at hand")
-    given = arguments.parse_args()
-    corpus = given.data / given.corpus
-    with tempfile.TemporaryDirectory() as work:
-        runs = list(map(mt.read_run, given.runs or fit_and_rank(corpus, Path(work))))
-    gold = mt.Run.from_documents(mt.read_documents(corpus / "dev.jsonl.gz"))
+    acts = Acts(parser(__doc__).parse_args().data)
+    dev_runs, runs = zip(stack_runs(acts), omikuji_runs(acts), strict=True)
     rankings = {
         "stack": runs[0],
         "Omikuji": runs[1],
         "rrf": mt.fuse(runs),
         "sum": mt.fuse(runs, method="sum"),
-        "learned": learned(runs, gold),
+        "learned": mt.fuse(runs, dev_run=dev_runs, dev_gold=acts.gold["train"]),
     }
-    scores = mt.evaluate(rankings, gold, measures=MEASURES)
-    rows = ([name, *(f"{scores[m][name]:.4f}" for m in MEASURES)] for name in rankings)
-    print_table([given.corpus, *MEASURES], rows)
+    print(mt.evaluate(rankings, acts.gold["test"], measures=MEASURES).to_text("markdown"))
 
 
 if __name__ == "__main__":

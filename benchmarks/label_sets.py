@@ -1,68 +1,83 @@
 """Instance F1, time and memory of the label-set methods on Bibtex and Ohsumed."""
 
-import json
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from harness import parser, print_table, toolkit
 
-COLUMNS = "Method", "F1", "nDCG@5", "Fit, s", "Fit, CPU s", "Fit, MB", "Predict, s", "Folder, MB"
+import mltc_toolkit as mt
+
+METHODS = "br", "pcc", "crf", "cbm"
+COLUMNS = "F1", "nDCG@5", "Fit, s", "Fit, CPU s", "Fit, MB", "Predict, s", "Folder, MB"
 
 
 @dataclass(frozen=True)
-class Split:
+class Corpus:
+    name: str
     train: Path
     test: Path
-    flags: Sequence[object] = ()
+    thesaurus: Path | None = None
+
+    @property
+    def flags(self) -> Sequence[object]:
+        return ("--thesaurus", self.thesaurus) if self.thesaurus else ()
+
+    def percent(self, run: Path, measure: str) -> str:
+        scores = mt.evaluate(run, self.test, measures=measure, thesaurus=self.thesaurus)
+        return f"{100 * scores[measure]:.1f}"
 
 
-def splits(data: Path) -> dict[str, Split]:
-    bibtex, ohsumed = data / "bibtex", data / "ohsumed"
-    labels = "--thesaurus", bibtex / "bibtex.xml"
-    return {
-        "bibtex": Split(bibtex / "bibtex-train.arff", bibtex / "bibtex-test.arff", labels),
-        "ohsumed": Split(ohsumed / "train.jsonl.gz", ohsumed / "test.jsonl.gz"),
-    }
+def corpora(data: Path) -> list[Corpus]:
+    bibtex = ("bibtex-train.arff", "bibtex-test.arff", "bibtex.xml")
+    return [
+        Corpus("Bibtex", *(data / "bibtex" / name for name in bibtex)),
+        Corpus("Ohsumed", data / "ohsumed/train.jsonl.gz", data / "ohsumed/test.jsonl.gz"),
+    ]
 
 
-def percent(run: Path, split: Split, measure: str) -> str:
-    cost = toolkit("evaluate", run, "--gold", split.test, *split.flags, "-m", measure, "--json")
-    return f"{100 * json.loads(cost.output)[0][measure]:.1f}"
-
-
-def rows(split: Split, folder: Path) -> Iterator[list[object]]:
+def costs(corpus: Corpus, methods: Sequence[str], folder: Path) -> Iterator[list[object]]:
     model, sets, ranking = folder / "model", folder / "sets.trec", folder / "ranking.trec"
-    for method in "br", "pcc", "crf", "cbm":
-        fit = toolkit("fit", split.train, *split.flags, "--method", method, "-qo", model)
-        predict = toolkit("predict", model, split.test, "-qo", sets)
-        toolkit("predict", model, split.test, "--top", 5, "-qo", ranking)
+    for method in methods:
+        fit = toolkit("fit", corpus.train, *corpus.flags, "--method", method, "-qo", model)
+        toolkit("predict", model, corpus.test, "--top", 5, "-qo", ranking)
+        predict = toolkit("predict", model, corpus.test, "-qo", sets)
         size = sum(file.stat().st_size for file in model.rglob("*") if file.is_file())
         yield [
             method,
-            percent(sets, split, "F1"),
-            percent(ranking, split, "nDCG@5"),
+            corpus.percent(sets, "F1"),
+            corpus.percent(ranking, "nDCG@5"),
             *(round(cost) for cost in (fit.seconds, fit.cpu_seconds, fit.megabytes)),
             f"{predict.seconds:.1f}",
             f"{size / 1e6:.1f}",
         ]
 
 
+def ablation(corpus: Corpus, methods: Sequence[str]) -> list[str]:
+    """The table of scores and that of sizes, each headed by the corpus's name."""
+    with TemporaryDirectory() as folder:
+        inputs = corpus.train, corpus.test, *corpus.flags, "--methods", ",".join(methods)
+        toolkit("experiment", "f1", *inputs, "--jobs", 1, "-qo", folder)
+        report = Path(folder, "report.md").read_text(encoding="utf-8")
+    tables = (block.strip() for block in report.split("\n\n") if block.startswith("|"))
+    return [table.replace("Model", corpus.name, 1) for table in tables]
+
+
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--ablation", action="store_true", help="run `experiment f1` instead")
+    arguments.add_argument("--methods", choices=METHODS, nargs="+", default=METHODS)
     given = arguments.parse_args()
-    for name, split in splits(given.data).items():
-        print(f"## {name}\n", flush=True)
+    if given.ablation:
+        with ThreadPoolExecutor() as pool:  # nothing is timed, so each corpus takes a core
+            found = pool.map(lambda own: ablation(own, given.methods), corpora(given.data))
+        print(*(table for both in zip(*found, strict=True) for table in both), sep="\n\n")
+        return
+    for corpus in corpora(given.data):
         with TemporaryDirectory() as folder:
-            if given.ablation:
-                files = split.train, split.test, *split.flags
-                cost = toolkit("experiment", "f1", *files, "-qo", folder)
-                print(Path(folder, "report.md").read_text(encoding="utf-8"))
-                print(f"{cost.seconds:.0f} s, {cost.cpu_seconds:.0f} s of CPU\n", flush=True)
-            else:
-                print_table(COLUMNS, rows(split, Path(folder)))
+            print_table([corpus.name, *COLUMNS], costs(corpus, given.methods, Path(folder)))
 
 
 if __name__ == "__main__":

@@ -67,8 +67,8 @@ def compare_engines(data: Path, documents: int) -> None:
 
     rows = [row(*entry) for entry in results.items()]
     rows.append(row("All 24 features", (one for three in results.values() for one in three)))
-    print(f"{len(batch.documents):,} documents, {len(profiles.thesaurus):,} labels\n")
-    print_table(["Sides", "Native (s)", "Lucene (s)", "Ratio", "Largest relative difference"], rows)
+    columns = "Native (s)", "Lucene (s)", "Ratio", "Largest relative difference"
+    print_table(["Document side, label side", *columns], rows)
 
 
 def main() -> None:

@@ -17,7 +17,7 @@ import mltc_toolkit as mt
 from mltc_toolkit.java.installation import ranklib_missing
 
 MEASURES = ["P@5", "nDCG@5", "MAP"]
-RANKERS = {f"{name}": {"ranker": name} for name in ("adarank", "svmrank", "lambdamart", "gbdt")}
+RANKERS = {name: {"ranker": name} for name in ("adarank", "svmrank", "lambdamart", "gbdt")}
 RANKLIB = {
     "ranklib:adarank": {"ranker": "ranklib:adarank"},
     "ranklib:adarank, enqueue=true": {
@@ -27,10 +27,10 @@ RANKLIB = {
 }
 
 
-def print_ratios(peer: str, tasks: dict[str, tuple], repeats: int) -> None:
+def print_ratios(peer: str, tasks: dict[str, tuple]) -> None:
     rows = []
     for task, both in tasks.items():
-        own, other = (timed(work, repeats)[1] for work in both)
+        own, other = (timed(work)[1] for work in both)
         rows.append((task, own, other, f"{other / own:.1f}"))
     print_table(["Task", "mltc-toolkit (s)", f"{peer} (s)", "Ratio"], rows)
 
@@ -52,8 +52,10 @@ def files(acts: Acts) -> None:
             "Read": (read, partial(load, query_id=True)),
             "Read; scikit-learn without qids": (read, load),
         }
-        print_ratios("scikit-learn", tasks, repeats=2)
-        print(f"{len(table.values):,} rows, {ours.stat().st_size / 1e6:.0f} MB\n")
+        mt.write_letor(table.take(np.arange(10)), ours)  # loads the compiled code
+        read()
+        print_ratios("scikit-learn", tasks)
+        print(f"The file has {len(table.values):,} rows and {ours.stat().st_size / 1e6:.0f} MB.\n")
 
 
 def rankers(acts: Acts) -> None:
@@ -84,9 +86,14 @@ def trees(acts: Acts) -> None:
             partial(predict, few, pred_contrib=True),
         ),
     }
-    print_ratios("LightGBM", tasks, repeats=2)
-    difference = np.abs(ranker.score(table) - predict(table.values, raw_score=True)).max()
-    print(f"{booster.num_trees()} trees. The largest difference in a score: {difference:.1e}\n")
+    ranker.contributions(few)  # loads the compiled code
+    sample = table.take(np.arange(100))
+    difference = np.abs(ranker.score(sample) - predict(sample.values, raw_score=True)).max()
+    print_ratios("LightGBM", tasks)
+    print(
+        f"The model has {booster.num_trees()} trees. "
+        f"On {len(sample.values):,} rows, the scores differ by at most {difference:.1e}.\n"
+    )
 
 
 def main() -> None:

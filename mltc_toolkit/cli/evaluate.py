@@ -162,13 +162,18 @@ def _print_part(
             )
             scores.append([*start, *shown])
             if row[-1].p_value is not None:
-                tests.append([*start, *(f"p = {estimate.p_value:.2g}" for estimate in row[1:])])
+                tests.append([*start, *(_significance(estimate.p_value) for estimate in row[1:])])
     print_table([*headings, *result.runs], scores)
     if tests:
         print()
         inference = result.inference
         title = f"Paired {inference.name} against {result.runs[0]}, {inference.manner}"
         print_table([*headings, *result.runs[1:]], tests, title=title)
+
+
+def _significance(p_value: float | None) -> str:
+    """A t-test's p can be too small for a float."""
+    return f"p = {p_value:.2g}" if p_value else "p < 1e-300"
 
 
 def _with_interval(value: float, low: float, high: float) -> str:

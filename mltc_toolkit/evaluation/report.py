@@ -70,7 +70,12 @@ def _precision_recall(evaluation: Evaluation) -> Curves:
         rows += [[name, cutoff, *curve[cutoff]] for cutoff in sorted(curve, reverse=True)]
     title = "Precision and recall of all labels that reach a score"
     note = "A curve ends where its run does: the other gold labels are not in it at any score."
-    return Curves(Table("precision", title, ["Run", "Score", "Recall", "Precision"], rows, note))
+    table = Table("precision", title, ["Run", "Score", "Recall", "Precision"], rows, note)
+    return Curves(table, styles=_styles(evaluation))
+
+
+def _styles(evaluation: Evaluation) -> dict[str, int]:
+    return {name: place for place, name in enumerate(evaluation.runs)}
 
 
 def _calibration(evaluation: Evaluation) -> Iterator[Item]:
@@ -94,7 +99,8 @@ def _calibration(evaluation: Evaluation) -> Iterator[Item]:
         )
         columns = ["Run", "Labels", "Mean score", "Share correct"]
         title = "How often labels with a score are correct"
-        yield Curves(Table("calibration", title, columns, rows, note), diagonal=True)
+        table = Table("calibration", title, columns, rows, note)
+        yield Curves(table, diagonal=True, styles=_styles(evaluation))
 
 
 def _frequency(

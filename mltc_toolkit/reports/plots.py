@@ -87,6 +87,8 @@ class Curves(Plot):
 
     #: Also draw the line on which both are equal.
     diagonal: bool = False
+    #: Numbers that fix a curve's colour, so that it is the same in every plot.
+    styles: Mapping[str, int] = field(default_factory=dict)
 
     def draw(self, figure: "Figure") -> None:
         names = list(dict.fromkeys(str(row[0]) for row in self.table.rows))
@@ -94,10 +96,11 @@ class Curves(Plot):
         axes, lines = figure.subplots(), []
         if self.diagonal:
             axes.plot([0, 1], [0, 1], color="#aaaaaa", linestyle="--", linewidth=1)
-        for look, name in enumerate(names):
+        for position, name in enumerate(names):
             rows = [row for row in self.table.rows if row[0] == name]
             x = [row[-2] if isinstance(row[-2], str) else number(row[-2]) for row in rows]
-            lines += axes.plot(x, [number(row[-1]) for row in rows], clip_on=False, **_look(look))
+            look = _look(self.styles.get(name, position))
+            lines += axes.plot(x, [number(row[-1]) for row in rows], clip_on=False, **look)
         axes.set(xlabel=self.table.columns[-2], ylabel=self.table.columns[-1], ylim=(0, 1))
         if self.table.is_numeric(-2):
             axes.set_xlim(0, 1)

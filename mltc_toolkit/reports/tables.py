@@ -11,7 +11,8 @@ from mltc_toolkit.files.spreadsheet import csv_writer
 
 BETTER, WORSE = "▲", "▼"
 
-_LONG_TEXT = 60
+#: A narrow screen cannot show longer cells, or more columns, side by side.
+_LONG_TEXT, _MANY_COLUMNS = 60, 4
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 #: What could start markup. A bracket alone does not, so intervals stay readable.
 _MARKDOWN = re.compile(r"[\\`*_<|&$~]|\](?=[(\[])")
@@ -132,8 +133,9 @@ class Table:
         return "\n".join(lines) + "\n"
 
     def html(self) -> str:
-        """The `table` element alone. One with long texts is marked, for narrow screens."""
+        """The `table` element alone. One that a narrow screen must rearrange is marked."""
         is_prose = any(len(text) > _LONG_TEXT for row in self.texts() for text in row[1:])
+        layout = "prose" if is_prose else "wide" if len(self.columns) > _MANY_COLUMNS else None
         styles = [
             ' class="number"' if self.is_numeric(at) else "" for at in range(len(self.columns))
         ]
@@ -148,14 +150,14 @@ class Table:
                 text += f'<i class="{verdict}" title="significantly {verdict}">{mark}</i>'
             if interval:
                 text += f" <small>{interval}</small>"
-            if is_prose:
+            if layout:
                 style += f' data-column="{escape(one_line(column))}"'
             return f"<td{style}>{text}</td>"
 
         head = "".join(map(heading, self.columns, styles))
         cells = ("".join(map(shown, row, styles, self.columns)) for row in self.rows)
         rows = "".join(f"<tr>{row}</tr>\n" for row in cells)
-        start = '<table class="prose">' if is_prose else "<table>"
+        start = f'<table class="{layout}">' if layout else "<table>"
         return f"{start}<thead><tr>{head}</tr></thead>\n{rows}</table>"
 
     def _parts(self, cell: Cell) -> tuple[str, str, str]:

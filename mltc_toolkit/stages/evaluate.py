@@ -118,7 +118,8 @@ def evaluate(
         resamples=resamples,
         settings=settings,
     )
-    chosen = list(dict.fromkeys(map(Measure.parse, _listed(measures or DEFAULT_MEASURES))))
+    asked = [] if measures is None else _listed(measures)
+    chosen = list(dict.fromkeys(map(Measure.parse, asked or DEFAULT_MEASURES)))
     for measure in chosen:
         measure.check(train is not None, thesaurus is not None)
     fields = _listed(by)

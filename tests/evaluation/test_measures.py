@@ -133,7 +133,7 @@ def test_propensity_scored_measures_agree_with_napkinxc(a, b):
 @given(runs(st.just(1)), runs(st.just(1)), st.dictionaries(labels, st.lists(labels, max_size=2)))
 def test_hierarchical_measures_agree_with_brute_force(run, gold, parents):
     """The hierarchy may have several parents, loops, and gaps."""
-    parents = {"root": [], **parents}
+    parents = {next(iter(gold["x"])): [], **parents}  # a thesaurus of other labels is refused
 
     def with_ancestors(own):
         grown = {*own, *(up for label in own for up in parents.get(label, ()) if up in parents)}
