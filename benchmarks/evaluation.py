@@ -35,14 +35,10 @@ def write_inputs(folder: Path, documents: int, depth: int) -> tuple[list[Path], 
     return runs, gold
 
 
-def time_commands(runs: list[Path], gold: Path) -> None:
+def time_command(runs: list[Path], gold: Path) -> None:
     flags = "--gold", gold, "--intervals", "--test", "randomisation", "--holm", "-q"
-    choices = {"Those four": ["-m", ",".join(MEASURES)], "The default nine": []}
-    costs = {name: toolkit("evaluate", *runs, *flags, *more) for name, more in choices.items()}
-    print_table(
-        ["The command's measures", "Seconds", "Peak MB"],
-        ([name, f"{cost.seconds:.1f}", round(cost.megabytes)] for name, cost in costs.items()),
-    )
+    cost = toolkit("evaluate", *runs, *flags)
+    print_table(["Seconds", "Peak MB"], [[f"{cost.seconds:.1f}", round(cost.megabytes)]])
 
 
 def time_calls(paths: list[Path], gold_path: Path) -> None:
@@ -65,9 +61,9 @@ def time_calls(paths: list[Path], gold_path: Path) -> None:
         )
         for name, their_name in MEASURES.items():
             assert abs(ours[name]["run 3"] - theirs.results["c"][their_name]) < 1e-6
-        rows.append((f"Scores and {test} tests", seconds, their_seconds))
+        rows.append((f"Scores, with --test {test}", seconds, their_seconds))
     print_table(
-        ["Step", "evaluate, with intervals, s", "ranx, without, s", "Times as fast"],
+        ["Step", "mltc-toolkit (s)", "ranx (s)", "Ratio"],
         ([step, f"{a:.2f}", f"{b:.2f}", f"{b / a:.1f}"] for step, a, b in rows),
     )
 
@@ -79,8 +75,8 @@ def main() -> None:
     given = arguments.parse_args()
     with TemporaryDirectory() as folder:
         runs, gold = write_inputs(Path(folder), given.documents, given.depth)
-        # A child's peak memory starts from its parent's, so the commands run first.
-        time_commands(runs, gold)
+        # A child's peak memory starts from its parent's, so the command runs first.
+        time_command(runs, gold)
         time_calls(runs, gold)
 
 
