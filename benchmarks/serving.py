@@ -231,8 +231,9 @@ def show_learning(model: Classifier, acts: Sequence[Document]) -> None:
     for moment in ("before", "after"):
         if moment == "after":
             model.update(reviews)
-        rankings[moment], sets[moment] = labelled(others, 10), labelled(others, None)
-        counts.append([moment, rejected_yet_given(None), rejected_yet_given(10)])
+        rankings[moment] = labelled(others, 10)
+        sets[moment] = labelled(others, None)
+        counts.append((moment, rejected_yet_given(None), rejected_yet_given(10)))
     print_table(["Update", "Rejected labels assigned", "Rejected labels in the best ten"], counts)
     print(evaluate(rankings, others, measures=["RP@5", "nDCG@5"]).to_text("markdown"))
     print(evaluate(sets, others, measures=["F1", "microF1"]).to_text("markdown"))
