@@ -74,6 +74,8 @@ def _other_forms(spelling: str) -> Iterator[str]:
         yield spelling[:-2]
     if spelling.endswith("."):  # MARC ends a heading with a full stop
         yield spelling[:-1]
+    if " -- " in spelling:  # and catalogues show its subdivisions with spaces
+        yield from (joined := spelling.replace(" -- ", "--"), joined.removesuffix("."))
     if "%" in spelling:
         yield unquote(spelling)
     if " " in spelling:

@@ -21,10 +21,11 @@ SYNTAX_OF_SUFFIX = {
     ".jsonld": "JSON_LD",
 }
 _TURTLE = re.compile(
-    r"(?:\s|#.*+)*+(?:@prefix\s|@base\s|(?i:prefix)\s+\S*:\s*<|(?i:base)\s+<"
+    r"(?:\s|#.*+)*+(?:@prefix\s|@base\s|(?i:prefix\s+\S*:|base)\s*<[^>\s]*[:/#]"
     r"|(?:<[^>\s]*>|_:\S+)\s+(?:<[^>\s]*>|a)\s+(?:[\"_\[]|<[^>\s]*>\s*[.;,]))"
 )
 _JSON_LD = re.compile(r'"@(?:context|graph|id)"\s*:')
+_DOCUMENT_KEY = re.compile(r'"text"\s*:\s*"')
 _THESAURUS_TERMS = re.compile(r'skos(\\?/core|[:#"]|\S*\.json)|mads\\?/rdf|gnd#|mesh\\?/vocab')
 _LIBRARY_OF_CONGRESS = re.compile(r'"@context"\s*:\s*"[^"]*/(authorities|vocabulary)/')
 
@@ -37,11 +38,10 @@ def rdf_syntax(file: InputFile) -> str | None:
     if _TURTLE.match(file.head):
         return by_suffix if by_suffix in ("N_QUADS", "TRIG") else "TURTLE"
     is_json_ld = file.head.lstrip()[:1] in ("{", "[") and _JSON_LD.search(file.head)
-    if is_json_ld and (
-        _THESAURUS_TERMS.search(file.head) or _LIBRARY_OF_CONGRESS.search(file.head)
-    ):
-        return "JSON_LD"
-    return by_suffix
+    if not is_json_ld or _DOCUMENT_KEY.search(file.head):
+        return by_suffix
+    is_thesaurus = _THESAURUS_TERMS.search(file.head) or _LIBRARY_OF_CONGRESS.search(file.head)
+    return "JSON_LD" if is_thesaurus else by_suffix
 
 
 def read_triples(file: InputFile) -> Iterator[Any]:

@@ -42,7 +42,8 @@ def sample_rows(file: InputFile, delimiter: str, count: int) -> list[list[str]]:
     """The first rows, as far as the file's head shows them."""
     rows: list[list[str]] = []
     with suppress(csv.Error):
-        reader = csv.reader(io.StringIO(file.head), delimiter=delimiter)
+        text = file.head.partition("\n")[2] if _DECLARED.match(file.head) else file.head
+        reader = csv.reader(io.StringIO(text), delimiter=delimiter)
         rows.extend(islice(filter(_has_content, reader), count))
     return rows
 
@@ -159,7 +160,8 @@ def _quotes_cells(file: InputFile) -> bool:
     try:
         for row in csv.reader(map(counted, lines), delimiter="\t", strict=True):
             # Two stray quotation marks would join lines that are each a whole row.
-            if sum(tabs) >= len(row) > 0 and tabs[0] == tabs[-1] == width - 1:
+            are_rows = tabs[0] == tabs[-1] == width - 1 or (width > 2 and width - 1 in tabs[1:-1])
+            if sum(tabs) >= len(row) > 0 and are_rows:
                 return False
             width = max(width, len(row)) if width < 2 else width
             tabs.clear()
@@ -170,8 +172,9 @@ def _quotes_cells(file: InputFile) -> bool:
 
 def _swallows_rows(lines: list[str], row: list[str], delimiter: str) -> bool:
     """Whether the lines of one row are each a whole row, with no prose's space after a comma."""
-    return len(lines) > 1 and all(
-        line.count(delimiter) == len(row) - 1 > 1 and f"{delimiter} " not in line for line in lines
+    is_telling = min(len(lines), len(row)) > 1 and max(len(lines), len(row)) > 2
+    return is_telling and all(
+        line.count(delimiter) == len(row) - 1 and f"{delimiter} " not in line for line in lines
     )
 
 

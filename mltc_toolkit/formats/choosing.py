@@ -12,6 +12,7 @@ from mltc_toolkit.errors import InputError, MltcError
 from mltc_toolkit.files.markup import root_name
 from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.formats.base import Source
+from mltc_toolkit.formats.plain import unread_format
 from mltc_toolkit.registry import registry
 
 #: What each of a source's methods reads, as messages call it.
@@ -29,9 +30,9 @@ def recognise(file: InputFile, *methods: str) -> Source | None:
     Plugins that have one of `methods` come first. A built-in may answer although it has none:
     that keeps a thesaurus from being read as a plain text.
     """
-    options = file.options
+    options, settings = file.options, file.settings
     if forced := options.thesaurus_format if methods == ("concepts",) else options.format:
-        source = registry.create("source", forced, file.settings)
+        source = registry.create("source", forced, settings)
         if file.kind == "binary" and "binary" not in source.kinds:
             raise file.error(None, f"it is not text, so the format '{forced}' cannot read it")
         return source
@@ -39,11 +40,10 @@ def recognise(file: InputFile, *methods: str) -> Source | None:
     built_in = [name for name in known if registry.provider("source", name) == "built-in"]
     plugins = [n for n in known if n not in built_in and any(reads(known[n], m) for m in methods)]
     for name in plugins + built_in:
+        source_class = known[name]
         try:
-            if file.kind in known[name].kinds and known[name].create(file.settings).recognises(
-                file
-            ):
-                return registry.create("source", name, file.settings)
+            if file.kind in source_class.kinds and source_class.create(settings).recognises(file):
+                return registry.create("source", name, settings)
         except Exception as error:
             if isinstance(error, MltcError) or name in built_in:
                 raise
@@ -69,7 +69,9 @@ def _refusal(file: InputFile, source: Source | None, methods: tuple[str, ...]) -
     remedy = f"name its format with --option input.{option}={'|'.join(able)}"
     if source is None:
         cause = f"not a known format for {_CONTENTS[methods[0]]}"
-        cause += f" (XML with the root <{root_name(file)}>)" if file.kind == "xml" else ""
+        seen = f"XML with the root <{root_name(file)}>" if file.kind == "xml" else None
+        if seen := seen or unread_format(file):
+            cause += f" ({seen})"
         return file.error(None, cause, f"Save it as text, CSV, xlsx or JSON, or {remedy}")
     holds = next((what for method, what in _CONTENTS.items() if reads(source, method)), "nothing")
     cause = f"it holds {holds} (format '{source.name}'), not {_CONTENTS[methods[0]]}"

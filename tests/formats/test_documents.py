@@ -183,7 +183,7 @@ def test_tab_separated_text_may_start_with_a_quotation(files):
         ("a.jsonl", '{"text": "a"}\n\n{"text": "b"\n{"text": "c"}\n', "line 3: not valid JSON"),
         ("a.json", '[\n{"text": "a"}\n', "it ends too soon"),
         ("a.jsonl", '{"text": {"en": "a"}}', "'text' must be text"),
-        ("a.jsonl", '{"text": "a", "labels": {"x": 1}}', "labels must be a list"),
+        ("a.jsonl", '{"text": "a", "labels": {"x": "y"}}', "labels must be a list"),
         ("a.jsonl", '{"story": "a"}', "no column for the text among 'story'"),
         ("a.ttl", "<u:a> <u:b> <u:c> .", "holds a thesaurus"),
         ("a.tsv", "<u:a>\tale\n", "holds a thesaurus"),

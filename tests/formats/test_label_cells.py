@@ -39,6 +39,11 @@ def labels(files, content, name="a.csv", **more):
         'list("a", "b c")',
         "[a, b c]",
         "WrappedArray(a, b c)",
+        "Index(['a', 'b c'], dtype='object')",
+        "dict_keys(['a', 'b c'])",
+        "Set(a, b c)",
+        "'a', 'b c'",
+        "a|nan|b c",
     ],
 )
 def test_lists_as_programs_print_them(files, cell):
@@ -49,6 +54,7 @@ def test_lists_as_programs_print_them(files, cell):
     ("cell", "expected"),
     [
         ("[11 12]", ("11", "12")),
+        ("tensor([11, 12])", ("11", "12")),
         ("[11. 12.]", ("11", "12")),
         ("[np.int64(11), np.int64(12)]", ("11", "12")),
         ("[11.0, 12.0]", ("11", "12")),
@@ -84,6 +90,7 @@ def test_a_missing_value_is_no_label_unless_the_thesaurus_has_it(files, cell):
         ([0.0, 1.0, 0.0, 0.0], [1.0, 0.0, 0.0, 1.0]),
         ([False, True, False, False], [True, False, False, True]),
         ("[0 1 0 0]", "[1. 0. 0. 1.]"),
+        ([-1, 1, -1, -1], [1, -1, -1, 1]),
         ("0,1,0,0", "1 0 0 1"),
     ],
 )
@@ -137,3 +144,31 @@ def test_a_row_for_each_text_and_label_in_any_order(files, name):
 
 def test_copies_stay_apart_where_a_row_can_hold_several_labels(files):
     assert labels(files, "text,labels\nx,a\nx,b\ny,a;b\n") == [("a",), ("b",), ("a", "b")]
+
+
+def test_one_faulty_vector_does_not_make_labels_of_the_others(files):
+    content = "text,labels\nx,[0 1 0]\ny,[1 0 0]\nz,[1 0 7]\n"
+    with pytest.raises(InputError, match="line 4: these labels are not 0s and 1s"):
+        labels(files, content, thesaurus=files.thesaurus("three.txt", "a\nb\nc\n"))
+
+
+def test_an_object_may_mark_each_label(files):
+    content = '{"text": "x", "labels": {"a": 1, "b": 0}}\n{"text": "y", "labels": {"id": 1}}'
+    assert labels(files, content, "a.jsonl") == [("a",), ("1",)]
+
+
+def test_a_label_s_column_may_be_named_like_a_column_of_labels(files):
+    known = files.thesaurus("two.txt", "class\ntax\n")
+    content = "text,class,tax\nx,1,0\ny,0,1\n"
+    assert labels(files, content, thesaurus=known) == [("class",), ("tax",)]
+
+
+def test_rows_are_joined_although_the_first_has_no_label(files):
+    rows = [{"text": text, "label": own} for text, own in (("z", None), ("x", "a"), ("x", "b"))]
+    assert labels(files, json.dumps(rows), "a.json") == [(), ("a", "b")]
+
+
+def test_dspace_s_subjects_keep_their_commas_and_lose_their_authority(files):
+    content = 'id,dc.title,dc.subject[en]\n+,x,"Smith, John"\n+,y,Ships::sh85::600\n'
+    found = files.documents("a.csv", content, strict=True)
+    assert [(own.id, own.labels) for own in found] == [("1", ("Smith, John",)), ("2", ("Ships",))]

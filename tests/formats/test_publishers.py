@@ -40,6 +40,7 @@ def concepts(files, turtle, **options):
         ":in rdfs:subPropertyOf :isA . :isA rdfs:subPropertyOf iso:broaderGeneric . :b :in :a .",
         ":a :has :b . :has owl:inverseOf :isA . :isA rdfs:subPropertyOf skos:broader .",
         ":b skos:broaderTransitive :a .",
+        ":a skos:narrowerTransitive :b .",
     ],
 )
 def test_parents(files, statement):
@@ -60,6 +61,12 @@ def test_a_mapping_is_no_parent(files):
         (":b own:status <http://example.org/concept-status/DEPRECATED> .", True, ()),
         (":b own:status <http://example.org/concept-status/CURRENT> .", False, ()),
         (':b iso:status "obsolete" .', True, ()),
+        (':b own:hasStatus "Deprecated" .', True, ()),
+        (':b own:deprecatedOn "2020-01-01" .', True, ()),
+        (":b own:isActive false .", True, ()),
+        (":b skos:inScheme own:deprecatedconceptscheme .", True, ()),
+        (":b own:old true . own:old rdfs:subPropertyOf owl:deprecated .", True, ()),
+        (":b owl:deprecated false ; dct:isReplacedBy :a .", False, ("u:a",)),
         (":b a owl:DeprecatedClass .", True, ()),
         (":b a own:DeprecatedConcept .", True, ()),
         (":b dct:isReplacedBy :a .", True, ("u:a",)),
@@ -80,6 +87,8 @@ def test_schemes_and_collections_are_no_labels_even_without_a_type(files, typed)
         + """:a skos:prefLabel "a" . :b skos:prefLabel "b" ; skos:inScheme :other .
         :scheme skos:prefLabel "s" ; skos:hasTopConcept :a . :other skos:prefLabel "o" .
         :inner skos:prefLabel "i" ; skos:member :a . :outer skos:member :inner, :outer .
+        :array skos:prefLabel "r" . :a iso:subordinateArray :array .
+        :micro skos:prefLabel "m" ; iso:microThesaurusOf :scheme .
         :ordered skos:prefLabel "l" ; skos:memberList (:b) .""",
     )
     assert {key: (c.schemes, c.collections) for key, c in found.items()} == {
@@ -222,3 +231,20 @@ def test_published_samples(data, files, caplog):
         "Image",
         "Still Image",
     ]
+
+
+def test_a_tree_in_json_keeps_its_branches(files):
+    shared = {"uri": "c", "children": [{"uri": "d"}]}
+    tree = {"children": [{"uri": own, "children": [shared]} for own in "ab"]}
+    found = files.thesaurus("a.json", json.dumps(tree), strict=True)
+    assert {c.id: c.parents for c in found} == {"a": (), "b": (), "c": ("a", "b"), "d": ("c",)}
+
+
+def test_a_table_with_iso_25964_s_tags_and_marks_of_its_own(files, caplog):
+    table = "term,BT,UF,deprecated\nShips,,Boats,FALSCH\nArks,Ships,,1.2.2020\nTugs,,,perhaps\n"
+    assert [(c.parents, c.synonyms, c.deprecated) for c in files.thesaurus("a.csv", table)] == [
+        ((), ("Boats",), False),
+        (("Ships",), (), True),
+        ((), (), False),
+    ]
+    assert "neither true nor false, ignored: 1, such as 'perhaps'" in caplog.text

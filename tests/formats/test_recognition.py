@@ -8,7 +8,10 @@ import pytest
 
 from mltc_toolkit.core.corpus import Document
 from mltc_toolkit.errors import InputError
+from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.formats import read_documents
+from mltc_toolkit.formats.runs.label_pairs import PairTable
+from mltc_toolkit.formats.runs.predictions import read_run
 
 
 def lines(*records):
@@ -33,6 +36,9 @@ def test_an_act_with_a_text_of_its_own_keeps_it(files):
     [
         {"metadata": {"label": "draft"}, "text": "Ferry", "labels": []},
         {"@id": "u:a", "text": "Ferry", "note": "about skos and more"},
+        {"@id": "u:a", "text": "Ferry", "note": "skos:Concept"},
+        {"document_id": "d1", "text": "Ferry", "metadata": {"label": "draft"}},
+        {"text": "Ferry", "leader": "Li", "fields": [{"law": "yes"}]},
         {"note": "see __label__x", "text": "Ferry"},
     ],
 )
@@ -87,6 +93,8 @@ def test_fasttext(files, name):
         ("test.tsv", "query-id\tcorpus-id\tscore\nd1\ta\t1\nd1\tb\t2\n"),
         ("test.csv", "query-id,corpus-id,score\r\nd1,a,1\r\nd1,b,2\r\n"),
         ("test.tsv", "d1\ta\t1\nd1\tb\t2\n"),
+        ("test.csv", ",qid,docno,label,iteration\n0,d1,a,1,0\n1,d1,b,2,0\n"),
+        ("test.csv", "relevance,id,label\n1,d1,a\n2,d1,b\n"),
         ("a.qrels", "d1 a 1\nd1 b 2\n"),
         ("-", "d1 a 1\nd1 b 2\n"),
     ],
@@ -233,3 +241,62 @@ def test_whole_numbers_saved_as_floats(files):
     assert [d.id for d in files.documents("a.csv", "id,text\n1.0,a\n1.1,b\n")] == ["1.0", "1.1"]
     concepts = files.thesaurus("a.csv", "id,label,parent\n1.0,a,\n2.0,b,1.0\n")
     assert [(c.id, c.parents) for c in concepts] == [("1", ()), ("2", ("1",))]
+
+
+@pytest.mark.parametrize(
+    "start", ["Prefix notation: <a> first", "Base <b>jumping</b>", "@relation x", "Part 1 page 3"]
+)
+def test_prose_that_starts_like_a_format_is_prose(files, start):
+    assert files.documents("a.txt", f"{start}\nIt was night.")[0].text.startswith(start)
+
+
+@pytest.mark.parametrize(
+    ("content", "named"),
+    [
+        ("=LDR  00000nam a2200000 a 4500\n=245  10$aFerries\n", "MarcEdit"),
+        ("000000001 LDR   L 00000nam^^2200000^a^4500\n", "Aleph"),
+        ("TY  - JOUR\r\nTI  - Ferries\r\nER  - \r\n", "RIS"),
+        ("PMID- 1\nTI  - Ferries\n", "MEDLINE"),
+        ("% Mine\n@book{li2020,\n title = {Ferries}\n}\n", "BibTeX"),
+        ("format-version: 1.2\n\n[Term]\nid: GO:1\n", "OBO"),
+        ("d1 Q0 a 1 0.5 mine\n", "a TREC run"),
+        ("<records>\n<record>x</record>\n</records>", "XML"),
+    ],
+)
+def test_records_in_a_format_that_is_not_read_are_refused_by_name(files, content, named):
+    for read in (files.documents, files.thesaurus):
+        with pytest.raises(InputError, match=rf"not a known format.*\({named}"):
+            read("export.txt", content)
+    assert len(files.documents("export.txt", content, format="text")) == 1
+
+
+def test_stray_quotation_marks_in_other_tables(files):
+    with pytest.raises(InputError, match="line 2: a quotation mark joins 3 lines"):
+        files.documents("a.csv", 'text,labels\n"Lanes,roads\nFerry,ferries\nPipe 12",sewage\n')
+    short_row = 'id\ttext\tlabels\n1\t"Lanes\n2\tFerry\tferries\n3\tPipe 12"\tsewage\n'
+    assert len(files.documents("a.tsv", short_row)) == 3
+
+
+def test_a_file_of_damaged_records_says_how_they_are_damaged(files, caplog):
+    with pytest.raises(InputError, match="holds no documents"):
+        files.documents("a.xml", '<record><controlfield tag="001">1</controlfield></record>')
+    assert "its leader has 0 characters" in caplog.text
+
+
+def test_excel_s_line_for_the_delimiter_costs_no_pair_of_labels(files):
+    path = files.save("pairs.csv", "sep=;\na;b;count\ncafe\u0301;roads;12\nbuses;roads;3\n")
+    found = PairTable.recognised(InputFile(path), []).read()
+    assert found == {("café", "roads"): 12, ("buses", "roads"): 3}
+
+
+def test_a_missing_count_makes_no_header_of_the_first_pair(files):
+    path = files.save("pairs.tsv", "a\tb\tNaN\nb\tc\t3\na\tc\t4\n")
+    with pytest.raises(InputError, match="line 1: the count 'NaN'"):
+        PairTable.recognised(InputFile(path), "abc").read()
+
+
+def test_accents_are_composed_in_tables_of_gold_labels_and_of_scores(files):
+    rows, expected = "\nd1,cafe\u0301,1\n", {"d1": {"café": 1}}
+    assert files.gold("a.csv", "query-id,corpus-id,score" + rows) == expected
+    run = read_run(InputFile(files.save("b.csv", "document,label,score" + rows)))
+    assert run.to_dict() == expected

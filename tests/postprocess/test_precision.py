@@ -38,9 +38,9 @@ def test_a_system_just_short_of_the_precision_passes_no_more_often_than_the_risk
 def test_the_cutoff_is_safe_and_near_the_true_one():
     # Above a cutoff c the precision is (1 + c) / 2, so 0.9 is reached at 0.8.
     random = np.random.default_rng(0)
-    trials = (outcomes(random, 5000, 3, lambda scores: scores) for _ in range(40))
-    cutoffs = np.array([own.safe_cutoff(0.9, 0.99).score for own in trials])
-    assert np.count_nonzero(cutoffs < 0.8) <= 1  # each has a risk of 1%
+    trials = (outcomes(random, 5000, 3, lambda scores: scores) for _ in range(100))
+    cutoffs = np.array([own.safe_cutoff(0.9, 0.9).score for own in trials])
+    assert binomtest(np.count_nonzero(cutoffs < 0.8), 100, 0.1, "greater").pvalue > 0.05
     assert np.median(cutoffs) < 0.86
 
 

@@ -49,6 +49,7 @@ class CorpusReader:
                 for member, side in paired(inside):
                     yield from map(self.finished, self._of_member(member, side), repeat(member))
         if self._count == before:
+            self.problems.report()  # they may say why
             raise file.error(None, "it holds no documents")
 
     def _of_member(self, file: InputFile, side: InputFile | None) -> Iterable[Document]:

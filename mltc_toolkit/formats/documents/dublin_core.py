@@ -11,6 +11,8 @@ from mltc_toolkit.files.markup import root_name
 from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.files.xml_records import xml_records
 from mltc_toolkit.formats.base import Source
+from mltc_toolkit.formats.documents.dates import is_iso
+from mltc_toolkit.formats.records.cells import MISSING
 
 _NAMESPACE = "purl.org/dc/"
 #: Elements that hold one record's Dublin Core elements.
@@ -61,7 +63,9 @@ class DublinCoreSource(Source):
 
         # DSpace lists the days of deposit too, and they come after the publication.
         dated = of("issued,date.issued") or of("date,created")
-        dates = [found[0] for found in map(_DATE.search, dated) if found]
+        dates = [
+            own[0] if is_iso(own[0]) else own[0][:4] for own in map(_DATE.search, dated) if own
+        ]
         titles = of("title")
         return Document(
             id=harvested_as or next(iter(of("identifier.uri,identifier")), ""),
@@ -76,6 +80,8 @@ class DublinCoreSource(Source):
     def _labels(self, subject: str) -> list[str]:
         """Repositories often put several subjects into one element."""
         is_one = self.thesaurus is not None and self.thesaurus.find(subject) is not None
+        if subject in MISSING and not is_one:
+            return []
         return [subject] if is_one else re.split(r";|\|\|", subject)
 
 

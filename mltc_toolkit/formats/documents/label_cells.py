@@ -1,5 +1,6 @@
 """Splits a cell that holds several labels."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 
 from mltc_toolkit.core.progress import log
@@ -14,12 +15,14 @@ from mltc_toolkit.formats.records.cells import (
 )
 
 _REMEDY = "--option input.label-separator="
-_BITS = frozenset({"0", "1", "0.0", "1.0", "0.", "1.", "true", "false", "True", "False"})
+BITS = frozenset({"0", "1", "-1", "0.0", "1.0", "0.", "1.", "true", "false", "True", "False"})
+#: DSpace may add an authority's key and a confidence to a value.
+_AUTHORITY = re.compile(r"::.*::-?\d+\s*$")
 
 
 def is_binary(labels: Sequence[str]) -> bool:
     """Whether they could be a vector with a 0 or a 1 for each label."""
-    return len(labels) > 1 and _BITS.issuperset(labels)
+    return len(labels) > 1 and BITS.issuperset(labels)
 
 
 class LabelSplitter:
@@ -35,11 +38,23 @@ class LabelSplitter:
 
     def split(self, line: int, cell: str) -> list[str]:
         labels = (label.strip() for label in self._parts(cell, line))
-        return [own if own in MISSING else unbracketed(own) for own in labels if own]
+        stated = (own for own in labels if own and not self._is_missing(own))
+        return [own if own in MISSING else unbracketed(own) for own in stated]
+
+    def split_dspace(self, line: int, cell: str) -> list[str]:
+        """There `||` is the separator, so a comma never is."""
+        self._has_clear_separator = True
+        values = (_AUTHORITY.sub("", value).strip() for value in cell.split("||"))
+        return [label for value in values for label in self.split(line, value)]
+
+    def _is_missing(self, label: str) -> bool:
+        if missing := label in MISSING and not self._knows(label):
+            where = f"'{label}' in {self._file.name}"
+            self._file.note("label cells that stand for no value", where)
+        return missing
 
     def _parts(self, cell: str, line: int) -> list[str]:
-        if cell in MISSING and not self._knows(cell):
-            self._file.note("label cells that stand for no value", f"'{cell}' in {self._file.name}")
+        if self._is_missing(cell):
             return []
         if separator := self._file.options.label_separator:
             return [cell] if separator == "none" else cell.split(separator.strip(" ") or None)

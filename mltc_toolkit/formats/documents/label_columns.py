@@ -7,9 +7,9 @@ from typing import Any
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.files.opening import InputFile
-from mltc_toolkit.formats.documents.label_cells import LabelSplitter, is_binary
-from mltc_toolkit.formats.records.cells import MISSING, TRUTH
-from mltc_toolkit.formats.records.fields import NESTED, is_row_number
+from mltc_toolkit.formats.documents.label_cells import BITS, LabelSplitter, is_binary
+from mltc_toolkit.formats.records.cells import LABEL_KEYS, MISSING, TRUTH
+from mltc_toolkit.formats.records.fields import NESTED, is_dspace, is_row_number
 from mltc_toolkit.formats.records.records import Record, Records
 
 
@@ -27,7 +27,11 @@ class LabelReader:
         """Take two or more columns of 0 and 1 as the labels that they are named after."""
         layout = self._records.layout(first.header)
         used = {at for field in ("id", "title", "text") for at in layout.get(field, ())}
-        positions = layout.get("labels") or [
+        stated = layout.get("labels", [])
+        if self._thesaurus is not None and not self._records.is_named("labels"):
+            # A label may itself be called "class" or "topic".
+            stated = [at for at in stated if not self._may_be_label(first, at)]
+        positions = stated or [
             at
             for at in range(len(first.header))
             if at not in used and self._may_be_label(first, at)
@@ -39,7 +43,7 @@ class LabelReader:
             for name, value in zip(record.header, record.values, strict=True):
                 if name in columns and not _is_missing(value):
                     columns[name].append(_mark(value))
-        if "labels" in layout:
+        if stated:
             # Columns that list the labels `x` and `y` have two words for yes.
             marks = {mark for column in columns.values() for mark in column}
             is_one_way = len({mark for mark in marks if _truth(mark) and mark.isalpha()}) < 2
@@ -89,10 +93,16 @@ class LabelReader:
 
     def _listed(self, record: Record) -> list[str]:
         values = self._records.values(record, "labels")
-        first = values[0] if values else None
+        first: Any = values[0] if values else None
         if type(first) is list and first and type(first[0]) is bool:
             return list(map(_mark, first))
-        return self._records.items(record, "labels", partial(self._splitter.split, record.line))
+        is_by_name = type(first) is dict and first.keys().isdisjoint(LABEL_KEYS)
+        if is_by_name and BITS.issuperset(map(_mark, first.values())):
+            return [label for label, mark in first.items() if _truth(mark)]
+        columns = self._records.layout(record.header).get("labels")
+        in_dspace = columns and is_dspace(record.header[columns[0]])
+        split = self._splitter.split_dspace if in_dspace else self._splitter.split
+        return self._records.items(record, "labels", partial(split, record.line))
 
     def _is_marked(self, record: Record, at: int) -> bool:
         if (truth := _truth(value := record.values[at])) is None:
@@ -104,9 +114,10 @@ class LabelReader:
     def _are_vectors(self, first: list[str]) -> bool:
         """A list of the labels 0 and 1 names neither twice, and differs in length from others."""
         rows = {tuple(first), *map(tuple, map(self._listed, list(self._records.ahead())))} - {()}
-        if not all(map(is_binary, rows)):
-            return False
-        return len(rows) > 1 or any(len(set(row)) < len(row) for row in rows)
+        binary = list(filter(is_binary, rows))
+        if any(len(set(row)) < len(row) for row in binary):
+            return 2 * len(binary) > len(rows)  # the others are faulty vectors
+        return len(binary) == len(rows) > 1
 
     def _marked(self, vector: list[str], line: int) -> list[str]:
         known = self._thesaurus
@@ -119,7 +130,7 @@ class LabelReader:
                 f"the labels are a vector of {len(vector):,} indicators, 0 or 1, but {having}",
                 f"Pass a list of the {len(vector):,} labels, in their order, as --thesaurus",
             )
-        return [label for label, bit in zip(known.ids, vector, strict=True) if TRUTH[bit.lower()]]
+        return [label for label, bit in zip(known.ids, vector, strict=True) if _truth(bit)]
 
 
 def _mark(value: Any) -> str:

@@ -47,7 +47,8 @@ class DocumentMapping:
                 self.records.require(first, "text", "title")
             documents = map(self._document, chain([first], records))
             positions = self.records.layout(first.header).get("labels", [])
-            in_cells = len(positions) == 1 and isinstance(first.values[positions[0]], str)
+            cell = first.values[positions[0]] if len(positions) == 1 else ()
+            in_cells = any(self.records.upcoming("labels")) if cell is None else type(cell) is str
             yield from (
                 joined(documents, self._file.name, self._source.problems) if in_cells else documents
             )
@@ -56,8 +57,9 @@ class DocumentMapping:
     def _document(self, record: Record) -> Document:
         records = self.records
         languages = records.items(record, "language", split_list, optional=True)
+        identifier = records.whole("id", records.text(record, "id", "-"))
         fields: dict[str, Any] = {
-            "id": records.whole("id", records.text(record, "id", "-")),
+            "id": "" if identifier == "+" and any(map(is_dspace, record.header)) else identifier,
             "title": self._text(record, "title", " "),
             "text": self._text(record, "text", "\n"),
             "labels": tuple(self._labels.labels(record)),

@@ -9,7 +9,7 @@ from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.formats.base import Source
 from mltc_toolkit.formats.documents.arff import ArffFile, Attribute
 
-_START = re.compile(r"(?:\s|%.*+)*+@relation\s", re.I)
+_START = re.compile(r"(?:\s|%.*+)*+@relation\s.*\n(?:\s|%.*+)*+@", re.I)
 _MEKA_LABELS = re.compile(r"(?:^|[\s:])-C\s+(-?\d{1,9})\b")
 _TRUTH = {"1": True, "1.0": True, "true": True, "yes": True}
 _TRUTH |= {"0": False, "0.0": False, "false": False, "no": False}

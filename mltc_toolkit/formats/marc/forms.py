@@ -11,7 +11,7 @@ from mltc_toolkit.files.opening import InputFile
 #: How an ISO 2709 record starts: a leader with two lengths, and a directory.
 RECORD_START = re.compile(rb"(\d{5})[ -~]{7}\d{5}[ -~]{7}(?:\w{3}\d{9})+\x1e")
 _XML_FIELD = re.compile(r"<(?:[\w.-]+:)?(?:control|data)field\s[^>]*\btag\s*=")
-_JSON_LEADER = re.compile(r'"leader"\s*:\s*"')
+_JSON_LEADER = re.compile(r'"leader"\s*:\s*"[^"]{18}')
 _JSON_FIELDS = re.compile(r'"fields"\s*:\s*\[\s*\{\s*"\w{3}"\s*:')
 
 

@@ -14,20 +14,21 @@ SPACED_IDS = re.compile(rf"{ANY_URI}(?:\s+{ANY_URI})*+|\d+(?:\.0?)?(?:\s+\d+(?:\
 #: How pandas, R, SQL, JavaScript and spreadsheets write that there is no value.
 MISSING = {"NA", "N/A", "n/a", "N/a", "#N/A", "#NA", "<NA>", "nan", "NaN", "NAN", "NaT", "\\N"}
 MISSING |= {"NULL", "null", "Null", "(null)", "None", "nil", "undefined", "-", "–", "—"}
-MISSING |= {"NA_character_", "character(0)", "set()"}
+MISSING |= {"NA_character_", "character(0)", "set()", "n.a.", "N.A.", "#NV", "#VALUE!", "#REF!"}
 #: The marks of a column that says yes or no, in lower case.
 TRUTH = dict.fromkeys(["1", "1.", "1.0", "true", "t", "yes", "y", "x", "✓"], True)
 TRUTH |= dict.fromkeys(["", *["0", "0.", "0.0", "false", "f", "no", "n"]], False)
+TRUTH |= {"wahr": True, "vrai": True, "falsch": False, "faux": False}  # Excel translates them
 
 #: A label that is an object keeps its id, or else its name, under one of these keys.
-LABEL_KEYS = ("uri", "id", "label", "name")
+LABEL_KEYS = ("uri", "id", "@id", "label", "name")
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _LIST = re.compile(
     r"""\[(.*)\] | \{(.*)\}
-    | (?:np\.)?array\(\[(.*)\](?:,\s*dtype=.*)?\)
-    | (?:frozen)?set\([\[{](.*)[\]}]\)
-    | (?:c|list|List|Array|ArraySeq|WrappedArray|Vector)\((.*)\)
+    | [\w.]+\([\[{](.*)[\]}](?:,\s*\w+=.*)?\)  # array([...]), tensor([...]), frozenset({...})
+    | (?:c|list|List|Set|Seq|Vector|\w*Array\w*)\((.*)\)
+    | ('[^']*'(?:,\s*'[^']*')++|"[^"]*"(?:,\s*"[^"]*")++)
     | \(((?:['"].*|\d+,[\d, ]*)?)\)  # a tuple, but not a remark in brackets""",
     re.S | re.X,
 )

@@ -29,9 +29,9 @@ CONCEPT_FIELDS = {
     "concept_name": "label preflabel preferredlabel name preferredname preferredterm term "
     "descriptor title",
     "names": "names",
-    "synonyms": "synonyms synonym altlabels altlabel altnames alternativelabels aliases usedfor",
-    "parents": "parents parent parentids parentid parenturi broader broaderterm broaderid",
-    "children": "narrower narrowerterms narrowerterm",
+    "synonyms": "synonyms synonym altlabels altlabel altnames alternativelabels aliases usedfor uf",
+    "parents": "parents parent parentids parentid parenturi broader broaderterm broaderid bt",
+    "children": "narrower narrowerterms narrowerterm nt",
     "notation": "notation",
     "deprecated": "deprecated isdeprecated obsolete isobsolete retired",
     "status": "status termstatus conceptstatus",

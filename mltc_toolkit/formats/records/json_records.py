@@ -38,7 +38,22 @@ class JsonSource(Source):
 
     def concepts(self, file: InputFile) -> Iterator[Concept]:
         records = json_records(file, "label", (*_WRAPPERS, "concepts", "labels"))
-        return concepts_from(records, file, self)
+        return concepts_from(_with_children(records, set()), file, self)
+
+
+def _with_children(records: Iterable[Record], seen: set[str]) -> Iterator[Record]:
+    """The nodes of a tree, each once, although it repeats a branch under each of its parents."""
+    for line, header, values in records:
+        children = values[header.index("children")] if "children" in header else None
+        if not isinstance(children, list):
+            yield Record(line, header, values)
+            continue
+        if any(isinstance(value, str) for value in values):  # the root may be a mere wrapper
+            yield Record(line, tuple("narrower" if k == "children" else k for k in header), values)
+        nodes = {repr(node): node for node in children if isinstance(node, dict)}
+        new = [Record.of(line, node) for key, node in nodes.items() if key not in seen]
+        seen.update(nodes)
+        yield from _with_children(new, seen)
 
 
 def json_records(file: InputFile, bare_key: str, wrappers: tuple[str, ...]) -> Iterator[Record]:

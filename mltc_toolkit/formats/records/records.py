@@ -55,7 +55,11 @@ class Records:
 
     @property
     def has_named_columns(self) -> bool:
-        return any(getattr(self._columns, field, None) is not None for field in self._fields)
+        return any(map(self.is_named, self._fields))
+
+    def is_named(self, field: str) -> bool:
+        """Whether an option names the field's column."""
+        return getattr(self._columns, field, None) is not None
 
     def __iter__(self) -> Iterator[Record]:
         while record := self._ahead.popleft() if self._ahead else next(self._records, None):
@@ -93,14 +97,14 @@ class Records:
             layout = {f: found for f, found in layout.items() if not set(found) & set(own)}
             layout[field] = own
         for field in ("id", "labels"):
-            is_guess = field in layout and getattr(self._columns, field) is None
-            if is_guess and header[layout[field][0]].startswith(NESTED) and self._states(field):
+            is_nested = field in layout and header[layout[field][0]].startswith(NESTED)
+            if is_nested and not self.is_named(field) and self._states(field, header):
                 del layout[field]
         return layout
 
-    def _states(self, field: str) -> bool:
+    def _states(self, field: str, header: Header) -> bool:
         """Whether any record has the field itself, so that a key of `metadata` only looks alike."""
-        keys = {*self._seen, *(key for record in self.ahead() for key in record.header)}
+        keys = {*header, *self._seen, *(key for record in self.ahead() for key in record.header)}
         own = [key for key in keys if not key.startswith(NESTED)]
         return field in self.located(tuple(own)) or "document_id" in own
 

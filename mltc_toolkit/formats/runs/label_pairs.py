@@ -10,6 +10,7 @@ from mltc_toolkit.files import tables
 from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.files.unicode import clean_name
 from mltc_toolkit.formats.escaping import unescape_id
+from mltc_toolkit.formats.records.cells import MISSING
 from mltc_toolkit.formats.runs.trec import number_in
 
 _COUNT_HEADINGS = {"count", "counts", "frequency", "n", "weight"}
@@ -40,7 +41,8 @@ class PairTable:
                 if columns := _named_columns(row):
                     return cls(file, delimiter, number + 1, columns)
             if _starts_with_labels(rows, labels):
-                has_header = len(headings) == 3 and not any(map(str.isdigit, headings[2]))
+                is_named = len(headings) == 3 and rows[0][2] not in MISSING | {"inf"}
+                has_header = is_named and not any(map(str.isdigit, headings[2]))
                 return cls(file, delimiter, int(has_header))
         return None
 

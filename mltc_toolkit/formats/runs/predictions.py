@@ -12,6 +12,7 @@ from mltc_toolkit.files import tables
 from mltc_toolkit.files.containers import members
 from mltc_toolkit.files.json_values import json_values
 from mltc_toolkit.files.opening import InputFile
+from mltc_toolkit.files.unicode import clean
 from mltc_toolkit.formats.runs import trec
 
 _ANNIF_LINE = re.compile(r"<([^\t]+)>\t(?:.*\t)?([^\t]+)")
@@ -109,7 +110,7 @@ def _from_rows(file: InputFile, rows: tables.Rows) -> Iterator[_Entry]:
     for line, row in rows:
         if len(row) <= max(columns) or any(row[len(header) :]):
             raise file.error(line, f"has {len(row)} cells, but the header has {len(header)}")
-        document, label, score = (_FORMULA_GUARD.sub("", row[at].strip()) for at in columns)
+        document, label, score = (_FORMULA_GUARD.sub("", clean(row[at]).strip()) for at in columns)
         if not document or (score and not label):
             raise file.error(line, "the row lacks its document or its label")
         yield _Entry(file, line, document, label or None, score)

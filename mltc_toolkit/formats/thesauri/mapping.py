@@ -1,6 +1,5 @@
 """Makes concepts from records."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -11,10 +10,10 @@ from mltc_toolkit.core.thesaurus import Concept
 from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.formats.base import Source
 from mltc_toolkit.formats.languages import name_column, standard_tag
-from mltc_toolkit.formats.records.cells import TRUTH, split_list, unbracketed
+from mltc_toolkit.formats.records.cells import MISSING, TRUTH, split_list, unbracketed
 from mltc_toolkit.formats.records.fields import CONCEPT_FIELDS
 from mltc_toolkit.formats.records.records import Record, Records
-from mltc_toolkit.formats.thesauri.vocabularies import means_retired
+from mltc_toolkit.formats.thesauri.vocabularies import means_retired, says_retired
 
 _name_column = cache(name_column)
 
@@ -44,18 +43,20 @@ def _concept(record: Record, records: Records, file: InputFile) -> Concept:
     identifier = records.whole("concept_id", unbracketed(records.text(record, "concept_id", "-")))
     if "concept_id" not in records.layout(record.header):
         wanted = [tag for tag in map(standard_tag, file.settings.languages) if tag in names]
+        name = unbracketed(name)
         identifier = name or next((names[t][0] for t in [*wanted, *names] if names[t][0]), "")
     if not identifier:
         raise file.error(record.line, "this concept has no id", "Give it one, or remove it")
     successors = tuple(filter(str.strip, items("successors")))
+    is_retired = _is_retired(record, records, file)
     is_nameless = _is_annif(record.header) and not any(map(any, names.values()))
     return Concept(
         id=identifier,
         label=name,
         synonyms=items("synonyms"),
         parents=items("parents"),
-        notation=next(iter(records.items(record, "notation", lambda cell: [cell])), ""),
-        deprecated=is_nameless or _is_retired(record, records, has_successors=bool(successors)),
+        notation=next(iter(records.items(record, "notation", _one_value)), ""),
+        deprecated=is_nameless or (bool(successors) if is_retired is None else is_retired),
         successors=successors,
         names=names,
         schemes=items("schemes", optional=True),
@@ -70,16 +71,24 @@ def _is_annif(header: tuple[str, ...]) -> bool:
     return "uri" in header and bool(others) and all(map(_name_column, others))
 
 
-def _is_retired(record: Record, records: Records, has_successors: bool) -> bool:
-    """A flag or a status decides. Without one, a concept is retired if it has a successor."""
-    for field, retiring in (("deprecated", True), ("active", False), ("status", None)):
-        for value in records.values(record, field):
-            mark = str(value).strip()
-            if means_retired(mark) or (retiring and re.match(r"\d{4}-\d\d", mark)):
+def _one_value(cell: str) -> list[str]:
+    return [] if cell in ("nan", "NaN", "NULL", "null", "N/A", "#N/A") else [cell]  # NA is a class
+
+
+def _is_retired(record: Record, records: Records, file: InputFile) -> bool | None:
+    """What a flag or a status says, if there is one."""
+    for field in ("deprecated", "active", "status"):
+        for mark in (str(value).strip() for value in records.values(record, field)):
+            if means_retired(mark):
                 return True
-            if retiring is not None and mark.lower() in TRUTH:
-                return TRUTH[mark.lower()] == retiring
-    return has_successors
+            if field == "deprecated" and (retired := says_retired(mark)) is not None:
+                return retired
+            if field == "active" and mark.lower() in TRUTH:
+                return not TRUTH[mark.lower()]
+            if field != "status" and mark not in MISSING:
+                where = f"'{mark[:40]}' in {file.name}, line {record.line}"
+                file.note(f"values of '{field}' that are neither true nor false, ignored", where)
+    return None
 
 
 def _with_names_apart(

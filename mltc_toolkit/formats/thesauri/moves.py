@@ -5,6 +5,7 @@ import re
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.files import tables
 from mltc_toolkit.files.opening import InputFile
+from mltc_toolkit.files.unicode import clean_name
 from mltc_toolkit.formats.records.cells import unbracketed
 
 _OLD, _NEW = (
@@ -18,7 +19,7 @@ _HEADER_SEARCH = 10
 
 def read_moves(file: InputFile) -> dict[str, str]:
     """From two columns, the old concept and the new one, or from what `update --changes` wrote."""
-    rows = [(line, [unbracketed(cell.strip()) for cell in row]) for line, row in _rows(file)]
+    rows = [(line, [unbracketed(clean_name(cell)) for cell in row]) for line, row in _rows(file)]
     headers = [list(map(_column, row)) for _, row in rows[:_HEADER_SEARCH]]
     start = next((at for at, own in enumerate(headers, 1) if {"old", "new"} <= set(own)), 0)
     header = headers[start - 1] if start else ["old", "new"]

@@ -24,6 +24,7 @@ def thesaurus_from(files: Sequence[InputFile], problems: Problems) -> Thesaurus:
                 concept = _cleaned(_merged(earlier, concept))
             concepts[concept.id] = concept
         if concept is None:
+            problems.report()  # they may say why
             raise file.error(None, "it holds no concepts")
     naming = Naming(concepts.values(), files[0].settings.languages)
     thesaurus = naming.applied(Thesaurus.from_concepts(concepts.values()))

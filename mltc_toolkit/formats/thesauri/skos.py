@@ -10,7 +10,7 @@ from mltc_toolkit.files.rdf import SYNTAX_OF_SUFFIX, rdf_syntax, read_triples
 from mltc_toolkit.formats.base import Source
 from mltc_toolkit.formats.languages import standard_tag
 from mltc_toolkit.formats.thesauri import vocabularies
-from mltc_toolkit.formats.thesauri.vocabularies import INVERSES, SKOS, means_retired
+from mltc_toolkit.formats.thesauri.vocabularies import INVERSES, SKOS, means_retired, says_retired
 
 _NAME_ROLES = ("preferred", "alternative", "plain", "form")
 #: A language tag, which may be empty, and a text.
@@ -83,7 +83,7 @@ class _Graph:
         for group, heads in self.links["list"].items():
             items = _reached(heads, self.links["item"]).difference(self.links["item"])
             self.links["member"][group] += items
-        for role in ("narrower", "member", "top", "predecessor"):
+        for role in ("narrower", "member", "top", "predecessor", "descendant"):
             for subject, others in self.links[role].items():
                 for other in others:
                     self.links[INVERSES[role]][other].append(subject)
@@ -113,7 +113,7 @@ class _Graph:
             return None
         for above in sorted(_reached([uri], self.links["superproperty"])):
             role = vocabularies.property_role(above)
-            if role in (*INVERSES, "preferred", "alternative"):
+            if role in (*INVERSES, "preferred", "alternative", "notation", "deprecated"):
                 return role
             for inverse in self.links["inverse"].get(above, ()):
                 for other in sorted(_reached([inverse], self.links["superproperty"])):
@@ -122,16 +122,18 @@ class _Graph:
         return None
 
     def retired(self) -> set[str]:
-        def having(role: str, test: Callable[[str], bool]) -> set[str]:
+        def having(role: str, test: Callable[[str], bool | None]) -> set[str]:
             test = cache(test)
             return {uri for uri, values in self.links[role].items() if any(map(test, values))}
 
+        replaced = {uri for uri, others in self.links["successor"].items() if set(others) != {uri}}
         return (
-            having("deprecated", lambda flag: flag.strip().lower() in ("true", "1", "yes"))
+            having("deprecated", says_retired)
             | having("active", lambda flag: flag in ("false", "0"))
             | having("status", means_retired)
             | having("type", means_retired)
-            | {uri for uri, others in self.links["successor"].items() if set(others) != {uri}}
+            | having("scheme", means_retired)
+            | (replaced - having("deprecated", lambda flag: says_retired(flag) is False))
         )
 
     def concept_ids(self, retired: set[str]) -> set[str]:
@@ -151,8 +153,9 @@ class _Graph:
             related = {*links["broader"], *links["narrower"]}.union(*links["broader"].values())
             described = related | described.difference(links["type"])
             described |= self._instances("anything").intersection(self._texts["preferred"])
-        groups = self._instances("group").union(links["member"], links["top"])
-        groups.update(*links["scheme"].values(), *links["collection"].values())
+        groups = self._instances("group").union(links["member"], links["top"], links["owner"])
+        for role in ("scheme", "collection", "array"):
+            groups.update(*links[role].values())
         return set(filter(_is_named_node, typed | (described - groups)))
 
     def named_classes(self) -> set[str]:

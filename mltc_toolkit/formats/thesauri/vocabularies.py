@@ -2,6 +2,8 @@
 
 import re
 
+from mltc_toolkit.formats.records.cells import TRUTH
+
 SKOS = "http://www.w3.org/2004/02/skos/core#"
 
 _NAMESPACES = {
@@ -30,15 +32,18 @@ _PROPERTIES = {
     "broader": f"any:broader{_KINDS_OF_LINK} mads:hasBroaderAuthority",
     "narrower": f"any:narrower{_KINDS_OF_LINK} mads:hasNarrowerAuthority",
     "ancestor": "skos:broaderTransitive",
-    "deprecated": "any:(?i:(is_?)?(deprecated|obsolete|retired))",
-    "active": "mesh:active",
-    "status": "any:(?i:(term|concept)?_?status)",
+    "descendant": "skos:narrowerTransitive",
+    "deprecated": "any:(?i:(is_?|date_?)?(deprecated|obsolete|retired)(_?(on|date|since))?)",
+    "active": "any:(?i:(is_?)?active)",
+    "status": "any:(?i:(has|term|concept)?_?status)",
     "successor": "any:((is)?[rR]eplacedBy|(is)?[sS]upersededBy|useInstead|IAO_0100001)",
     "predecessor": "any:(replaces|supersedes)",
     "scheme": "skos:(inScheme|topConceptOf) mads:isMemberOfMADSScheme",
     "top": "skos:hasTopConcept",
     "collection": "iso:superGroup mads:isMemberOfMADSCollection gnd:gndSubjectCategory",
     "member": "skos:member iso:subGroup",
+    "array": "iso:subordinateArray",
+    "owner": "iso:(superOrdinate|microThesaurusOf)",
     "list": "skos:memberList",
     "item": "rdf:(first|rest)",
     "type": "rdf:type",
@@ -55,12 +60,12 @@ _CLASSES = {
     "label": "xl:Label",
 }
 INVERSES = {"broader": "narrower", "member": "collection", "scheme": "top"}
-INVERSES |= {"successor": "predecessor"}
+INVERSES |= {"successor": "predecessor", "ancestor": "descendant"}
 INVERSES |= {inverse: role for role, inverse in INVERSES.items()}
 
 _RETIRED = re.compile(
-    r"(status)?(deprecated|obsolete|retired|withdrawn|superseded|replaced|deleted|inactive|archaic)"
-    r"(concept|class|subject|authority|term)?"
+    r"(status)?(deprecated|obsolete|retired|withdrawn|superseded|replaced|deleted|inactive|archaic"
+    r"|invalid)(concept|class|subject|authority|term)?s?(scheme)?"
 )
 
 
@@ -76,6 +81,13 @@ def means_retired(status: str) -> bool:
     """Whether a status or class, as a word or a URI, says that a concept is out of use."""
     word = re.split("[#/:]", status.strip())[-1]
     return bool(_RETIRED.fullmatch(re.sub(r"[\W_]", "", word.lower())))
+
+
+def says_retired(flag: str) -> bool | None:
+    """What a value under `deprecated` says: yes, no or since when. None if it is unclear."""
+    if means_retired(flag) or re.match(r"(\d\d?[-./]){0,2}(19|20)\d\d\b", flag.strip()):
+        return True
+    return TRUTH.get(flag.strip().lower())
 
 
 def _role(uri: str, roles: dict[str, str]) -> str | None:
