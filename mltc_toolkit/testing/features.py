@@ -49,6 +49,8 @@ from mltc_toolkit.training.batch import Batch
 from mltc_toolkit.training.profiles import Profiles
 from mltc_toolkit.training.set import TrainingSet
 
+#: Two seeds' fits are only one sample of how far apart chance puts them.
+_SEED_SLACK = 1.5
 #: For each document, a feature's values and its proposals.
 Observed = dict[str, dict[str, np.ndarray]]
 
@@ -223,10 +225,12 @@ def _check_update(trial: Trial, loaded: Trial, before: Observed) -> None:
         gone = {*REMOVED, *(document.id for document in ADDED)}
         corpus = [*(document for document in TRAINING if document.id not in gone), *ADDED]
         ideal = replace(trial).fit(corpus).observe()
-        # An update may be approximate, but it has to come most of the way.
+        reseeded = replace(trial.settings, seed=trial.settings.seed + 1)
+        chance = _distance(replace(trial, settings=reseeded).fit(corpus).observe(), ideal)
+        # An update may be approximate. It has to come most of the way, or as near as another seed.
         left, whole = _distance(after, ideal), _distance(before, ideal)
         expect(
-            left <= whole / 2 + 1e-6,
+            left <= max(whole / 2, _SEED_SLACK * chance) + 1e-6,
             f"its values differ from a new fit's by {left:.3g}, and by {whole:.3g} before it",
         )
     with rule("`update` must follow a thesaurus with new, renamed and withdrawn concepts."):

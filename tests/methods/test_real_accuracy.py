@@ -63,10 +63,8 @@ def test_the_svm_baseline_matches_ridge_regression(acts, ridge):
 
 
 def test_it_beats_scikit_learns_svm_on_medical_abstracts(data):
-    taught, test = (
-        list(mt.read_documents(data / f"ohsumed/{part}.jsonl.gz"))[::3]
-        for part in ("train", "test")
-    )
+    taught = list(mt.read_documents(data / "ohsumed/train.jsonl.gz"))[::3]
+    test = list(mt.read_documents(data / "ohsumed/test.jsonl.gz"))[::3]
     peer = OneVsRestClassifier(LinearSVC(random_state=0))
     stack = precision_at_5(rankings(mt.Classifier().fit(taught), test), test)
     print(stack, precision_at_5(peer_rankings(peer, taught, test), test))
