@@ -4,6 +4,7 @@ import json
 import runpy
 import tempfile
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -17,8 +18,9 @@ CORPORA = {
     "EURLEX57K": ("eurlex57k", "eurovoc.ttl", "en"),
     "TIB-SID": ("tib-sid", "gnd.ttl.gz", "de,en"),
 }
-PRECISIONS = (0.95, 0.9, 0.8)
-HALVINGS = 50
+PRECISIONS = (0.9, 0.8)
+HALVINGS = 20
+NO_SUBJECTS = mt.Thesaurus.from_concepts([])
 
 
 def write_jsonl(documents, path):
@@ -77,15 +79,9 @@ def marc_rows(model, dev, folder, repeats):
             opened.write(record)
         opened.close()
     forms = {"JSON Lines": "jsonl", "ISO 2709": "mrc", "MARCXML": "xml", "MARC-in-JSON": "json"}
-
-    def predict(name):
-        return toolkit("predict", model, folder / name, "-o", folder / f"out-{name}", "-q")
-
-    rounds = [{form: predict(f"dev.{end}") for form, end in forms.items()} for _ in range(repeats)]
+    paths = {form: folder / f"dev.{end}" for form, end in forms.items()}
+    rounds = [{form: predict(model, paths[form]) for form in forms} for _ in range(repeats)]
     costs = {form: min((own[form] for own in rounds), key=lambda c: c.seconds) for form in forms}
-    copies = (replace(own, id=f"{own.id}-{copy}") for copy in range(10) for own in dev)
-    EXPORT["write_marc"](copies, thesaurus, "gnd", folder / "tenfold.mrc")
-    tenfold = predict("tenfold.mrc")
 
     with (folder / "out-dev.jsonl").open(encoding="utf-8") as stream:
         ids = [[label["id"] for label in json.loads(line)["labels"]] for line in stream]
@@ -97,8 +93,20 @@ def marc_rows(model, dev, folder, repeats):
             found = [[field["0"] for field in record.get_fields("650")] for record in records]
             same = sum(own == other for own, other in zip(found, expected, strict=True))
         ratio = cost.seconds / costs["JSON Lines"].seconds
-        yield form, len(dev), same, f"{cost.seconds:.1f}", f"{ratio:.2f}", round(cost.megabytes)
-    yield "ISO 2709", 10 * len(dev), "", f"{tenfold.seconds:.1f}", "", round(tenfold.megabytes)
+        yield form, len(dev), same, f"{cost.seconds:.1f}", f"{ratio:.2f}"
+
+
+def memory_rows(model, dev, folder):
+    path = folder / "copies.mrc"
+    for count in (1, 10):
+        copies = (replace(d, id=f"{d.id}-{n}", labels=()) for n in range(count) for d in dev)
+        EXPORT["write_marc"](copies, NO_SUBJECTS, "gnd", path)
+        cost = predict(model, path)
+        yield count * len(dev), f"{cost.seconds:.1f}", round(cost.megabytes)
+
+
+def predict(model, path):
+    return toolkit("predict", model, path, "-o", path.with_name(f"out-{path.name}"), "-q")
 
 
 def records_of(path):
@@ -113,9 +121,9 @@ def main():
     arguments = parser(__doc__)
     arguments.add_argument("--eurlex57k", type=Path, help="a ready model, to save fitting one")
     arguments.add_argument("--tib-sid", type=Path, help="the same for TIB-SID")
-    arguments.add_argument("--only", choices=["precision", "marc"])
+    arguments.add_argument("--only", choices=["memory", "marc", "precision"])
     arguments.add_argument("--documents", type=int, help="use only the first N of each dev set")
-    arguments.add_argument("--repeats", type=int, default=3, help="the best time counts")
+    arguments.add_argument("--repeats", type=int, default=1, help="the best time counts")
     given = arguments.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
@@ -127,15 +135,18 @@ def main():
             if not model.exists():
                 labels = "--thesaurus", data / thesaurus, "--language", language
                 toolkit("fit", data / "train.jsonl.gz", *labels, "-o", model, "-q")
-            return model, list(mt.read_documents(data / "dev.jsonl.gz"))[: given.documents]
+            return model, list(islice(mt.read_documents(data / "dev.jsonl.gz"), given.documents))
 
         # A child starts as large as its parent, so memory is measured while this one is small.
-        if given.only != "precision":
+        if given.only in (None, "memory"):
+            rows = memory_rows(*model_and_dev("TIB-SID"), folder)
+            print_table(["Records", "Seconds", "Peak MB"], rows)
+        if given.only in (None, "marc"):
             print_table(
-                ["Form", "Records", "With the same labels", "Seconds", "Ratio", "Peak MB"],
+                ["Form", "Records", "With the same labels", "Seconds", "Ratio"],
                 marc_rows(*model_and_dev("TIB-SID"), folder, given.repeats),
             )
-        if given.only != "marc":
+        if given.only in (None, "precision"):
             print_table(
                 ["Corpus", "Asked", "Precision", "Gold covered", "Documents labelled", "Missed"],
                 [row for name in CORPORA for row in precision_rows(name, *model_and_dev(name))],

@@ -14,8 +14,9 @@ from harness import Cost, measure, parser, print_table, timed
 from mltc_toolkit import read_documents
 
 LANGUAGES = "bg cs da de el en es et fi fr ga hr hu it lt lv mt nl pl pt ro sk sl sv"
-CONCEPTS = 7000
-SHORT_DOCUMENTS = 1_000_000
+#: rdflib would need minutes for as many as EuroVoc has.
+CONCEPTS, CONCEPTS_FOR_RDFLIB = 7000, 700
+SHORT_DOCUMENTS = 500_000
 REPEATS = 3
 PREFIXES = {
     "skos": "http://www.w3.org/2004/02/skos/core#",
@@ -56,16 +57,14 @@ def row(task: str, reader: str, script: str, path: Path) -> tuple[object, ...]:
     return task, reader, cost.output.strip(), *figures
 
 
-def thesaurus_rows(
-    data: Path, scratch: Path, limit: int | None, with_rdflib: bool
-) -> Iterator[tuple[object, ...]]:
+def thesaurus_rows(data: Path, scratch: Path, limit: int | None) -> Iterator[tuple[object, ...]]:
     thesaurus = scratch / "thesaurus.ttl"
-    with thesaurus.open("w", encoding="utf-8") as stream:
-        stream.writelines(f"{line}\n" for line in skos_xl(min(limit or CONCEPTS, CONCEPTS)))
-    yield row("SKOS-XL", "mltc-toolkit", READ_THESAURUS, thesaurus)
-    if with_rdflib:
-        yield row("SKOS-XL", "rdflib", RDFLIB, thesaurus)
-
+    for size in (CONCEPTS_FOR_RDFLIB, CONCEPTS):
+        with thesaurus.open("w", encoding="utf-8") as stream:
+            stream.writelines(f"{line}\n" for line in skos_xl(min(limit or size, size)))
+        yield row("SKOS-XL", "mltc-toolkit", READ_THESAURUS, thesaurus)
+        if size == CONCEPTS_FOR_RDFLIB:
+            yield row("SKOS-XL", "rdflib", RDFLIB, thesaurus)
     yield row("GND", "mltc-toolkit", READ_THESAURUS, data / "tib-sid/gnd.ttl.gz")
 
 
@@ -96,13 +95,12 @@ def lines_of(path: Path) -> Iterator[str]:
 
 def main() -> None:
     options = parser(__doc__)
-    options.add_argument("--no-rdflib", action="store_true", help="skip it: it needs minutes")
     options.add_argument("--limit", type=int, help="at most this many records, for a trial")
     arguments = options.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         print_table(
             ["Input", "Reader", "Read", "Seconds", "CPU seconds", "Peak MB"],
-            thesaurus_rows(arguments.data, Path(scratch), arguments.limit, not arguments.no_rdflib),
+            thesaurus_rows(arguments.data, Path(scratch), arguments.limit),
         )
         print_table(
             ["Input", "Form", "Documents", "mltc-toolkit (s)", "json.loads (s)", "Ratio"],

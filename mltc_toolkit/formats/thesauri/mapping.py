@@ -43,7 +43,7 @@ def _concept(record: Record, records: Records, file: InputFile) -> Concept:
     identifier = records.whole("concept_id", unbracketed(records.text(record, "concept_id", "-")))
     if "concept_id" not in records.layout(record.header):
         wanted = [tag for tag in map(standard_tag, file.settings.languages) if tag in names]
-        name = unbracketed(name)
+        name = unbracketed(name) if ":" in name else name
         identifier = name or next((names[t][0] for t in [*wanted, *names] if names[t][0]), "")
     if not identifier:
         raise file.error(record.line, "this concept has no id", "Give it one, or remove it")
