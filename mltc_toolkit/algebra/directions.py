@@ -20,7 +20,7 @@ _COMPONENT = 28
 #: With more, a product could pass 2**24, where BLAS's float32 sums stop being exact.
 MAX_DIMENSIONS = 1024
 _KMEANS_ROUNDS, _SAMPLE_PER_CLUSTER = 3, 40
-_ROWS_AT_ONCE, _ROWS_IN_CACHE = 4096, 96
+_ROWS_AT_ONCE, _ROWS_IN_CACHE = 4096, 64
 
 
 def directions(vectors: np.ndarray) -> np.ndarray:
@@ -169,13 +169,15 @@ def _visit(
 ) -> Parts:
     """A few rows at a time meet all their queries, so that they are fetched from memory once."""
     rows, scores = np.empty(starts[-1], np.int32), np.empty(starts[-1], np.float32)
+    wide = queries.astype(np.int16)  # the processor multiplies and adds these in one step
     for block in range(len(places)):
         for first in range(bounds[block], bounds[block + 1], _ROWS_IN_CACHE):
             own = members[first : min(first + _ROWS_IN_CACHE, bounds[block + 1])]
-            near, near_biases = vectors[own], biases[own]
-            for number in np.flatnonzero(places[block] >= 0):
-                query, place = queries[number], places[block, number] + first - bounds[block]
-                for at in range(len(own)):
-                    cell = np.uint64(place + at)
-                    rows[cell], scores[cell] = own[at], _cosine(query, near, at) + near_biases[at]
+            near, near_biases = vectors[own].astype(np.int16), biases[own]
+            for number in range(len(queries)):
+                if places[block, number] >= 0:
+                    query, place = wide[number], places[block, number] + first - bounds[block]
+                    for at in range(len(own)):
+                        rows[np.uint64(place + at)] = own[at]
+                        scores[np.uint64(place + at)] = _cosine(query, near, at) + near_biases[at]
     return starts, rows, scores

@@ -24,6 +24,12 @@ def fit(
     method: Annotated[
         str, typer.Option(metavar="NAME", help="The `plugins` command lists them.")
     ] = "stack",
+    metadata: Annotated[
+        str | None,
+        typer.Option(
+            metavar="KEY,...", help="Learn from this metadata too, such as type,author,journal."
+        ),
+    ] = None,
     run_feature: RunFeature = None,
     scheduler: Scheduler = None,
     *,
@@ -34,6 +40,8 @@ def fit(
     from mltc_toolkit.model.folder import check_destination
 
     check_destination(output)
+    if metadata:
+        common.option = [*(common.option or ()), f"metadata.keys={metadata}"]
     classifier = Classifier(method, thesaurus=thesaurus, scheduler=scheduler, **common.shared())
     classifier.fit(documents or [], run_feature=run_feature).save(output)
     if scores := classifier.scores_:

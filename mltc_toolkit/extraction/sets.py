@@ -31,6 +31,7 @@ FEATURE_SETS = {
         "name-ngrams",
         "heuristic",
         "support",
+        "metadata",
         "recency",
         "popularity",
     ),
@@ -44,6 +45,7 @@ RETRIEVER_SETS = {
         "unused-names",
         "subwords",
         "unused-subwords",
+        "metadata",
     ),
 }
 

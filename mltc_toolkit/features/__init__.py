@@ -9,6 +9,7 @@ def register_features(register: Register) -> None:
         heuristic,
         lexical,
         linear,
+        metadata,
         names,
         neighbours,
         priors,
@@ -32,5 +33,6 @@ def register_features(register: Register) -> None:
         heuristic.Heuristic,
         support.LabelSupport,
         recency.Recency,
+        metadata.MetadataShare,
     ):
         register(feature)

@@ -76,7 +76,7 @@ class Stack(RankingMethod):
     #: `auto` takes whichever of `f1` and `cutoff` does better on held-out documents.
     threshold: str = "auto"
     #: How many documents train the ranker, each with features that have not seen it.
-    held_out: int = 7000
+    held_out: int = 10_000
     #: What a document without labels means: that none applies (`negative`), or that nobody has
     #: labelled it yet (`pending`). `auto` is `pending` if most have none and there is a thesaurus.
     unlabelled: Literal["auto", "negative", "pending"] = "auto"

@@ -8,6 +8,7 @@ def register_resources(register: Register) -> None:
     from mltc_toolkit.resources import (
         lexical,
         linear,
+        metadata,
         name_ngrams,
         name_score,
         names,
@@ -23,6 +24,7 @@ def register_resources(register: Register) -> None:
         name_score.NameScore,
         linear.LabelSvms,
         subwords.SubwordEmbeddings,
+        metadata.MetadataCounts,
         lexical.LexicalMix,
     ):
         register(resource)

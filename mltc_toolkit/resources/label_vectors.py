@@ -17,7 +17,7 @@ from mltc_toolkit.text.subwords import Subwords, subword_tokens, unit_rows
 from mltc_toolkit.training.set import TrainingSet
 
 #: A search visits the most used labels, and then those of the nearest clusters.
-_MOST_USED, _USED_VISITS, _UNUSED_VISITS = 3000, 3000, 2000
+_MOST_USED, _USED_VISITS, _UNUSED_VISITS = 1000, 3000, 1500
 _AT_ONCE = 16_384
 
 

@@ -40,7 +40,7 @@ class LabelSvms(Resource):
     matcher = Uses(NameMatcher)
 
     #: The cost of an error.
-    c: float = 0.35
+    c: float = 0.7
     #: The solver's passes over a label's examples.
     passes: int = 6
     #: For each kind of neighbour, how many of their labels a document may be a negative example of.
@@ -48,9 +48,9 @@ class LabelSvms(Resource):
     #: The most that a label gets at random, and of the documents that mention its name.
     random_negatives: int = 120
     #: Weights below this are not kept.
-    prune: float = 0.015
+    prune: float = 0.04
     #: Every SVM knows this many of the commonest terms.
-    shared_terms: int = 2000
+    shared_terms: int = 5000
     #: Each also knows at most this many terms of its own documents.
     own_terms: int = 10_000
 

@@ -19,9 +19,9 @@ from mltc_toolkit.training.set import TrainingSet
 #: The search for a training document's neighbours follows this many of its heaviest terms.
 _TERMS = 16
 #: A label keeps this many hard negatives, and this many more for each of its documents.
-_HARD, _HARD_PER_POSITIVE = 40, 12
+_HARD, _HARD_PER_POSITIVE = 100, 12
 #: Its other negatives grow likewise, up to the most that the user allows.
-_RANDOM, _RANDOM_PER_POSITIVE = 15, 1
+_RANDOM, _RANDOM_PER_POSITIVE = 30, 1
 _ROWS_AT_ONCE = 2048
 
 

@@ -5,7 +5,7 @@ from mltc_toolkit.registry import Register, hookimpl
 
 @hookimpl
 def register_retrievers(register: Register) -> None:
-    from mltc_toolkit.retrievers import lexical, names, neighbours, proposals, subwords
+    from mltc_toolkit.retrievers import lexical, metadata, names, neighbours, proposals, subwords
 
     for retriever in (
         neighbours.ByTextNeighbours,
@@ -15,6 +15,7 @@ def register_retrievers(register: Register) -> None:
         names.UnusedByName,
         subwords.BySubwords,
         subwords.UnusedBySubwords,
+        metadata.ByMetadata,
         lexical.ByLexicalMix,
         proposals.Proposals,
     ):
