@@ -28,7 +28,7 @@ class Recency(Feature):
         total = len(self.days)
         if not len(self.uses):
             return values
-        order = np.argsort(batch.labels, kind="stable")
+        order = np.argsort(batch.labels)
         order = order[~np.isnan(batch.days[batch.rows[order]])]
         place = np.searchsorted(self.days, batch.days)[batch.rows[order]]
         base = batch.labels[order] * (total + 1)

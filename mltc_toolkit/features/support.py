@@ -49,7 +49,7 @@ class LabelSupport(Feature):
         entries, offsets = members_of(likely.indptr, batch.rows)
         own, other = batch.labels[group_of(offsets)], likely.indices[entries]
         weight = likely.data[entries] * (own != other)
-        order = np.argsort(other, kind="stable")
+        order = np.argsort(other)
         both = np.empty(len(order), np.float32)
         both[order] = pick(self._together, other[order], own[order])
         total = reduce_groups(np.add, weight, offsets).clip(min=1e-6)

@@ -26,9 +26,8 @@ class HeldOut:
     """Documents in random order, each described by features that have not seen it or a copy."""
 
     documents: Corpus
+    #: Their rows, and then the first documents again, with labels that play new ones.
     table: FeatureTable
-    #: More rows for the first documents, in which labels play new ones.
-    new_labels: FeatureTable
 
     @classmethod
     def of(
@@ -52,15 +51,13 @@ class HeldOut:
                 )
             tables.append(table)
             documents += (replace(document, text="") for document in augmented)
-        table = FeatureTable.concatenate(tables)
-        none = table.take(np.empty(0, np.int64))
-        return cls(documents, table, FeatureTable.concatenate([none, *new_labels]))
+        return cls(documents, FeatureTable.concatenate([*tables, *new_labels]))
 
     def rows_without(self, documents: np.ndarray) -> FeatureTable:
         """All the rows but those of the documents at some positions."""
-        others = np.delete(np.arange(len(self.table)), documents)
-        more = np.intersect1d(others, np.flatnonzero(np.diff(self.new_labels.offsets)))
-        return FeatureTable.concatenate([self.new_labels.take(more), self.table.take(others)])
+        owners = np.arange(len(self.table)) % len(self.documents)
+        has_rows = np.diff(self.table.offsets) > 0
+        return self.table.take(np.flatnonzero(has_rows & ~np.isin(owners, documents)))
 
 
 def _augmented(document: Document, number: int) -> Document:

@@ -72,7 +72,7 @@ class Stack(RankingMethod):
 
     features: str = "strong"
     retrievers: str = field(default="strong", kw_only=True)
-    ranker: str = "gbdt"
+    ranker: str = "gbdt-mlp"
     #: `auto` takes whichever of `f1` and `cutoff` does better on held-out documents.
     threshold: str = "auto"
     #: How many documents train the ranker, each with features that have not seen it.
@@ -199,7 +199,9 @@ class Stack(RankingMethod):
 
     def _train_ranker(self, held: HeldOut) -> tuple[np.ndarray, np.ndarray]:
         """Returns some documents, and their rows' scores from a ranker that did not see them."""
-        folds, scores = fold_positions(len(held.table), FOLDS, _SCORED), []
+        # The last documents are scored, because the first ones bring the rows of new labels.
+        count, scores = len(held.documents), []
+        folds = [count - 1 - fold for fold in fold_positions(count, FOLDS, _SCORED)]
         for fold in folds:
             self._ranker.train(held.rows_without(fold))
             scores.append(self._ranker.score(held.table.take(fold)))

@@ -10,6 +10,8 @@ def register_rankers(register: Register) -> None:
     from mltc_toolkit.rankers.lambdamart import LambdaMart
     from mltc_toolkit.rankers.ranklib_catalogue import RANKLIB_RANKERS
     from mltc_toolkit.rankers.svmrank import SvmRank
+    from mltc_toolkit.rankers.trees_and_network import TreesAndNetwork
 
-    for ranker in (AdaRank, SvmRank, LambdaMart, ClassifierTrees, *RANKLIB_RANKERS):
+    native = AdaRank, SvmRank, LambdaMart, ClassifierTrees, TreesAndNetwork
+    for ranker in (*native, *RANKLIB_RANKERS):
         register(ranker)

@@ -34,6 +34,10 @@ class Ranker(Component):
         """
         return False
 
+    def requires(self) -> list[str]:
+        """Other components that it uses, each as "kind/name"."""
+        return []
+
     def weights(self) -> np.ndarray | None:
         """How much each feature counts, if the ranker can say."""
         return None

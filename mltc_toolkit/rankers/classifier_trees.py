@@ -1,7 +1,7 @@
 """Boosted trees that classify each row, so that a score is the log-odds of relevance."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,17 @@ if TYPE_CHECKING:
 _PILOT_ROWS, _PILOT_TREES = 50_000, 10
 #: A negative is always kept from these odds of relevance on, and otherwise in proportion to them.
 _HARD_NEGATIVE_ODDS, _LEAST_SAMPLING_RATE = 0.05, 0.05
+
+
+class Sample(NamedTuple):
+    """Rows that stand for a whole table, each for as many as its weight."""
+
+    values: np.ndarray
+    relevant: np.ndarray
+    weights: np.ndarray
+
+    def dataset(self) -> "lightgbm.Dataset":
+        return import_lightgbm().Dataset(self.values, self.relevant, weight=self.weights)
 
 
 @dataclass
@@ -51,22 +62,25 @@ class ClassifierTrees(BoostedTrees):
         return min(self.trees, 120 + int((table.grades > 0).sum()) // 80)
 
     def dataset(self, table: FeatureTable) -> "lightgbm.Dataset":
+        return self.sample(table).dataset()
+
+    def sample(self, table: FeatureTable) -> Sample:
         """Local case-control sampling: few easy negatives, weighted up, teach as much as all."""
         lightgbm = import_lightgbm()
         relevant = table.grades > 0
         if len(relevant) < _PILOT_ROWS:
-            return lightgbm.Dataset(table.values, relevant)
-        sample = slice(None, None, len(relevant) // _PILOT_ROWS)
+            return Sample(table.values, relevant, np.ones(len(relevant)))
+        some = slice(None, None, len(relevant) // _PILOT_ROWS)
         pilot = lightgbm.train(
             self.parameters() | {"learning_rate": 0.5, "max_delta_step": 2},
-            lightgbm.Dataset(table.values[sample], relevant[sample]),
+            lightgbm.Dataset(table.values[some], relevant[some]),
             _PILOT_TREES,
         )
         log_odds = self._compile(pilot.model_to_string()).scores(table.values)
         negative_rates = np.clip(np.exp(log_odds) / _HARD_NEGATIVE_ODDS, _LEAST_SAMPLING_RATE, 1)
         rates = np.where(relevant, 1, negative_rates)
         kept = np.random.default_rng(self.settings.seed).random(len(rates)) < rates
-        return lightgbm.Dataset(table.values[kept], relevant[kept], weight=1 / rates[kept])
+        return Sample(table.values[kept], relevant[kept], 1 / rates[kept])
 
     def loads(self, text: str) -> None:
         super().loads(text)

@@ -6,6 +6,7 @@ step branches, so the processor takes many rows at once.
 """
 
 import re
+from functools import cached_property
 
 import numpy as np
 
@@ -28,8 +29,8 @@ class Forest:
         self.masks = np.zeros(nodes, np.uint32)
         self.leaves = np.zeros((len(blocks), MOST_LEAVES))
         self.feature_count = int(re.findall(r"\nmax_feature_idx=(\d+)", model)[0]) + 1
-        #: For each tree and leaf, what each feature's splits added on the way down.
-        self.leaf_contributions = np.zeros((*self.leaves.shape, self.feature_count), np.float32)
+        #: For each split and side: its tree, its leaves, its feature, and its change of the score.
+        self._steps: list[tuple[int, slice, int, float]] = []
         for tree, block in enumerate(blocks):
             fields = (line.partition("=") for line in block.splitlines())
             self._read_tree(tree, {name: values.split() for name, _, values in fields})
@@ -43,10 +44,20 @@ class Forest:
         goes_right = values[:, self.features] > self.thresholds
         reachable = ~np.bitwise_or.reduce(goes_right * self.masks, axis=2)
         exit_leaves = np.bitwise_count(~reachable & (reachable - np.uint32(1)))
-        return self.leaf_contributions[np.arange(len(self.leaves)), exit_leaves].sum(axis=1)
+        return self._leaf_contributions[np.arange(len(self.leaves)), exit_leaves].sum(axis=1)
+
+    @cached_property
+    def _leaf_contributions(self) -> np.ndarray:
+        """For each tree and leaf, what each feature's splits added on the way down."""
+        credited = np.zeros((*self.leaves.shape, self.feature_count), np.float32)
+        for tree, leaves, feature, change in self._steps:
+            credited[tree, leaves, feature] += change
+        return credited
 
     def _read_tree(self, tree: int, fields: dict[str, list[str]]) -> None:
         features = list(map(int, fields["split_feature"]))
+        if not all(0 <= feature < self.feature_count for feature in features):
+            raise IndexError("a split names no feature")
         exact = np.array(fields["threshold"], np.float64)
         rounded = exact.astype(np.float32)
         self.features[tree, : len(features)] = features
@@ -65,9 +76,9 @@ class Forest:
             middle = visit(left, first)
             end = visit(right, middle)
             self.masks[tree, node] = (1 << middle) - (1 << first)
-            credited = self.leaf_contributions[tree, :, features[node]]
-            credited[first:middle] += node_values[left] - node_values[node]
-            credited[middle:end] += node_values[right] - node_values[node]
+            for child, leaves in ((left, slice(first, middle)), (right, slice(middle, end))):
+                change = node_values[child] - node_values[node]
+                self._steps.append((tree, leaves, features[node], change))
             return end
 
         visit(0 if features else -1, 0)

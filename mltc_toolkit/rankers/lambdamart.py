@@ -69,10 +69,12 @@ class BoostedTrees(Ranker):
         return self.trees
 
     def train(self, table: FeatureTable, validation: FeatureTable | None = None) -> None:
+        self.grow(self.dataset(table), self.rounds(table), validation)
+
+    def grow(self, rows: "lightgbm.Dataset", rounds: int, validation: FeatureTable | None) -> None:
         lightgbm = import_lightgbm()
-        rows = self.dataset(table)
         held_out = [] if validation is None else [self.dataset(validation).set_reference(rows)]
-        with progress("Growing trees", rounds := self.rounds(table)) as advance:
+        with progress("Growing trees", rounds) as advance:
             callbacks: list[Any] = [lambda state: advance(1)]
             if held_out:
                 callbacks.append(lightgbm.early_stopping(self.patience, verbose=False))

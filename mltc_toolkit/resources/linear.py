@@ -111,7 +111,7 @@ class LabelSvms(Resource):
     ) -> np.ndarray:
         """Pairs by fields: each field's part of the margin."""
         # A label's weights outnumber a document's terms, so they are unpacked once for each label.
-        order = np.argsort(labels, kind="stable")
+        order = np.argsort(labels)
         shares = np.empty((len(order), len(vectors)), np.float32)
         for at, (weights, documents) in enumerate(zip(self.weights, vectors, strict=True)):
             shares[order, at] = pair_dots(weights, documents, labels[order], rows[order])

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from mltc_toolkit.algebra.matrices import Parts, csr, parts, stacked, with_values
+from mltc_toolkit.algebra.matrices import Parts, csr, raw_parts, stacked, with_values
 from mltc_toolkit.algebra.products import span
 from mltc_toolkit.compiling import njit
 from mltc_toolkit.core.component import State
@@ -126,7 +126,7 @@ def inverse_frequency(frequencies: np.ndarray, texts: int) -> np.ndarray:
 
 def tf_idf(counts: sparse.csr_array, idf: np.ndarray) -> sparse.csr_array:
     """(1 + ln count) × idf, with each row scaled to length 1."""
-    return with_values(counts, _tf_idf(parts(counts), idf))
+    return with_values(counts, _tf_idf(raw_parts(counts), idf))
 
 
 @njit(cache=True, nogil=True)
@@ -136,7 +136,7 @@ def _tf_idf(matrix: Parts, idf: np.ndarray) -> np.ndarray:
     for row in range(len(offsets) - 1):
         squares = 1e-30
         for entry in span(offsets, row):
-            damped = 1.0 if counts[entry] == 1 else 1 + np.log(counts[entry])
+            damped = 1.0 if counts[entry] == 1 else 1 + np.log(np.float32(counts[entry]))
             weights[entry] = damped * idf[columns[entry]]
             squares += weights[entry] ** 2
         scale = 1 / np.sqrt(squares)

@@ -22,8 +22,9 @@ class SearchIndex:
     def build(cls, vectors: sparse.csr_array, postings: int, hidden: np.ndarray) -> Self:
         """No search finds the texts at `hidden`."""
         by_term = sparse.csr_array(vectors.T)
-        by_term.data[np.isin(by_term.indices, hidden, kind="table")] = 0
-        by_term.eliminate_zeros()
+        if len(hidden):
+            by_term.data *= (np.bincount(hidden, minlength=vectors.shape[0]) == 0)[by_term.indices]
+            by_term.eliminate_zeros()
         return cls(vectors, largest_in_rows(by_term, postings))
 
     def nearest(self, queries: sparse.csr_array, k: int, terms: int) -> sparse.csr_array:

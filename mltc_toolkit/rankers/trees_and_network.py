@@ -1,0 +1,98 @@
+"""The mean of two classifiers that err in different ways: boosted trees and a neural network."""
+
+import json
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mltc_toolkit.core.table import FeatureTable
+from mltc_toolkit.parallel import map_threads
+from mltc_toolkit.rankers.base import Ranker, padded
+from mltc_toolkit.rankers.classifier_trees import ClassifierTrees
+
+if TYPE_CHECKING:
+    from mltc_toolkit.solvers.network import Network
+
+#: With fewer relevant rows than these, the trees do better alone.
+_FEWEST_RELEVANT = 3000
+#: Beside the network, the trees can be fewer, which saves more time than it takes.
+_FEWER_TREES = {"trees": 280, "learning_rate": 0.08}
+
+
+@dataclass
+class TreesAndNetwork(Ranker):
+    """The mean log-odds of `gbdt`, whose options apply, and of a small neural network."""
+
+    name = "gbdt-mlp"
+
+    #: The network's passes over the rows.
+    epochs: int = 15
+
+    def __post_init__(self) -> None:
+        self.check("epochs", self.epochs >= 1, "at least 1")
+        self._network: Network | None = None
+
+    def requires(self) -> list[str]:
+        return ["ranker/gbdt"]
+
+    def train(self, table: FeatureTable, validation: FeatureTable | None = None) -> None:
+        from mltc_toolkit.solvers.network import Network
+
+        has_enough = np.count_nonzero(table.grades > 0) >= _FEWEST_RELEVANT
+        self._trees = ClassifierTrees.create(self.settings, **_FEWER_TREES if has_enough else {})
+        sample, self._network = self._trees.sample(table), None
+
+        def grow_trees() -> None:
+            self._trees.grow(sample.dataset(), self._trees.rounds(table), validation)
+
+        def train_network() -> None:
+            self._network = Network.fit(*sample, self.epochs, self.settings.seed)
+
+        jobs = [grow_trees, train_network] if has_enough else [grow_trees]
+        list(map_threads(lambda job: job(), jobs, self.settings))
+
+    def score(self, table: FeatureTable) -> np.ndarray:
+        if self._network is None:
+            return self._trees.score(table)
+        width = len(self._network.means)
+        by_network = self._network.log_odds(padded(table.values, width)[:, :width])
+        return (self._trees.score(table) + by_network) / 2
+
+    def dumps(self) -> str:
+        """A line of JSON for the network, and then LightGBM's text."""
+        network = self._network and {
+            "means": self._network.means.tolist(),
+            "deviations": self._network.deviations.tolist(),
+            "weights": self._network.weights.tolist(),
+        }
+        return f"{json.dumps(network)}\n{self._trees.dumps()}"
+
+    def loads(self, text: str) -> None:
+        network, _, trees = text.partition("\n")
+        self._trees = ClassifierTrees.create(self.settings)
+        self._trees.loads(trees)
+        stored = json.loads(network)
+        self._network = None if stored is None else _network_of(stored)
+
+    def weights(self) -> np.ndarray:
+        return self._trees.weights()
+
+    def contributions(self, values: np.ndarray) -> np.ndarray:
+        """The trees' account, since the network has none that is as plain."""
+        return self._trees.contributions(values)
+
+
+def _network_of(stored: dict[str, list]) -> "Network":
+    from mltc_toolkit.solvers.network import Network
+
+    try:
+        means, deviations, weights = (
+            np.array(stored[key], np.float32) for key in ("means", "deviations", "weights")
+        )
+        is_whole = weights.ndim == 2 and means.shape == deviations.shape == (len(weights) - 3,)
+    except (KeyError, TypeError):
+        is_whole = False
+    if not is_whole:
+        raise ValueError("its network is damaged")
+    return Network(means, deviations, weights)
