@@ -1,8 +1,9 @@
 """LETOR files, the rankers and the evaluation of trees, each beside a peer, on the 2002-2006 acts.
 
-RankLib's rows need RankLib (see docs/rankers.md).
+RankLib is the build that `make java-test` fetches, or else the one that the toolkit finds.
 """
 
+import sys
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -14,7 +15,6 @@ from pipeline import Acts
 from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 
 import mltc_toolkit as mt
-from mltc_toolkit.java.installation import ranklib_missing
 
 MEASURES = ["P@5", "nDCG@5", "MAP"]
 RANKERS = {name: {"ranker": name} for name in ("adarank", "svmrank", "lambdamart", "gbdt")}
@@ -63,10 +63,11 @@ def rankers(acts: Acts) -> None:
     rows = [["Feature 3 alone", "", *acts.scores(alone, MEASURES)]]
     for flags in RANKERS.values():
         mt.train(table.take(np.arange(10)), **flags)  # loads the compiled code
-    for title, flags in (RANKERS | ({} if ranklib_missing() else RANKLIB)).items():
-        ranker, seconds = timed(partial(mt.train, table, **flags))
+    jar = next(Path(sys.prefix, "ranklib-for-tests").rglob("*.jar"), None)
+    for title, flags in (RANKERS | RANKLIB).items():
+        ranker, seconds = timed(partial(mt.train, table, ranklib_jar=jar, **flags))
         run = mt.rank(acts.table("test"), model=ranker)
-        rows.append([title, f"{seconds:.1f}", *acts.scores(run, MEASURES)])
+        rows.append([title, f"{seconds:.2f}", *acts.scores(run, MEASURES)])
     print_table(["Ranker", "Training (s)", *MEASURES], rows)
 
 

@@ -37,3 +37,10 @@ def test_csv_gives_intervals_and_tests_their_own_columns_and_runs_no_formula():
         ["'=old", "0.25", "0.2", "0.3", ""],
         ["new", "0.5", "0.4", "0.6", "1e-09"],
     ]
+
+
+def test_a_wide_table_names_its_cells_for_narrow_screens():
+    narrow = Table("", "", ["Run", "P@5"], [["a", 0.5]]).html()
+    wide = Table("", "", ["Run", "P@5", "R@5", "MAP", '"F1"'], [["a", 0.5, 0.4, 0.3, 0.2]]).html()
+    assert "data-column" not in narrow
+    assert 'class="wide"' in wide and 'data-column="&quot;F1&quot;">0.200<' in wide
