@@ -1,9 +1,10 @@
 """How `fit` does from no labelled documents to all of them. It draws the curves of the docs.
 
 Each size takes the first documents of one shuffled training set. The second curve adds 2,000
-more of them without their labels. All sizes take about fifteen minutes.
+more of them without their labels.
 """
 
+import logging
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,7 +21,8 @@ CORPORA = {
     "tib-sid": ("train.jsonl.gz", "dev.jsonl.gz", "gnd.ttl.gz", "de,en"),
     "formats/annif": ("documents.tsv", None, "yso-archaeology.ttl", "fi"),
 }
-SIZES = 0, 2, 5, 20, 100, 500, 2000, 10_000
+USUAL_CORPORA = "eurlex57k", "formats/annif"
+SIZES = 0, 5, 20, 50, 200, 1000, 5000
 UNLABELLED = 2000
 SERIES = "Labelled documents alone", f"With {UNLABELLED:,} unlabelled ones"
 
@@ -58,14 +60,15 @@ def curve(folder: Path, corpus: str, most: int | None, most_scored: int | None) 
 
 if __name__ == "__main__":
     options = parser(__doc__)
-    options.add_argument("--corpus", choices=CORPORA, action="append", help="default: all")
+    options.add_argument("--corpus", choices=CORPORA, action="append", help="default: not TIB-SID")
     options.add_argument("--most", type=int, help="stop at this many labelled documents")
     options.add_argument("--scored", type=int, help="score only this many documents")
     options.add_argument("--plots", type=Path, help="a folder for the plots, such as docs/images")
     arguments = options.parse_args()
-    for corpus in arguments.corpus or CORPORA:
+    logging.getLogger("mltc_toolkit").setLevel(logging.ERROR)  # small sizes warn, as they should
+    for corpus in arguments.corpus or USUAL_CORPORA:
         table = curve(arguments.data / corpus, corpus, arguments.most, arguments.scored)
-        print(corpus)
+        print(f"{corpus}, nDCG@5\n")
         print_table(table.columns, table.rows)
         if arguments.plots:
             plot = Lines(table, "nDCG@5", SERIES).image("svg")

@@ -24,6 +24,6 @@ class Suggestions:
     id: str
     #: Best first.
     labels: list[Suggestion]
-    #: "unknown-words" if the model knows none of the text's words, and so gives no labels, and
+    #: "unknown-words" if the model knows too few of the text's words to give labels, and
     #: "unknown-language:CODE" if the text is in a language that the model was not fitted for.
     doubts: tuple[str, ...] = ()

@@ -30,8 +30,8 @@ from mltc_toolkit.training.set import Change, TrainingSet
 from mltc_toolkit.training.shards import records_of
 from mltc_toolkit.training.splitting import fold_positions
 
-#: Documents that are enough to calibrate, to choose a threshold and to report scores.
-_SCORED = 1200
+#: Documents, or true labels, that are enough to calibrate, choose a threshold and report scores.
+_SCORED, _SCORED_LABELS = 1200, 6000
 #: Scores on fewer documents than these are mostly chance.
 _FEWEST_SCORED = 50
 #: More unlabelled documents than these add nothing to what is known of how common a name is.
@@ -117,6 +117,7 @@ class Stack(RankingMethod):
             self._extractor.refit(training)
             scored, scores = trained()
         self._finish()
+        _warn_of_little_evidence(held.documents, training)
         gold = Run.from_documents(held.documents[document] for document in scored)
         return self._calibrate(held.table.take(scored), scores, gold, thresholds)
 
@@ -199,9 +200,11 @@ class Stack(RankingMethod):
 
     def _train_ranker(self, held: HeldOut) -> tuple[np.ndarray, np.ndarray]:
         """Returns some documents, and their rows' scores from a ranker that did not see them."""
-        # The last documents are scored, because the first ones bring the rows of new labels.
         count, scores = len(held.documents), []
-        folds = [count - 1 - fold for fold in fold_positions(count, FOLDS, _SCORED)]
+        true_labels = max(1, sum(len(document.labels) for document in held.documents))
+        wanted = min(_SCORED, max(1, _SCORED_LABELS * count // true_labels))
+        # The last documents are scored, because the first ones bring the rows of new labels.
+        folds = [count - 1 - fold for fold in fold_positions(count, FOLDS, wanted)]
         for fold in folds:
             self._ranker.train(held.rows_without(fold))
             scores.append(self._ranker.score(held.table.take(fold)))
@@ -236,7 +239,6 @@ class Stack(RankingMethod):
         if self._blend == Blend():  # nothing was learned, so no threshold can be
             self._threshold = self._fixed_threshold()
         log.info("Label sets are chosen by the threshold '%s'.", self._threshold.name)
-        _warn_of_little_evidence(table, self._extractor.training)
         return held_out_scores(ranking, decisions[best], gold)
 
     def _probabilities(self, table: FeatureTable, scores: np.ndarray) -> Run:
@@ -259,11 +261,11 @@ def _heuristic(table: FeatureTable) -> np.ndarray:
     return table.values[:, table.feature_names.index(_HEURISTIC)].astype(float)
 
 
-def _warn_of_little_evidence(scored: FeatureTable, training: TrainingSet) -> None:
+def _warn_of_little_evidence(held: Corpus, training: TrainingSet) -> None:
     if training.popularity.max() == 1:
         cause = "no two documents share a label"
-    elif len(scored) < _FEWEST_SCORED:
-        cause = f"only {len(scored)} different documents could be held out"
+    elif len(held) < _FEWEST_SCORED:
+        cause = f"only {len(held)} different documents could be held out"
     else:
         return
     log.warning(f"There is too little to score on: {cause}. Scores and probabilities are rough.")

@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import islice
 from typing import Self
 
 import numpy as np
@@ -32,8 +33,8 @@ _USUAL_SHARE = 0.6
 _FEWEST_WORDS = 3
 #: A probability this far above an empty document's rests on evidence other than whole words.
 _OTHER_EVIDENCE = 0.2
-#: So many of the names' n-grams in a row, or six letters, may be a name inside a compound.
-_NGRAMS_IN_A_ROW = 3
+#: So many n-grams in a row, or five letters, of a name of so many best labels are hardly chance.
+_NGRAMS_IN_A_ROW, _BEST_LABELS = 2, 10
 
 UNKNOWN_WORDS = "unknown-words"
 UNKNOWN_LANGUAGE = "unknown-language"
@@ -41,7 +42,7 @@ UNKNOWN_LANGUAGE = "unknown-language"
 
 @dataclass(frozen=True, eq=False)
 class Familiarity:
-    """The terms of a sample of the training texts, and the terms and n-grams of the names."""
+    """The terms of a sample of the training texts, and of the names."""
 
     terms: np.ndarray
     settings: Settings
@@ -56,13 +57,15 @@ class Familiarity:
         known = self._vocabulary.extended(tokenizer(texts, tokenizer.languages(sample)).terms)
         if thesaurus is not None:
             names = [*thesaurus.names, *filter(None, thesaurus.synonym_lines)]
-            known = known.extended(tokenizer(names).terms).extended(character_ngrams(names).terms)
+            known = known.extended(tokenizer(names).terms)
             for tag, lines in thesaurus.name_lines.items():
                 if language_code(tag) in tokenizer.codes[1:]:
                     known = known.extended(tokenizer(lines, [tag] * len(lines)).terms)
         return type(self)(known.terms, self.settings)
 
-    def doubts(self, documents: Corpus, ranking: Run, method: Method) -> list[tuple[str, ...]]:
+    def doubts(
+        self, documents: Corpus, ranking: Run, method: Method, thesaurus: Thesaurus
+    ) -> list[tuple[str, ...]]:
         """For each document: `UNKNOWN_WORDS`, `UNKNOWN_LANGUAGE:CODE`, both or neither."""
         doubts: list[tuple[str, ...]] = [()] * len(documents)
         starts = [f"{d.title[:_START]}\n{d.text[:_START]}"[:_START] for d in documents]
@@ -74,26 +77,25 @@ class Familiarity:
         suspects = [documents[row] for row in rows]
         texts = [document.full_text for document in suspects]
         shares, sizes = self._known(texts, self._tokenizer.languages(suspects))
-        least = _best_for_nothing(method) if 0 in shares else 0.0
+        for_nothing = cache(lambda: _best_for_nothing(method))
         for row, document, share, size in zip(rows, suspects, shares, sizes, strict=True):
-            if share == 0 and not self._stands_out(document, ranking.ranking(row), least, method):
-                doubts[row] += (UNKNOWN_WORDS,)
-            if share < _USUAL_SHARE and size >= _FEWEST_WORDS:
-                code = language_code(document.language) or certain_language(document)
-                if code and code not in self._tokenizer.codes:
-                    doubts[row] += (f"{UNKNOWN_LANGUAGE}:{code}",)
+            may_be_foreign = share < _USUAL_SHARE and size >= _FEWEST_WORDS
+            foreign = self._foreign_language(document) if may_be_foreign else ""
+            # What a foreign text shares with the training texts may be numbers and chance words.
+            if share == 0 or foreign:
+                scores = ranking.ranking(row)
+                if not (
+                    _has_part_of_name(document, scores, thesaurus)
+                    or _stands_out(scores, for_nothing(), method)
+                ):
+                    doubts[row] += (UNKNOWN_WORDS,)
+            if foreign:
+                doubts[row] += (f"{UNKNOWN_LANGUAGE}:{foreign}",)
         return doubts
 
-    def _stands_out(
-        self, document: Document, scores: dict[str, float], least: float, method: Method
-    ) -> bool:
-        """Whether the method found something all the same, in parts of words or in metadata."""
-        best = max(scores.values(), default=least)
-        is_known = self._vocabulary.columns(character_ngrams([document.full_text]).terms) >= 0
-        has_part_of_name = b"\1" * _NGRAMS_IN_A_ROW in is_known.tobytes()
-        if method.probabilities and not has_part_of_name:
-            return best > least + _OTHER_EVIDENCE
-        return not np.isclose(best, least)
+    def _foreign_language(self, document: Document) -> str:
+        code = language_code(document.language) or certain_language(document)
+        return "" if code in self._tokenizer.codes else code
 
     def _known(self, texts: list[str], languages: list[str]) -> tuple[np.ndarray, np.ndarray]:
         """The share of each text's terms that are known, and their number."""
@@ -131,7 +133,7 @@ class DoubtReport:
     def log(self) -> None:
         if count := self._counts[UNKNOWN_WORDS]:
             log.info(
-                "Documents that get no labels, as the model knows none of their words: %d, "
+                "Documents that get no labels, as the model knows too few of their words: %d, "
                 "such as document %s.",
                 *(count, self._first[UNKNOWN_WORDS]),
             )
@@ -156,3 +158,19 @@ def _sample(corpus: Corpus) -> Iterator[Document]:
 
 def _best_for_nothing(method: Method) -> float:
     return max(method.predict([Document(id="")], 1).ranking.scores, default=0.0)
+
+
+def _stands_out(scores: dict[str, float], for_nothing: float, method: Method) -> bool:
+    """Whether the method found something all the same, such as in metadata."""
+    best = max(scores.values(), default=for_nothing)
+    if method.probabilities:
+        return best > for_nothing + _OTHER_EVIDENCE
+    return not np.isclose(best, for_nothing)
+
+
+def _has_part_of_name(document: Document, scores: dict[str, float], thesaurus: Thesaurus) -> bool:
+    """Whether one of the best labels is named in the text, if only inside a compound."""
+    best = (thesaurus.index[label] for label in islice(scores, _BEST_LABELS))
+    names = character_ngrams([name for label in best for name in thesaurus.all_names(label)])
+    is_shared = np.isin(character_ngrams([document.full_text]).terms, names.terms)
+    return b"\1" * _NGRAMS_IN_A_ROW in is_shared.tobytes()

@@ -1,7 +1,7 @@
 """A fitted method with its labels, and what is stored of it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import MISSING, dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -76,7 +76,8 @@ class Model:
         for key, component in components.items():
             # An alias starts from the options of the plain name.
             plain = components.get(key.partition("@")[0]) if "@" in key else None
-            own[key], usual[key] = _options(component), _options(plain or type(component)())
+            own[key] = _options(component)
+            usual[key] = _options(plain) if plain else _defaults(component)
         values, defaults = flattened(by_name(own)), flattened(by_name(usual))
         return {option: value for option, value in values.items() if value != defaults[option]}
 
@@ -152,6 +153,14 @@ class Model:
 
 def _options(component: Component) -> dict[str, Any]:
     return {name: getattr(component, name) for name in option_fields(type(component))}
+
+
+def _defaults(component: Component) -> dict[str, Any]:
+    """Read from its fields, since a component may refuse to be made without some option."""
+    return {
+        name: field.default if field.default_factory is MISSING else field.default_factory()
+        for name, field in option_fields(type(component)).items()
+    }
 
 
 def _record(component: Component) -> State:

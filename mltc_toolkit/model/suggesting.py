@@ -121,7 +121,7 @@ def predict(
         decided = _decided_among(ranking, model, documents, rules)
     if model.familiarity is None:
         return Prediction(ranking, decided), [()] * len(documents)
-    doubts = model.familiarity.doubts(documents, whole, method)
+    doubts = model.familiarity.doubts(documents, whole, method, model.thesaurus)
     is_known = np.array([UNKNOWN_WORDS not in own for own in doubts])
     if not is_known.all():
         ranking, decided = (run.where(is_known[run.rows]) for run in (ranking, decided))

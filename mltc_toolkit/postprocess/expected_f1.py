@@ -8,7 +8,6 @@ from mltc_toolkit.core.component import State
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.evaluation.judged import Judged
 from mltc_toolkit.postprocess.base import Threshold
-from mltc_toolkit.postprocess.gfm import gfm
 from mltc_toolkit.postprocess.probabilities import ScoreModel
 from mltc_toolkit.postprocess.shares import padded
 
@@ -49,9 +48,8 @@ class ExpectedF1(Threshold):
         chosen = np.zeros(probabilities.shape, bool)
         size = max(1, _CELLS // self._width**2)
         for start in range(0, len(run), size):
-            q, empty = set_size_probabilities(probabilities[start : start + size], self._missed)
-            sizes = np.arange(1, q.shape[2] + 1)
-            chosen[start : start + size], _ = gfm(q, sizes, empty if self._allows_empty else -1)
+            block = slice(start, start + size)
+            chosen[block] = best_sets(probabilities[block], self._missed, self._allows_empty)
         return run.where(chosen[run.rows, run.ranks])
 
     def save(self) -> State:
@@ -65,6 +63,20 @@ class ExpectedF1(Threshold):
     def load(self, state: State) -> None:
         self._width, self._missed = state["width"], state["missed"]
         self._model, self._allows_empty = ScoreModel.load(state["model"]), state["allows_empty"]
+
+
+def best_sets(p: np.ndarray, missed: float, allows_empty: bool) -> np.ndarray:
+    """What `gfm` would choose for independent labels, in quadratic time and not in cubic.
+
+    Their best set of k labels is the k likeliest (Lewis, 1995), so only k is sought.
+    """
+    order = np.argsort(-p, axis=1, kind="stable")
+    q, empty = set_size_probabilities(np.take_along_axis(p, order, axis=1), missed)
+    sizes, true_sizes = np.arange(1, q.shape[1] + 1), np.arange(1, q.shape[2] + 1)
+    expected = np.einsum("dks,ks->dk", q.cumsum(axis=1), 2 / np.add.outer(sizes, true_sizes))
+    of_none = empty if allows_empty else np.full(len(p), -1)
+    best_sizes = np.column_stack((of_none, expected)).argmax(axis=1)
+    return np.argsort(order, axis=1) < best_sizes[:, None]
 
 
 def set_size_probabilities(p: np.ndarray, missed: float) -> tuple[np.ndarray, np.ndarray]:

@@ -25,6 +25,8 @@ _OUR_CODES = {"nn": "no"}
 
 def likeliest_language(document: Document, among: Sequence[str]) -> str:
     """One of these codes: the first, if the text looks like none of them."""
+    if (code := _guesses(document, 1)[0][0]) in among:  # one guess costs less than twenty
+        return code
     probabilities = language_probabilities(document, among)
     return max(probabilities, key=probabilities.__getitem__)
 

@@ -9,7 +9,7 @@ import numpy as np
 from mltc_toolkit.algebra.groups import offsets_of
 from mltc_toolkit.compiling import njit
 from mltc_toolkit.text.tokens import Tokens
-from mltc_toolkit.text.word_breaks import code_points, learn_characters
+from mltc_toolkit.text.word_breaks import code_points, is_invisible, learn_characters
 
 _LENGTH = 4
 _BREAK, _SKIPPED = 1, 2
@@ -27,7 +27,7 @@ def character_ngrams(texts: Sequence[str]) -> Tokens:
 def _plain_letter(character: str) -> int:
     """Inflection changes accents too, as in Haus and Häuser."""
     plain = unicodedata.normalize("NFKD", character)
-    if "\u0300" <= character <= "\u036f" or unicodedata.category(character) == "Cf":
+    if "\u0300" <= character <= "\u036f" or is_invisible(character):
         return _SKIPPED
     if unicodedata.category(character)[0] not in "LMN":
         return _BREAK

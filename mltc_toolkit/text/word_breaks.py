@@ -1,5 +1,6 @@
 """Finds where words start and end, in any script, in compiled code that frees the GIL."""
 
+import re
 import sys
 import unicodedata
 from collections.abc import Callable
@@ -19,7 +20,7 @@ _SPECIAL = {
     for kind, characters in {
         SPACE: " \t\r\f",
         LINE_FEED: "\n\u2028",
-        INVISIBLE: "\u200c\u200d\u2060\ufeff",
+        OTHER: "\u200b",  # invisible too, but it parts words
         SOFT_HYPHEN: "\u00ad\ufffe",  # PDFium writes the second for a hyphen at a line's end
         HYPHEN: "-\u2010",
         DOT: ".",
@@ -35,6 +36,8 @@ _UNSPACED = {
     IDEOGRAPH: ("\u3005\u3007", "\u3040\u30ff", "\u3400\u9fff", "\U00020000\U000323af"),
     SOUTHEAST_ASIAN: ("\u0e00\u0eff", "\u1000\u109f", "\u1780\u17ff"),
 }
+#: Marks that leave a word the same: the grapheme joiner, Hebrew's points and variation selectors.
+_OPTIONAL_MARKS = re.compile("[\u034f\u0591-\u05c7\ufe00-\ufe0f\U000e0100-\U000e01ef]")
 _CYRILLIC_TO_HEBREW = 0x400, 0x5FF
 #: Each code point's class, or 0 until a text has had it. Classifying all would delay the start.
 _classes = np.zeros(sys.maxunicode + 1, np.uint16)
@@ -77,10 +80,18 @@ def learn_characters(codes: np.ndarray, table: np.ndarray, entry: Callable[[str]
         at = _first_missing(codes, table, at)
 
 
+def is_invisible(character: str) -> bool:
+    """Whether a word is the same without it, as without a mark of direction."""
+    category = unicodedata.category(character)
+    return category == "Cf" or (category == "Mn" and bool(_OPTIONAL_MARKS.match(character)))
+
+
 def _classify(character: str) -> int:
     normal = unicodedata.normalize("NFKC", character)
     if normal in _SPECIAL:
         return _SPECIAL[normal]
+    if is_invisible(character):
+        return INVISIBLE
     if unicodedata.category(character)[0] not in "LMN":
         return OTHER
     category = unicodedata.category(normal[0])

@@ -9,6 +9,7 @@ import pytest
 
 from mltc_toolkit import Classifier, Concept, Document, MltcError, read_documents
 from mltc_toolkit.methods.blend import Blend
+from mltc_toolkit.rankers.classifier_trees import ClassifierTrees
 
 FERRY = "Ferry fares to the islands will rise in May."
 
@@ -111,6 +112,16 @@ def test_documents_that_each_have_their_own_label_get_it_back(documents, notes):
     own = [replace(document, labels=(f"L{n}",)) for n, document in enumerate(documents[:30])]
     assert Classifier().fit(own).predict(own) == [list(document.labels) for document in own]
     assert "too little to score on" in notes.text
+
+
+def test_documents_with_hundreds_of_labels_train_the_trees_once(monkeypatch):
+    random, trained, train = np.random.default_rng(0), [], ClassifierTrees.train
+    monkeypatch.setattr(ClassifierTrees, "train", lambda *given: trained.append(train(*given)))
+    texts = [" ".join(f"w{n}" for n in random.choice(500, 12)) for _ in range(100)]
+    labels = [[f"L{n}" for n in random.permutation(320)[:300]] for _ in texts]
+    model = Classifier(options={"gbdt.trees": 5}).fit(texts, labels)
+    assert len(trained) == 1
+    assert len(model.predict(texts[:1])[0]) >= 300
 
 
 def test_the_blend_follows_the_evidence():

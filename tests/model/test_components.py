@@ -175,3 +175,18 @@ def test_successors_still_replace_deprecated_labels_after_loading(cli, corpus, t
     loaded.update([Document(id="n", text="gribbles", labels=(labels[0],))])
     found = list(Classifier.load("m").suggest(["gribbles"], top=30))
     assert found == list(loaded.suggest(["gribbles"], top=30))
+
+
+def test_a_component_that_requires_an_option_loads_with_it(tmp_path):
+    @dataclass
+    class Demanding(Weighted):
+        name = "demanding"
+        c: float = 0.0
+
+        def __post_init__(self):
+            self.check("c", self.c > 0, "given")
+
+    options = {"features": [Demanding], "demanding.c": 2}
+    texts, labels = [f"text {n} on {n % 2}" for n in range(20)], [[f"L{n % 2}"] for n in range(20)]
+    Classifier("ltr", options=options).fit(texts, labels).save(tmp_path / "model")
+    assert Classifier.load(tmp_path / "model").options["demanding.c"] == 2

@@ -5,6 +5,7 @@ import json
 import shutil
 import subprocess
 import sys
+import tarfile
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mltc_toolkit import Classifier, Concept, Document, MltcError, Thesaurus
+from mltc_toolkit import Classifier, Concept, Document, MltcError, Thesaurus, read_run
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.extraction.extractor import Extractor
 from mltc_toolkit.registry import registry
@@ -97,8 +98,28 @@ def test_similarities_are_those_that_sentence_transformers_documents(encoders):
     assert found == pytest.approx((0.6660, 0.1046, 0.1411), abs=0.001)
 
 
-def test_it_keeps_the_contract(encoders):
-    check(registry.get("feature", "embeddings"), options=OPTIONS)
+@pytest.mark.parametrize("kind", ["feature", "retriever"])
+def test_it_keeps_the_contract(encoders, kind):
+    check(registry.get(kind, "embeddings"), options=OPTIONS)
+
+
+def test_the_retriever_finds_by_meaning_for_other_features(encoders):
+    settings = Settings(options=registry.options(OPTIONS | {"proposals": 1}, ["retriever"]))
+    extractor = Extractor(["popularity"], settings, retrievers=["embeddings"], fill=False)
+    extractor.fit(TrainingSet.of(samples.TRAINING, samples.THESAURUS, settings))
+    labels = extractor.batch([Document(title="Hives, swarms and pollen")]).labels
+    unused = labels[extractor.training.popularity[labels] == 0]
+    assert [samples.THESAURUS.ids[label] for label in unused] == ["bees"]
+
+
+def test_a_model_of_the_first_release_gives_its_labels(encoders, root, tmp_path):
+    with tarfile.open(root / "tests/compatibility/format-1-embeddings.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    then = read_run(tmp_path / "run.trec")
+    now = Classifier.load(tmp_path / "model").suggest(tmp_path / "documents.jsonl", top=3)
+    for row, found in enumerate(now):
+        scores = {label.id: label.score for label in found.labels}
+        assert scores == pytest.approx(then.ranking(row), abs=0.01)
 
 
 def test_it_proposes_by_meaning_and_updates_as_a_new_fit(encoders):
@@ -128,7 +149,7 @@ def test_it_proposes_by_meaning_and_updates_as_a_new_fit(encoders):
 
 
 def test_no_text_is_embedded_twice(runs, tmp_path):
-    options = OPTIONS | {"features": "strong,embeddings"}
+    options = OPTIONS | {"features": "strong,embeddings", "retrievers": "strong,embeddings"}
     classifier = Classifier(thesaurus=samples.THESAURUS, options=options, jobs=1)
     classifier.fit(samples.TRAINING).save(tmp_path / "model")
     assert len(runs) == len(set(runs)) > 60

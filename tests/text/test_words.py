@@ -33,6 +33,9 @@ awkward = st.text("aAIéΣ1.-+#'·\r\n \xad\u200d\u0301\0茶のชм", max_size=
         ("fer-\nries fer- \r\n  ries FER\u2010\nRIES", "ferries ferries ferries"),
         ("EU-\nStaaten Nord-\nAmerika 1990-\n1995", "eu staaten nord amerika 1990 1995"),
         ("in- and out-\n\nput end\u00ad", "in and out put end"),
+        # What cannot be seen, or is written only at times.
+        ("fer\u200eries \u202bfer\u034fries\u202c \u2764\ufe0f a\u200bb", "ferries ferries a b"),
+        ("שָׁלוֹם בֵּית־סֵפֶר 葛\U000e0100城", "שלום בית ספר 葛 葛城 城"),
         # Scripts without spaces.
         ("EU漁業政策。法", "eu 漁 漁業 業 業政 政 政策 策 法"),
         ("漁\n業 ｶﾞｽ", "漁 漁業 業 ガ ガス ス"),
