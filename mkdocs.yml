@@ -56,6 +56,7 @@ nav:
       - methods.md
       - models.md
       - catalogue.md
+  - Run it for a team:
       - serve.md
       - deployment.md
       - scaling.md
@@ -75,3 +76,15 @@ nav:
       - Python API: api.md
       - Plugin API: api-plugin.md
       - Contract checks: api-testing.md
+  - Results:
+      - results/accuracy.md
+      - results/few-labels.md
+      - results/embeddings.md
+      - results/scale.md
+      - results/stages.md
+      - results/evaluation.md
+      - results/study.md
+      - results/label-sets.md
+      - results/reading.md
+      - results/catalogue.md
+      - results/serving.md
