@@ -3,18 +3,15 @@
 Both learn from profiles. Their runs on train are the dev runs, and only test is scored.
 """
 
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
-from harness import parser
+from harness import OMIKUJI, measure, parser
 from pipeline import Acts
 
 import mltc_toolkit as mt
 
 MEASURES = ["RP@5", "nDCG@5", "nDCG@20"]
-PEER = sys.executable, Path(__file__).with_name("omikuji_peer.py")
 PARTS = "train", "test"
 #: As many labels as the peer ranks.
 DEPTH = 50
@@ -25,15 +22,11 @@ def stack_runs(acts: Acts) -> list[mt.Run]:
     return [mt.Run.from_suggestions(model.suggest(acts.files[p], top=DEPTH)) for p in PARTS]
 
 
-def peer(*arguments: str | Path) -> None:
-    subprocess.run([*PEER, *arguments], check=True, capture_output=True)  # its progress is verbose
-
-
 def omikuji_runs(acts: Acts) -> list[mt.Run]:
     with tempfile.TemporaryDirectory() as folder:
-        peer("fit", acts.files["profiles"], folder)
+        measure(*OMIKUJI, "fit", acts.files["profiles"], folder)
         for part in PARTS:
-            peer("predict", acts.files[part], folder, Path(folder, f"{part}.trec"))
+            measure(*OMIKUJI, "predict", acts.files[part], folder, Path(folder, f"{part}.trec"))
         return [mt.read_run(Path(folder, f"{part}.trec")) for part in PARTS]
 
 

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import count
 
 from mltc_toolkit.core.corpus import Corpus, Document
@@ -73,6 +74,35 @@ def concepts(real: Thesaurus, size: int, seed: int = 0) -> list[Concept]:
     return made
 
 
+def short_records(size: int, labels: int, seed: int = 0) -> Iterator[Document]:
+    """Records of about fifty invented words, with three labels each, most of them rare.
+
+    Every label is used. It has a name of two words and six more words that its records favour.
+    """
+    chance = random.Random(seed)
+    for number in range(size):
+        # Log-uniform ranks follow Zipf's law.
+        own = {number % labels, *(int(labels ** chance.random()) - 1 for _ in range(2))}
+        topical = [word for label in own for word in _topic(label)]
+        words = [
+            chance.choice(topical) if chance.random() < 0.3 else _word(int(1e6 ** chance.random()))
+            for _ in range(chance.randint(20, 80))
+        ]
+        title, text = " ".join(words[:8]), " ".join(words[8:])
+        subjects = tuple(f"s{label}" for label in sorted(own))
+        yield Document(id=f"short-{seed}-{number}", title=title, text=text, labels=subjects)
+
+
+def short_subjects(labels: int) -> list[Concept]:
+    return [Concept(f"s{label}", " ".join(_topic(label)[:2])) for label in range(labels)]
+
+
+@cache
+def _topic(label: int) -> list[str]:
+    chance = random.Random(label)
+    return [_word(int(1000 * 1000 ** chance.random())) for _ in range(8)]
+
+
 def _crossed(text: str, other: str, chance: random.Random) -> str:
     """As many words as `text`: up to a third from `other`, with new numbers, and a few invented."""
     words, others = text.split(" "), other.split(" ")
@@ -97,7 +127,12 @@ def _name(broader: str, words: Sequence[str], chance: random.Random) -> str:
 
 def _invented_word(chance: random.Random) -> str:
     """Zipf's law with exponent 1.8, so that the vocabulary grows as text ** (1 / 1.8)."""
-    rank, word = int(5000 * chance.paretovariate(0.8)), ""
+    return _word(int(5000 * chance.paretovariate(0.8)))
+
+
+@cache
+def _word(rank: int) -> str:
+    word = ""
     while rank:
         rank, syllable = divmod(rank, len(_SYLLABLES))
         word += _SYLLABLES[syllable]

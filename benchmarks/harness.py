@@ -1,9 +1,11 @@
 """What the benchmark scripts share: the data folder, timing and tables."""
 
 import argparse
+import io
 import os
 import subprocess
 import sys
+import tarfile
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -13,7 +15,11 @@ from typing import TypeVar
 from mltc_toolkit.reports.tables import Cell, Table
 
 T = TypeVar("T")
+ROOT = Path(__file__).resolve().parent.parent
+#: The commit of release 0.1.0.
+RELEASE = "e4b93e8"
 TOOLKIT = (sys.executable, "-m", "mltc_toolkit")
+OMIKUJI = (sys.executable, ROOT / "benchmarks/omikuji_peer.py")
 
 
 @dataclass(frozen=True)
@@ -31,10 +37,10 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     return arguments
 
 
-def measure(*command: object) -> Cost:
-    """Run a command in a new process."""
-    start = time.perf_counter()
-    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True) as process:
+def measure(*command: object, cwd: Path | None = None) -> Cost:
+    """Run a command in a new process. Its peak memory counts from this one's, so stay small."""
+    start, words = time.perf_counter(), list(map(str, command))
+    with subprocess.Popen(words, stdout=subprocess.PIPE, text=True, cwd=cwd) as process:
         assert process.stdout is not None
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
@@ -48,6 +54,18 @@ def measure(*command: object) -> Cost:
 
 def toolkit(*arguments: object) -> Cost:
     return measure(*TOOLKIT, *arguments)
+
+
+def megabytes_in(folder: Path) -> float:
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / 1e6
+
+
+def unpacked(revision: str, folder: Path) -> Path:
+    """The package as it was at a git revision. `TOOLKIT` runs it from that folder."""
+    archive = subprocess.check_output(["git", "archive", revision, "mltc_toolkit"], cwd=ROOT)
+    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        files.extractall(folder, filter="data")
+    return folder
 
 
 def timed(work: Callable[[], T], repeats: int = 1) -> tuple[T, float]:

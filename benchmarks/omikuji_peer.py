@@ -6,6 +6,7 @@ omikuji_peer.py predict DOCS FOLDER RUN
 
 import gzip
 import json
+import os
 import pickle
 import re
 import sys
@@ -49,6 +50,8 @@ def fit(documents: str, folder: str) -> None:
         for row, record in enumerate(records):
             values = " ".join(f"{term}:{value:.5f}" for term, value in pairs(matrix, row))
             print(",".join(numbers[label] for label in record["labels"]), values, file=stream)
+    with Path(folder, "progress.txt").open("w") as progress:
+        os.dup2(progress.fileno(), sys.stderr.fileno())  # its bars fill megabytes
     omikuji.Model.train_on_data(f"{folder}/train.txt", n_threads=THREADS).save(f"{folder}/trees")
     Path(folder, "vectorizer.pickle").write_bytes(pickle.dumps((vectorizer, labels)))
 

@@ -1,4 +1,4 @@
-"""Ten times the documents, and a thesaurus of 500,000 concepts: time and peak memory."""
+"""Ten times the documents, a million records, and 500,000 concepts: time and peak memory."""
 
 import json
 import multiprocessing
@@ -9,11 +9,9 @@ from itertools import islice
 from pathlib import Path
 
 import generated
-from harness import Cost, parser, print_table, toolkit
+from harness import Cost, megabytes_in, parser, print_table, toolkit
 
-from mltc_toolkit.core.corpus import Document
-from mltc_toolkit.core.thesaurus import Thesaurus
-from mltc_toolkit.formats import read_documents, read_thesaurus
+from mltc_toolkit import Document, Thesaurus, read_documents, read_thesaurus
 from mltc_toolkit.formats.documents.writing import write_documents
 from mltc_toolkit.formats.thesauri.writing import write_thesaurus
 
@@ -55,6 +53,18 @@ class Files:
             write_thesaurus(Thesaurus.from_concepts(concepts), path)
 
         return self._kept(f"generated-thesaurus-{size}.jsonl", write)
+
+    def short(self, size: int, labels: int, seed: int = 0) -> tuple[Path, Path]:
+        """Short records, and their thesaurus."""
+
+        def write_records(path: Path) -> None:
+            write_documents(generated.short_records(size, labels, seed), path)
+
+        def write_subjects(path: Path) -> None:
+            write_thesaurus(Thesaurus.from_concepts(generated.short_subjects(labels)), path)
+
+        records = self._kept(f"short-{size}-{labels}-{seed}.jsonl", write_records)
+        return records, self._kept(f"subjects-{labels}.jsonl", write_subjects)
 
     def model(self) -> Path:
         size = 45_000 // self.shrink
@@ -109,10 +119,23 @@ def fit(files: Files) -> None:
         model = files.work / f"model-{size}"
         costs.append(cost := files.fit(documents, model))
         step = _growth(cost, costs[-2])[0] if len(costs) > 1 else ""
-        stored = f"{sum(path.stat().st_size for path in model.iterdir()) / 1e6:,.0f}"
+        stored = f"{megabytes_in(model):,.0f}"
         precision = _predict(files, model, 6_000 // files.shrink)[1]
         rows.append((f"{size:,} {origin}", *_figures(cost), step, stored, precision))
     print_table(("Documents", *_FIGURES, "Time × a step", "Model MB", "P@5"), rows)
+
+
+def records(files: Files) -> None:
+    """A million short records with 200,000 labels, and their first tenth."""
+    labels, rows, costs = 200_000 // files.shrink, [], []
+    scored, _ = files.short(2000, labels, seed=1)
+    for size in (100_000 // files.shrink, 1_000_000 // files.shrink):
+        (documents, subjects), model = files.short(size, labels), files.work / "model-short"
+        costs.append(cost := toolkit("fit", documents, "--thesaurus", subjects, "-q", "-o", model))
+        precision = _scored(model, scored, files.work)[1]
+        figures = *_figures(cost), _growth(cost, costs[0])[0], f"{megabytes_in(model):,.0f}"
+        rows.append((f"{size:,}", *figures, precision))
+    print_table(("Short records", *_FIGURES, "Time ×", "Model MB", "P@5"), rows)
 
 
 def thesaurus(files: Files) -> None:
@@ -133,23 +156,12 @@ def thesaurus(files: Files) -> None:
     print_table((f"predict, {documents:,} documents", *columns), rows)
 
 
-def neighbours(files: Files) -> None:
-    """What the approximate search costs in accuracy, against one that follows every term."""
-    exhaustive = [
-        f"--option=neighbours-{side}.{limit}=1000000"
-        for side in ("text", "title")
-        for limit in ("terms", "postings")
-    ]
-    rows, model = [], files.work / "model-searched"
-    for name, options in {"Approximate": [], "Exhaustive": exhaustive}.items():
-        fitting = files.fit(files.real("train", 45_000 // files.shrink), model, *options)
-        cost, precision = _predict(files, model, 6_000 // files.shrink)
-        rows.append((name, f"{fitting.seconds:.1f}", f"{cost.seconds:.1f}", f"{precision:.4f}"))
-    print_table(("Search", "fit, s", "predict, s", "P@5"), rows)
-
-
 def _predict(files: Files, model: Path, size: int) -> tuple[Cost, float]:
-    documents, run = files.real("dev", size), files.work / "run.trec"
+    return _scored(model, files.real("dev", size), files.work)
+
+
+def _scored(model: Path, documents: Path, work: Path) -> tuple[Cost, float]:
+    run = work / "run.trec"
     cost = toolkit("predict", model, documents, "--top", 5, "-q", "-o", run)
     scores = toolkit("evaluate", run, "--gold", documents, "-m", "P@5", "--json", "-q")
     return cost, json.loads(scores.output)[0]["P@5"]
@@ -167,7 +179,7 @@ def _growth(cost: Cost, before: Cost) -> tuple[str, str]:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (streaming, fit, thesaurus, neighbours)}
+    parts = {part.__name__: part for part in (fit, records, streaming, thesaurus)}
     arguments = parser(__doc__)
     arguments.add_argument("work", type=Path, help="a folder for generated files; they are reused")
     arguments.add_argument("--part", action="append", choices=parts, help="default: all")

@@ -5,12 +5,10 @@ sends requests to nothing else.
 """
 
 import http.client
-import io
 import json
 import re
 import statistics
 import subprocess
-import tarfile
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -24,14 +22,13 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 import psutil
-from harness import TOOLKIT, parser, print_table
+from harness import RELEASE, ROOT, TOOLKIT, parser, print_table, unpacked
 
 from mltc_toolkit import Classifier, Document, evaluate, read_documents
 from mltc_toolkit.core.corpus import batched
 from mltc_toolkit.core.thesaurus import last_segment
 from mltc_toolkit.formats.documents.writing import write_documents
 
-ROOT = Path(__file__).parent.parent
 #: For each document, its ten best labels' ids and scores.
 Rankings = list[list[tuple[str, float]]]
 Rows = dict[tuple[str, ...], dict[str, float]]
@@ -131,13 +128,6 @@ class Version:
                 yield Server(int(port[1]), self.model.name, psutil.Process(process.pid))
             finally:
                 process.terminate()
-
-
-def unpacked(revision: str, folder: Path) -> Path:
-    archive = subprocess.check_output(["git", "archive", revision, "mltc_toolkit"], cwd=ROOT)
-    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-        files.extractall(folder, filter="data")
-    return folder
 
 
 def rankings_in(answer: Any) -> Rankings:
@@ -256,7 +246,7 @@ def show(headings: Sequence[str], rows: Rows) -> None:
 def main() -> None:
     options = parser(__doc__)
     options.add_argument("--model", type=Path, help="an EURLEX57K model; without it, one is fitted")
-    options.add_argument("--revision", default="e4b93e8", help="the git revision to compare with")
+    options.add_argument("--revision", default=RELEASE, help="the git revision to compare with")
     options.add_argument("--revision-model", type=Path, help="a model that that revision fitted")
     options.add_argument("--clients", type=int, default=16)
     options.add_argument("--seconds", type=float, default=10, help="how long the load lasts")

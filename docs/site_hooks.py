@@ -36,8 +36,6 @@ def on_files(files: Files, config: Any) -> Files:
     files.append(File.generated(config, "index.md", content=front_page()))
     for page, module in MODULES.items():
         files.append(File.generated(config, page, content=reference(module)))
-    results = sorted(Path(config.docs_dir).glob("results/*.md"))
-    config.nav.append({"Results": [f"results/{page.name}" for page in results]})
     return files
 
 

@@ -4,8 +4,12 @@ import numpy as np
 from scipy import sparse
 
 from mltc_toolkit.algebra.groups import offsets_of
-from mltc_toolkit.algebra.matrices import Parts, csr, parts
+from mltc_toolkit.algebra.matrices import Parts, csr, parts, raw_parts
+from mltc_toolkit.algebra.prefetch import prefetch_span
 from mltc_toolkit.compiling import njit
+
+#: Kernels ask for the row that they need this many steps later, and for so many of its entries.
+_AHEAD, _PREFETCHED = 3, 128
 
 
 def pair_dots(
@@ -13,7 +17,7 @@ def pair_dots(
 ) -> np.ndarray:
     """`left[i] @ right[j]` for each (i, j). It is fastest with equal `left_rows` together."""
     rows = left_rows.astype(np.int64, copy=False), right_rows.astype(np.int64, copy=False)
-    return _pair_dots(parts(left), parts(right), *rows, max(left.shape[1], right.shape[1]))
+    return _pair_dots(_operand(left), parts(right), *rows, max(left.shape[1], right.shape[1]))
 
 
 def pick(matrix: sparse.csr_array, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
@@ -21,6 +25,12 @@ def pick(matrix: sparse.csr_array, rows: np.ndarray, columns: np.ndarray) -> np.
     cells = np.arange(len(columns) + 1)
     units = csr(cells, columns, np.ones(len(columns), np.float32), matrix.shape[1])
     return pair_dots(matrix, units, rows, cells[:-1])
+
+
+def order_of(rows: np.ndarray) -> np.ndarray:
+    """An order that brings equal rows together. SciPy finds it by counting, which beats a sort."""
+    cells = np.arange(len(rows) + 1)
+    return csr(cells, rows, np.ones(len(rows), bool), rows.max(initial=0) + 1).tocsc().indices
 
 
 def largest_in_rows(matrix: sparse.csr_array, k: int | np.ndarray) -> sparse.csr_array:
@@ -31,13 +41,25 @@ def largest_in_rows(matrix: sparse.csr_array, k: int | np.ndarray) -> sparse.csr
 
 def largest_products(left: sparse.csr_array, right: sparse.csr_array, k: int) -> sparse.csr_array:
     """`largest_in_rows(left @ right, k)` for positive matrices, without building the product."""
-    return csr(*_largest_products(parts(left), parts(right), right.shape[1], k), right.shape[1])
+    return csr(*_largest_products(parts(left), _operand(right), right.shape[1], k), right.shape[1])
+
+
+def _operand(matrix: sparse.csr_array) -> Parts:
+    """Values that are kept in a byte each are many, and are not to be copied for each product."""
+    return raw_parts(matrix) if matrix.dtype in (np.int8, np.uint8) else parts(matrix)
 
 
 @njit(cache=True, nogil=True, inline="always")
 def span(offsets: np.ndarray, row: int) -> range:
     """A row's entries. Unsigned indices spare Numba its check for negative ones."""
     return range(np.uint64(offsets[row]), np.uint64(offsets[row + 1]))
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _prefetch_row(matrix: Parts, row: int) -> None:
+    start, stop = matrix[0][row], min(matrix[0][row + 1], matrix[0][row] + _PREFETCHED)
+    prefetch_span(matrix[1], start, stop)
+    prefetch_span(matrix[2], start, stop)
 
 
 @njit(cache=True, nogil=True)
@@ -68,9 +90,11 @@ def _pair_dots(
     pair = 0
     while pair < len(dots):
         row = left_rows[pair]
+        _prefetch_row(left, left_rows[min(pair + _AHEAD, len(dots) - 1)])
         for entry in span(offsets, row):
             dense[np.uint32(columns[entry])] = values[entry]
         while pair < len(dots) and left_rows[pair] == row:
+            _prefetch_row(right, right_rows[min(pair + _AHEAD, len(dots) - 1)])
             dots[pair] = row_dot(right, right_rows[pair], dense)
             pair += 1
         for entry in span(offsets, row):
@@ -134,6 +158,7 @@ def _largest_products(left: Parts, right: Parts, width: int, k: int) -> Parts:
         size = np.uint64(0)
         for entry in span(offsets, row):
             weight = values[entry]
+            _prefetch_row(right, columns[min(np.int64(entry) + _AHEAD, len(columns) - 1)])
             for other in span(right_offsets, columns[entry]):
                 column = np.uint32(right_columns[other])
                 found[size] = column

@@ -41,7 +41,7 @@ def fit(
 
     check_destination(output)
     if metadata:
-        common.option = [*(common.option or ()), f"metadata.keys={metadata}"]
+        common = common.with_option("metadata.keys", metadata)
     classifier = Classifier(method, thesaurus=thesaurus, scheduler=scheduler, **common.shared())
     classifier.fit(documents or [], run_feature=run_feature).save(output)
     if scores := classifier.scores_:

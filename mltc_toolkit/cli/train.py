@@ -21,7 +21,8 @@ def train(
     ranker: Annotated[
         str,
         typer.Option(
-            metavar="NAME", help="adarank, svmrank, lambdamart, gbdt, ranklib:NAME or a plugin's."
+            metavar="NAME",
+            help="adarank, svmrank, lambdamart, gbdt, gbdt-mlp, ranklib:NAME or a plugin's.",
         ),
     ] = "adarank",
     features: Annotated[

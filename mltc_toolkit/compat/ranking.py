@@ -33,6 +33,7 @@ def upgrade(state: State) -> None:
         resources["names"]["form_languages"] = np.zeros(resources["names"]["offsets"][-1], np.uint8)
     if "linear" in resources:
         resources["linear"]["fields"] = _SVM_FIELDS
+        resources["linear"]["units"] = np.ones(len(resources["linear"]["bias"]), np.float32)
     proposing = {"features": ",".join(features)}
     components["retriever/summed-proposals"] = method | {"version": 1, "options": proposing}
     training = _training_set(old["profiles"])
@@ -51,7 +52,7 @@ def upgrade(state: State) -> None:
     if "calibration" in old:
         slope, bias = old["calibration"]
         blend = {"ranker": slope, "heuristic": 0.0, "bias": bias}
-        state["learned"] |= {"is_trained": True, "blend": blend}
+        state["learned"] |= {"is_trained": True, "had_pending": False, "blend": blend}
 
 
 def _training_set(profiles: State) -> State:

@@ -156,6 +156,18 @@ class FeatureTable:
             values=self.values[rows],
         )
 
+    def head(self, count: int) -> Self:
+        """The first documents, without a copy of their rows."""
+        end = self.offsets[count]
+        return replace(
+            self,
+            document_ids=self.document_ids[:count],
+            offsets=self.offsets[: count + 1],
+            labels=self.labels[:end],
+            grades=self.grades[:end],
+            values=self.values[:end],
+        )
+
     def select(self, names: Sequence[str]) -> Self:
         """Only these features, in this order."""
         columns = [self.feature_names.index(name) for name in names]

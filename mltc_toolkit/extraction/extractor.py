@@ -74,6 +74,8 @@ class Extractor:
         #: The features that become columns. Others may be there only to be read by these.
         self.written = [own if isinstance(own, str) else own.name for own in written]
         self.column_names = [name for own in self._columns().values() for name in own]
+        if not self.column_names:
+            raise MltcError("The features have no columns. `metadata` needs its option `keys`.")
         if candidates != "all":
             named = (
                 default_retrievers(self.components.resources) if retrievers is None else retrievers

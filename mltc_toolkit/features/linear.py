@@ -65,5 +65,5 @@ class Margin(Feature):
             terms.append(batch.training.field(field).vocabulary.terms[vector.indices])
             shares.append(vector.data * pick(weights, np.full(vector.nnz, label), vector.indices))
         distinct, which = np.unique(np.concatenate(terms), return_inverse=True)
-        totals = np.bincount(which, np.concatenate(shares))
+        totals = np.bincount(which, np.concatenate(shares)) * self.svms.units[label]
         return Explanation(words=heaviest_words(batch, "text", distinct, totals, 5))

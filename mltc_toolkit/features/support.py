@@ -3,7 +3,7 @@
 import numpy as np
 
 from mltc_toolkit.algebra.groups import group_of, members_of, reduce_groups
-from mltc_toolkit.algebra.products import largest_in_rows, pair_dots, pick
+from mltc_toolkit.algebra.products import largest_in_rows, order_of, pair_dots, pick
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.cooccurrence import Cooccurrence
 from mltc_toolkit.features.base import Feature
@@ -49,7 +49,7 @@ class LabelSupport(Feature):
         entries, offsets = members_of(likely.indptr, batch.rows)
         own, other = batch.labels[group_of(offsets)], likely.indices[entries]
         weight = likely.data[entries] * (own != other)
-        order = np.argsort(other)
+        order = order_of(other)
         both = np.empty(len(order), np.float32)
         both[order] = pick(self._together, other[order], own[order])
         total = reduce_groups(np.add, weight, offsets).clip(min=1e-6)

@@ -52,6 +52,8 @@ class Encoder:
         if sparse.issparse(value):
             matrix = sparse.csr_array(value)
             parts = {"offsets": matrix.indptr, "columns": matrix.indices, "values": matrix.data}
+            if matrix.dtype == bool and matrix.data.all():
+                del parts["values"]
             return {"$sparse": self.encode({**parts, "width": matrix.shape[1]}, key)}
         if isinstance(value, np.ndarray) and not value.dtype.hasobject:
             return {"$file": self._store(key, "npy", np.asarray(value, order="C"))}
@@ -108,7 +110,10 @@ def decode(tree: Any, files: Mapping[str, Path]) -> Any:
             text = files[name].read_bytes().decode(errors="surrogatepass")
             return json.loads(text) if name.endswith(".json") else text
         case {"$sparse": parts}:
-            return csr(**decode(parts, files))
+            stored = decode(parts, files)
+            if "values" not in stored:
+                stored["values"] = np.ones(len(stored["columns"]), bool)
+            return csr(**stored)
         case {"$dict": items} | (dict() as items):
             return {name: decode(item, files) for name, item in items.items()}
         case list():

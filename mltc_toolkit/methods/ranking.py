@@ -103,7 +103,7 @@ class RankingMethod(Method):
 
     def requires(self) -> list[str]:
         own = f"ranker/{self.ranker}", f"threshold/{self._threshold.name}"
-        return [*self._extractor.components.requires(), *self._ranker.requires(), *own]
+        return [*self._extractor.components.requires(), *self._ranker.uses, *own]
 
     def save(self) -> State:
         return {

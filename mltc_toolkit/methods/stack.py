@@ -1,4 +1,4 @@
-"""The default method: boosted trees over neighbours, classifiers, names and their support."""
+"""The default method: a ranker over neighbours, classifiers, embeddings and names."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -20,15 +20,14 @@ from mltc_toolkit.methods.base import held_out_scores
 from mltc_toolkit.methods.blend import Blend
 from mltc_toolkit.methods.held_out import FOLDS, HeldOut
 from mltc_toolkit.methods.ranking import RankingMethod
-from mltc_toolkit.parallel.background import in_background
 from mltc_toolkit.postprocess.base import Threshold
 from mltc_toolkit.rankers.base import Ranker
 from mltc_toolkit.registry import registry
 from mltc_toolkit.resources.name_score import WEIGHTS
 from mltc_toolkit.solvers.logistic import fit_platt
 from mltc_toolkit.training.set import Change, TrainingSet
-from mltc_toolkit.training.shards import records_of
-from mltc_toolkit.training.splitting import fold_positions
+from mltc_toolkit.training.shards import records_of, subset
+from mltc_toolkit.training.splitting import Splitter, fold_positions
 
 #: Documents, or true labels, that are enough to calibrate, choose a threshold and report scores.
 _SCORED, _SCORED_LABELS = 1200, 6000
@@ -60,7 +59,7 @@ class _Untrained(Ranker):
 
 @dataclass
 class Stack(RankingMethod):
-    """Neighbours, linear classifiers and name matches, weighed by boosted trees."""
+    """Neighbours, classifiers, embeddings and names, weighed by trees and a small network."""
 
     name = "stack"
     uses = (*EXTRACTION, "ranker/gbdt", "ranker", "threshold")
@@ -69,6 +68,8 @@ class Stack(RankingMethod):
     usual_candidates = 56
     #: None before `fit`, and False if there were too few documents to train the ranker.
     _is_trained = None
+    #: Whether `fit` took documents without labels to await theirs. Updates then do so too.
+    _had_pending = False
 
     features: str = "strong"
     retrievers: str = field(default="strong", kw_only=True)
@@ -93,7 +94,7 @@ class Stack(RankingMethod):
         if self.unlabelled != "auto":
             return self.unlabelled == "pending"
         if self._is_trained is not None:  # in an update
-            return not self._is_trained
+            return self._had_pending or not self._is_trained
         labels = [record.labels for record in records if record.labels]
         # Without a thesaurus, the concepts are the documents' labels, which are their own names.
         has_names = len(thesaurus) > len(set().union(*labels)) or thesaurus.names != thesaurus.ids
@@ -102,6 +103,7 @@ class Stack(RankingMethod):
     def fit(self, corpus: Corpus, thesaurus: Thesaurus) -> Mapping[str, float]:
         self._is_trained = None
         corpus, pending = self._split(corpus, thesaurus)
+        self._had_pending = bool(pending)
         training = self._prepare(corpus, thesaurus)
         thresholds = self._thresholds(records_of(corpus))
         has_labels = np.diff(training.assigned.indptr) > 0
@@ -111,15 +113,10 @@ class Stack(RankingMethod):
             return {}
         self._is_trained = True
         self._extractor.components.observe(pending, training)
-        held = HeldOut.of(self._extractor, training, splitter, self.held_out)
-        # The trees grow on one core while the resources take in the held-out documents.
-        with in_background(lambda: self._train_ranker(held), self.settings) as trained:
-            self._extractor.refit(training)
-            scored, scores = trained()
+        table, scores, gold = self._train_ranker(training, splitter)
+        self._extractor.refit(training)
         self._finish()
-        _warn_of_little_evidence(held.documents, training)
-        gold = Run.from_documents(held.documents[document] for document in scored)
-        return self._calibrate(held.table.take(scored), scores, gold, thresholds)
+        return self._calibrate(table, scores, gold, thresholds)
 
     def rank(self, table: FeatureTable) -> Run:
         return self._probabilities(table, self._ranker.score(table))
@@ -139,10 +136,15 @@ class Stack(RankingMethod):
             )
 
     def save(self) -> State:
-        return super().save() | {"is_trained": self._is_trained, "blend": self._blend.save()}
+        return super().save() | {
+            "is_trained": self._is_trained,
+            "had_pending": self._had_pending,
+            "blend": self._blend.save(),
+        }
 
     def load(self, state: State, thesaurus: Thesaurus) -> None:
-        self._is_trained, self._blend = state["is_trained"], Blend.load(state["blend"])
+        self._is_trained, self._had_pending = state["is_trained"], state["had_pending"]
+        self._blend = Blend.load(state["blend"])
         super().load(state, thesaurus)
 
     def _create_ranker(self) -> Ranker:
@@ -158,17 +160,17 @@ class Stack(RankingMethod):
 
     def _split(self, corpus: Corpus, thesaurus: Thesaurus) -> tuple[Corpus, Corpus]:
         """The documents to learn labels from, and a sample of those that await theirs."""
-        is_labelled = np.array([bool(record.labels) for record in records_of(corpus)], bool)
-        if is_labelled.all() or not self.sets_aside(records_of(corpus), thesaurus):
+        records = records_of(corpus)
+        is_judged = np.array([bool(record.labels or record.rejected) for record in records], bool)
+        if is_judged.all() or not self.sets_aside(records, thesaurus):
             return corpus, []
-        pending = np.flatnonzero(~is_labelled)
+        pending = np.flatnonzero(~is_judged)
         log.info(
             f"{len(pending):,} documents have no label. They show which names are common, "
             "and are not taken to say that no label applies."
         )
         sample = pending[:: 1 + (len(pending) - 1) // _MOST_PENDING]
-        labelled = [corpus[row] for row in np.flatnonzero(is_labelled).tolist()]
-        return labelled, [corpus[row] for row in sample.tolist()]
+        return subset(corpus, np.flatnonzero(is_judged)), subset(corpus, sample)
 
     def _fit_heuristic(self, training: TrainingSet, pending: Corpus) -> None:
         if self.run_features:
@@ -198,8 +200,12 @@ class Stack(RankingMethod):
                 return chosen
         return registry.create("threshold", "cutoff", self.settings, value=_CUTOFF, at_least=1)
 
-    def _train_ranker(self, held: HeldOut) -> tuple[np.ndarray, np.ndarray]:
-        """Returns some documents, and their rows' scores from a ranker that did not see them."""
+    def _train_ranker(
+        self, training: TrainingSet, splitter: Splitter
+    ) -> tuple[FeatureTable, np.ndarray, Run]:
+        """Returns some documents' rows, their scores by a ranker that never saw them, and gold."""
+        held = HeldOut.of(self._extractor, training, splitter, self.held_out)
+        _warn_of_little_evidence(held.documents, training)
         count, scores = len(held.documents), []
         true_labels = max(1, sum(len(document.labels) for document in held.documents))
         wanted = min(_SCORED, max(1, _SCORED_LABELS * count // true_labels))
@@ -207,10 +213,12 @@ class Stack(RankingMethod):
         folds = [count - 1 - fold for fold in fold_positions(count, FOLDS, wanted)]
         for fold in folds:
             self._ranker.train(held.rows_without(fold))
-            scores.append(self._ranker.score(held.table.take(fold)))
+            scores.append(self._ranker.score(held.rows_of(fold)))
         if len(folds) > 1:
-            self._ranker.train(held.rows_without(np.empty(0, np.int64)))
-        return np.concatenate(folds), np.concatenate(scores)
+            self._ranker.train(held.table)
+        scored = np.concatenate(folds)
+        gold = Run.from_documents(held.documents[document] for document in scored)
+        return held.rows_of(scored), np.concatenate(scores), gold
 
     def _calibrate(
         self, table: FeatureTable, scores: np.ndarray, gold: Run, thresholds: list[Threshold]
@@ -238,6 +246,7 @@ class Stack(RankingMethod):
         self._threshold.fit(ranking, gold)
         if self._blend == Blend():  # nothing was learned, so no threshold can be
             self._threshold = self._fixed_threshold()
+            decisions[best] = self._threshold.apply(ranking)
         log.info("Label sets are chosen by the threshold '%s'.", self._threshold.name)
         return held_out_scores(ranking, decisions[best], gold)
 

@@ -154,9 +154,17 @@ def _document(number: int, given: object) -> Document:
         labels=_label_ids(given.labels),
         date=str(given.date or ""),
         language=given.language or "",
-        metadata=given.metadata or {},
+        metadata={
+            key: _metadata_value(value)
+            for key, value in (given.metadata or {}).items()
+            if value is not None
+        },
         rejected=_label_ids(given.rejected or ()),
     )
+
+
+def _metadata_value(value: object) -> str | tuple[str, ...]:
+    return tuple(map(str, value)) if isinstance(value, list | tuple | set) else str(value)
 
 
 def _label_ids(labels: object) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """The ranker plugin kind."""
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 
@@ -11,6 +12,9 @@ from mltc_toolkit.core.table import FeatureTable
 
 class Ranker(Component):
     """Learns to score rows of features, and keeps what it learned as text."""
+
+    #: Other components that it creates, each as "kind/name". Their options then apply too.
+    uses: ClassVar[tuple[str, ...]] = ()
 
     def train(self, table: FeatureTable, validation: FeatureTable | None = None) -> None:
         raise NotImplementedError
@@ -33,10 +37,6 @@ class Ranker(Component):
         A file from `mltc-toolkit train` names its ranker, and needs no recognising.
         """
         return False
-
-    def requires(self) -> list[str]:
-        """Other components that it uses, each as "kind/name"."""
-        return []
 
     def weights(self) -> np.ndarray | None:
         """How much each feature counts, if the ranker can say."""

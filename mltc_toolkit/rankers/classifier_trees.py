@@ -38,9 +38,9 @@ class ClassifierTrees(BoostedTrees):
 
     name = "gbdt"
     #: At most this many: few examples get fewer, which overfit less.
-    trees: int = 400
+    trees: int = 300
     #: The shrinkage of each tree.
-    learning_rate: float = 0.06
+    learning_rate: float = 0.08
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -59,7 +59,7 @@ class ClassifierTrees(BoostedTrees):
         }
 
     def rounds(self, table: FeatureTable) -> int:
-        return min(self.trees, 120 + int((table.grades > 0).sum()) // 80)
+        return min(self.trees, 90 + int((table.grades > 0).sum()) // 100)
 
     def dataset(self, table: FeatureTable) -> "lightgbm.Dataset":
         return self.sample(table).dataset()

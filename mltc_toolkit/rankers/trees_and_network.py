@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mltc_toolkit.core.table import FeatureTable
-from mltc_toolkit.parallel import map_threads
+from mltc_toolkit.parallel.background import in_background
 from mltc_toolkit.rankers.base import Ranker, padded
 from mltc_toolkit.rankers.classifier_trees import ClassifierTrees
 
@@ -16,8 +16,6 @@ if TYPE_CHECKING:
 
 #: With fewer relevant rows than these, the trees do better alone.
 _FEWEST_RELEVANT = 3000
-#: Beside the network, the trees can be fewer, which saves more time than it takes.
-_FEWER_TREES = {"trees": 280, "learning_rate": 0.08}
 
 
 @dataclass
@@ -25,6 +23,7 @@ class TreesAndNetwork(Ranker):
     """The mean log-odds of `gbdt`, whose options apply, and of a small neural network."""
 
     name = "gbdt-mlp"
+    uses = ("ranker/gbdt",)
 
     #: The network's passes over the rows.
     epochs: int = 15
@@ -33,24 +32,20 @@ class TreesAndNetwork(Ranker):
         self.check("epochs", self.epochs >= 1, "at least 1")
         self._network: Network | None = None
 
-    def requires(self) -> list[str]:
-        return ["ranker/gbdt"]
-
     def train(self, table: FeatureTable, validation: FeatureTable | None = None) -> None:
         from mltc_toolkit.solvers.network import Network
 
-        has_enough = np.count_nonzero(table.grades > 0) >= _FEWEST_RELEVANT
-        self._trees = ClassifierTrees.create(self.settings, **_FEWER_TREES if has_enough else {})
-        sample, self._network = self._trees.sample(table), None
+        self._trees = ClassifierTrees.create(self.settings)
+        sample = self._trees.sample(table)
 
-        def grow_trees() -> None:
+        def train_network() -> Network | None:
+            if np.count_nonzero(sample.relevant) < _FEWEST_RELEVANT:
+                return None
+            return Network.fit(*sample, self.epochs, self.settings.seed)
+
+        with in_background(train_network, self.settings) as network:
             self._trees.grow(sample.dataset(), self._trees.rounds(table), validation)
-
-        def train_network() -> None:
-            self._network = Network.fit(*sample, self.epochs, self.settings.seed)
-
-        jobs = [grow_trees, train_network] if has_enough else [grow_trees]
-        list(map_threads(lambda job: job(), jobs, self.settings))
+            self._network = network()
 
     def score(self, table: FeatureTable) -> np.ndarray:
         if self._network is None:

@@ -6,9 +6,9 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 
-from mltc_toolkit.algebra.groups import group_of, offsets_of
+from mltc_toolkit.algebra.groups import group_of, offsets_of, reduce_groups
 from mltc_toolkit.algebra.matrices import csr, grown, masked, stacked
-from mltc_toolkit.algebra.products import pair_dots
+from mltc_toolkit.algebra.products import order_of, pair_dots
 from mltc_toolkit.core.component import State
 from mltc_toolkit.parallel import map_threads
 from mltc_toolkit.resources.base import Resource, Uses
@@ -67,7 +67,8 @@ class LabelSvms(Resource):
         #: The fields that `weights` are for.
         self.weighted = self.fields(training)
         self.confusable = self._confusable(training, 0)
-        self.weights, self.bias = self._train(training, training.popularity > 0)
+        #: A weight takes a byte, and counts in its label's unit.
+        self.weights, self.units, self.bias = self._train(training, training.popularity > 0)
         self.examples = training.popularity
 
     def refit(self, training: TrainingSet) -> None:
@@ -78,6 +79,7 @@ class LabelSvms(Resource):
         labels, first = len(training.thesaurus), len(change.kept)
         more, fields = (0, labels - len(self.bias)), self._counts(training)
         self.bias = np.pad(self.bias, more, constant_values=-1)
+        self.units = np.pad(self.units, more)
         self.weights = [
             grown(weights, labels, len(field.vocabulary))
             for weights, field in zip(self.weights, fields, strict=True)
@@ -96,6 +98,7 @@ class LabelSvms(Resource):
         return {
             "fields": [list(field) for field in self.weighted],
             "weights": self.weights,
+            "units": self.units,
             "bias": self.bias,
             "confusable": self.confusable,
             "examples": self.examples,
@@ -103,7 +106,7 @@ class LabelSvms(Resource):
 
     def load(self, state: State, training: TrainingSet) -> None:
         self.weighted = [Field(*field) for field in state["fields"]]
-        self.weights, self.bias = state["weights"], state["bias"]
+        self.weights, self.units, self.bias = state["weights"], state["units"], state["bias"]
         self.confusable, self.examples = state["confusable"], state["examples"]
 
     def shares(
@@ -111,11 +114,11 @@ class LabelSvms(Resource):
     ) -> np.ndarray:
         """Pairs by fields: each field's part of the margin."""
         # A label's weights outnumber a document's terms, so they are unpacked once for each label.
-        order = np.argsort(labels)
+        order = order_of(labels)
         shares = np.empty((len(order), len(vectors)), np.float32)
         for at, (weights, documents) in enumerate(zip(self.weights, vectors, strict=True)):
             shares[order, at] = pair_dots(weights, documents, labels[order], rows[order])
-        return shares
+        return shares * self.units[labels, None]
 
     def _counts(self, training: TrainingSet) -> list[TermCounts]:
         return [training.field(field) for field in self.weighted]
@@ -126,22 +129,23 @@ class LabelSvms(Resource):
 
     def _retrain(self, training: TrainingSet, stale: np.ndarray) -> None:
         if stale.any():
-            weights, bias = self._train(training, stale & (training.popularity > 0))
+            weights, units, bias = self._train(training, stale & (training.popularity > 0))
             rows = np.arange(len(stale)) + len(stale) * stale
             pairs = zip(self.weights, weights, strict=True)
             self.weights = [sparse.vstack(pair, "csr")[rows] for pair in pairs]
+            self.units = np.where(stale, units, self.units)
             self.bias = np.where(stale, bias, self.bias)
         self.examples = training.popularity
 
     def _train(
         self, training: TrainingSet, wanted: np.ndarray
-    ) -> tuple[list[sparse.csr_array], np.ndarray]:
-        """The wanted labels' weights for each field, and their biases; -1 for the others."""
+    ) -> tuple[list[sparse.csr_array], np.ndarray, np.ndarray]:
+        """The wanted labels' weights for each field, units and biases. The others' bias is -1."""
         fields, size = self._counts(training), len(training.visible)
         widths = [len(field.vocabulary) for field in fields]
         if not wanted.any():
-            empty = [sparse.csr_array((len(wanted), width), dtype=np.float32) for width in widths]
-            return empty, np.full(len(wanted), -1.0)
+            empty = [sparse.csr_array((len(wanted), width), dtype=np.int8) for width in widths]
+            return empty, np.zeros(len(wanted), np.float32), np.full(len(wanted), -1.0)
         # Column 0 is the constant, and the fields' terms follow.
         frequencies = np.concatenate([[size], *(field.frequencies for field in fields)])
         # A term of one document could only memorise it, and one that is far more common than
@@ -163,10 +167,13 @@ class LabelSvms(Resource):
         svms = Svms(self._vectors(fields, columns), frequencies[columns] / size, solver)
         found = svms.train(signs, self.settings)
         del svms, signs
-        weights = csr(found.indptr, columns[found.indices], found.data, len(frequencies))
-        cuts = offsets_of([1, *widths])
-        bias, *blocks = (weights[:, start:stop] for start, stop in pairwise(cuts))
-        return blocks, np.where(wanted, _CONSTANT * bias.toarray().ravel(), -1)
+        bias = np.where(wanted, _CONSTANT * found[:, [np.argmin(columns)]].toarray().ravel(), -1)
+        units = reduce_groups(np.maximum, np.abs(found.data), found.indptr) / np.float32(127)
+        steps = np.rint(found.data / np.repeat(units, np.diff(found.indptr))).astype(np.int8)
+        terms = columns.astype(np.int32)[found.indices]
+        weights = csr(found.indptr, terms, steps, len(frequencies))
+        cuts = 1 + offsets_of(widths)
+        return [weights[:, start:stop] for start, stop in pairwise(cuts)], units, bias
 
     def _vectors(self, fields: list[TermCounts], columns: np.ndarray) -> sparse.csr_array:
         """The constant and the fields' TF-IDF vectors side by side, in the chosen columns."""

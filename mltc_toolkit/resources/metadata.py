@@ -39,10 +39,8 @@ class MetadataCounts(Resource):
         self._values = {key: TermCounts.of(_values_of(records, key)) for key in self.named}
         for key, values in self._values.items():
             if records and not len(values.vocabulary):
-                others = sorted({other for record in records for other in record.metadata})
-                raise MltcError(
-                    f"No document has the metadata '{key}'. They have: {', '.join(others) or 'none'}."
-                )
+                others = ", ".join(sorted({own for record in records for own in record.metadata}))
+                raise MltcError(f"No document has the metadata '{key}', only: {others or 'none'}.")
         self._count(training)
 
     def update(self, training: TrainingSet, change: Change) -> None:

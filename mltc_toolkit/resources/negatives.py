@@ -14,6 +14,7 @@ from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.parallel import map_batches
 from mltc_toolkit.resources.names import NameMatcher
 from mltc_toolkit.resources.neighbours import NeighbourIndex
+from mltc_toolkit.text.search import LEVELS
 from mltc_toolkit.training.set import TrainingSet
 
 #: The search for a training document's neighbours follows this many of its heaviest terms.
@@ -38,7 +39,7 @@ class _Vote:
         for vectors, (postings, neighbours) in zip(queries, self.searches, strict=True):
             nearest = largest_products(largest_in_rows(vectors, _TERMS), postings, neighbours)
             votes += largest_products(nearest, self.assigned, self.labels)
-        return with_values(votes, (64 * np.sqrt(votes.data)).clip(1, 255).astype(np.uint8))
+        return with_values(votes, (64 * np.sqrt(votes.data / LEVELS)).clip(1, 255).astype(np.uint8))
 
 
 def confusable_labels(

@@ -14,7 +14,7 @@ from mltc_toolkit.core.component import State
 from mltc_toolkit.core.corpus import batched
 from mltc_toolkit.resources.base import Resource
 from mltc_toolkit.resources.label_vectors import LabelVectors, NameBags, NameCounts
-from mltc_toolkit.solvers.dual_encoder import DualEncoder, Examples
+from mltc_toolkit.solvers.dual_encoder import Assignments, DualEncoder
 from mltc_toolkit.text.analysed import AnalysedDocuments
 from mltc_toolkit.text.subwords import SIDES, Subwords, side_tokens
 from mltc_toolkit.text.tokens import Tokens
@@ -176,7 +176,7 @@ class SubwordEmbeddings(Resource):
         if len(order):
             bags = self.training_bags(training)
             with_text = slice(len(training) - bags.shape[0], None)
-            examples = Examples(
+            examples = Assignments(
                 documents=bags,
                 assigned=training.assigned[with_text],
                 rejected=training.rejected[with_text],

@@ -18,7 +18,7 @@ from mltc_toolkit.server.inputs import (
     label_language,
 )
 from mltc_toolkit.server.project import Project
-from mltc_toolkit.server.workers import Workers
+from mltc_toolkit.server.workers import Lanes
 from mltc_toolkit.text.detection import language_probabilities
 
 TITLE = "mltc-toolkit REST API"
@@ -30,7 +30,7 @@ class ApiInfo(BaseModel):
     version: str
 
 
-class Vocabulary(BaseModel):
+class AnnifVocabulary(BaseModel):
     vocab_id: str
     languages: list[str]
     size: int
@@ -38,7 +38,7 @@ class Vocabulary(BaseModel):
 
 
 class VocabularyList(BaseModel):
-    vocabs: list[Vocabulary]
+    vocabs: list[AnnifVocabulary]
 
 
 class Backend(BaseModel):
@@ -50,7 +50,7 @@ class ProjectInfo(BaseModel):
     name: str
     language: str
     backend: Backend
-    vocab: Vocabulary
+    vocab: AnnifVocabulary
     vocab_language: str
     is_trained: bool
     modification_time: datetime
@@ -155,7 +155,7 @@ def _described(project: Project) -> ProjectInfo:
         name=project.id,
         language=project.language,
         backend=Backend(backend_id=project.method.name),
-        vocab=Vocabulary(vocab_id=project.id, languages=languages, size=size, loaded=True),
+        vocab=AnnifVocabulary(vocab_id=project.id, languages=languages, size=size, loaded=True),
         vocab_language=languages[0],
         is_trained=True,
         modification_time=project.modified,
@@ -163,7 +163,7 @@ def _described(project: Project) -> ProjectInfo:
 
 
 async def _results(
-    workers: Workers, project: Project, documents: Corpus, choices: Choices
+    workers: Lanes, project: Project, documents: Corpus, choices: Choices
 ) -> list[list[Result]]:
     known, language = project.thesaurus, label_language(project, choices.language)
     return [

@@ -22,7 +22,7 @@ from mltc_toolkit.server.reloading import Projects
 from mltc_toolkit.server.reviews import batches_api, imports_api, records_api
 from mltc_toolkit.server.reviews.access import Access
 from mltc_toolkit.server.reviews.database import Database
-from mltc_toolkit.server.workers import Workers
+from mltc_toolkit.server.workers import Lanes
 
 _STATIC = Path(__file__).parent / "static"
 
@@ -59,7 +59,7 @@ def create_app(
     state = app.state
     state.projects, state.reviews, state.access, state.learns = projects, reviews, access, learns
     state.settings, state.limits = settings, limits
-    state.workers, state.metrics = Workers(settings.cores), Metrics(projects)
+    state.workers, state.metrics = Lanes(settings.cores), Metrics(projects)
     for api in (annif_api, explain_api, batches_api, records_api, imports_api):
         app.include_router(api.router, prefix="/v1", responses=DOCUMENTED)
     app.include_router(monitoring.router)

@@ -15,7 +15,7 @@ from mltc_toolkit.server.inputs import LabelLanguage, Limit, NamedProject, Pool,
 from mltc_toolkit.server.label_search import names_in
 from mltc_toolkit.server.project import Project
 from mltc_toolkit.server.reviews.records import content_id
-from mltc_toolkit.server.workers import Workers
+from mltc_toolkit.server.workers import Lanes
 
 router = APIRouter(tags=["Explanations and search"])
 
@@ -89,7 +89,7 @@ def search_labels(
 
 
 async def explained(
-    workers: Workers,
+    workers: Lanes,
     project: Project,
     document: Document,
     shown: tuple[str, str],

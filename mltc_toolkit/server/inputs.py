@@ -14,7 +14,7 @@ from mltc_toolkit.formats.documents.dates import AmbiguousDate, DateReader
 from mltc_toolkit.server.limits import LARGE
 from mltc_toolkit.server.problems import Problem, encodable, first_fault
 from mltc_toolkit.server.project import Project
-from mltc_toolkit.server.workers import Workers
+from mltc_toolkit.server.workers import Lanes
 
 _FORM = "application/x-www-form-urlencoded"
 _EXAMPLE = "The ferry will make two more crossings a day."
@@ -30,12 +30,12 @@ async def _project(
     return request.app.state.projects.by_id[project_id]
 
 
-async def _workers(request: Request) -> Workers:
+async def _workers(request: Request) -> Lanes:
     return request.app.state.workers
 
 
 NamedProject = Annotated[Project, Depends(_project)]
-Pool = Annotated[Workers, Depends(_workers)]
+Pool = Annotated[Lanes, Depends(_workers)]
 Limit = Annotated[int, Query(ge=0, le=100, description="How many labels to return.")]
 
 
@@ -66,22 +66,24 @@ def read_date(text: str) -> str:
 class SentDocument(BaseModel):
     text: str = Field(examples=[_EXAMPLE])
     document_id: Annotated[str, AfterValidator(encodable)] | None = None
-    metadata: dict[str, str] = Field(
+    metadata: dict[str, str | Annotated[list[str], Field(max_length=_MAX_METADATA)]] = Field(
         default={},
         max_length=_MAX_METADATA,
-        description="`title`, `date`, `language`, and any field that the model takes as evidence.",
+        description="`title`, `date`, `language`, and evidence such as a list of authors.",
         examples=[{"title": "Extra sailings", "date": "2025-01-14"}],
     )
 
     def read(self) -> Document:
         """Annif's metadata is free text, so a date that cannot be read is no reason to refuse."""
-        fields = {clean(name): clean(value).strip() for name, value in self.metadata.items()}
+        given = {clean(name): value for name, value in self.metadata.items()}
+        fields = {name: clean(own).strip() for name, own in given.items() if isinstance(own, str)}
+        lists = {key: tuple(map(clean, own)) for key, own in given.items() if key not in fields}
         return Document(
             text=clean(self.text).strip(),
             title=fields.pop("title", ""),
             date=read_date(fields.pop("date", "")),
             language=fields.pop("language", ""),
-            metadata=fields,
+            metadata={**fields, **lists},
         )
 
 

@@ -42,7 +42,7 @@ class _Waiting:
     answer: asyncio.Future[Rankings]
 
 
-class Workers:
+class Lanes:
     """Small jobs run on threads. Large ones take turns in a process of low priority.
 
     A thread would not do for them: it would keep the interpreter's lock from all the others.

@@ -49,7 +49,7 @@ def log_prior(popularity: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True, eq=False)
-class Examples:
+class Assignments:
     """What there is to learn from. The columns of `documents` and `names` are subwords."""
 
     #: Bags of length 1, with their weights in 255ths, as bytes.
@@ -125,7 +125,7 @@ class DualEncoder:
 
     def trained(
         self,
-        examples: Examples,
+        examples: Assignments,
         order: np.ndarray,
         settings: Settings,
         rate: float = 1.0,
@@ -201,7 +201,7 @@ class Gradient(NamedTuple):
 
 
 def draw_batch(
-    examples: Examples, rows: np.ndarray, own_rows: np.ndarray, random: np.random.Generator
+    examples: Assignments, rows: np.ndarray, own_rows: np.ndarray, random: np.random.Generator
 ) -> TrainingBatch:
     """The documents, with their labels, those rejected for them, and some drawn by their priors."""
     entries, offsets = members_of(examples.assigned.indptr, rows)
@@ -260,7 +260,7 @@ def gradient_of(batch: TrainingBatch, table: np.ndarray) -> Gradient:
 
 
 def _label_bags(
-    examples: Examples, labels: np.ndarray, own_rows: np.ndarray, random: np.random.Generator
+    examples: Assignments, labels: np.ndarray, own_rows: np.ndarray, random: np.random.Generator
 ) -> Parts:
     first, last = examples.name_offsets[labels], examples.name_offsets[labels + 1]
     single = len(own_rows) + first + (random.random(len(labels)) * (last - first)).astype(int)

@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 
 from mltc_toolkit.compiling import njit
+from mltc_toolkit.core.progress import tracked
 
 _HIDDEN, _BATCH = 96, 256
 #: AdamW (Loshchilov and Hutter 2019), with a rate that falls to zero.
@@ -37,10 +38,20 @@ class Network:
         weights = random.standard_normal((width + 3, _HIDDEN), np.float32) / np.float32(width**0.5)
         weights[width], weights[width + 2] = 0, -2 / _HIDDEN
         weights[width + 1] *= width**0.5 / _HIDDEN
-        network = cls(roots.mean(axis=0), roots.std(axis=0) + np.float32(1e-3), weights)
-        order = np.concatenate([random.permutation(len(values)) for _ in range(epochs)])
+        network = cls(
+            roots.mean(axis=0),
+            roots.std(axis=0) + np.float32(1e-3),
+            weights,
+        )
+        inputs, outcomes = network._inputs(values), outcomes.astype(np.float32)
         shares = (shares / shares.mean()).astype(np.float32)
-        _train(network._inputs(values), outcomes.astype(np.float32), shares, order, weights)
+        moments = np.zeros((2, *weights.shape), np.float32)
+        steps = np.arange(epochs * (len(values) // _BATCH))
+        rates = _RATE * np.minimum(1, (steps + 1) / _WARM_UP) * (1 - steps / max(1, len(steps)))
+        for own in tracked(np.split(rates, epochs), "Training the network", epochs):
+            _train(inputs, outcomes, shares, random.permutation(len(values)), own, weights, moments)
+        # A column that never varied has kept its random weights, which must not count later.
+        weights[:width][np.ptp(values, axis=0) == 0] = 0
         return network
 
     def log_odds(self, values: np.ndarray) -> np.ndarray:
@@ -98,13 +109,16 @@ def _train(
     outcomes: np.ndarray,
     shares: np.ndarray,
     order: np.ndarray,
+    rates: np.ndarray,
     weights: np.ndarray,
+    moments: np.ndarray,
 ) -> None:
+    """One epoch: a batch of the rows in `order` for each of the `rates`."""
     width, units = inputs.shape[1], weights.shape[1]
-    gradient, mean, square = np.zeros_like(weights), np.zeros_like(weights), np.zeros_like(weights)
+    gradient, mean, square = np.zeros_like(weights), moments[0], moments[1]
     hidden, slopes = np.empty(units, np.float32), np.empty(units, np.float32)
-    steps, zero = len(order) // _BATCH, np.float32(0)
-    for step in range(steps):
+    zero = np.float32(0)
+    for step, rate in enumerate(rates):
         for row in order[step * _BATCH : (step + 1) * _BATCH]:
             probability = 1 / (1 + np.exp(-_forward(inputs, row, weights, hidden)))
             error = np.float32((probability - outcomes[row]) * shares[row] / _BATCH)
@@ -117,7 +131,6 @@ def _train(
                 value = inputs[row, at]
                 for unit in range(units):
                     gradient[at, unit] += value * slopes[unit]
-        rate = _RATE * min(1, (step + 1) / _WARM_UP) * (1 - step / steps)
         for at in range(len(weights)):
             kept = 1 if at == width or at == width + 2 else 1 - rate * _WEIGHT_DECAY
             for unit in range(units):

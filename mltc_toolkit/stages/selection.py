@@ -41,7 +41,13 @@ def _matching(rows: LetorFile, term: str) -> set[str]:
             raise MltcError(f"The range {term} runs backwards. Write {ends[2]}-{ends[1]}.")
         return set(names[first : last + 1])
     if term in FEATURE_SETS:
-        return set().union(*(_matching(rows, member) for member in FEATURE_SETS[term]))
-    if found := {name for name in names if name.startswith(f"{term}:") or fnmatchcase(name, term)}:
+        # `metadata` has no columns unless keys were named.
+        members = (own for own in FEATURE_SETS[term] if own != "metadata" or _named(names, own))
+        return set().union(*(_matching(rows, member) for member in members))
+    if found := _named(names, term):
         return found
     raise rows.unknown_feature(term)
+
+
+def _named(names: Iterable[str], term: str) -> set[str]:
+    return {name for name in names if name.startswith(f"{term}:") or fnmatchcase(name, term)}

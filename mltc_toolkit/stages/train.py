@@ -34,8 +34,8 @@ def train(
 
     Args:
         letor: The rows, with their grades.
-        ranker: `adarank`, `svmrank`, `lambdamart`, `gbdt`, `ranklib:NAME`, a plugin's name or a
-            `Ranker` class.
+        ranker: `adarank`, `svmrank`, `lambdamart`, `gbdt`, `gbdt-mlp`, `ranklib:NAME`, a plugin's
+            name or a `Ranker` class.
         features: Train on these features only: ids, ranges, names, sets and patterns, as in
             `"1-12,-7"` or `["strong", "-names"]`. A minus sign excludes. The ranker still takes
             whole rows.
@@ -54,7 +54,7 @@ def train(
         ['2']
     """
     name = registry.name_of(ranker, "ranker")
-    settings = settings_for(shared, [f"ranker/{name}", Letor])
+    settings = settings_for(shared, [f"ranker/{name}", *registry.get("ranker", name).uses, Letor])
     with using_ranklib_jar(ranklib_jar):
         if issubclass(registry.get("ranker", name), RankLib):
             find_ranklib()  # says whose build it offers, before any rows are read

@@ -133,11 +133,16 @@ def tf_idf(counts: sparse.csr_array, idf: np.ndarray) -> sparse.csr_array:
 def _tf_idf(matrix: Parts, idf: np.ndarray) -> np.ndarray:
     offsets, columns, counts = matrix
     weights = np.empty(len(counts), np.float32)
+    listed = np.zeros(64)  # a logarithm for each entry would take most of the time
+    for small in range(1, len(listed)):
+        listed[small] = 1 + np.log(np.float32(small))
     for row in range(len(offsets) - 1):
         squares = 1e-30
         for entry in span(offsets, row):
-            damped = 1.0 if counts[entry] == 1 else 1 + np.log(np.float32(counts[entry]))
-            weights[entry] = damped * idf[columns[entry]]
+            count = np.uint32(counts[entry])
+            is_listed = count < len(listed) and count == counts[entry]
+            damped = listed[count] if is_listed else 1 + np.log(np.float32(counts[entry]))
+            weights[entry] = damped * idf[np.uint32(columns[entry])]
             squares += weights[entry] ** 2
         scale = 1 / np.sqrt(squares)
         for entry in span(offsets, row):

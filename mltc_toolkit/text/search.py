@@ -10,6 +10,9 @@ from mltc_toolkit.algebra.groups import group_of
 from mltc_toolkit.algebra.matrices import with_values
 from mltc_toolkit.algebra.products import largest_in_rows, largest_products, pair_dots
 
+#: The weight 1 in postings. They only shortlist texts, for which a byte is exact enough.
+LEVELS = 255
+
 
 @dataclass(frozen=True, eq=False)
 class SearchIndex:
@@ -25,7 +28,8 @@ class SearchIndex:
         if len(hidden):
             by_term.data *= (np.bincount(hidden, minlength=vectors.shape[0]) == 0)[by_term.indices]
             by_term.eliminate_zeros()
-        return cls(vectors, largest_in_rows(by_term, postings))
+        best = largest_in_rows(by_term, postings)
+        return cls(vectors, with_values(best, np.rint(LEVELS * best.data).astype(np.uint8)))
 
     def nearest(self, queries: sparse.csr_array, k: int, terms: int) -> sparse.csr_array:
         """Each query's k best texts, best first, with their exact dot products.

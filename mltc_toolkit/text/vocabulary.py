@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from mltc_toolkit.algebra.matrices import csr
+from mltc_toolkit.algebra.prefetch import prefetch_span
 from mltc_toolkit.compiling import njit
 from mltc_toolkit.text.tokens import NO_TERM, Tokens
 
@@ -95,6 +96,10 @@ def _probe(
     columns = np.empty(len(wanted), np.int32)
     mask = len(slots) - 1
     for i in range(len(wanted)):
+        coming = np.int64(wanted[min(i + 16, len(wanted) - 1)] >> np.uint64(20)) & mask
+        prefetch_span(slots, coming, coming + 1)
+        next_up = slots[np.int64(wanted[min(i + 8, len(wanted) - 1)] >> np.uint64(20)) & mask]
+        prefetch_span(terms, next_up, next_up + 1)
         slot = np.int64(wanted[i] >> np.uint64(20)) & mask
         while slots[slot] >= 0 and terms[slots[slot]] != wanted[i]:
             slot = (slot + 1) & mask

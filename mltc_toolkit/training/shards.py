@@ -5,6 +5,7 @@ import tempfile
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import Any, Self, overload
 
 import numpy as np
@@ -45,6 +46,8 @@ class ShardedCorpus(Sequence[Document]):
     #: The documents without their texts.
     records: Sequence[Document]
     _shards: _Shards
+    #: Where each one's text is among all those of the shards, in rising order.
+    _places: Sequence[int]
 
     @classmethod
     def read(cls, documents: Iterable[Document]) -> Self:
@@ -59,15 +62,16 @@ class ShardedCorpus(Sequence[Document]):
                 f"The texts cannot be written to a temporary file: {error.strerror or error}. "
                 "Set TMPDIR to a folder with room for them."
             ) from error
-        return cls(records, shards)
+        return cls(records, shards, range(len(records)))
 
     def __len__(self) -> int:
         return len(self.records)
 
     def __iter__(self) -> Iterator[Document]:
-        for shard, records in enumerate(batched(self.records, _DOCUMENTS_IN_SHARD)):
+        placed = zip(self._places, self.records, strict=True)
+        for shard, own in groupby(placed, lambda pair: pair[0] // _DOCUMENTS_IN_SHARD):
             texts = self._shards.read(shard, slice(None))
-            yield from (replace(d, text=text) for d, text in zip(records, texts, strict=True))
+            yield from (replace(d, text=texts[place % _DOCUMENTS_IN_SHARD]) for place, d in own)
 
     @overload
     def __getitem__(self, index: int) -> Document: ...
@@ -79,7 +83,7 @@ class ShardedCorpus(Sequence[Document]):
         rows = range(len(self))[index]
         if isinstance(rows, range):
             return [self[row] for row in rows]
-        shard, row = divmod(rows, _DOCUMENTS_IN_SHARD)
+        shard, row = divmod(self._places[rows], _DOCUMENTS_IN_SHARD)
         (text,) = self._shards.read(shard, slice(row, row + 1))
         return replace(self.records[rows], text=text)
 
@@ -90,3 +94,11 @@ class ShardedCorpus(Sequence[Document]):
 def records_of(corpus: Corpus) -> Corpus:
     """The documents, for work that needs none of their texts."""
     return corpus.records if isinstance(corpus, ShardedCorpus) else corpus
+
+
+def subset(corpus: Corpus, rows: np.ndarray) -> Corpus:
+    """The documents at some rising positions. Texts that are on disk stay there."""
+    records = [records_of(corpus)[row] for row in rows.tolist()]
+    if not isinstance(corpus, ShardedCorpus):
+        return records
+    return ShardedCorpus(records, corpus._shards, [corpus._places[row] for row in rows.tolist()])

@@ -18,6 +18,8 @@ for method in stack ltr ltr-lean ltr-paper br pcc crf cbm svm jex bm25-titles; d
     mltc-toolkit fit train.jsonl "${thesaurus[@]}" --method $method -o models/$method
 done
 mltc-toolkit fit "${thesaurus[@]}" -o models/stack-names-only
+sed 's/^{/{"metadata": {"type": "notice"}, /' train.jsonl > typed.jsonl
+mltc-toolkit fit typed.jsonl "${thesaurus[@]}" --metadata type -o models/stack-metadata
 mltc-toolkit update models/stack --remove doc-001 -o models/stack-calibrated
 mltc-toolkit calibrate models/stack-calibrated more.jsonl
 for model in models/*; do
@@ -29,4 +31,10 @@ for ranker in adarank svmrank lambdamart gbdt; do
     mltc-toolkit train features.letor --ranker $ranker -o rankers/$ranker
     mltc-toolkit rank features.letor --model rankers/$ranker -o runs/$ranker
 done
+# The network takes thousands of relevant rows, so these are repeated as other documents'.
+for copy in $(seq 100 399); do
+    sed -E "s/ #.*//; s/qid:/qid:$copy/" features.letor
+done > many.letor
+mltc-toolkit train many.letor --ranker gbdt-mlp --option gbdt.trees=10 -o rankers/gbdt-mlp
+mltc-toolkit rank features.letor --model rankers/gbdt-mlp -o runs/gbdt-mlp
 tar --owner=0 --group=0 --numeric-owner -cJf "$archive" documents.jsonl features.letor* models rankers runs

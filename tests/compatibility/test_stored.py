@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from mltc_toolkit import Classifier, read_documents
+from mltc_toolkit.model.folder import VERSION
 from mltc_toolkit.registry import registry
 
 ARCHIVES = sorted(Path(__file__).parent.glob("format-*.tar.xz"))
@@ -38,11 +39,12 @@ def plugins(root):
     return tuple(word for path in sorted(root.glob("*.py")) for word in ("--plugin", path))
 
 
-def test_every_method_has_a_stored_model():
+def test_every_method_has_a_stored_model_of_the_current_format():
     methods = {
         m for m in registry.components("method") if registry.provider("method", m) == "built-in"
     }
-    assert methods <= {member.values[1] for member in members("models")}
+    stored = [member.values for member in members("models")]
+    assert methods <= {name for archive, name in stored if archive == f"format-{VERSION}.tar.xz"}
 
 
 @pytest.mark.parametrize(("archive", "method"), list(members("models")))

@@ -62,7 +62,7 @@ def test_no_training_row_sees_its_own_labels(corpus):
     extractor = Extractor(["strong"], Settings(), normalization="none")
     training = TrainingSet.of(own, thesaurus, Settings())
     fitted = HeldOut.of(extractor, training, splitter_for(extractor, training), 60)
-    table, held = fitted.table, fitted.documents
+    table, held = fitted.rows_of(np.arange(60)), fitted.documents
     columns = ["popularity", "neighbours-text:closest", "neighbours-title:closest", "linear:text"]
     evidence = table.to_run(abs(table.select(columns).values).sum(axis=1)).to_dict()
     assert [evidence[d.id].get(d.title, 0) for d in held] == [0] * 60

@@ -134,3 +134,18 @@ def test_the_blend_follows_the_evidence():
     assert (bad_ranker.ranker, bad_ranker.heuristic) == pytest.approx((0, 1), abs=0.05)
     few_rows = Blend.fit(truth[:40], noise[:40], outcomes[:40])
     assert few_rows.heuristic > few_rows.ranker
+
+
+def test_a_model_of_names_learns_from_a_review_that_only_rejects(examples):
+    model = Classifier(thesaurus=examples / "thesaurus.ttl").fit()
+    best = ranked(model, FERRY)[0]
+    model.update([Document(id="reviewed", text=FERRY, rejected=(best,))])
+    assert best not in ranked(model, FERRY)
+
+
+def test_unlabelled_documents_mean_in_an_update_what_they_meant_in_fit(documents, examples, notes):
+    pending = [replace(document, labels=()) for document in documents[20:80]]
+    model = Classifier(thesaurus=examples / "thesaurus.ttl").fit(documents[:20] + pending)
+    notes.clear()
+    model.update([Document(id="later", text=FERRY)])
+    assert "0 added" in notes.text and "not taken to say" in notes.text

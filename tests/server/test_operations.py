@@ -21,7 +21,7 @@ from mltc_toolkit.errors import MltcError
 from mltc_toolkit.server.limits import LARGE, BodyLimits, Limits
 from mltc_toolkit.server.project import Project
 from mltc_toolkit.server.reloading import Projects
-from mltc_toolkit.server.workers import Workers
+from mltc_toolkit.server.workers import Lanes
 
 SUGGEST, RECORDS = "projects/news/suggest", "projects/news/reviews/records"
 
@@ -110,7 +110,7 @@ def test_requests_that_wait_are_batched_and_one_fault_fails_only_its_own():
         return [[(document.text, limit)] for document in documents]
 
     async def ask(*requests):
-        workers, project = Workers(1), SimpleNamespace(suggest=suggest, thesaurus=range(9))
+        workers, project = Lanes(1), SimpleNamespace(suggest=suggest, thesaurus=range(9))
         asked = (workers.suggest(project, [Document(text=text)], limit) for text, limit in requests)
         return await asyncio.gather(*asked, return_exceptions=True)
 
@@ -132,7 +132,7 @@ def test_clients_that_keep_asking_come_to_share_each_batch(monkeypatch):
         return [[] for _ in documents]
 
     async def main():
-        workers, project = Workers(1), SimpleNamespace(suggest=suggest, thesaurus=range(9))
+        workers, project = Lanes(1), SimpleNamespace(suggest=suggest, thesaurus=range(9))
 
         async def client(requests):
             for _ in range(requests):
@@ -151,7 +151,7 @@ def test_clients_that_keep_asking_come_to_share_each_batch(monkeypatch):
 
 def test_a_worker_that_dies_fails_one_request_and_is_replaced():
     async def main():
-        workers = Workers(1)
+        workers = Lanes(1)
         with pytest.raises(MltcError, match="worker process died"):
             await workers.run(os._exit, 1, size=LARGE + 1)
         assert await workers.run(os.getpid, size=LARGE + 1) != os.getpid()

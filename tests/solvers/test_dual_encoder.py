@@ -8,7 +8,13 @@ from scipy.special import logsumexp
 from mltc_toolkit.algebra.matrices import csr, parts
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.solvers import dual_encoder, embedding_kernels
-from mltc_toolkit.solvers.dual_encoder import SCALE, DualEncoder, Examples, draw_batch, gradient_of
+from mltc_toolkit.solvers.dual_encoder import (
+    SCALE,
+    Assignments,
+    DualEncoder,
+    draw_batch,
+    gradient_of,
+)
 
 LABELS, SUBWORDS = 12, 60
 
@@ -20,7 +26,7 @@ def examples():
     assigned = random.random((200, LABELS)) < 0.15
     bags = np.hstack((0 * assigned, assigned, random.random((200, 36)) < 0.1))
     names = np.tile(np.eye(LABELS, SUBWORDS, dtype=np.float32), (2, 1))
-    return Examples(
+    return Assignments(
         documents=sparse.csr_array(100 * bags.astype(np.uint8)),
         assigned=sparse.csr_array(assigned.astype(np.float32)),
         rejected=sparse.csr_array((200, LABELS)),

@@ -2,12 +2,13 @@ import pickle
 import tempfile
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from mltc_toolkit import Document, MltcError
-from mltc_toolkit.training.shards import ShardedCorpus
+from mltc_toolkit.training.shards import ShardedCorpus, subset
 
 
 @given(st.lists(st.text(st.characters(exclude_categories=()))))
@@ -38,3 +39,12 @@ def test_a_folder_that_cannot_be_written_gets_the_remedy(tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "gone"))
     with pytest.raises(MltcError, match="Set TMPDIR"):
         ShardedCorpus.read([Document(text="Ferry")])
+
+
+def test_a_subset_keeps_its_texts_on_disk():
+    documents = [Document(id=f"d{n}", text=f"text {n}") for n in range(3000)]
+    rows = np.array([0, 5, 1023, 1024, 2999])
+    some = subset(ShardedCorpus.read(documents), rows)
+    assert list(some) == some[:] == [documents[row] for row in rows]
+    assert list(subset(some, np.array([1, 4]))) == [documents[5], documents[2999]]
+    assert [record.text for record in some.records] == [""] * 5

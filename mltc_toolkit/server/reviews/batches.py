@@ -20,7 +20,7 @@ class Tally(BaseModel):
     reject: int
 
 
-class Batch(BaseModel):
+class ReviewBatch(BaseModel):
     id: int
     name: str
     kind: Kind
@@ -59,11 +59,11 @@ def check(db: Connection, project: str, batch: int) -> Row:
     raise Problem(404, f"There is no batch {batch}")
 
 
-def find(db: Connection, project: str, batch: int) -> Batch:
+def find(db: Connection, project: str, batch: int) -> ReviewBatch:
     return _described(db, check(db, project, batch))
 
 
-def listed(db: Connection, project: str) -> list[Batch]:
+def listed(db: Connection, project: str) -> list[ReviewBatch]:
     """Newest first, with the removed ones."""
     rows = db.execute("SELECT * FROM batches WHERE project = ? ORDER BY id DESC", [project])
     return [_described(db, row) for row in rows]
@@ -74,7 +74,7 @@ def set_removed(db: Connection, batch: int, is_removed: bool) -> None:
     db.execute("UPDATE batches SET removed_at = ? WHERE id = ?", [time, batch])
 
 
-def _described(db: Connection, row: Row) -> Batch:
+def _described(db: Connection, row: Row) -> ReviewBatch:
     def counts(query: str) -> Counter[str]:
         return Counter(dict(map(tuple, db.execute(query, [row["id"]]))))
 
@@ -88,7 +88,7 @@ def _described(db: Connection, row: Row) -> Batch:
         FROM records JOIN standing_verdicts ON record = records.id
         WHERE batch = ? AND removed_at IS NULL GROUP BY 1"""
     )
-    return Batch(
+    return ReviewBatch(
         **row,
         is_marc=bool(counts("SELECT name, 1 FROM marc_files WHERE batch = ?")),
         records={state: states[state] for state in get_args(State)},

@@ -13,9 +13,9 @@ from pydantic import BaseModel, Field
 from mltc_toolkit.server.inputs import LabelLanguage, Pool
 from mltc_toolkit.server.problems import Problem
 from mltc_toolkit.server.reviews import batches, downloads, queue, records, uploads
-from mltc_toolkit.server.reviews.batches import Batch
+from mltc_toolkit.server.reviews.batches import ReviewBatch
 from mltc_toolkit.server.reviews.downloads import Reviewed
-from mltc_toolkit.server.reviews.records import Order, Record, State
+from mltc_toolkit.server.reviews.records import Order, ReviewRecord, State
 from mltc_toolkit.server.reviews.uploads import SentFile, Upload
 from mltc_toolkit.server.reviews.visit import MAX_ID, RowId, Visit, Visitor
 
@@ -36,13 +36,13 @@ class Desk(BaseModel):
 
 
 class Uploaded(BaseModel):
-    batch: Batch
+    batch: ReviewBatch
     notes: list[str] = Field(description="Warnings about the file.")
 
 
 class RecordList(BaseModel):
     total: int
-    records: list[Record]
+    records: list[ReviewRecord]
 
 
 class Next(BaseModel):
@@ -69,7 +69,7 @@ def show_desk(request: Request) -> Desk:
 
 
 @router.get(f"{_REVIEWS}/batches")
-def list_batches(visit: Visitor) -> list[Batch]:
+def list_batches(visit: Visitor) -> list[ReviewBatch]:
     """Each batch's progress, and how often its suggestions were accepted."""
     with visit.transaction() as db:
         return batches.listed(db, visit.project.id)
@@ -94,7 +94,7 @@ async def upload(
 
 
 @router.get(f"{_REVIEWS}/batches/{{batch}}")
-def show_batch(visit: Visitor, batch: RowId) -> Batch:
+def show_batch(visit: Visitor, batch: RowId) -> ReviewBatch:
     """One batch's progress."""
     with visit.transaction() as db:
         return batches.find(db, visit.project.id, batch)
@@ -102,7 +102,7 @@ def show_batch(visit: Visitor, batch: RowId) -> Batch:
 
 @router.put(f"{_REVIEWS}/batches/{{batch}}/removed")
 @router.delete(f"{_REVIEWS}/batches/{{batch}}/removed", name="restore_batch")
-def remove_batch(request: Request, visit: Visitor, batch: RowId) -> Batch:
+def remove_batch(request: Request, visit: Visitor, batch: RowId) -> ReviewBatch:
     """PUT removes a batch. For 30 days, DELETE brings it back."""
     with visit.transaction() as db:
         batches.set_removed(db, batch, request.method == "PUT")

@@ -31,7 +31,7 @@ _TEXT_FIELDS = ("title", "text", "date", "language")
 _HEADING_LENGTH = 200
 
 
-class Record(BaseModel):
+class ReviewRecord(BaseModel):
     id: int
     batch: int
     document_id: str = Field(description="Its id in the uploaded file, and in downloads.")
@@ -98,17 +98,17 @@ def with_text(db: Connection, batch: int, document: Document) -> int | None:
     return row and row["id"]
 
 
-def find(db: Connection, project: str, record: int) -> Record:
+def find(db: Connection, project: str, record: int) -> ReviewRecord:
     row = db.execute(
         f"{_SELECT} WHERE records.id = :id AND project = :project AND batches.removed_at IS NULL",
         {"id": record, "project": project, "now": timestamp()},
     ).fetchone()
     if row is None:
         raise Problem(404, f"There is no record {record}, or its batch was removed")
-    return Record(**row)
+    return ReviewRecord(**row)
 
 
-def listed(db: Connection, batch: int, state: State | None, order: Order) -> list[Record]:
+def listed(db: Connection, batch: int, state: State | None, order: Order) -> list[ReviewRecord]:
     """Without a `state`, all that are not removed."""
     rows = db.execute(
         f"""{_SELECT} WHERE batch = :batch
@@ -116,10 +116,10 @@ def listed(db: Connection, batch: int, state: State | None, order: Order) -> lis
         ORDER BY {ORDERS[order]}""",
         {"batch": batch, "state": state, "now": timestamp()},
     )
-    return [Record(**row) for row in rows]
+    return [ReviewRecord(**row) for row in rows]
 
 
-def document_of(db: Connection, record: Record) -> Document:
+def document_of(db: Connection, record: ReviewRecord) -> Document:
     """With the labels that it came with, whatever the verdicts."""
     row = db.execute("SELECT * FROM documents WHERE record = ?", [record.id]).fetchone()
     metadata = json.loads(row["metadata"]).items()
@@ -134,7 +134,7 @@ def document_of(db: Connection, record: Record) -> Document:
     )
 
 
-def correct(db: Connection, record: Record, document: Document, revision: int) -> None:
+def correct(db: Connection, record: ReviewRecord, document: Document, revision: int) -> None:
     """Change the title, the text and the date. The id and the verdicts stay."""
     if revision != record.revision:
         raise Problem(409, "Someone has corrected this text since you opened it")

@@ -14,8 +14,14 @@ from mltc_toolkit.server.explain_api import Explained, Label, explained, label_f
 from mltc_toolkit.server.inputs import LabelLanguage, Limit, Pool, read_date
 from mltc_toolkit.server.problems import Problem
 from mltc_toolkit.server.reviews import batches, queue, records
-from mltc_toolkit.server.reviews.records import NewRecord, Record
-from mltc_toolkit.server.reviews.verdicts import Choice, Judged, Origin, Verdict, judged_labels
+from mltc_toolkit.server.reviews.records import NewRecord, ReviewRecord
+from mltc_toolkit.server.reviews.verdicts import (
+    Choice,
+    LabelVerdicts,
+    Origin,
+    Verdict,
+    judged_labels,
+)
 from mltc_toolkit.server.reviews.visit import MAX_ID, RowId, Text, Visit, Visitor
 
 router = APIRouter(prefix="/projects/{project_id}/reviews/records", tags=["Reviews: records"])
@@ -52,7 +58,7 @@ class JudgedLabel(Label):
 
 
 class Review(BaseModel):
-    record: Record
+    record: ReviewRecord
     labels: list[JudgedLabel]
 
 
@@ -138,7 +144,7 @@ def give_verdicts(
 
 @router.put("/{record}/removed")
 @router.delete("/{record}/removed", name="restore_record")
-def remove_record(request: Request, visit: Visitor, record: RowId) -> Record:
+def remove_record(request: Request, visit: Visitor, record: RowId) -> ReviewRecord:
     """PUT removes a record. For 30 days, DELETE brings it back."""
     with visit.transaction() as db:
         records.set_removed(db, record, request.method == "PUT")
@@ -164,7 +170,7 @@ def move_record(
         return _review(db, visit, record, language)
 
 
-def _document(visit: Visit, record: int) -> tuple[Record, Document]:
+def _document(visit: Visit, record: int) -> tuple[ReviewRecord, Document]:
     with visit.transaction() as db:
         found = records.find(db, visit.project.id, record)
         return found, records.document_of(db, found)
@@ -177,7 +183,7 @@ def _review(db: Connection, visit: Visit, record: int, language: str) -> Review:
     return Review(record=found, labels=[_shown(*entry, thesaurus, language) for entry in labels])
 
 
-def _shown(key: str, judged: Judged, thesaurus: Thesaurus, language: str) -> JudgedLabel:
+def _shown(key: str, judged: LabelVerdicts, thesaurus: Thesaurus, language: str) -> JudgedLabel:
     if judged.position is None:
         name = judged.history[-1].name if judged.history else key
         label = Label(id=key, uri=key, label=name, notation=None, synonyms=[], path=[])

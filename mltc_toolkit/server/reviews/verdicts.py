@@ -30,7 +30,7 @@ class Verdict(BaseModel):
 
 
 @dataclass
-class Judged:
+class LabelVerdicts:
     """All that is known of one label of a record."""
 
     #: Its position in the thesaurus that is served now, if it is there.
@@ -49,9 +49,9 @@ class Judged:
         return "conflict" if len(choices) > 1 else next(iter(choices), self.given)
 
 
-def judged_labels(db: Connection, record: int, thesaurus: Thesaurus) -> dict[str, Judged]:
+def judged_labels(db: Connection, record: int, thesaurus: Thesaurus) -> dict[str, LabelVerdicts]:
     """By id, as the model spells it. A label that the model lacks keeps its stored id."""
-    labels: dict[str, Judged] = {}
+    labels: dict[str, LabelVerdicts] = {}
     query = "SELECT labels, rejected FROM documents WHERE record = ?"
     accepted, rejected = map(json.loads, db.execute(query, [record]).fetchone())
     for label in accepted:
@@ -63,10 +63,10 @@ def judged_labels(db: Connection, record: int, thesaurus: Thesaurus) -> dict[str
     return labels
 
 
-def _entry(labels: dict[str, Judged], spelling: str, thesaurus: Thesaurus) -> Judged:
+def _entry(labels: dict[str, LabelVerdicts], spelling: str, thesaurus: Thesaurus) -> LabelVerdicts:
     position = thesaurus.find(spelling)
     key = spelling if position is None else thesaurus.ids[position]
-    return labels.setdefault(key, Judged(position))
+    return labels.setdefault(key, LabelVerdicts(position))
 
 
 class Judge:
