@@ -1,5 +1,6 @@
 """Sparse matrices in the one layout that the compiled kernels take."""
 
+import copy
 from collections.abc import Iterable
 
 import numpy as np
@@ -34,12 +35,15 @@ def raw_parts(matrix: sparse.csr_array) -> Parts:
 
 def with_values(matrix: sparse.csr_array, values: np.ndarray) -> sparse.csr_array:
     """The same pattern, not copied, with other values."""
-    return csr(matrix.indptr, matrix.indices, values, matrix.shape[1])
+    other = copy.copy(matrix)  # SciPy's constructor takes longer than most of what follows it
+    other.data = values
+    return other
 
 
 def masked(matrix: sparse.csr_array, keep: np.ndarray) -> sparse.csr_array:
     """A copy with only the stored entries that a boolean mask keeps."""
-    kept = with_values(matrix, matrix.data * keep).copy()
+    kept = with_values(matrix, matrix.data * keep)
+    kept.indptr, kept.indices = matrix.indptr.copy(), matrix.indices.copy()
     kept.eliminate_zeros()
     return kept
 

@@ -22,9 +22,10 @@ def pair_dots(
 
 def pick(matrix: sparse.csr_array, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """`matrix[rows, columns]`, without a search through the row for each cell."""
-    cells = np.arange(len(columns) + 1)
-    units = csr(cells, columns, np.ones(len(columns), np.float32), matrix.shape[1])
-    return pair_dots(matrix, units, rows, cells[:-1])
+    cells = np.arange(len(columns) + 1, dtype=np.int32)
+    units = cells, columns.astype(np.int32, copy=False), np.ones(len(columns), np.float32)
+    pairs = rows.astype(np.int64, copy=False), np.arange(len(columns))
+    return _pair_dots(_operand(matrix), units, *pairs, matrix.shape[1])
 
 
 def order_of(rows: np.ndarray) -> np.ndarray:

@@ -2,7 +2,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -81,6 +81,7 @@ def predict(
     from mltc_toolkit.formats.marc.forms import FORMS
     from mltc_toolkit.formats.runs.given import named_runs
     from mltc_toolkit.formats.runs.suggestions import WRITERS
+    from mltc_toolkit.formats.runs.trec import run_lines
     from mltc_toolkit.model.classifier import Classifier
     from mltc_toolkit.postprocess.policy import Policy
 
@@ -95,17 +96,15 @@ def predict(
     policy = Policy(exclude=exclude, only=only, most_specific=most_specific, max=max)
     classifier = Classifier.load(model, jobs=settings.jobs, scheduler=scheduler)
     settings = in_language_of(classifier, settings)
-    suggest = partial(
-        classifier.suggest,
-        top=top,
-        cutoff=cutoff,
-        explain=explain,
-        policy=policy,
-        precision=precision,
-        confidence=confidence,
-        label_language=label_language,
-        run_feature=named_runs(run_feature, settings),
-    )
+    choices: dict[str, Any] = {
+        "top": top,
+        "cutoff": cutoff,
+        "policy": policy,
+        "precision": precision,
+        "confidence": confidence,
+        "run_feature": named_runs(run_feature, settings),
+    }
+    suggest = partial(classifier.suggest, explain=explain, label_language=label_language, **choices)
     if chosen in FORMS:
         require("pymarc", "catalogue")
         from mltc_toolkit.formats.marc.enriching import write_suggested
@@ -119,6 +118,12 @@ def predict(
             model=model.resolve().name,
             probabilities=hasattr(classifier, "predict_proba"),
         )
+    elif chosen == "trec":
+        runs = classifier.rank(
+            read_documents(documents, settings, classifier.thesaurus_), **choices
+        )
+        with open_output(output) as stream:
+            stream.writelines(map(run_lines, runs))
     else:
         found = suggest(read_documents(documents, settings, classifier.thesaurus_))
         {**WRITERS, "table": _write_table}[chosen](found, output, explain)

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from mltc_toolkit.core.component import Component, key_of
-from mltc_toolkit.core.corpus import Document, batched
+from mltc_toolkit.core.corpus import Document
 from mltc_toolkit.core.labels import LabelMatching
 from mltc_toolkit.core.progress import progress
 from mltc_toolkit.core.run import Run
@@ -25,7 +25,6 @@ from mltc_toolkit.formats.thesauri.moves import read_moves
 from mltc_toolkit.model.calibrating import calibrate_model
 from mltc_toolkit.model.calibration import Coverage
 from mltc_toolkit.model.estimator import Estimator
-from mltc_toolkit.model.familiarity import DoubtReport
 from mltc_toolkit.model.fitted import Model
 from mltc_toolkit.model.fitting import fit_model, update_model
 from mltc_toolkit.model.indicators import Indicators, LabelLists, is_indicator_matrix
@@ -43,9 +42,8 @@ from mltc_toolkit.model.inputs import (
 )
 from mltc_toolkit.model.provenance import Provenance
 from mltc_toolkit.model.run_features import for_predicting
-from mltc_toolkit.model.suggesting import BATCH, Suggest, calibration_of
+from mltc_toolkit.model.suggesting import Suggest, calibration_of, stream_runs, stream_suggestions
 from mltc_toolkit.model.vocabulary_changes import changes_between, report
-from mltc_toolkit.parallel import map_batches
 from mltc_toolkit.postprocess.policy import Policy
 from mltc_toolkit.postprocess.precision import USUAL_CONFIDENCE
 from mltc_toolkit.registry import Choice, registry
@@ -202,21 +200,28 @@ class Classifier(Estimator):
         """
         rules = (policy or Policy()).rules(self.thesaurus_)
         task = Suggest(self._fitted(), top, cutoff, explain, rules, label_language)
-        if precision is not None:
-            task = task.at_precision(precision, confidence)
-        settings = replace(task.model.method.settings, jobs=self.jobs, scheduler=self.scheduler)
-        stream = self._with_runs(as_documents(documents := self._read(documents)), run_feature)
+        task = task.at_precision(precision, confidence)
+        return stream_suggestions(task, *self._stream(documents, run_feature))
 
-        def results() -> Iterator[Suggestions]:
-            doubts = DoubtReport(settings)
-            with progress("Labelling", known_count(documents)) as advance:
-                for found in map_batches(task, batched(stream, BATCH), settings):
-                    advance(len(found))
-                    doubts.add(found)
-                    yield from found
-            doubts.log()
+    def rank(
+        self,
+        documents: Texts,
+        *,
+        top: int | None = None,
+        cutoff: float | None = None,
+        policy: Policy | None = None,
+        precision: float | None = None,
+        confidence: float = USUAL_CONFIDENCE,
+        run_feature: NamedRuns | None = None,
+    ) -> Iterator[Run]:
+        """The labels and scores of `suggest`, as a run for each batch of documents.
 
-        return results()
+        It is faster for deep rankings. `Run.concatenate` joins the runs.
+        """
+        rules = (policy or Policy()).rules(self.thesaurus_)
+        task = Suggest(self._fitted(), top, cutoff, False, rules)
+        task = task.at_precision(precision, confidence)
+        return stream_runs(task, *self._stream(documents, run_feature))
 
     def score(
         self,
@@ -349,6 +354,14 @@ class Classifier(Estimator):
     def provenance_(self) -> Provenance:
         """When the model was fitted and on what, and its updates since."""
         return self._fitted().provenance
+
+    def _stream(
+        self, documents: Texts, run_feature: NamedRuns | None
+    ) -> tuple[Iterable[Document], int | None, Settings]:
+        """The documents to label, their number if it is known, and where the work runs."""
+        settings = replace(self._fitted().method.settings, jobs=self.jobs, scheduler=self.scheduler)
+        stream = self._with_runs(as_documents(documents := self._read(documents)), run_feature)
+        return stream, known_count(documents), settings
 
     def _with_runs(
         self, documents: Iterable[Document], given: NamedRuns | None

@@ -15,7 +15,6 @@ from mltc_toolkit.core.languages import language_code
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
-from mltc_toolkit.core.suggestion import Suggestions
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.methods.base import Method
 from mltc_toolkit.text.detection import certain_language
@@ -122,13 +121,12 @@ class DoubtReport:
         self._first: dict[str, str] = {}
         self._languages: Counter[str] = Counter()
 
-    def add(self, batch: Sequence[Suggestions]) -> None:
-        for found in batch:
-            for doubt in found.doubts:
-                kind, _, code = doubt.partition(":")
-                self._counts[kind] += 1
-                self._first.setdefault(kind, found.id)
-                self._languages.update([code] if code else [])
+    def add(self, document_id: str, doubts: Sequence[str]) -> None:
+        for doubt in doubts:
+            kind, _, code = doubt.partition(":")
+            self._counts[kind] += 1
+            self._first.setdefault(kind, document_id)
+            self._languages.update([code] if code else [])
 
     def log(self) -> None:
         if count := self._counts[UNKNOWN_WORDS]:

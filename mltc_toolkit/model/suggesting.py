@@ -1,5 +1,7 @@
-"""The work on one batch of `predict`, wherever it runs."""
+"""The work on each batch of `predict`, wherever it runs."""
 
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import pairwise, repeat
 from numbers import Integral, Real
@@ -7,18 +9,21 @@ from typing import Self
 
 import numpy as np
 
-from mltc_toolkit.core.corpus import Corpus
+from mltc_toolkit.core.corpus import Corpus, Document, batched
 from mltc_toolkit.core.languages import same_language
+from mltc_toolkit.core.progress import progress
 from mltc_toolkit.core.run import Run
+from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.suggestion import Suggestion, Suggestions
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.errors import MltcError
 from mltc_toolkit.methods.base import Prediction
 from mltc_toolkit.model.calibration import Calibration
-from mltc_toolkit.model.familiarity import UNKNOWN_WORDS
+from mltc_toolkit.model.familiarity import UNKNOWN_WORDS, DoubtReport
 from mltc_toolkit.model.fitted import Model
 from mltc_toolkit.model.inputs import check_kind, without_gold
 from mltc_toolkit.model.run_features import check_given
+from mltc_toolkit.parallel import map_batches
 from mltc_toolkit.postprocess.policy import Rules, label_positions
 
 #: The documents of one batch.
@@ -51,7 +56,9 @@ class Suggest:
         if self.label_language:
             _check_language(self.label_language, self.model)
 
-    def at_precision(self, precision: float, confidence: float) -> Self:
+    def at_precision(self, precision: float | None, confidence: float) -> Self:
+        if precision is None:
+            return self
         if self.top is not None or self.cutoff is not None:
             raise MltcError("--precision goes with neither --top nor --cutoff. --max limits it.")
         calibration, thesaurus = calibration_of(self.model), self.model.thesaurus
@@ -69,12 +76,18 @@ class Suggest:
                     label.explanation = explanation
         return results
 
-    def runs(self, documents: Corpus) -> tuple[Run, Run, Doubts]:
+    def as_run(self, documents: Corpus) -> tuple[Run, Doubts]:
+        """The labels to show, without an object for each, and without a decision if none shows."""
+        shown, _, doubts = self.runs(documents, decides=self.top is None and self.cutoff is None)
+        return replace(shown, scores=shown.scores + 0.0), doubts
+
+    def runs(self, documents: Corpus, decides: bool = True) -> tuple[Run, Run, Doubts]:
         """The labels to show, the decided ones, and `Suggestions.doubts`."""
         model, thesaurus, rules = self.model, self.model.thesaurus, self.rules
         top = min(self.top or len(thesaurus), len(thesaurus))
         if self.lowest_score is None:
-            prediction, doubts = predict(model, documents, top if self.top else DEPTH, rules)
+            depth = top if self.top else DEPTH
+            prediction, doubts = predict(model, documents, depth, rules, decides)
             ranking, decided = prediction.ranking, prediction.decided
         else:
             # A precision holds for the candidates that calibration saw, so no others are sought.
@@ -94,6 +107,41 @@ class Suggest:
         return replace(run, scores=calibration.probabilities(run.scores)) if calibration else run
 
 
+def stream_suggestions(
+    task: Suggest, documents: Iterable[Document], count: int | None, settings: Settings
+) -> Iterator[Suggestions]:
+    with _reporting(count, settings) as report:
+        for batch in map_batches(task, batched(documents, BATCH), settings):
+            report([found.id for found in batch], [found.doubts for found in batch])
+            yield from batch
+
+
+def stream_runs(
+    task: Suggest, documents: Iterable[Document], count: int | None, settings: Settings
+) -> Iterator[Run]:
+    with _reporting(count, settings) as report:
+        for run, doubts in map_batches(task.as_run, batched(documents, BATCH), settings):
+            report(run.document_ids, doubts)
+            yield run
+
+
+@contextmanager
+def _reporting(
+    count: int | None, settings: Settings
+) -> Iterator[Callable[[Sequence[str], Doubts], None]]:
+    """Shows the progress of the batches, and at the end their doubts."""
+    doubted = DoubtReport(settings)
+    with progress("Labelling", count) as advance:
+
+        def report(ids: Sequence[str], doubts: Doubts) -> None:
+            advance(len(ids))
+            for document, own in zip(ids, doubts, strict=True):
+                doubted.add(document, own)
+
+        yield report
+    doubted.log()
+
+
 def calibration_of(model: Model) -> Calibration:
     if model.calibration is None:
         raise MltcError(
@@ -104,7 +152,7 @@ def calibration_of(model: Model) -> Calibration:
 
 
 def predict(
-    model: Model, documents: Corpus, depth: int, rules: Rules | None = None
+    model: Model, documents: Corpus, depth: int, rules: Rules | None = None, decides: bool = True
 ) -> tuple[Prediction, Doubts]:
     """The method's own scores, for the labels that the rules allow and the texts that it knows."""
     method = model.method
@@ -112,7 +160,10 @@ def predict(
     for document in documents[:1]:  # all have the same runs
         check_given(method, document.run_scores)
     documents = without_gold(documents)
-    if rules is None or rules.allowed is None:
+    if not decides and (rules is None or rules.allowed is None):
+        whole = ranking = method.rank_among(documents, depth, None)
+        decided = ranking.top(0)
+    elif rules is None or rules.allowed is None:
         prediction = method.predict(documents, depth)
         whole, ranking, decided = prediction.ranking, prediction.ranking, prediction.decided
     else:

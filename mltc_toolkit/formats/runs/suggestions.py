@@ -9,8 +9,6 @@ from mltc_toolkit.core.explanation import Explanation, SimilarDocument
 from mltc_toolkit.core.suggestion import Suggestion, Suggestions
 from mltc_toolkit.files.output import Destination, open_binary_output, open_output
 from mltc_toolkit.files.spreadsheet import csv_writer
-from mltc_toolkit.formats.escaping import escape_id
-from mltc_toolkit.formats.runs.trec import format_lines
 
 _to_json = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -80,18 +78,9 @@ def _write_xlsx(documents: Iterable[Suggestions], output: Destination, explained
         write_workbook(stream, "Suggestions", header, rows)
 
 
-def _write_trec(documents: Iterable[Suggestions], output: Destination, explained: bool) -> None:
-    spelled = cache(escape_id)
-    with open_output(output) as stream:
-        for document in documents:
-            own, ranked = escape_id(document.id), enumerate(document.labels, 1)
-            stream.write(format_lines((own, spelled(s.id), rank, s.score) for rank, s in ranked))
-
-
 #: Each takes the suggestions, where to write them, and whether they have explanations.
 WRITERS: dict[str, Callable[[Iterable[Suggestions], Destination, bool], None]] = {
     "jsonl": _write_jsonl,
     "csv": _write_csv,
     "xlsx": _write_xlsx,
-    "trec": _write_trec,
 }

@@ -68,7 +68,7 @@ def run_lines(run: Run, tag: str = "mltc") -> str:
     return "".join(_run_chunks(run, tag))
 
 
-def format_lines(pairs: Iterable[tuple[str, str, int, float]], tag: str = "mltc") -> str:
+def _format_lines(pairs: Iterable[tuple[str, str, int, float]], tag: str = "mltc") -> str:
     """From each pair's document, label, rank and score. The ids must come from `escape_id`."""
     tag, pairs = escape_id(tag), list(pairs)
     # Five times as fast as `repr`, and with the same digits wherever there is no exponent.
@@ -98,7 +98,7 @@ def number_in(text: str) -> float:
 
 
 def _run_chunks(run: Run, tag: str) -> Iterator[str]:
-    return (format_lines(chunk, tag) for chunk in _chunks(run))
+    return (_format_lines(chunk, tag) for chunk in _chunks(run))
 
 
 def _chunks(run: Run) -> Iterator[Iterator[tuple[str, str, int, float]]]:
