@@ -26,7 +26,7 @@ class TreesAndNetwork(Ranker):
     uses = ("ranker/gbdt",)
 
     #: The network's passes over the rows.
-    epochs: int = 15
+    epochs: int = 30
 
     def __post_init__(self) -> None:
         self.check("epochs", self.epochs >= 1, "at least 1")

@@ -46,13 +46,13 @@ class LabelSvms(Resource):
     #: For each kind of neighbour, how many of their labels a document may be a negative example of.
     hard_negatives: int = 32
     #: The most that a label gets at random, and of the documents that mention its name.
-    random_negatives: int = 120
-    #: Weights below this are not kept.
-    prune: float = 0.04
+    random_negatives: int = 300
+    #: Weights below this are not kept. For a label with over 50 documents it is a third of this.
+    prune: float = 0.045
     #: Every SVM knows this many of the commonest terms.
     shared_terms: int = 5000
     #: Each also knows at most this many terms of its own documents.
-    own_terms: int = 10_000
+    own_terms: int = 20_000
 
     def __post_init__(self) -> None:
         for option in ("c", "passes", "prune", "shared_terms", "own_terms"):

@@ -28,6 +28,8 @@ _EXAMPLES_AT_ONCE = 100_000
 _PLAIN = 0.3
 #: Added to a term's count among the positive examples, and to the count expected by chance.
 _SMOOTHING = 1.5
+#: Labels with more positive examples are few and often at stake, so they keep finer weights.
+_FREQUENT, _FINER = 50, 3
 
 
 class Solver(NamedTuple):
@@ -36,7 +38,7 @@ class Solver(NamedTuple):
     #: The cost of a negative example's error. A positive one's counts double.
     cost: float
     passes: int
-    #: Weights below this are not kept.
+    #: Weights below this are not kept, but for a frequent label.
     smallest: float
     #: Every label has the first so many terms.
     shared_terms: int
@@ -108,9 +110,10 @@ def _train(
             weights = _descend(small, signs, len(terms), solver)
             if size + len(terms) >= len(columns):
                 columns, values = _doubled(columns), _doubled(values)
+            smallest = solver.smallest / (_FINER if (signs > 0).sum() > _FREQUENT else 1)
             for at in range(len(terms)):
                 columns[size], values[size] = terms[at], weights[at] * scales[at]
-                size += abs(values[size]) >= solver.smallest
+                size += abs(values[size]) >= smallest
         offsets[label + 1] = size
     return offsets, columns[:size].copy(), values[:size].copy()
 
