@@ -94,7 +94,7 @@ def short_records(size: int, labels: int, seed: int = 0) -> Iterator[Document]:
 
 
 def short_subjects(labels: int) -> list[Concept]:
-    return [Concept(f"s{label}", " ".join(_topic(label)[:2])) for label in range(labels)]
+    return [Concept(id=f"s{label}", label=" ".join(_topic(label)[:2])) for label in range(labels)]
 
 
 @cache

@@ -52,7 +52,7 @@ def test_links_lead_somewhere(page):
 
 
 @pytest.mark.parametrize(
-    ("name", "ending"), [("tutorial", "P@3"), ("methods", "new-005"), ("architecture", "Wrote")]
+    ("name", "ending"), [("tutorial", "P@3"), ("methods", "new-005"), ("architecture", "P@5")]
 )
 def test_a_pages_commands_run(cli, examples, name, ending):
     shutil.copytree(examples, "examples")

@@ -159,7 +159,8 @@ def _largest_products(left: Parts, right: Parts, width: int, k: int) -> Parts:
         size = np.uint64(0)
         for entry in span(offsets, row):
             weight = values[entry]
-            _prefetch_row(right, columns[min(np.int64(entry) + _AHEAD, len(columns) - 1)])
+            if entry + _AHEAD < len(columns):
+                _prefetch_row(right, columns[np.int64(entry) + _AHEAD])
             for other in span(right_offsets, columns[entry]):
                 column = np.uint32(right_columns[other])
                 found[size] = column

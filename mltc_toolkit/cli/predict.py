@@ -1,5 +1,5 @@
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -104,7 +104,9 @@ def predict(
         "confidence": confidence,
         "run_feature": named_runs(run_feature, settings),
     }
-    suggest = partial(classifier.suggest, explain=explain, label_language=label_language, **choices)
+    suggest: Callable[..., Iterator[Suggestions]] = partial(
+        classifier.suggest, explain=explain, label_language=label_language, **choices
+    )
     if chosen in FORMS:
         require("pymarc", "catalogue")
         from mltc_toolkit.formats.marc.enriching import write_suggested

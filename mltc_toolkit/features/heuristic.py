@@ -35,7 +35,8 @@ class Heuristic(Feature):
         return self.by_column({"names": names, "all": names + votes})
 
     def explain(self, batch: Batch, label: int) -> Explanation:
-        return Explanation(words=self.scorer.ngrams.words_behind(batch, label))
+        whole_words = self.scorer.matcher.words_behind(batch, label)
+        return Explanation(words=whole_words or self.scorer.ngrams.words_behind(batch, label))
 
     def _vote_shares(self, batch: Batch) -> np.ndarray:
         nearest, (voters, pairs) = self.neighbours.nearest(batch), self.neighbours.votes(batch)

@@ -2,14 +2,12 @@
 
 import numpy as np
 
-from mltc_toolkit.algebra.products import pick
 from mltc_toolkit.core.explanation import Explanation
 from mltc_toolkit.features.base import Feature
 from mltc_toolkit.resources.base import Uses
 from mltc_toolkit.resources.name_ngrams import NameNgrams
 from mltc_toolkit.resources.names import SIDES, NameMatcher
 from mltc_toolkit.training.batch import Batch
-from mltc_toolkit.training.highlights import words_by_term
 
 #: A name still has this share of its n-grams inside a compound, or with another ending.
 _NEARLY_WHOLE = 0.7
@@ -51,18 +49,7 @@ class Names(Feature):
         )
 
     def explain(self, batch: Batch, label: int) -> Explanation:
-        """The words of the name that the document has most fully, if it has half of one."""
-        matcher = self.matcher
-        forms = np.arange(matcher.offsets[label], matcher.offsets[label + 1])
-        vector = matcher.vectors(batch, "text")
-        cells = np.repeat(forms, vector.nnz), np.tile(vector.indices, len(forms))
-        present = pick(matcher.shares, *cells).reshape(len(forms), vector.nnz)
-        best = present[present.sum(axis=1).argmax()]
-        if best.sum() < 0.5:
-            return Explanation()
-        words = words_by_term(batch, "text")
-        terms = matcher.vocabulary.terms[vector.indices[best >= best.max() / 5]]
-        return Explanation(words=[words[term] for term in terms.tolist()])
+        return Explanation(words=self.matcher.words_behind(batch, label))
 
 
 class NgramCoverage(Feature):

@@ -13,6 +13,8 @@ from mltc_toolkit.core.component import State
 _PENALTIES = np.array([20.0, 20.0, 0.1])
 #: Fewer true labels than these among the held-out rows are no evidence at all.
 _FEWEST_TRUE = 5
+#: The heuristic keeps at least this weight, as a ranker that has learned nothing gives only ties.
+_TIE_BREAKING = 1e-3
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class Blend:
                 expit(log_odds) - outcomes
             ) @ design + pull
 
-        bounds = (0, None), (0, None), (None, None)
+        bounds = (0, None), (_TIE_BREAKING, None), (None, None)
         found = minimize(loss, start, method="L-BFGS-B", jac=True, bounds=bounds).x
         return cls(float(scale * found[0]), float(found[1]), float(found[2]))
 

@@ -21,7 +21,9 @@ from mltc_toolkit.training.index import TEXT, Field
 from mltc_toolkit.training.set import Change, TrainingSet
 
 #: The opening's word pairs are the largest field by far, and pay only where documents are few.
-_OPENING, _FEW_DOCUMENTS = Field("opening", bigrams=True, singletons=False), 20_000
+_FEW_DOCUMENTS = 20_000
+#: Up to so many documents, it keeps the pairs of a single one, which an update may meet again.
+_VERY_FEW_DOCUMENTS = 1000
 #: The constant column that carries each classifier's bias.
 _CONSTANT = 0.5
 #: In an update, a new negative example with a higher margin than this retrains the label.
@@ -61,7 +63,8 @@ class LabelSvms(Resource):
             self.check(option, getattr(self, option) >= 0, "at least 0")
 
     def fields(self, training: TrainingSet) -> list[Field]:
-        return [TEXT, HEADING, *([_OPENING] if len(training) <= _FEW_DOCUMENTS else [])]
+        opening = Field("opening", bigrams=True, singletons=len(training) <= _VERY_FEW_DOCUMENTS)
+        return [TEXT, HEADING, *([opening] if len(training) <= _FEW_DOCUMENTS else [])]
 
     def fit(self, training: TrainingSet) -> None:
         #: The fields that `weights` are for.

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from mltc_toolkit.algebra.groups import group_of, members_of, offsets_of, reduce_groups
 from mltc_toolkit.algebra.matrices import csr, masked, stacked, with_values
-from mltc_toolkit.algebra.products import largest_in_rows, largest_products, pair_dots
+from mltc_toolkit.algebra.products import largest_in_rows, largest_products, pair_dots, pick
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.corpus import Corpus
 from mltc_toolkit.core.thesaurus import Thesaurus
@@ -21,6 +21,7 @@ from mltc_toolkit.text.name_forms import NameForms
 from mltc_toolkit.text.phrases import Occurrences, PhraseFinder
 from mltc_toolkit.text.vocabulary import Vocabulary
 from mltc_toolkit.training.batch import Batch
+from mltc_toolkit.training.highlights import words_by_term
 from mltc_toolkit.training.index import TEXT, Annotator, Field
 from mltc_toolkit.training.set import Change, TrainingSet
 
@@ -171,6 +172,19 @@ class NameMatcher(Resource):
         forms = largest_products(terms, postings, _PARTIAL_FORMS)
         labels = np.searchsorted(self.offsets, forms.indices, "right") - 1
         return csr(forms.indptr, labels, forms.data, len(self.offsets) - 1)
+
+    def words_behind(self, batch: Batch, label: int) -> list[str]:
+        """In a batch of one document: the words of the name that it has most fully, if half."""
+        forms = np.arange(self.offsets[label], self.offsets[label + 1])
+        vector = self.vectors(batch, "text")
+        cells = np.repeat(forms, vector.nnz), np.tile(vector.indices, len(forms))
+        present = pick(self.shares, *cells).reshape(len(forms), vector.nnz)
+        best = present[present.sum(axis=1).argmax()]
+        if best.sum() < 0.5:
+            return []
+        words = words_by_term(batch, "text")
+        terms = self.vocabulary.terms[vector.indices[best >= best.max() / 5]]
+        return [words[term] for term in terms.tolist()]
 
     def postings_of(self, is_wanted: np.ndarray) -> sparse.csr_array:
         """Terms by forms, for `partial_matches` with the labels that a mask keeps."""

@@ -66,7 +66,7 @@ async def explain(
 ) -> Response:
     """The best labels for one document, with their reasons. Decided labels ignore the limit."""
     document = replace(sent.read(), id=sent.document_id or "")
-    as_sent = sent.metadata.get("title", ""), sent.text
+    as_sent = str(sent.metadata.get("title", "")), sent.text
     return await explained(workers, project, document, as_sent, limit, language)
 
 

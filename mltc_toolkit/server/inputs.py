@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from urllib.parse import parse_qsl
 
 from fastapi import Depends, Path, Query, Request
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from mltc_toolkit.core.corpus import Document
 from mltc_toolkit.core.languages import same_language
@@ -72,6 +72,13 @@ class SentDocument(BaseModel):
         description="`title`, `date`, `language`, and evidence such as a list of authors.",
         examples=[{"title": "Extra sailings", "date": "2025-01-14"}],
     )
+
+    @field_validator("metadata")
+    @classmethod
+    def _has_one_of_each_field(cls, metadata: dict[str, Any]) -> dict[str, Any]:
+        if any(isinstance(metadata.get(name), list) for name in ("title", "date", "language")):
+            raise ValueError("title, date and language take one string each")
+        return metadata
 
     def read(self) -> Document:
         """Annif's metadata is free text, so a date that cannot be read is no reason to refuse."""

@@ -67,6 +67,7 @@ def labelled(count: int, seed: int) -> list[Document]:
                 text=" ".join(chance.choices(3 * words + _FILLER, k=chance.randint(10, 40))) + ".",
                 labels=tuple(labels),
                 date=f"{2000 + chance.randrange(20)}-{chance.randint(1, 12):02}-15",
+                metadata={"desk": f"desk {len(labels[0]) % 3}"},
             )
         )
     return documents

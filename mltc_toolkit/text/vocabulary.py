@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -96,7 +96,7 @@ def _probe(
     columns = np.empty(len(wanted), np.int32)
     mask = len(slots) - 1
     for i in range(len(wanted)):
-        coming = np.int64(wanted[min(i + 16, len(wanted) - 1)] >> np.uint64(20)) & mask
+        coming: Any = np.int64(wanted[min(i + 16, len(wanted) - 1)] >> np.uint64(20)) & mask
         prefetch_span(slots, coming, coming + 1)
         next_up = slots[np.int64(wanted[min(i + 8, len(wanted) - 1)] >> np.uint64(20)) & mask]
         prefetch_span(terms, next_up, next_up + 1)

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from random import Random
 
 import pytest
 
@@ -9,15 +10,22 @@ from mltc_toolkit import Classifier, Document, MltcError, extract
 from mltc_toolkit.formats.documents.writing import write_documents
 
 SUBJECTS = {"Aalto": "buildings", "Bohr": "atoms", "Cook": "voyages"}
+WORDS = [a + b for a in ("ka", "lo", "mi", "nu", "pe") for b in ("ra", "so", "ti", "vu", "we")]
+
+
+def babble(seed):
+    return " ".join(Random(seed).sample(WORDS, 8))
+
+
 #: Only the author tells the subject.
 BOOKS = [
-    Document(id=f"b{n}", text=f"Collected works {n}", labels=(subject,), metadata={"by": author})
-    for n, (author, subject) in enumerate([*SUBJECTS.items()] * 40, 1000)
+    Document(id=f"b{n}", text=babble(n), labels=(subject,), metadata={"by": author})
+    for n, (author, subject) in enumerate([*SUBJECTS.items()] * 100)
 ]
 
 
 def by(author):
-    return Document(text="Collected works", metadata={"by": author})
+    return Document(text=babble(-1000), metadata={"by": author})
 
 
 @pytest.fixture(scope="module")
@@ -44,13 +52,15 @@ def test_the_author_decides_where_the_text_cannot(model, tmp_path):
 
 
 def test_a_text_without_the_metadata_gets_no_confident_label(model):
-    found = next(model.suggest([Document(text="Collected works")], top=1))
+    found = next(model.suggest([Document(text=babble(-1000))], top=1))
     assert found.labels[0].score < 0.7
 
 
 def test_an_update_learns_a_new_value_and_numbers_are_values_too(model, tmp_path):
     model.save(tmp_path / "model")
-    added = [replace(by(7), id=f"new{n}", text=f"Works {n}", labels=("atoms",)) for n in range(30)]
+    added = [
+        replace(by(7), id=f"new{n}", text=babble(500 + n), labels=("atoms",)) for n in range(30)
+    ]
     updated = Classifier.load(tmp_path / "model").update(added)
     assert updated.predict([by("7")]) == [["atoms"]]
 
@@ -60,7 +70,7 @@ def test_the_flag_names_the_keys(cli, tmp_path):
     write_documents([replace(by("Aalto"), id="new")], tmp_path / "new.jsonl")
     cli("fit", "books.jsonl", "--metadata", "by", "-o", "model")
     assert json.loads(cli("predict", "model", "new.jsonl").out)["labels"][0]["id"] == "buildings"
-    refused = cli("fit", "books.jsonl", "--metadata", "author", "-o", "model", status=1)
+    refused = cli("fit", "books.jsonl", "--metadata", "author", "-o", "model", status=2)
     assert "No document has the metadata 'author', only: by." in refused.err
 
 

@@ -33,7 +33,10 @@ def test_embeddings_alone_suggest_and_explain_by_words(documents, examples):
 def test_update_gives_a_new_concept_a_vector_from_its_names(documents, examples):
     thesaurus = read_thesaurus(examples / "thesaurus.ttl")
     model = Classifier(thesaurus=thesaurus, options=ALONE).fit(documents)
-    added = [Concept("u:night", "Night ferries"), Concept("u:meals", "School meals")]
+    added = [
+        Concept(id="u:night", label="Night ferries"),
+        Concept(id="u:meals", label="School meals"),
+    ]
     model.update(thesaurus=Thesaurus.from_concepts([*thesaurus, *added]))
     for text, wanted in (("A ferry sails at night", "u:night"), ("Meals at school", "u:meals")):
         ranked = [label.id for label in next(model.suggest([text], top=100)).labels]
@@ -42,14 +45,14 @@ def test_update_gives_a_new_concept_a_vector_from_its_names(documents, examples)
 
 @pytest.mark.parametrize(("size", "labels", "epochs"), [(30_000, 20, 0), (30_000, 10_000, 10)])
 def test_embeddings_are_trained_where_labels_are_rare(size, labels, epochs):
-    thesaurus = Thesaurus.from_concepts([Concept(f"l{n}", f"l{n}") for n in range(labels)])
+    thesaurus = Thesaurus.from_concepts([Concept(id=f"l{n}", label=f"l{n}") for n in range(labels)])
     corpus = [Document(id=f"d{n}", labels=(f"l{n % labels}",)) for n in range(size)]
     assert useful_epochs(TrainingSet.of(corpus, thesaurus, Settings())) == epochs
 
 
 def test_a_name_is_found_inside_a_compound():
     names = "Dampfschiff", "Eisenbahn", "Luftverkehr"
-    thesaurus = Thesaurus.from_concepts([Concept(name, name) for name in names])
+    thesaurus = Thesaurus.from_concepts([Concept(id=name, label=name) for name in names])
     profiles = [Document(text=f"Buch {n}", labels=(name,)) for n, name in enumerate(names)]
     asked = Document(title="Die Donaudampfschifffahrtsgesellschaft")
     flags = {"features": "name-ngrams", "candidates": "all", "normalize": "none", "language": "de"}

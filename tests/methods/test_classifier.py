@@ -10,7 +10,7 @@ import pytest
 from scipy import sparse
 from sklearn.base import clone
 
-from mltc_toolkit import Classifier, Concept, Document, MltcError, Thesaurus, read_documents
+from mltc_toolkit import Classifier, Concept, Document, MltcError, Run, Thesaurus, read_documents
 from mltc_toolkit.core.labels import match_labels
 from mltc_toolkit.core.progress import display
 from mltc_toolkit.core.settings import Settings
@@ -339,3 +339,9 @@ def test_documents_without_labels_teach_that_none_applies(corpus):
 def test_mistakes(model, call, message):
     with pytest.raises(MltcError, match=message):
         call(model)
+
+
+@pytest.mark.parametrize("choices", [{}, {"top": 7}, {"cutoff": 0.2}])
+def test_rank_gives_the_labels_and_scores_of_suggest(model, corpus, choices):
+    ranked = Run.concatenate(list(model.rank(corpus, **choices)))
+    assert ranked.to_dict() == Run.from_suggestions(model.suggest(corpus, **choices)).to_dict()

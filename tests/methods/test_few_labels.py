@@ -115,8 +115,8 @@ def test_documents_that_each_have_their_own_label_get_it_back(documents, notes):
 
 
 def test_documents_with_hundreds_of_labels_train_the_trees_once(monkeypatch):
-    random, trained, train = np.random.default_rng(0), [], ClassifierTrees.train
-    monkeypatch.setattr(ClassifierTrees, "train", lambda *given: trained.append(train(*given)))
+    random, trained, train = np.random.default_rng(0), [], ClassifierTrees.grow
+    monkeypatch.setattr(ClassifierTrees, "grow", lambda *given: trained.append(train(*given)))
     texts = [" ".join(f"w{n}" for n in random.choice(500, 12)) for _ in range(100)]
     labels = [[f"L{n}" for n in random.permutation(320)[:300]] for _ in texts]
     model = Classifier(options={"gbdt.trees": 5}).fit(texts, labels)

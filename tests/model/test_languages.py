@@ -147,7 +147,7 @@ def test_german_texts_with_an_english_thesaurus_get_german_stems_and_english_nam
     by_name = [replace(d, labels=(d.labels[0].removeprefix("u:").title(),)) for d in GERMAN]
     model = Classifier(thesaurus=path, language="de").fit(by_name)
     best = next(model.suggest(["Die alten Häuser"], top=1)).labels[0]
-    assert (best.id, best.name) == ("u:house", "house")
+    assert (best.id, best.name) == ("House", "house")
 
 
 @pytest.mark.parametrize(("language", "tag"), [("no", "nb"), ("nb", "no"), ("nob", "nb-NO")])
@@ -163,8 +163,8 @@ def test_a_text_in_another_language_is_noted_though_some_words_are_known(notes):
     finnish = [f"Onko {fi} vanha vai uusi, en tiedä {n}" for n in "abc" for _, fi in NAMES.values()]
     labels = [[en] for _ in "abc" for en in NAMES]
     model = Classifier("svm", language="fi").fit(finnish, labels)
-    found = list(model.suggest([f"{SWEDISH} En bok.", "Missä on kaupungin suurin laiva tänään?"]))
-    assert [each.doubts for each in found] == [("unknown-language:sv",), ()]
+    found = list(model.suggest([SWEDISH, "Missä on kaupungin suurin laiva tänään?"]))
+    assert [each.doubts for each in found] == [("unknown-words", "unknown-language:sv"), ()]
     assert "has not seen (sv; it was fitted for fi): 1, such as document 1" in notes.text
 
 

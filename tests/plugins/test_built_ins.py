@@ -13,7 +13,7 @@ BUILT_INS = [
     # RankLib's learners need a jar and a JVM, and some of them take no seed.
     if _KNOWN.provider(kind, name) == "built-in" and not name.startswith("ranklib:")
 ]
-QUICK = {"cbm": {"components": 2}, "lambdamart": {"trees": 20}}
+QUICK = {"cbm": {"components": 2}, "lambdamart": {"trees": 20}, "metadata": {"keys": "desk"}}
 SAMPLES = {
     "skos": {
         "a.ttl": "@prefix skos: <http://www.w3.org/2004/02/skos/core#> .\n"

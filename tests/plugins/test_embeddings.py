@@ -175,7 +175,7 @@ def test_the_cache_is_bounded(encoders, runs):
     assert len(runs) == 6 and len(encoder._recent) == 3
 
 
-def test_the_commands_with_a_folder(cli, folder, examples):
+def test_the_commands_with_a_folder(cli, folder, examples, monkeypatch):
     options = "--option", "features=lean,embeddings", "--option", f"embeddings.model={folder}"
     lines = (examples / "documents.jsonl").read_text().splitlines(keepends=True)
     Path("some.jsonl").write_text("".join(lines[:40]))
@@ -183,8 +183,8 @@ def test_the_commands_with_a_folder(cli, folder, examples):
     found = cli("predict", "model", examples / "new-documents.jsonl", "--explain", "--top", 3).out
     labels = [label for line in found.splitlines() for label in json.loads(line)["labels"]]
     assert len(labels) == 15 and any(label["explanation"]["documents"] for label in labels)
-    (probe,) = Path("model").glob("*.probe.*")
-    np.save(probe, -np.load(probe))
+    # Another probe's vector stands for another encoder's.
+    monkeypatch.setattr("mltc_embeddings.space._PROBE", "Taxes on tobacco")
     assert "has changed since" in cli("predict", "model", "some.jsonl", status=2).err
 
 

@@ -140,6 +140,7 @@ def test_half_a_surrogate_pair_breaks_nothing(api, route):
         (BATCH, {"content": b"[" * 100_000, "headers": JSON}, 400, "body"),
         (BATCH, {"json": {"documents": [{"text": "a"}] * 33}}, 400, "at most 32"),
         (BATCH, {"json": {"documents": [{"title": "a"}]}}, 400, "documents.0.text"),
+        (BATCH, {"json": {"documents": [{"text": "a", "metadata": {"title": []}}]}}, 400, "one"),
         (BATCH + "?limit=x", {"json": {"documents": []}}, 400, "limit"),
         ("detect-language", {"json": {"text": "a", "languages": []}}, 400, "languages"),
         ("detect-language", {"json": {"text": "a", "languages": ["english"]}}, 400, "languages"),

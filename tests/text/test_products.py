@@ -39,7 +39,7 @@ def test_kernels_agree_with_dense_arithmetic(seed):
 
 
 def test_search_is_exact_when_nothing_is_cut_off():
-    texts, queries = matrix(1, (30, 20)), matrix(2, (5, 20))
+    texts, queries = matrix(1, (30, 20)) / 16, matrix(2, (5, 20))  # weights are at most 1
     found = SearchIndex.build(texts, postings=30, hidden=np.empty(0, int)).nearest(
         queries, 6, terms=20
     )
