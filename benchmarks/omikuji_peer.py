@@ -30,7 +30,7 @@ def stems(text: str) -> list[str]:
 def read(path: str) -> tuple[list[dict[str, Any]], list[str]]:
     with gzip.open(path, "rt", encoding="utf-8") as stream:
         records = [json.loads(line) for line in stream]
-    return records, [f"{record['title']}\n{record['text']}" for record in records]
+    return records, [f"{record.get('title', '')}\n{record.get('text', '')}" for record in records]
 
 
 def pairs(matrix: Any, row: int) -> list[tuple[int, float]]:

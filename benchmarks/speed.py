@@ -86,12 +86,9 @@ def omikuji(corpus: Corpus) -> Result:
     return result(corpus, fit, predictions, model / "trees", run)
 
 
-def compile_kernels(corpus: Corpus, source: Path) -> None:
+def compile_kernels(small: Corpus, source: Path) -> None:
     """Numba does so once after installation, which is no part of the timings."""
-    examples = ROOT / "examples"
-    fitting = examples / "documents.jsonl", "--thesaurus", examples / "thesaurus.ttl"
-    measure(*TOOLKIT, "fit", *fitting, "--quiet", "-o", corpus.path("tiny"), cwd=source)
-    shutil.rmtree(corpus.path("tiny"))
+    ours(small, "compiling", source=source)
 
 
 def report(results: dict[str, Result]) -> None:
@@ -116,15 +113,15 @@ def main() -> None:
     arguments.add_argument("--corpus", choices=("tib-sid", "eurlex57k"), action="append")
     arguments.add_argument("--plots", type=Path, help="a folder for the plots, such as docs/images")
     given = arguments.parse_args()
-    for key in given.corpus or ("tib-sid", "eurlex57k"):
+    compile_kernels(corpora(given)["ohsumed"], ROOT)
+    for key in given.corpus or ("eurlex57k", "tib-sid"):
         corpus = corpora(given)[key]
-        compile_kernels(corpus, ROOT)
         results = {"Default": ours(corpus, "default")}
         results |= {name: ours(corpus, name.lower(), options) for name, options in FASTER.items()}
         results["Omikuji"] = omikuji(corpus)
         if "," not in corpus.language:  # that release takes one language
             source = unpacked(RELEASE, corpus.path("release-source"))
-            compile_kernels(corpus, source)
+            compile_kernels(corpora(given)["ohsumed"], source)
             results["Release 0.1.0"] = ours(corpus, "release", source=source)
         print(f"{corpus.name}\n")
         report(results)
