@@ -78,6 +78,7 @@ nav:
       - Contract checks: api-testing.md
   - Results:
       - results/accuracy.md
+      - results/speed.md
       - results/few-labels.md
       - results/embeddings.md
       - results/scale.md

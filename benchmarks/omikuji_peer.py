@@ -49,7 +49,8 @@ def fit(documents: str, folder: str) -> None:
         print(*matrix.shape, len(labels), file=stream)
         for row, record in enumerate(records):
             values = " ".join(f"{term}:{value:.5f}" for term, value in pairs(matrix, row))
-            print(",".join(numbers[label] for label in record["labels"]), values, file=stream)
+            own = ",".join(numbers[label] for label in record["labels"])
+            print(f"{own} {values}".rstrip(), file=stream)
     with Path(folder, "progress.txt").open("w") as progress:
         os.dup2(progress.fileno(), sys.stderr.fileno())  # its bars fill megabytes
     omikuji.Model.train_on_data(f"{folder}/train.txt", n_threads=THREADS).save(f"{folder}/trees")

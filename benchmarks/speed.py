@@ -53,10 +53,7 @@ class Trade(Plot):
         for column, axes in enumerate(figure.subplots(1, 2, sharey=True), 1):
             for name, *figures in self.table.rows:
                 place = number(figures[column - 1]), number(figures[-1])
-                is_ours = name in ("Default", *FASTER)
-                axes.plot(
-                    *place, "o" if is_ours else "s", color="#0072b2" if is_ours else "#d55e00"
-                )
+                axes.plot(*place, "s" if name == "Omikuji" else "o")
                 axes.annotate(str(name), place, xytext=(6, -3), textcoords="offset points")
             axes.set(xlabel=self.table.columns[column], xlim=(0, 1.25 * axes.get_xlim()[1]))
             axes.grid()
@@ -108,6 +105,13 @@ def report(results: dict[str, Result]) -> None:
     print_table(["System", "nDCG@5", *costs, "Model, MB"], rows)
 
 
+def plot(results: dict[str, Result], path: Path) -> None:
+    shown = {name: results[name] for name in ("Default", *FASTER, "Omikuji")}
+    rows = [[name, own.fit.seconds, own.predict.seconds, own.ndcg] for name, own in shown.items()]
+    table = Table("", "", ["System", "Seconds to fit", "Seconds to predict", "nDCG@5"], rows)
+    path.write_bytes(Trade(table).image("svg"))
+
+
 def main() -> None:
     arguments = parser_with_work(__doc__)
     arguments.add_argument("--corpus", choices=("tib-sid", "eurlex57k"), action="append")
@@ -126,11 +130,7 @@ def main() -> None:
         print(f"{corpus.name}\n")
         report(results)
         if given.plots:
-            rows = [[name, r.fit.seconds, r.predict.seconds, r.ndcg] for name, r in results.items()]
-            table = Table(
-                "", "", ["System", "Seconds to fit", "Seconds to predict", "nDCG@5"], rows
-            )
-            (given.plots / f"trade-{key}.svg").write_bytes(Trade(table).image("svg"))
+            plot(results, given.plots / f"trade-{key}.svg")
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ from mltc_toolkit.cli.common import Common, Scheduler, ThesaurusFile
 from mltc_toolkit.cli.runs import RunFeature
 from mltc_toolkit.cli.terminal import print_table
 from mltc_toolkit.core.progress import log
+from mltc_toolkit.errors import MltcError
 
 
 def fit(
@@ -38,9 +39,12 @@ def fit(
     """Learn to assign labels from labelled documents, or from a thesaurus alone."""
     from mltc_toolkit.model.classifier import Classifier
     from mltc_toolkit.model.folder import check_destination
+    from mltc_toolkit.registry import registry
 
     check_destination(output)
     if metadata:
+        if "resource" not in registry.get("method", method).uses:
+            raise MltcError(f"The method '{method}' cannot learn from --metadata. `stack` can.")
         common = common.with_option("metadata.keys", metadata)
     classifier = Classifier(method, thesaurus=thesaurus, scheduler=scheduler, **common.shared())
     classifier.fit(documents or [], run_feature=run_feature).save(output)

@@ -251,7 +251,9 @@ class Extractor:
         cells = 10 * (len(used) if self.candidates == "all" else min(len(used), self.candidates))
         if any(learner.scores_all_labels for learner in learners):
             cells = max(cells, len(training.thesaurus))
-        self.batch_size = min(_DOCUMENTS_IN_BATCH, max(1, _CELLS_IN_BATCH // max(1, cells)))
+        #: The most that a batch may have, for the sake of memory.
+        self.most_documents = max(1, _CELLS_IN_BATCH // max(1, cells))
+        self.batch_size = min(_DOCUMENTS_IN_BATCH, self.most_documents)
         return self.profiles
 
 

@@ -61,7 +61,7 @@ class RankingMethod(Method):
 
     def rank_among(self, documents: Corpus, depth: int, allowed: np.ndarray | None) -> Run:
         extractor = self._extractor
-        batches = batched(documents, extractor.batch_size)
+        batches = batched(documents, extractor.most_documents)
         tables = [extractor.table(batch, extractor.batch(batch, allowed)) for batch in batches]
         return self.rank(FeatureTable.concatenate(tables))
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import compress
 
-from mltc_toolkit.core.corpus import Corpus, batched
+from mltc_toolkit.core.corpus import Corpus
 from mltc_toolkit.core.labels import LabelMatching
 from mltc_toolkit.core.progress import log, progress
 from mltc_toolkit.core.run import Run
@@ -14,7 +14,7 @@ from mltc_toolkit.evaluation.judged import Judged
 from mltc_toolkit.model.calibration import Calibration
 from mltc_toolkit.model.fitted import Model
 from mltc_toolkit.model.provenance import Event
-from mltc_toolkit.model.suggesting import BATCH, DEPTH, predict
+from mltc_toolkit.model.suggesting import DEPTH, batches_of, predict
 from mltc_toolkit.parallel import map_batches
 
 _FEWEST_DOCUMENTS = 20
@@ -24,7 +24,7 @@ def calibrate_model(model: Model, corpus: Corpus, settings: Settings) -> Model:
     corpus = _usable(list(LabelMatching.create(settings).respell(corpus, model.thesaurus)), model)
     rankings = []
     with progress("Labelling", len(corpus)) as advance:
-        for ranking in map_batches(partial(_ranking, model), batched(corpus, BATCH), settings):
+        for ranking in map_batches(partial(_ranking, model), batches_of(corpus), settings):
             rankings.append(ranking)
             advance(len(ranking))
     judged = Judged.of(Run.concatenate(rankings), Run.from_documents(corpus))

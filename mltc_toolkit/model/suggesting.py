@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from mltc_toolkit.core.corpus import Corpus, Document, batched
+from mltc_toolkit.core.corpus import Corpus, Document
 from mltc_toolkit.core.languages import same_language
 from mltc_toolkit.core.progress import progress
 from mltc_toolkit.core.run import Run
@@ -26,8 +26,8 @@ from mltc_toolkit.model.run_features import check_given
 from mltc_toolkit.parallel import map_batches
 from mltc_toolkit.postprocess.policy import Rules, label_positions
 
-#: The documents of one batch.
-BATCH = 256
+#: A batch ends at so many documents or characters. Much of its cost is the same at any size.
+_DOCUMENTS, _CHARACTERS = 768, 1_500_000
 #: How deep a ranking goes when only a cutoff limits it.
 DEPTH = 100
 
@@ -107,11 +107,23 @@ class Suggest:
         return replace(run, scores=calibration.probabilities(run.scores)) if calibration else run
 
 
+def batches_of(documents: Iterable[Document]) -> Iterator[Corpus]:
+    batch, characters = [], 0
+    for document in documents:
+        batch.append(document)
+        characters += len(document.text)
+        if len(batch) == _DOCUMENTS or characters >= _CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
+
+
 def stream_suggestions(
     task: Suggest, documents: Iterable[Document], count: int | None, settings: Settings
 ) -> Iterator[Suggestions]:
     with _reporting(count, settings) as report:
-        for batch in map_batches(task, batched(documents, BATCH), settings):
+        for batch in map_batches(task, batches_of(documents), settings):
             report([found.id for found in batch], [found.doubts for found in batch])
             yield from batch
 
@@ -120,7 +132,7 @@ def stream_runs(
     task: Suggest, documents: Iterable[Document], count: int | None, settings: Settings
 ) -> Iterator[Run]:
     with _reporting(count, settings) as report:
-        for run, doubts in map_batches(task.as_run, batched(documents, BATCH), settings):
+        for run, doubts in map_batches(task.as_run, batches_of(documents), settings):
             report(run.document_ids, doubts)
             yield run
 

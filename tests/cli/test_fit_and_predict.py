@@ -177,3 +177,11 @@ def test_split_reports_labels_that_the_thesaurus_lacks(cli, examples):
     Path("labels.txt").write_text("tourism\n")
     arguments = examples / "documents.jsonl", "--thesaurus", "labels.txt", "--strict", "-o", "parts"
     assert "not in the thesaurus" in cli("split", *arguments, status=2).err
+
+
+def test_policy_and_language_flags_reach_the_output(cli, examples):
+    cli("fit", "--thesaurus", examples / "thesaurus.ttl", "-o", "names")
+    asked = "predict", "names", examples / "new-documents.jsonl", "--top", 3
+    run = cli(*asked, "--only", "Ferries", "--format", "trec").out
+    assert {line.split()[2].rpartition("/")[2] for line in run.splitlines()} == {"ferries"}
+    assert "no names in 'xx'" in cli(*asked, "--label-language", "xx", status=2).err

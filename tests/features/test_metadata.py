@@ -72,6 +72,8 @@ def test_the_flag_names_the_keys(cli, tmp_path):
     assert json.loads(cli("predict", "model", "new.jsonl").out)["labels"][0]["id"] == "buildings"
     refused = cli("fit", "books.jsonl", "--metadata", "author", "-o", "model", status=2)
     assert "No document has the metadata 'author', only: by." in refused.err
+    refused = cli("fit", "books.jsonl", "--method=svm", "--metadata=by", "-o", "model", status=2)
+    assert "'svm' cannot learn from --metadata" in refused.err
 
 
 def test_it_is_no_feature_without_keys():

@@ -3,8 +3,9 @@
 import math
 import re
 from array import array
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -68,25 +69,9 @@ def run_lines(run: Run, tag: str = "mltc") -> str:
     return "".join(_run_chunks(run, tag))
 
 
-def _format_lines(pairs: Iterable[tuple[str, str, int, float]], tag: str = "mltc") -> str:
-    """From each pair's document, label, rank and score. The ids must come from `escape_id`."""
-    tag, pairs = escape_id(tag), list(pairs)
-    # Five times as fast as `repr`, and with the same digits wherever there is no exponent.
-    decimals = msgspec.json.encode([pair[3] for pair in pairs]).decode()[1:-1].split(",")
-    return "".join(
-        [
-            f"{doc} Q0 {label} {rank} {text if 1e-4 <= abs(score) < 1e16 else repr(score)} {tag}\n"
-            for (doc, label, rank, score), text in zip(pairs, decimals, strict=False)
-        ]
-    )
-
-
 def write_qrels(gold: Run, destination: Destination) -> None:
     with open_output(destination) as stream:
-        for chunk in _chunks(gold):
-            stream.write(
-                "".join(f"{doc} 0 {label} {grade:.0f}\n" for doc, label, _, grade in chunk)
-            )
+        stream.writelines(_chunks(gold, "0", _grades, "\n"))
 
 
 def number_in(text: str) -> float:
@@ -98,24 +83,36 @@ def number_in(text: str) -> float:
 
 
 def _run_chunks(run: Run, tag: str) -> Iterator[str]:
-    return (_format_lines(chunk, tag) for chunk in _chunks(run))
+    return _chunks(run, "Q0", _ranks_and_scores, f" {escape_id(tag)}\n")
 
 
-def _chunks(run: Run) -> Iterator[Iterator[tuple[str, str, int, float]]]:
-    """Document, label, rank and score of every pair, a bounded number at a time."""
-    documents, labels = (
-        np.array([escape_id(identifier) for identifier in ids], object)
-        for ids in (run.document_ids, run.label_ids)
-    )
+def _chunks(
+    run: Run, second_field: str, values: Callable[[Run, slice], list[Any]], ending: str
+) -> Iterator[str]:
+    """A bounded number of lines at a time, joined from columns, as that is three times as fast."""
+    documents = np.array([f"{escape_id(own)} {second_field} " for own in run.document_ids], object)
+    labels = np.array(list(map(escape_id, run.label_ids)), object)
     for start in range(0, len(run.scores), _PAIRS_PER_WRITE):
         part = slice(start, start + _PAIRS_PER_WRITE)
-        yield zip(
-            documents[run.rows[part]].tolist(),
-            labels[run.labels[part]].tolist(),
-            (run.ranks[part] + 1).tolist(),
-            run.scores[part].tolist(),
-            strict=True,
-        )
+        columns = [documents[run.rows[part]], labels[run.labels[part]], *values(run, part), ending]
+        cells = np.empty((len(columns[0]), len(columns)), object)
+        for at, column in enumerate(columns):
+            cells[:, at] = column
+        yield "".join(cells.ravel().tolist())
+
+
+def _grades(gold: Run, part: slice) -> list[Any]:
+    return [[f" {grade:.0f}" for grade in gold.scores[part].tolist()]]
+
+
+def _ranks_and_scores(run: Run, part: slice) -> list[Any]:
+    ranks, scores = run.ranks[part], run.scores[part]
+    spaced = np.array([f" {rank} " for rank in range(1, ranks.max() + 2)], object)
+    # Five times as fast as `repr`, and with the same digits wherever there is no exponent.
+    decimals = msgspec.json.encode(scores.tolist()).decode()[1:-1].split(",")
+    for at in np.flatnonzero(~((abs(scores) >= 1e-4) & (abs(scores) < 1e16))).tolist():
+        decimals[at] = repr(float(scores[at]))
+    return [spaced[ranks], decimals]
 
 
 def _read(file: InputFile, layout: _Layout) -> Run:
