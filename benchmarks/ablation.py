@@ -10,14 +10,14 @@ import mltc_toolkit as mt
 
 #: A part goes together with the features that are made from it.
 WITHOUT = {
-    "`subwords`": "-subwords",
-    "`linear`, `support`": "-linear,-support",
-    "`names`, `name-ngrams`, `heuristic`": "-names,-name-ngrams,-heuristic",
-    "`name-ngrams`": "-name-ngrams",
-    "Both `neighbours`": "-neighbours-text,-neighbours-title",
-    "`support`": "-support",
-    "`recency`": "-recency",
-    "`popularity`": "-popularity",
+    "subwords": "-subwords",
+    "linear, support": "-linear,-support",
+    "names, name-ngrams, heuristic": "-names,-name-ngrams,-heuristic",
+    "name-ngrams": "-name-ngrams",
+    "Both neighbours": "-neighbours-text,-neighbours-title",
+    "support": "-support",
+    "recency": "-recency",
+    "popularity": "-popularity",
 }
 MOST_TAUGHT, MOST_SCORED, CANDIDATES = 5000, 8000, 56
 
