@@ -123,7 +123,7 @@ def main():
     arguments.add_argument("--tib-sid", type=Path, help="the same for TIB-SID")
     arguments.add_argument("--only", choices=["memory", "marc", "precision"])
     arguments.add_argument("--documents", type=int, help="use only the first N of each dev set")
-    arguments.add_argument("--repeats", type=int, default=1, help="the best time counts")
+    arguments.add_argument("--repeats", type=int, default=3, help="the best time counts")
     given = arguments.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)

@@ -15,7 +15,7 @@ def as_record(document, thesaurus, vocabulary):
     year, language = document.date[:4] or "uuuu", MARC_LANGUAGES.get(document.language, "   ")
     record.add_field(
         Field("001", data=document.id),
-        Field("008", data=f"250101s{year}xx {'|' * 17}{language} d"),
+        Field("008", data=f"250101s{year}    xx {'|' * 17}{language} d"),
         Field("245", Indicators("0", "0"), [Subfield("a", document.title)]),
     )
     for paragraph in paragraphs(document.text):

@@ -9,7 +9,7 @@ from pathlib import Path
 import openpyxl
 import pymarc
 
-from mltc_toolkit import Classifier, Suggestion, Suggestions
+from mltc_toolkit import Classifier, Document, Suggestion, Suggestions, Thesaurus
 from mltc_toolkit.files import workbook
 from mltc_toolkit.formats.runs.suggestions import WRITERS
 
@@ -31,6 +31,13 @@ def test_the_guide_runs(cli, examples, monkeypatch):
     assert provenance["a"].endswith(" subjects") and 0.5 < float(provenance["c"]) <= 1
     assert openpyxl.load_workbook("to-check.xlsx").active.max_row == 26
     assert re.search(r"Gold covered.*\n0\.7 ", outputs[-1], re.DOTALL)
+
+
+def test_the_example_export_has_date_and_language_where_marc_21_puts_them(examples):
+    as_record = runpy.run_path(str(examples / "write_marc.py"))["as_record"]
+    document = Document(id="1", title="Fähren", date="1999-05-01", language="de")
+    fixed = as_record(document, Thesaurus.from_concepts([]), "local")["008"].data
+    assert (len(fixed), fixed[7:11], fixed[35:38]) == (40, "1999", "ger")
 
 
 def test_marc_gets_the_labels_that_json_lines_gets(cli, examples):
