@@ -48,6 +48,13 @@ def masked(matrix: sparse.csr_array, keep: np.ndarray) -> sparse.csr_array:
     return kept
 
 
+def column_sizes(matrix: sparse.csr_array) -> np.ndarray:
+    """Each column's number of entries. `bincount` would first copy all of them to 64 bits."""
+    sizes = np.zeros(matrix.shape[1], np.int32)
+    np.add.at(sizes, matrix.indices, np.int32(1))
+    return sizes
+
+
 def grown(matrix: sparse.csr_array, height: int, width: int) -> sparse.csr_array:
     """The matrix with empty rows and columns added."""
     offsets = np.pad(matrix.indptr, (0, height - matrix.shape[0]), "edge")
@@ -55,17 +62,32 @@ def grown(matrix: sparse.csr_array, height: int, width: int) -> sparse.csr_array
 
 
 def stacked(blocks: Iterable[sparse.csr_array], width: int) -> sparse.csr_array:
-    """Blocks of rows below one another, each widened to `width`. There must be at least one.
+    """Blocks of rows below one another, each widened to `width`."""
+    stacking = Stacking()
+    for block in blocks:
+        stacking.add(block)
+    return stacking.finish(width)
 
-    Blocks that nothing else holds are freed as they are copied, which SciPy's vstack cannot do.
+
+class Stacking:
+    """Builds a matrix block by block, in buffers that grow in place.
+
+    SciPy's vstack needs all blocks at once, whose memory the allocator then fails to give back.
     """
-    waiting = list(blocks)
-    offsets = offsets_of(np.concatenate([np.diff(block.indptr) for block in waiting]))
-    columns = np.empty(offsets[-1], np.int32)
-    values = np.empty(offsets[-1], np.result_type(*{block.dtype for block in waiting}))
-    end = len(values)
-    while waiting:
-        block = waiting.pop()
-        columns[end - block.nnz : end], values[end - block.nnz : end] = block.indices, block.data
-        end -= block.nnz
-    return csr(offsets, columns, values, width)
+
+    def __init__(self, narrowest: type = bool) -> None:
+        self._lengths, self._columns, self._values = bytearray(), bytearray(), bytearray()
+        self._type: np.dtype = np.dtype(narrowest)
+
+    def add(self, block: sparse.csr_array) -> None:
+        if (wider := np.result_type(self._type, block.dtype)) != self._type:
+            self._values = bytearray(np.frombuffer(self._values, self._type).astype(wider).data)
+            self._type = wider
+        self._lengths += np.diff(block.indptr).astype(np.int64).data
+        self._columns += np.ascontiguousarray(block.indices, np.int32).data
+        self._values += np.ascontiguousarray(block.data, self._type).data
+
+    def finish(self, width: int) -> sparse.csr_array:
+        offsets = offsets_of(np.frombuffer(self._lengths, np.int64))
+        columns = np.frombuffer(self._columns, np.int32)
+        return csr(offsets, columns, np.frombuffer(self._values, self._type), width)

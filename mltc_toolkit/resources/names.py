@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from mltc_toolkit.algebra.groups import group_of, members_of, offsets_of, reduce_groups
-from mltc_toolkit.algebra.matrices import csr, masked, stacked, with_values
+from mltc_toolkit.algebra.matrices import column_sizes, csr, masked, stacked, with_values
 from mltc_toolkit.algebra.products import largest_in_rows, largest_products, pair_dots, pick
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.corpus import Corpus
@@ -89,10 +89,10 @@ class NameMatcher(Resource):
     def update(self, training: TrainingSet, change: Change) -> None:
         added, width = self._find(training) if change.added else {}, len(training.thesaurus)
         self._read_names(training)
-        mentions = {}
+        mentions, is_unchanged = {}, ~np.isin(np.arange(width), change.renewed)
         for side in SIDES:
             kept = self.mentions[side][change.kept]
-            kept = masked(kept, ~np.isin(kept.indices, change.renewed))
+            kept = masked(kept, is_unchanged[kept.indices])
             mentions[side] = stacked([kept, added[side]] if added else [kept], width)
         self.mentions = mentions
         self._learn(training)
@@ -250,7 +250,7 @@ class NameMatcher(Resource):
         self.precision, self.recall = {}, {}
         for side, mentions in self.mentions.items():
             right = mentions.multiply(training.assigned).sum(axis=0)
-            mentioned = np.bincount(mentions.indices, minlength=len(right))
+            mentioned = column_sizes(mentions)
             average = (right / mentioned.clip(min=1)).sum() / max(1, np.count_nonzero(mentioned))
             smoothed = (right + _PRIOR_MENTIONS * average) / (mentioned + _PRIOR_MENTIONS)
             self.precision[side] = smoothed

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from mltc_toolkit.algebra.groups import offsets_of
-from mltc_toolkit.algebra.matrices import csr, masked, stacked, with_values
+from mltc_toolkit.algebra.matrices import Stacking, csr, masked, with_values
 from mltc_toolkit.algebra.products import largest_in_rows, largest_products
 from mltc_toolkit.core.progress import progress
 from mltc_toolkit.core.settings import Settings
@@ -55,12 +55,12 @@ def confusable_labels(
         [index.search.vectors[first : first + _ROWS_AT_ONCE] for index in indexes]
         for first in range(start, len(training), _ROWS_AT_ONCE)
     )
-    blocks = [sparse.csr_array((0, len(training.thesaurus)), dtype=np.uint8)]
+    votes = Stacking(np.uint8)
     with progress("Finding hard negatives", len(training) - start) as advance:
         for block in map_batches(_Vote(searches, training.assigned, labels), queries, settings):
-            blocks.append(block)
+            votes.add(block)
             advance(block.shape[0])
-    return stacked(blocks, len(training.thesaurus))
+    return votes.finish(len(training.thesaurus))
 
 
 def example_signs(

@@ -39,6 +39,7 @@ class NeighbourIndex(Resource):
 
     def fit(self, training: TrainingSet) -> None:
         field = training.field(self.field)
+        vars(self).pop("search", None)  # an earlier fit's is as large as the new one
         self.search = SearchIndex.build(field.weigh(field.counts), self.postings, training.hidden)
 
     def update(self, training: TrainingSet, change: Change) -> None:

@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from mltc_toolkit.algebra.groups import reduce_groups
-from mltc_toolkit.algebra.matrices import Parts, csr, parts, raw_parts, stacked
+from mltc_toolkit.algebra.matrices import Parts, Stacking, csr, parts, raw_parts
 from mltc_toolkit.algebra.prefetch import prefetch_span
 from mltc_toolkit.algebra.products import row_dot, span
 from mltc_toolkit.compiling import njit
@@ -71,12 +71,12 @@ class Svms:
         """Labels by terms, from labels by examples: 1 if positive, -1 if negative."""
         cuts = np.searchsorted(signs.indptr, np.arange(1, signs.nnz, _EXAMPLES_AT_ONCE))
         batches = (signs[a:b] for a, b in pairwise(np.unique([0, *cuts, signs.shape[0]])))
-        blocks = [sparse.csr_array((0, self.vectors.shape[1]), dtype=np.float32)]
+        weights = Stacking(np.float32)
         with progress("Training classifiers", signs.nnz) as advance:
             for block, examples in map_batches(self._train_batch, batches, settings):
-                blocks.append(block)
+                weights.add(block)
                 advance(examples)
-        return stacked(blocks, self.vectors.shape[1])
+        return weights.finish(self.vectors.shape[1])
 
     def _train_batch(self, signs: sparse.csr_array) -> tuple[sparse.csr_array, int]:
         starts, width = self.vectors.indptr, self.vectors.shape[1]

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from mltc_toolkit.algebra.matrices import Parts, csr, raw_parts, stacked, with_values
+from mltc_toolkit.algebra.matrices import Parts, Stacking, column_sizes, csr, raw_parts, with_values
 from mltc_toolkit.algebra.products import span
 from mltc_toolkit.compiling import njit
 from mltc_toolkit.core.component import State
@@ -73,11 +73,7 @@ class TermCounts:
     @cached_property
     def frequencies(self) -> np.ndarray:
         """The number of texts that have each term."""
-        if self.statistics:
-            return self.statistics[0]
-        frequencies = np.zeros(len(self.vocabulary), np.int32)
-        np.add.at(frequencies, self.counts.indices, np.int32(1))
-        return frequencies
+        return self.statistics[0] if self.statistics else column_sizes(self.counts)
 
     @cached_property
     def idf(self) -> np.ndarray:
@@ -107,17 +103,18 @@ class Joining:
 
     def __init__(self, first: TermCounts) -> None:
         self._bigrams, self._vocabulary = first.bigrams, GrowingVocabulary(first.vocabulary)
-        self._blocks = [first.counts] if first.counts.shape[0] else []
+        self._rows = Stacking(np.uint8)
+        if first.counts.shape[0]:
+            self._rows.add(first.counts)
 
     def add(self, part: TermCounts) -> None:
         columns, counts = self._vocabulary.add(part.vocabulary.terms), part.counts
         width = columns.max(initial=-1) + 1
-        self._blocks.append(csr(counts.indptr, columns[counts.indices], counts.data, width))
+        self._rows.add(csr(counts.indptr, columns[counts.indices], counts.data, width))
 
     def finish(self) -> TermCounts:
-        vocabulary, blocks = self._vocabulary.finish(), self._blocks or [TermCounts().counts]
-        handed_over = (blocks.pop(0) for _ in range(len(blocks)))  # so that they can be freed
-        return TermCounts(vocabulary, stacked(handed_over, len(vocabulary)), self._bigrams)
+        vocabulary = self._vocabulary.finish()
+        return TermCounts(vocabulary, self._rows.finish(len(vocabulary)), self._bigrams)
 
 
 def inverse_frequency(frequencies: np.ndarray, texts: int) -> np.ndarray:

@@ -1,6 +1,7 @@
 """A corpus whose texts lie on disk, so that `fit` never holds them all."""
 
 import mmap
+import sys
 import tempfile
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
@@ -56,7 +57,7 @@ class ShardedCorpus(Sequence[Document]):
             shards = _Shards()
             for batch in batched(documents, _DOCUMENTS_IN_SHARD):
                 shards.append([document.text for document in batch])
-                records += (replace(document, text="") for document in batch)
+                records += map(_record, batch)
         except OSError as error:
             raise MltcError(
                 f"The texts cannot be written to a temporary file: {error.strerror or error}. "
@@ -89,6 +90,12 @@ class ShardedCorpus(Sequence[Document]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return list, (list(self),)
+
+
+def _record(document: Document) -> Document:
+    """Without its text, and with one copy of the strings that many documents have."""
+    labels = tuple(map(sys.intern, document.labels))
+    return replace(document, text="", labels=labels, date=sys.intern(document.date))
 
 
 def records_of(corpus: Corpus) -> Corpus:
