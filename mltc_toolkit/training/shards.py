@@ -1,7 +1,6 @@
 """A corpus whose texts lie on disk, so that `fit` never holds them all."""
 
 import mmap
-import sys
 import tempfile
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
@@ -53,11 +52,12 @@ class ShardedCorpus(Sequence[Document]):
     @classmethod
     def read(cls, documents: Iterable[Document]) -> Self:
         records: list[Document] = []
+        known: dict[str, str] = {}
         try:
             shards = _Shards()
             for batch in batched(documents, _DOCUMENTS_IN_SHARD):
                 shards.append([document.text for document in batch])
-                records += map(_record, batch)
+                records += (_record(document, known) for document in batch)
         except OSError as error:
             raise MltcError(
                 f"The texts cannot be written to a temporary file: {error.strerror or error}. "
@@ -92,10 +92,11 @@ class ShardedCorpus(Sequence[Document]):
         return list, (list(self),)
 
 
-def _record(document: Document) -> Document:
+def _record(document: Document, known: dict[str, str]) -> Document:
     """Without its text, and with one copy of the strings that many documents have."""
-    labels = tuple(map(sys.intern, document.labels))
-    return replace(document, text="", labels=labels, date=sys.intern(document.date))
+    labels = tuple(known.setdefault(label, label) for label in document.labels)
+    date = known.setdefault(document.date, document.date)
+    return replace(document, text="", labels=labels, date=date)
 
 
 def records_of(corpus: Corpus) -> Corpus:
