@@ -113,10 +113,8 @@ def million_lines(acts: Acts) -> None:
         }
         output = "-q", "-o", Path(name, "output.trec")
         costs = {title: toolkit(*command, large, *output) for title, command in commands.items()}
-    print_table(
-        ["A million lines", "Seconds", "Peak MB"],
-        ([title, f"{cost.seconds:.1f}", round(cost.megabytes)] for title, cost in costs.items()),
-    )
+    rows = ([title, f"{cost.seconds:.1f}"] for title, cost in costs.items())
+    print_table(["A million lines", "Seconds"], rows)
 
 
 def methods(acts: Acts) -> None:
