@@ -17,7 +17,7 @@ LANGUAGES = "bg cs da de el en es et fi fr ga hr hu it lt lv mt nl pl pt ro sk s
 #: rdflib would need minutes for as many as EuroVoc has.
 CONCEPTS, CONCEPTS_FOR_RDFLIB = 7000, 700
 SHORT_DOCUMENTS = 500_000
-REPEATS = 3
+REPEATS = 7
 PREFIXES = {
     "skos": "http://www.w3.org/2004/02/skos/core#",
     "xl": "http://www.w3.org/2008/05/skos-xl#",
@@ -81,11 +81,15 @@ def document_rows(data: Path, scratch: Path, limit: int | None) -> Iterator[tupl
             stream.writelines(islice(lines, limit))
         packed.write_bytes(gzip.compress(plain.read_bytes(), 1))
         for form, path in (("plain", plain), ("gzipped", packed)):
-            count, ours = timed(lambda path=path: sum(1 for _ in read_documents(path)), REPEATS)
-            _, peer = timed(
-                lambda path=path: sum(1 for _ in map(json.loads, lines_of(path))), REPEATS
-            )
+            counts, *times = zip(*(both_readers(path) for _ in range(REPEATS)), strict=True)
+            count, (ours, peer) = counts[0], map(min, times)
             yield task, form, f"{count:,}", f"{ours:.2f}", f"{peer:.2f}", f"{ours / peer:.2f}"
+
+
+def both_readers(path: Path) -> tuple[int, float, float]:
+    """They take turns, so that a slow spell of the machine hits both."""
+    count, ours = timed(lambda: sum(1 for _ in read_documents(path)))
+    return count, ours, timed(lambda: sum(1 for _ in map(json.loads, lines_of(path))))[1]
 
 
 def lines_of(path: Path) -> Iterator[str]:
