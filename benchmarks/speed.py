@@ -54,8 +54,10 @@ class Trade(Plot):
             for name, *figures in self.table.rows:
                 place = number(figures[column - 1]), number(figures[-1])
                 axes.plot(*place, "s" if name == "Omikuji" else "o")
-                axes.annotate(str(name), place, xytext=(6, -3), textcoords="offset points")
+                beside = 6, (1 if name == "Default" else -6)  # "Quick" may lie just below it
+                axes.annotate(str(name), place, xytext=beside, textcoords="offset points")
             axes.set(xlabel=self.table.columns[column], xlim=(0, 1.25 * axes.get_xlim()[1]))
+            axes.margins(y=0.1)
             axes.grid()
         figure.axes[0].set_ylabel(self.table.columns[-1])
 
