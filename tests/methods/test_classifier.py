@@ -232,14 +232,15 @@ def scores(model, documents):
     return [(s.id, s.score) for found in model.suggest(documents, top=5) for s in found.labels]
 
 
-def test_a_partial_thesaurus_loses_nothing(model, corpus, examples, tmp_path, caplog):
-    before = model.predict(corpus[250:])
+def test_the_former_thesaurus_undoes_a_partial_one(model, corpus, examples, tmp_path, caplog):
+    before = model.score(corpus[250:])
     model.update(thesaurus=["ferries", "tourism"]).save(tmp_path / "m")
     assert "brings them back" in caplog.text
     model = Classifier.load(tmp_path / "m")
     assert {label for own in model.predict(corpus[250:]) for label in own} <= {"ferries", "tourism"}
-    after = model.update(thesaurus=examples / "thesaurus.ttl").predict(corpus[250:])
-    assert np.mean([set(a) == set(b) for a, b in zip(before, after, strict=True)]) > 0.8
+    model.update(thesaurus=examples / "thesaurus.ttl")
+    # The labels are trained again, so those near the threshold may fall on its other side.
+    assert model.score(corpus[250:]) == pytest.approx(before, abs=0.04)
 
 
 def test_an_interrupted_update_changes_nothing(model, corpus, monkeypatch):
