@@ -26,7 +26,11 @@ def extract(
     ] = None,
     thesaurus: ThesaurusFile = None,
     features: Annotated[
-        str, typer.Option(metavar="NAME,...", help="Features, or the sets paper, lean and strong.")
+        str,
+        typer.Option(
+            metavar="NAME,...",
+            help="Features, or the sets paper, lean and strong. A minus sign excludes.",
+        ),
     ] = "paper",
     retrievers: Annotated[
         str | None,

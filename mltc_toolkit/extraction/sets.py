@@ -51,17 +51,27 @@ RETRIEVER_SETS = {
 
 
 def expand_features(names: Iterable[str]) -> list[str]:
-    """Sets, scorers and the paper's feature numbers as single features, without repeats."""
-    numbered = {str(number): name for number, name in enumerate(FEATURE_SETS["paper"], 1)}
-    expanded: list[str] = []
-    for name in _stripped(names):
-        if name in FEATURE_SETS:
-            expanded += FEATURE_SETS[name]
-        elif name in registry.components("scorer") and name not in registry.components("feature"):
-            expanded += _crossings([name])
-        else:
-            expanded.append(numbered.get(name, name))
-    return list(dict.fromkeys(expanded))
+    """The single features that the names stand for and no `-name` excludes, without repeats."""
+    names = list(_stripped(names))
+    included = [own for name in names if not name.startswith("-") for own in _members(name)]
+    excluded: set[str] = set()
+    for name in names:
+        if name.startswith("-"):
+            members = set(_members(name[1:]))
+            if members.isdisjoint(included):
+                raise MltcError(f"'{name}' excludes nothing from the features '{','.join(names)}'.")
+            excluded |= members
+    return [name for name in dict.fromkeys(included) if name not in excluded]
+
+
+def _members(name: str) -> Iterable[str]:
+    """A name is a set, a scorer, one of the paper's feature numbers, or a single feature."""
+    if name in FEATURE_SETS:
+        return FEATURE_SETS[name]
+    if name in registry.components("scorer") and name not in registry.components("feature"):
+        return _crossings([name])
+    numbered = {str(number): own for number, own in enumerate(FEATURE_SETS["paper"], 1)}
+    return [numbered.get(name, name)]
 
 
 def expand_retrievers(names: Iterable[str]) -> list[str]:

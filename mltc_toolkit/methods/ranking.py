@@ -35,7 +35,7 @@ class RankingMethod(Method):
     normalization: ClassVar[Normalization]
     usual_candidates: ClassVar[int]
 
-    #: Features and sets, separated by commas.
+    #: Features and sets, separated by commas. A minus sign excludes.
     features: str
     #: Retrievers and sets, separated by commas. `auto` takes those that suit the features.
     retrievers: str = field(default="auto", kw_only=True)

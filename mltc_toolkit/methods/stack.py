@@ -71,7 +71,7 @@ class Stack(RankingMethod):
     #: Whether `fit` took documents without labels to await theirs. Updates then do so too.
     _had_pending = False
 
-    features: str = "strong"
+    features: str = "strong,-popularity"
     retrievers: str = field(default="strong", kw_only=True)
     ranker: str = "gbdt-mlp"
     #: `auto` takes whichever of `f1` and `cutoff` does better on held-out documents.

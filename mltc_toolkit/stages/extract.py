@@ -66,7 +66,8 @@ def extract(
         profiles: Other labelled documents, which describe the labels. Without them or `folds`,
             the oldest 70% of `documents` do that, and the rest are described.
         thesaurus: The labels' names and hierarchy.
-        features: Features' names or classes, or the sets `paper`, `lean` and `strong`.
+        features: Features' names or classes, or the sets `paper`, `lean` and `strong`. A minus
+            sign excludes, as in `"strong,-linear"`.
         retrievers: What finds the candidates. The default suits the features.
         candidates_from: Take the candidates from this run: alone, or beside the `retrievers`.
         folds: Describe all the documents, each of this many folds by the other folds.

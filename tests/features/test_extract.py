@@ -4,6 +4,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from mltc_toolkit import MltcError
+from mltc_toolkit.extraction.sets import expand_features
 from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.formats.features.letor import read_letor
 
@@ -64,6 +66,16 @@ def test_the_papers_features_have_the_papers_numbers(extract):
     extract("--features", "15,18,21,popularity", "-o", "named.letor")
     for name in ("lean.letor", "named.letor"):
         assert np.array_equal(table(name).values, paper.values[:, [14, 17, 20, 24]])
+
+
+def test_a_minus_sign_excludes_features_wherever_it_stands(extract):
+    extract("--features=-25,paper,-bm25,-dirichlet,-jelinek-mercer", "-o", "rest.letor")
+    assert list(table("rest.letor").feature_names) == ["parents", "children", "depth"]
+
+
+def test_an_exclusion_that_matches_nothing_is_refused():
+    with pytest.raises(MltcError, match="'-lineaar' excludes nothing"):
+        expand_features(["strong", "-lineaar"])
 
 
 def test_label_features_of_a_diamond(cli):
