@@ -1,5 +1,7 @@
 """Turns a Hugging Face encoder into a folder that `embeddings.model` takes.
 
+Run it in an environment of its own: transformers needs an older tokenizers than the plugin does.
+
     pip install torch transformers onnx onnxscript onnxruntime
     python export_onnx.py sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2 encoder
 
