@@ -7,7 +7,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
@@ -29,10 +29,16 @@ _PIECE = 32 << 20
 
 @contextmanager
 def cluster(task: Callable[[T], R], address: str) -> Iterator[Workers[T, R]]:
-    with _quiet_dask(), _connect(address) as client:
-        session = _Session(client, address)
-        session.deliver(task)
-        yield Workers(session.start, session.threads)
+    with _quiet_dask():
+        client = _connect(address)
+        try:
+            session = _Session(client, address)
+            session.deliver(task)
+            yield Workers(session.start, session.threads)
+        finally:
+            # Closing races with Dask's retries once the scheduler is gone, and would hide that.
+            with suppress(RuntimeError, OSError):
+                client.close()
 
 
 def _connect(address: str) -> Client:

@@ -209,6 +209,20 @@ def test_a_cluster_that_is_unfit_or_falls_apart_gets_messages(empty, tmp_path, m
     fails("went away", then(lambda: kill(empty.scheduler)))
 
 
+def test_a_failure_to_disconnect_hides_no_message(empty, monkeypatch):
+    close = distributed.Client.close
+
+    def close_badly(client, *arguments, **options):
+        close(client, *arguments, **options)
+        monkeypatch.setattr(distributed.Client, "close", close)
+        raise RuntimeError("Cannot change state of expiring Timeout")
+
+    monkeypatch.setattr(distributed.Client, "close", close_badly)
+    monkeypatch.setattr(client_side, "_FIRST_WORKER", 0)
+    with pytest.raises(MltcError, match="has no workers"):
+        list(map_batches(abs, [1], empty.settings))
+
+
 def test_an_unreachable_scheduler_gets_one_line(cli, commands, documents, monkeypatch):
     monkeypatch.setattr(client_side, "_CONNECT", 0.2)
     with socket.socket() as reserved:
