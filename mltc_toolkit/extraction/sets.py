@@ -36,6 +36,7 @@ FEATURE_SETS = {
         "popularity",
     ),
 }
+_BY_NUMBER = {str(number): name for number, name in enumerate(FEATURE_SETS["paper"], 1)}
 RETRIEVER_SETS = {
     "strong": (
         "neighbours-text",
@@ -54,13 +55,11 @@ def expand_features(names: Iterable[str]) -> list[str]:
     """The single features that the names stand for and no `-name` excludes, without repeats."""
     names = list(_stripped(names))
     included = [own for name in names if not name.startswith("-") for own in _members(name)]
-    excluded: set[str] = set()
-    for name in names:
-        if name.startswith("-"):
-            members = set(_members(name[1:]))
-            if members.isdisjoint(included):
-                raise MltcError(f"'{name}' excludes nothing from the features '{','.join(names)}'.")
-            excluded |= members
+    exclusions = {name: set(_members(name[1:])) for name in names if name.startswith("-")}
+    for name, members in exclusions.items():
+        if members.isdisjoint(included):
+            raise MltcError(f"'{name}' excludes nothing from the features '{','.join(names)}'.")
+    excluded = set().union(*exclusions.values())
     return [name for name in dict.fromkeys(included) if name not in excluded]
 
 
@@ -70,8 +69,7 @@ def _members(name: str) -> Iterable[str]:
         return FEATURE_SETS[name]
     if name in registry.components("scorer") and name not in registry.components("feature"):
         return _crossings([name])
-    numbered = {str(number): own for number, own in enumerate(FEATURE_SETS["paper"], 1)}
-    return [numbered.get(name, name)]
+    return [_BY_NUMBER.get(name, name)]
 
 
 def expand_retrievers(names: Iterable[str]) -> list[str]:
