@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from mltc_toolkit.reports.tables import Cell, Table
+from mltc_toolkit.runs.reports.tables import Cell, Table
 
 T = TypeVar("T")
 ROOT = Path(__file__).resolve().parent.parent

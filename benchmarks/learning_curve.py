@@ -12,8 +12,8 @@ import numpy as np
 from harness import parser, print_table
 
 from mltc_toolkit import Classifier, Document, evaluate, read_documents, read_thesaurus
-from mltc_toolkit.reports.plots import Lines
-from mltc_toolkit.reports.tables import Table
+from mltc_toolkit.runs.reports.plots import Lines
+from mltc_toolkit.runs.reports.tables import Table
 
 #: The training documents, those to score, the thesaurus and the languages.
 CORPORA = {

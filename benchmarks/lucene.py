@@ -9,15 +9,15 @@ from harness import parser, print_table, timed
 from scipy import sparse
 
 from mltc_toolkit.core.labels import match_labels
+from mltc_toolkit.core.parallel import map_threads
+from mltc_toolkit.core.registry import registry
 from mltc_toolkit.core.settings import Settings
-from mltc_toolkit.extraction.sets import FEATURE_SETS
+from mltc_toolkit.evidence.extraction.sets import FEATURE_SETS
+from mltc_toolkit.evidence.lexical.mix import Retrieval
+from mltc_toolkit.evidence.scorers.base import Scorer
+from mltc_toolkit.evidence.scorers.lucene import LuceneIndex
+from mltc_toolkit.evidence.scorers.native import NativeIndex
 from mltc_toolkit.formats import read_documents, read_thesaurus
-from mltc_toolkit.parallel import map_threads
-from mltc_toolkit.registry import registry
-from mltc_toolkit.resources.lexical import Retrieval
-from mltc_toolkit.scorers.base import Scorer
-from mltc_toolkit.scorers.lucene import LuceneIndex
-from mltc_toolkit.scorers.native import NativeIndex
 from mltc_toolkit.training.batch import Batch
 from mltc_toolkit.training.profiles import Profiles
 from mltc_toolkit.training.set import TrainingSet

@@ -15,11 +15,11 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from mltc_toolkit import read_documents, read_thesaurus
-from mltc_toolkit.algebra.groups import rank_in_group
+from mltc_toolkit.core.algebra.groups import rank_in_group
 from mltc_toolkit.core.labels import label_matrix, match_labels
 from mltc_toolkit.core.settings import Settings
-from mltc_toolkit.extraction.extractor import Extractor
-from mltc_toolkit.resources.name_score import WEIGHTS
+from mltc_toolkit.evidence.extraction.extractor import Extractor
+from mltc_toolkit.evidence.names.score import WEIGHTS
 from mltc_toolkit.training.set import TrainingSet
 
 #: The folder, its thesaurus and languages, and the step that gives about 3,500 of its documents.

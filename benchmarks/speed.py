@@ -21,8 +21,8 @@ from harness import (
     unpacked,
 )
 
-from mltc_toolkit.reports.plots import Plot
-from mltc_toolkit.reports.tables import Table, number
+from mltc_toolkit.runs.reports.plots import Plot
+from mltc_toolkit.runs.reports.tables import Table, number
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

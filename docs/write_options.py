@@ -7,12 +7,12 @@ from pathlib import Path
 
 from mltc_toolkit.core.component import KINDS, SHARED, Component, kind_of
 from mltc_toolkit.core.options import option_fields
-from mltc_toolkit.evaluation.labels import Propensity
+from mltc_toolkit.core.registry import registry
 from mltc_toolkit.experiments.ltr.protocol import Protocol
 from mltc_toolkit.formats import READING
 from mltc_toolkit.formats.features.letor import Letor
 from mltc_toolkit.model.fitted import option_scope
-from mltc_toolkit.registry import registry
+from mltc_toolkit.runs.evaluation.labels import Propensity
 
 PAGE = Path(__file__).with_name("options.md")
 INTRODUCTION = """\

@@ -1,5 +1,6 @@
 # A line here makes a name public. It is imported when it is first used.
 from .core.corpus import Document as Document
+from .core.errors import MltcError as MltcError
 from .core.explanation import Explanation as Explanation
 from .core.explanation import SimilarDocument as SimilarDocument
 from .core.run import Run as Run
@@ -8,15 +9,14 @@ from .core.suggestion import Suggestions as Suggestions
 from .core.table import FeatureTable as FeatureTable
 from .core.thesaurus import Concept as Concept
 from .core.thesaurus import Thesaurus as Thesaurus
-from .errors import MltcError as MltcError
-from .evaluation.results import Evaluation as Evaluation
 from .formats.public import read_documents as read_documents
 from .formats.public import read_thesaurus as read_thesaurus
+from .learners.rankers.trained import TrainedRanker as TrainedRanker
 from .model.calibration import Coverage as Coverage
 from .model.classifier import Classifier as Classifier
 from .model.vocabulary_changes import ConceptChange as ConceptChange
-from .postprocess.policy import Policy as Policy
-from .rankers.trained import TrainedRanker as TrainedRanker
+from .runs.evaluation.results import Evaluation as Evaluation
+from .runs.postprocess.policy import Policy as Policy
 from .stages.evaluate import evaluate as evaluate
 from .stages.extract import extract as extract
 from .stages.files import read_letor as read_letor

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import settings
 
 from mltc_toolkit.cli.app import run
-from mltc_toolkit.registry import registry
+from mltc_toolkit.core.registry import registry
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")

@@ -13,11 +13,11 @@ from rich.console import Console
 
 from mltc_toolkit.cli.app import COMMANDS, EXPERIMENTS
 from mltc_toolkit.cli.bars import showing_bars
-from mltc_toolkit.compiling import njit
+from mltc_toolkit.core.compiling import njit
 from mltc_toolkit.core.progress import progress
 
 KERNEL = """
-from mltc_toolkit.compiling import njit
+from mltc_toolkit.core.compiling import njit
 
 @njit(cache=True)
 def double(number):

@@ -14,7 +14,7 @@ import typer
 from mltc_toolkit import __version__
 from mltc_toolkit.cli.common import with_common_options
 from mltc_toolkit.cli.help import Command, Group
-from mltc_toolkit.errors import MltcError
+from mltc_toolkit.core.errors import MltcError
 
 #: Each command is the function of its name in the module of its name.
 COMMANDS = {

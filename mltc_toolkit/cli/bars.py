@@ -16,7 +16,7 @@ from rich.progress import (
 )
 from rich.text import Text
 
-from mltc_toolkit import compiling
+from mltc_toolkit.core import compiling
 from mltc_toolkit.core.progress import Advance, display
 
 #: Seconds of past work from which the time left is estimated. Some steps take minutes.

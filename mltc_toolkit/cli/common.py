@@ -12,11 +12,11 @@ import typer
 
 from mltc_toolkit.cli.terminal import reporting
 from mltc_toolkit.core.component import Component
+from mltc_toolkit.core.errors import InputError, MltcError
 from mltc_toolkit.core.options import flattened
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.settings import Settings
-from mltc_toolkit.errors import InputError, MltcError
-from mltc_toolkit.files.protection import check_not_input, protecting_inputs
+from mltc_toolkit.formats.files.protection import check_not_input, protecting_inputs
 from mltc_toolkit.stages import Shared
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def _option(help: str, *names: str, **more: Any) -> Any:
 
 
 def _read_config(path: Path) -> dict[str, Any]:
-    from mltc_toolkit.files.opening import InputFile
+    from mltc_toolkit.formats.files.opening import InputFile
 
     with InputFile(path).text() as stream:
         try:
@@ -134,8 +134,8 @@ class Common:
         self, scope: Sequence[str | type[Component]] = (), scheduler: str | None = None
     ) -> Settings:
         """Settings whose options belong to `scope` (see `Registry.options`) or to the readers."""
+        from mltc_toolkit.core.registry import registry
         from mltc_toolkit.formats import READING
-        from mltc_toolkit.registry import registry
 
         return Settings(
             language=self.language,
@@ -180,7 +180,7 @@ def with_common_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def invoke(**arguments: Any) -> None:
-        from mltc_toolkit.registry import registry
+        from mltc_toolkit.core.registry import registry
 
         common = Common(**{name: arguments.pop(name) for name in shared})
         if output := arguments.get("output"):

@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from mltc_toolkit.cli.common import Common, Output, ThesaurusFile, optional_thesaurus
-from mltc_toolkit.errors import MltcError
-from mltc_toolkit.files.names import extension
+from mltc_toolkit.core.errors import MltcError
+from mltc_toolkit.formats.files.names import extension
 
 _OTHER_FORMATS = (
     ".csv",
@@ -48,8 +48,8 @@ def convert(
     An output named `.qrels` gets the documents' labels as qrels. With `--thesaurus`, labels are
     checked against it and each concept gets one spelling.
     """
-    from mltc_toolkit.files.opening import InputFile
     from mltc_toolkit.formats import conversion
+    from mltc_toolkit.formats.files.opening import InputFile
 
     settings = common.settings()
     if output and extension(output) in _OTHER_FORMATS:

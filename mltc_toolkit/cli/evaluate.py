@@ -5,10 +5,10 @@ import typer
 
 from mltc_toolkit.cli.common import Common, Output, ThesaurusFile
 from mltc_toolkit.cli.terminal import print_table
-from mltc_toolkit.errors import MltcError
+from mltc_toolkit.core.errors import MltcError
 
 if TYPE_CHECKING:
-    from mltc_toolkit.evaluation.results import Evaluation
+    from mltc_toolkit.runs.evaluation.results import Evaluation
 
 
 def evaluate(

@@ -7,7 +7,7 @@ import typer
 
 from mltc_toolkit.cli.common import Common, ThesaurusFile, optional_thesaurus
 from mltc_toolkit.cli.terminal import print_table
-from mltc_toolkit.errors import InputError, MltcError
+from mltc_toolkit.core.errors import InputError, MltcError
 
 
 def experiment_f1(

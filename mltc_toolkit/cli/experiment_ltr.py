@@ -9,8 +9,8 @@ import typer
 from mltc_toolkit.cli.common import Common, Documents, ThesaurusFile, optional_thesaurus
 from mltc_toolkit.cli.runs import RunFeature
 from mltc_toolkit.cli.terminal import print_table
+from mltc_toolkit.core.errors import require
 from mltc_toolkit.core.progress import log
-from mltc_toolkit.errors import require
 
 _FILES_NAMED = 3
 

@@ -6,8 +6,8 @@ import typer
 from mltc_toolkit.cli.common import Common, Scheduler, ThesaurusFile
 from mltc_toolkit.cli.runs import RunFeature
 from mltc_toolkit.cli.terminal import print_table
+from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.progress import log
-from mltc_toolkit.errors import MltcError
 
 
 def fit(
@@ -37,9 +37,9 @@ def fit(
     common: Common,
 ) -> None:
     """Learn to assign labels from labelled documents, or from a thesaurus alone."""
+    from mltc_toolkit.core.registry import registry
     from mltc_toolkit.model.classifier import Classifier
     from mltc_toolkit.model.folder import check_destination
-    from mltc_toolkit.registry import registry
 
     check_destination(output)
     if metadata:

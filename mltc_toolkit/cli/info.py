@@ -6,7 +6,7 @@ import typer
 
 from mltc_toolkit.cli.common import Common, ModelFolder
 from mltc_toolkit.cli.terminal import printable
-from mltc_toolkit.files.output import open_output
+from mltc_toolkit.formats.files.output import open_output
 
 
 def info(

@@ -3,13 +3,13 @@ import inspect
 from mltc_toolkit.cli.common import Common
 from mltc_toolkit.core.component import KINDS, SHARED, Component, kind_of
 from mltc_toolkit.core.options import option_fields
-from mltc_toolkit.registry import registry
+from mltc_toolkit.core.registry import registry
 
 
 def plugins(*, common: Common) -> None:
     """List every component with its options, and how to get those that are not available."""
     from mltc_toolkit.formats import READING
-    from mltc_toolkit.java.installation import lucene_missing
+    from mltc_toolkit.learners.java.installation import lucene_missing
     from mltc_toolkit.model.fitted import option_scope
 
     for kind in KINDS:

@@ -17,10 +17,10 @@ from mltc_toolkit.cli.common import (
 from mltc_toolkit.cli.policy import Confidence, Exclude, Max, MostSpecific, Only, Precision
 from mltc_toolkit.cli.runs import RunFeature
 from mltc_toolkit.cli.terminal import printable
+from mltc_toolkit.core.errors import MltcError, require
 from mltc_toolkit.core.suggestion import Suggestions
-from mltc_toolkit.errors import MltcError, require
-from mltc_toolkit.files.opening import InputFile
-from mltc_toolkit.files.output import Destination, is_stdout, open_output
+from mltc_toolkit.formats.files.opening import InputFile
+from mltc_toolkit.formats.files.output import Destination, is_stdout, open_output
 
 _EXTENSIONS = {
     ".trec": "trec",
@@ -83,7 +83,7 @@ def predict(
     from mltc_toolkit.formats.runs.suggestions import WRITERS
     from mltc_toolkit.formats.runs.trec import run_lines
     from mltc_toolkit.model.classifier import Classifier
-    from mltc_toolkit.postprocess.policy import Policy
+    from mltc_toolkit.runs.postprocess.policy import Policy
 
     settings = common.settings()
     files = [InputFile(path, settings) for path in documents]

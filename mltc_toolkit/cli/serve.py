@@ -7,8 +7,8 @@ import typer
 
 from mltc_toolkit.cli.common import Common
 from mltc_toolkit.cli.policy import Exclude, Max, MostSpecific, Only
+from mltc_toolkit.core.errors import MltcError, require
 from mltc_toolkit.core.progress import log
-from mltc_toolkit.errors import MltcError, require
 
 _SHORTEST_TOKEN = 16
 
@@ -75,7 +75,7 @@ def serve(
     """Start the review desk and a REST API that Annif's clients speak."""
     for module in ("fastapi", "uvicorn", "fastapi_swagger", "platformdirs", "prometheus_client"):
         require(module, "serve")
-    from mltc_toolkit.postprocess.policy import Policy
+    from mltc_toolkit.runs.postprocess.policy import Policy
     from mltc_toolkit.server.app import create_app
     from mltc_toolkit.server.guard import host_name, is_loopback
     from mltc_toolkit.server.limits import Limits
@@ -126,7 +126,7 @@ def serve(
 
 
 def _read_token(path: Path) -> str:
-    from mltc_toolkit.files.opening import InputFile
+    from mltc_toolkit.formats.files.opening import InputFile
 
     file = InputFile(path)
     token = file.read().strip()

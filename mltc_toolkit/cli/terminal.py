@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
 from mltc_toolkit.core.progress import log
-from mltc_toolkit.files.output import writing
+from mltc_toolkit.formats.files.output import writing
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 

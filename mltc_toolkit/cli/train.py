@@ -43,7 +43,7 @@ def train(
     common: Common,
 ) -> None:
     """Train a ranker on a LETOR file, and show what each feature counts for."""
-    from mltc_toolkit.files.output import is_stdout
+    from mltc_toolkit.formats.files.output import is_stdout
     from mltc_toolkit.stages.train import train
 
     trained = train(

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from mltc_toolkit.cli.common import Common, ModelFolder, in_language_of
+from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.progress import log
-from mltc_toolkit.errors import MltcError
-from mltc_toolkit.files.output import open_output
-from mltc_toolkit.files.spreadsheet import csv_writer
+from mltc_toolkit.formats.files.output import open_output
+from mltc_toolkit.formats.files.spreadsheet import csv_writer
 
 if TYPE_CHECKING:
     from mltc_toolkit.model.classifier import Classifier

@@ -2,8 +2,8 @@
 
 from typing import Any, ClassVar, Self
 
+from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.settings import Settings
-from mltc_toolkit.errors import MltcError
 
 #: What a component saves: NumPy arrays, sparse matrices, JSON values and dicts of those.
 State = dict[str, Any]
@@ -13,13 +13,13 @@ KINDS = {
     "source": "mltc_toolkit.formats.base:Source",
     "analyzer": "mltc_toolkit.text.analyzers:Analyzer",
     "representation": "mltc_toolkit.text.representations:Representation",
-    "scorer": "mltc_toolkit.scorers.base:Scorer",
-    "resource": "mltc_toolkit.resources.base:Resource",
-    "retriever": "mltc_toolkit.retrievers.base:Retriever",
-    "feature": "mltc_toolkit.features.base:Feature",
-    "ranker": "mltc_toolkit.rankers.base:Ranker",
-    "threshold": "mltc_toolkit.postprocess.base:Threshold",
-    "method": "mltc_toolkit.methods.base:Method",
+    "scorer": "mltc_toolkit.evidence.scorers.base:Scorer",
+    "resource": "mltc_toolkit.evidence.resource:Resource",
+    "retriever": "mltc_toolkit.evidence.retriever:Retriever",
+    "feature": "mltc_toolkit.evidence.feature:Feature",
+    "ranker": "mltc_toolkit.learners.rankers.base:Ranker",
+    "threshold": "mltc_toolkit.runs.postprocess.base:Threshold",
+    "method": "mltc_toolkit.model.methods.base:Method",
 }
 #: The kind of those that only hold options for other components, such as `input` and `analysis`.
 SHARED = "shared"

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
+from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.run import Run, id_key
-from mltc_toolkit.errors import MltcError
 
 
 @dataclass(frozen=True, eq=False)

@@ -41,6 +41,10 @@ class Document:
     metadata: Mapping[str, str | tuple[str, ...]] = field(default_factory=dict, hash=False)
     #: Labels that a person turned down.
     rejected: tuple[str, ...] = ()
+    #: True if a person found that no label applies. Else no labels means "not labelled yet".
+    none_applies: bool = False
+    #: True if its review was left unfinished, so that more labels than its own may apply.
+    unfinished: bool = False
     #: Its rows in the runs of `--run-feature`, by their names. The toolkit sets them.
     run_scores: Mapping[str, RunRow] = field(default_factory=dict, compare=False, repr=False)
 

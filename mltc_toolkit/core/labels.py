@@ -9,14 +9,14 @@ from itertools import chain
 import numpy as np
 from scipy import sparse
 
-from mltc_toolkit.algebra.groups import offsets_of
+from mltc_toolkit.core.algebra.groups import offsets_of
 from mltc_toolkit.core.component import Component
 from mltc_toolkit.core.corpus import Corpus, Document
+from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.progress import Problems
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Concept, Thesaurus, fold_name
-from mltc_toolkit.errors import MltcError
 
 _UNKNOWN = "labels not in the thesaurus"
 _DEPRECATED = "deprecated labels (--option labels.successors=true maps them to their heirs)"

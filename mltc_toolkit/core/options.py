@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from mltc_toolkit.core.component import Component, key_of
-from mltc_toolkit.errors import MltcError
+from mltc_toolkit.core.errors import MltcError
 
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _TYPES = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
-from mltc_toolkit.errors import MltcError
+from mltc_toolkit.core.errors import MltcError
 
 #: `log.info` is a note and `log.warning` a warning. The command line prints both to stderr.
 log = logging.getLogger("mltc_toolkit")

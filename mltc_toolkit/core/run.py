@@ -10,12 +10,12 @@ from urllib.parse import quote
 
 import numpy as np
 
-from mltc_toolkit.algebra.groups import group_of, members_of, offsets_of, position_in_group
+from mltc_toolkit.core.algebra.groups import group_of, members_of, offsets_of, position_in_group
 from mltc_toolkit.core.corpus import Document
 from mltc_toolkit.core.display import ROWS, counted, html_table
+from mltc_toolkit.core.errors import MltcError, require
 from mltc_toolkit.core.pairs import Pairs, frame_column, ids_at
 from mltc_toolkit.core.suggestion import Suggestions
-from mltc_toolkit.errors import MltcError, require
 
 if TYPE_CHECKING:
     import pandas

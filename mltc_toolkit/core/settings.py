@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Any
 
-from mltc_toolkit.errors import MltcError
+from mltc_toolkit.core.errors import MltcError
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mltc_toolkit.algebra.groups import group_of, members_of, offsets_of
+from mltc_toolkit.core.algebra.groups import group_of, members_of, offsets_of
 from mltc_toolkit.core.display import ROWS, counted, html_table
+from mltc_toolkit.core.errors import MltcError, require
 from mltc_toolkit.core.pairs import Pairs, frame_column, ids_at
 from mltc_toolkit.core.run import Run
-from mltc_toolkit.errors import MltcError, require
 
 if TYPE_CHECKING:
     import pandas

@@ -11,8 +11,8 @@ from urllib.parse import unquote
 import numpy as np
 from scipy import sparse
 
-from mltc_toolkit.algebra.groups import offsets_of
-from mltc_toolkit.algebra.matrices import csr
+from mltc_toolkit.core.algebra.groups import offsets_of
+from mltc_toolkit.core.algebra.matrices import csr
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.languages import same_language
 

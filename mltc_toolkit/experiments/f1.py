@@ -8,24 +8,24 @@ from scipy import sparse
 
 from mltc_toolkit.core.component import chosen
 from mltc_toolkit.core.corpus import Corpus
+from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.labels import LabelMatching, match_labels
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Thesaurus
-from mltc_toolkit.errors import MltcError
-from mltc_toolkit.evaluation import evaluate
 from mltc_toolkit.experiments import f1_paper
-from mltc_toolkit.files.output import open_output
-from mltc_toolkit.methods.label_sets.methods import (
+from mltc_toolkit.formats.files.output import open_output
+from mltc_toolkit.model.methods.label_sets.methods import (
     BernoulliMixture,
     BinaryRelevance,
     ClassifierChain,
     RandomField,
 )
-from mltc_toolkit.methods.label_sets.model import SetModel
-from mltc_toolkit.methods.label_sets.pipeline import LabelSetMethod
-from mltc_toolkit.reports.tables import Cell, Table
+from mltc_toolkit.model.methods.label_sets.model import SetModel
+from mltc_toolkit.model.methods.label_sets.pipeline import LabelSetMethod
+from mltc_toolkit.runs.evaluation import evaluate
+from mltc_toolkit.runs.reports.tables import Cell, Table
 from mltc_toolkit.text.detection import resolve_auto
 
 METHODS = BinaryRelevance, ClassifierChain, RandomField, BernoulliMixture

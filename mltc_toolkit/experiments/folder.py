@@ -11,11 +11,11 @@ from itertools import chain
 from pathlib import Path
 
 from mltc_toolkit.core.component import State
+from mltc_toolkit.core.errors import InputError
 from mltc_toolkit.core.progress import log
-from mltc_toolkit.errors import InputError
-from mltc_toolkit.files.output import open_output
+from mltc_toolkit.core.registry import KINDS, registry
+from mltc_toolkit.formats.files.output import open_output
 from mltc_toolkit.model.folder import read_model, write_model
-from mltc_toolkit.registry import KINDS, registry
 
 _MANIFEST = "study.json"
 _FORMAT = "mltc-toolkit study"

@@ -6,17 +6,17 @@ from os import PathLike
 from mltc_toolkit.core.corpus import Document
 from mltc_toolkit.core.labels import LabelMatching
 from mltc_toolkit.core.progress import Problems
+from mltc_toolkit.core.registry import Register, hookimpl
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Thesaurus
-from mltc_toolkit.files.opening import InputFile
-from mltc_toolkit.files.options import InputOptions
 from mltc_toolkit.formats.documents.corpora import CorpusReader
 from mltc_toolkit.formats.documents.frames import FrameSource, ParquetSource, is_data_frame
+from mltc_toolkit.formats.files.opening import InputFile
+from mltc_toolkit.formats.files.options import InputOptions
 from mltc_toolkit.formats.records.fields import Columns
 from mltc_toolkit.formats.runs.gold import gold_from
 from mltc_toolkit.formats.thesauri.reading import thesaurus_from
-from mltc_toolkit.registry import Register, hookimpl
 
 Location = str | PathLike[str]
 

@@ -8,7 +8,7 @@ from mltc_toolkit.core.corpus import Document
 from mltc_toolkit.core.progress import Problems
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.thesaurus import Concept, Thesaurus
-from mltc_toolkit.files.opening import InputFile, Kind
+from mltc_toolkit.formats.files.opening import InputFile, Kind
 
 
 class Source(Component):

@@ -7,13 +7,13 @@
 3. A file that none recognises is refused by name.
 """
 
+from mltc_toolkit.core.errors import InputError, MltcError
 from mltc_toolkit.core.progress import log
-from mltc_toolkit.errors import InputError, MltcError
-from mltc_toolkit.files.markup import root_name
-from mltc_toolkit.files.opening import InputFile
+from mltc_toolkit.core.registry import registry
 from mltc_toolkit.formats.base import Source
+from mltc_toolkit.formats.files.markup import root_name
+from mltc_toolkit.formats.files.opening import InputFile
 from mltc_toolkit.formats.plain import unread_format
-from mltc_toolkit.registry import registry
 
 #: What each of a source's methods reads, as messages call it.
 _CONTENTS = {"documents": "documents", "concepts": "a thesaurus", "judgements": "gold labels"}

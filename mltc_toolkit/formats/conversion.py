@@ -11,12 +11,12 @@ from mltc_toolkit.core.progress import Problems, log, progress
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Thesaurus, fold_name
-from mltc_toolkit.files.containers import is_container
-from mltc_toolkit.files.names import extension
-from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.formats.choosing import reads, recognise
 from mltc_toolkit.formats.documents.corpora import CorpusReader
 from mltc_toolkit.formats.documents.writing import write_documents
+from mltc_toolkit.formats.files.containers import is_container
+from mltc_toolkit.formats.files.names import extension
+from mltc_toolkit.formats.files.opening import InputFile
 from mltc_toolkit.formats.runs.trec import write_qrels
 from mltc_toolkit.formats.thesauri.reading import thesaurus_from
 from mltc_toolkit.formats.thesauri.writing import write_thesaurus

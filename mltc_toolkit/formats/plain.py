@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from mltc_toolkit.core.corpus import Document
 from mltc_toolkit.core.thesaurus import Concept
-from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.formats.base import Source
+from mltc_toolkit.formats.files.opening import InputFile
 from mltc_toolkit.formats.records.cells import unbracketed
 
 #: How some files of records start that no source reads. They must not pass for plain text.

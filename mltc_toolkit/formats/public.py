@@ -5,9 +5,9 @@ from typing import Any
 
 from mltc_toolkit import formats
 from mltc_toolkit.core.corpus import Document
+from mltc_toolkit.core.registry import registry
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Thesaurus
-from mltc_toolkit.registry import registry
 
 
 def read_documents(

@@ -5,17 +5,17 @@ from functools import partial
 from itertools import compress
 
 from mltc_toolkit.core.corpus import Corpus
+from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.labels import LabelMatching
+from mltc_toolkit.core.parallel import map_batches
 from mltc_toolkit.core.progress import log, progress
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
-from mltc_toolkit.errors import MltcError
-from mltc_toolkit.evaluation.judged import Judged
 from mltc_toolkit.model.calibration import Calibration
 from mltc_toolkit.model.fitted import Model
 from mltc_toolkit.model.provenance import Event
 from mltc_toolkit.model.suggesting import DEPTH, batches_of, predict
-from mltc_toolkit.parallel import map_batches
+from mltc_toolkit.runs.evaluation.judged import Judged
 
 _FEWEST_DOCUMENTS = 20
 

@@ -9,13 +9,13 @@ import numpy as np
 from scipy.special import expit, logit
 
 from mltc_toolkit.core.component import State
+from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.thesaurus import Thesaurus
-from mltc_toolkit.errors import MltcError
-from mltc_toolkit.evaluation.judged import Judged
-from mltc_toolkit.postprocess.policy import Rules, label_positions
-from mltc_toolkit.postprocess.precision import USUAL_CONFIDENCE, USUAL_PRECISIONS, Outcomes
-from mltc_toolkit.solvers.logistic import fit_platt
+from mltc_toolkit.learners.solvers.logistic import fit_platt
+from mltc_toolkit.runs.evaluation.judged import Judged
+from mltc_toolkit.runs.postprocess.policy import Rules, label_positions
+from mltc_toolkit.runs.postprocess.precision import USUAL_CONFIDENCE, USUAL_PRECISIONS, Outcomes
 
 #: The best-scoring pairs that are kept, for each gold label. The rest are too seldom right.
 _PAIRS_PER_GOLD_LABEL = 5

@@ -10,16 +10,16 @@ import numpy as np
 
 from mltc_toolkit.core.component import Component, key_of
 from mltc_toolkit.core.corpus import Document
+from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.labels import LabelMatching
 from mltc_toolkit.core.progress import progress
+from mltc_toolkit.core.registry import Choice, registry
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.suggestion import Suggestions
 from mltc_toolkit.core.thesaurus import Thesaurus
-from mltc_toolkit.errors import MltcError
-from mltc_toolkit.evaluation import evaluate
-from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.formats import READING, read_documents
+from mltc_toolkit.formats.files.opening import InputFile
 from mltc_toolkit.formats.runs.given import NamedRuns, named_runs
 from mltc_toolkit.formats.thesauri.moves import read_moves
 from mltc_toolkit.model.calibrating import calibrate_model
@@ -44,9 +44,9 @@ from mltc_toolkit.model.provenance import Provenance
 from mltc_toolkit.model.run_features import for_predicting
 from mltc_toolkit.model.suggesting import Suggest, calibration_of, stream_runs, stream_suggestions
 from mltc_toolkit.model.vocabulary_changes import changes_between, report
-from mltc_toolkit.postprocess.policy import Policy
-from mltc_toolkit.postprocess.precision import USUAL_CONFIDENCE
-from mltc_toolkit.registry import Choice, registry
+from mltc_toolkit.runs.evaluation import evaluate
+from mltc_toolkit.runs.postprocess.policy import Policy
+from mltc_toolkit.runs.postprocess.precision import USUAL_CONFIDENCE
 
 
 class Classifier(Estimator):

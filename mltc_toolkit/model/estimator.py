@@ -6,12 +6,12 @@ from contextlib import suppress
 from typing import Any, Self
 
 from mltc_toolkit.core.component import chosen
+from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.options import flattened, option_fields
+from mltc_toolkit.core.registry import Choice, registry
 from mltc_toolkit.core.settings import Settings
-from mltc_toolkit.errors import MltcError
 from mltc_toolkit.formats import READING
 from mltc_toolkit.model.fitted import Model, option_scope
-from mltc_toolkit.registry import Choice, registry
 
 
 class Estimator:

@@ -9,14 +9,14 @@ from typing import Self
 
 import numpy as np
 
-from mltc_toolkit.algebra.groups import reduce_groups
+from mltc_toolkit.core.algebra.groups import reduce_groups
 from mltc_toolkit.core.corpus import Corpus, Document
 from mltc_toolkit.core.languages import language_code
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Thesaurus
-from mltc_toolkit.methods.base import Method
+from mltc_toolkit.model.methods.base import Method
 from mltc_toolkit.text.detection import certain_language
 from mltc_toolkit.text.ngrams import character_ngrams
 from mltc_toolkit.text.tokenizer import Tokenizer

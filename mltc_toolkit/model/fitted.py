@@ -6,18 +6,18 @@ from pathlib import Path
 from typing import Any, Self
 
 from mltc_toolkit.core.component import SHARED, Component, State, key_of, kind_of
+from mltc_toolkit.core.errors import InputError
 from mltc_toolkit.core.labels import LabelMatching
 from mltc_toolkit.core.options import by_name, flattened, option_fields
+from mltc_toolkit.core.registry import CLASS_PREFIX, Choice, registry
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Thesaurus
-from mltc_toolkit.errors import InputError
-from mltc_toolkit.methods.base import Method
 from mltc_toolkit.model.calibration import Calibration
 from mltc_toolkit.model.familiarity import Familiarity
 from mltc_toolkit.model.folder import read_model, write_model
 from mltc_toolkit.model.indicators import Indicators
+from mltc_toolkit.model.methods.base import Method
 from mltc_toolkit.model.provenance import Provenance
-from mltc_toolkit.registry import CLASS_PREFIX, Choice, registry
 from mltc_toolkit.text.analyzers import Analysis
 
 #: The shared options that shape every model, whatever its method.

@@ -5,21 +5,21 @@ from dataclasses import replace
 
 from mltc_toolkit.core.component import key_of
 from mltc_toolkit.core.corpus import Corpus
+from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.labels import LabelMatching, match_labels
 from mltc_toolkit.core.progress import log
+from mltc_toolkit.core.registry import registry
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Concept, Thesaurus
-from mltc_toolkit.errors import MltcError
 from mltc_toolkit.formats import READING
-from mltc_toolkit.methods.base import Method
 from mltc_toolkit.model.familiarity import Familiarity
 from mltc_toolkit.model.fitted import Model
 from mltc_toolkit.model.inputs import check_kind, highest_number
+from mltc_toolkit.model.methods.base import Method
 from mltc_toolkit.model.provenance import Event, Provenance, describe_thesaurus
 from mltc_toolkit.model.run_features import for_fitting
 from mltc_toolkit.model.vocabulary_changes import carried_over, with_moves
-from mltc_toolkit.registry import registry
 from mltc_toolkit.text.detection import resolve_auto
 from mltc_toolkit.training.shards import ShardedCorpus
 

@@ -14,12 +14,12 @@ from typing import Any
 
 from xxhash import xxh3_64_hexdigest
 
-from mltc_toolkit.compat import format_1
 from mltc_toolkit.core.component import State
-from mltc_toolkit.errors import InputError, MltcError
-from mltc_toolkit.files import parts
-from mltc_toolkit.files.folders import LOCK, exclusive, sync
-from mltc_toolkit.files.output import is_stdout, open_output, writing
+from mltc_toolkit.core.errors import InputError, MltcError
+from mltc_toolkit.formats.files import parts
+from mltc_toolkit.formats.files.folders import LOCK, exclusive, sync
+from mltc_toolkit.formats.files.output import is_stdout, open_output, writing
+from mltc_toolkit.model.migrations import format_1
 
 FORMAT = "mltc-toolkit model"
 VERSION = 2

@@ -9,8 +9,8 @@ import numpy as np
 from scipy import sparse
 
 from mltc_toolkit.core.component import State
+from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.thesaurus import Thesaurus
-from mltc_toolkit.errors import MltcError
 
 
 def is_indicator_matrix(labels: Any) -> bool:

@@ -13,13 +13,13 @@ import numpy as np
 from scipy import sparse
 
 from mltc_toolkit.core.corpus import Corpus, Document, Numbered
+from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.progress import progress, tracked
+from mltc_toolkit.core.registry import registry
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Concept, Thesaurus
-from mltc_toolkit.errors import MltcError
 from mltc_toolkit.formats import is_data_frame, read_thesaurus
-from mltc_toolkit.methods.base import Method
-from mltc_toolkit.registry import registry
+from mltc_toolkit.model.methods.base import Method
 from mltc_toolkit.training.shards import ShardedCorpus
 
 #: Texts, `Document`s, rows of a feature matrix, or what `needs_reader`.

@@ -2,7 +2,7 @@
 
 from sklearn import exceptions
 
-from mltc_toolkit.errors import MltcError
+from mltc_toolkit.core.errors import MltcError
 
 
 class NotFittedError(MltcError, exceptions.NotFittedError):

@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from mltc_toolkit.core.corpus import Corpus, Document
+from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.progress import log
+from mltc_toolkit.core.registry import registry
 from mltc_toolkit.core.run import Run, positions
 from mltc_toolkit.core.thesaurus import Thesaurus
-from mltc_toolkit.errors import MltcError
-from mltc_toolkit.evaluation import evaluate
-from mltc_toolkit.evaluation.judged import Judged
-from mltc_toolkit.methods.base import Method
-from mltc_toolkit.registry import registry
+from mltc_toolkit.model.methods.base import Method
+from mltc_toolkit.runs.evaluation import evaluate
+from mltc_toolkit.runs.evaluation.judged import Judged
 from mltc_toolkit.training.runs import in_labels_of, with_runs
 
 #: A MAP that systems reach on their own training documents, and hardly ever on others.

@@ -10,21 +10,21 @@ from typing import Self
 import numpy as np
 
 from mltc_toolkit.core.corpus import Corpus, Document
+from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.languages import same_language
+from mltc_toolkit.core.parallel import map_batches
 from mltc_toolkit.core.progress import progress
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.suggestion import Suggestion, Suggestions
 from mltc_toolkit.core.thesaurus import Thesaurus
-from mltc_toolkit.errors import MltcError
-from mltc_toolkit.methods.base import Prediction
 from mltc_toolkit.model.calibration import Calibration
 from mltc_toolkit.model.familiarity import UNKNOWN_WORDS, DoubtReport
 from mltc_toolkit.model.fitted import Model
 from mltc_toolkit.model.inputs import check_kind, without_gold
+from mltc_toolkit.model.methods.base import Prediction
 from mltc_toolkit.model.run_features import check_given
-from mltc_toolkit.parallel import map_batches
-from mltc_toolkit.postprocess.policy import Rules, label_positions
+from mltc_toolkit.runs.postprocess.policy import Rules, label_positions
 
 #: A batch ends at so many documents or characters. Much of its cost is the same at any size.
 _DOCUMENTS, _CHARACTERS = 768, 1_500_000

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from mltc_toolkit.algebra.matrices import grown
+from mltc_toolkit.core.algebra.matrices import grown
+from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.labels import spelled_like
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.thesaurus import Concept, Thesaurus, fold_name
-from mltc_toolkit.errors import MltcError
 
 
 @dataclass(frozen=True)

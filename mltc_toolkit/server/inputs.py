@@ -9,8 +9,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 
 from mltc_toolkit.core.corpus import Document
 from mltc_toolkit.core.languages import same_language
-from mltc_toolkit.files.unicode import clean
 from mltc_toolkit.formats.documents.dates import AmbiguousDate, DateReader
+from mltc_toolkit.formats.files.unicode import clean
 from mltc_toolkit.server.limits import LARGE
 from mltc_toolkit.server.problems import Problem, encodable, first_fault
 from mltc_toolkit.server.project import Project

@@ -9,7 +9,7 @@ import uvicorn
 from starlette.types import ASGIApp
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
-from mltc_toolkit.errors import MltcError
+from mltc_toolkit.core.errors import MltcError
 
 #: Past this many open connections, new requests are answered with 503.
 _MAX_CONNECTIONS = 1000

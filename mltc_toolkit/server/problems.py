@@ -10,7 +10,7 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException as AnyHTTPException
 from starlette.requests import ClientDisconnect
 
-from mltc_toolkit.errors import MltcError
+from mltc_toolkit.core.errors import MltcError
 
 _MEDIA_TYPE = "application/problem+json"
 _FIELDS = {"type": "string", "title": "string", "status": "integer", "detail": "string"}

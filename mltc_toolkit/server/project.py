@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from mltc_toolkit.core.corpus import Corpus, Document
+from mltc_toolkit.core.errors import InputError, MltcError
 from mltc_toolkit.core.languages import language_code
 from mltc_toolkit.core.suggestion import Suggestion, Suggestions
-from mltc_toolkit.errors import InputError, MltcError
 from mltc_toolkit.model.fitted import Model
 from mltc_toolkit.model.folder import MANIFEST
 from mltc_toolkit.model.inputs import without_gold
 from mltc_toolkit.model.suggesting import Suggest
-from mltc_toolkit.postprocess.policy import Policy
+from mltc_toolkit.runs.postprocess.policy import Policy
 from mltc_toolkit.server.label_search import LabelSearch
 from mltc_toolkit.text.analyzers import Analyzer
 from mltc_toolkit.text.tokenizer import Tokenizer

@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Sequence
 from pathlib import Path
 
+from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.progress import log
-from mltc_toolkit.errors import MltcError
 from mltc_toolkit.server.project import MakePolicy, Project, Stamp, stamp_of
 
 _SECONDS_BETWEEN_LOOKS = 1

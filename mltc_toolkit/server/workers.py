@@ -13,9 +13,9 @@ import anyio
 from anyio import to_process, to_thread
 
 from mltc_toolkit.core.corpus import Corpus
+from mltc_toolkit.core.errors import MltcError
+from mltc_toolkit.core.registry import registry
 from mltc_toolkit.core.suggestion import Suggestion
-from mltc_toolkit.errors import MltcError
-from mltc_toolkit.registry import registry
 from mltc_toolkit.server.limits import LARGE
 from mltc_toolkit.server.project import Project
 

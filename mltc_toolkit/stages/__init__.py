@@ -35,8 +35,8 @@ def settings_for(
     shared: Shared, scope: Sequence[str | type[Component]] = (), scheduler: str | None = None
 ) -> Settings:
     """Settings whose options belong to `scope` (see `Registry.options`) or to the readers."""
+    from mltc_toolkit.core.registry import registry
     from mltc_toolkit.formats import READING
-    from mltc_toolkit.registry import registry
 
     if unknown := shared.keys() - Shared.__annotations__:
         raise TypeError(f"got an unexpected keyword argument '{min(unknown)}'")

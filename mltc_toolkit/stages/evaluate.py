@@ -9,25 +9,25 @@ from pathlib import Path
 from typing import Any, Literal, Unpack
 
 from mltc_toolkit.core.corpus import Document
+from mltc_toolkit.core.errors import MltcError, require
 from mltc_toolkit.core.progress import log, silenced
 from mltc_toolkit.core.run import Run, positions
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.suggestion import Suggestions
 from mltc_toolkit.core.thesaurus import Thesaurus
-from mltc_toolkit.errors import MltcError, require
-from mltc_toolkit.evaluation import groups, labels
-from mltc_toolkit.evaluation.families import Hierarchical
-from mltc_toolkit.evaluation.judged import Judged, on_documents
-from mltc_toolkit.evaluation.matching import only_current, report_mismatches
-from mltc_toolkit.evaluation.measures import Measure
-from mltc_toolkit.evaluation.mistakes import is_ranking
-from mltc_toolkit.evaluation.report import error_report
-from mltc_toolkit.evaluation.results import Evaluation, Format
-from mltc_toolkit.evaluation.significance import Inference
-from mltc_toolkit.files.output import open_output
-from mltc_toolkit.files.protection import protecting_inputs
 from mltc_toolkit.formats import Location
+from mltc_toolkit.formats.files.output import open_output
+from mltc_toolkit.formats.files.protection import protecting_inputs
 from mltc_toolkit.model.inputs import Concepts
+from mltc_toolkit.runs.evaluation import groups, labels
+from mltc_toolkit.runs.evaluation.families import Hierarchical
+from mltc_toolkit.runs.evaluation.judged import Judged, on_documents
+from mltc_toolkit.runs.evaluation.matching import only_current, report_mismatches
+from mltc_toolkit.runs.evaluation.measures import Measure
+from mltc_toolkit.runs.evaluation.mistakes import is_ranking
+from mltc_toolkit.runs.evaluation.report import error_report
+from mltc_toolkit.runs.evaluation.results import Evaluation, Format
+from mltc_toolkit.runs.evaluation.significance import Inference
 from mltc_toolkit.stages import Shared, settings_for
 from mltc_toolkit.stages.inputs import (
     DocumentsLike,

@@ -7,24 +7,24 @@ from pathlib import Path
 from typing import Any, Literal, Unpack, get_args, overload
 
 from mltc_toolkit.core.corpus import Corpus, Document
+from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.labels import LabelMatching, match_labels
 from mltc_toolkit.core.progress import log
+from mltc_toolkit.core.registry import registry
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.table import FeatureTable
-from mltc_toolkit.errors import MltcError
-from mltc_toolkit.extraction.cross_fitting import cross_fit, splitter_for
-from mltc_toolkit.extraction.export import collect, export, not_in
-from mltc_toolkit.extraction.extractor import EXTRACTION, Extractor, Normalization
-from mltc_toolkit.features.base import Feature
-from mltc_toolkit.features.run_score import RunScore
-from mltc_toolkit.files.protection import protecting_inputs
+from mltc_toolkit.evidence.extraction.cross_fitting import cross_fit, splitter_for
+from mltc_toolkit.evidence.extraction.export import collect, export, not_in
+from mltc_toolkit.evidence.extraction.extractor import EXTRACTION, Extractor, Normalization
+from mltc_toolkit.evidence.feature import Feature
+from mltc_toolkit.evidence.other_runs.feature import RunScore
+from mltc_toolkit.evidence.other_runs.retriever import RunRetriever
+from mltc_toolkit.evidence.retriever import Retriever
 from mltc_toolkit.formats import Location
+from mltc_toolkit.formats.files.protection import protecting_inputs
 from mltc_toolkit.formats.runs.given import NamedRuns, RunLike, as_run, named_runs
 from mltc_toolkit.formats.runs.trec import write_qrels
 from mltc_toolkit.model.inputs import Concepts
-from mltc_toolkit.registry import registry
-from mltc_toolkit.retrievers.base import Retriever
-from mltc_toolkit.retrievers.run import RunRetriever
 from mltc_toolkit.stages import Shared, settings_for, with_options
 from mltc_toolkit.stages.inputs import DocumentsLike, listed, optional_thesaurus, stream_documents
 from mltc_toolkit.text.detection import resolve_auto

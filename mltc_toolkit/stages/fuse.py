@@ -6,16 +6,16 @@ from typing import Literal, Unpack, get_args
 
 import numpy as np
 
+from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.progress import Problems, log
 from mltc_toolkit.core.run import Run, positions
-from mltc_toolkit.errors import MltcError
-from mltc_toolkit.evaluation import Measure
-from mltc_toolkit.evaluation.judged import Judged
-from mltc_toolkit.files.protection import protecting_inputs
 from mltc_toolkit.formats import Location
+from mltc_toolkit.formats.files.protection import protecting_inputs
 from mltc_toolkit.formats.runs.trec import write_run
 from mltc_toolkit.model.inputs import Concepts
-from mltc_toolkit.postprocess.fusion import Normalization, comb_sum, reciprocal_rank_fusion
+from mltc_toolkit.runs.evaluation import Measure
+from mltc_toolkit.runs.evaluation.judged import Judged
+from mltc_toolkit.runs.postprocess.fusion import Normalization, comb_sum, reciprocal_rank_fusion
 from mltc_toolkit.stages import Shared, settings_for
 from mltc_toolkit.stages.dev_checks import warn_of_another_scale, warn_of_shared_documents
 from mltc_toolkit.stages.inputs import GoldLike, RunLike, RunReader, has_dev, name_of, naming
@@ -143,7 +143,7 @@ def _learned(
     measure: str,
     reader: RunReader,
 ) -> Run:
-    from mltc_toolkit.postprocess.fusion_learning import LearnedFusion
+    from mltc_toolkit.runs.postprocess.fusion_learning import LearnedFusion
 
     target = Measure.parse(measure)
     if not target.by_document or target.lower_is_better:

@@ -9,25 +9,25 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard, Union
 
 from mltc_toolkit import formats
 from mltc_toolkit.core.corpus import Document
+from mltc_toolkit.core.errors import InputError, MltcError
 from mltc_toolkit.core.labels import respell_run, spelled_like
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.table import FeatureTable
 from mltc_toolkit.core.thesaurus import Thesaurus
-from mltc_toolkit.errors import InputError, MltcError
-from mltc_toolkit.evaluation.judged import Judged
-from mltc_toolkit.evaluation.matching import (
+from mltc_toolkit.formats import Location
+from mltc_toolkit.formats.features.letor import LetorFile
+from mltc_toolkit.formats.files.opening import InputFile
+from mltc_toolkit.formats.runs.given import RunLike, as_run
+from mltc_toolkit.formats.runs.gold import resolved_gold
+from mltc_toolkit.model.inputs import Concepts, as_documents, as_thesaurus
+from mltc_toolkit.runs.evaluation.judged import Judged
+from mltc_toolkit.runs.evaluation.matching import (
     only_current,
     report_foreign_labels,
     report_unknown_labels,
 )
-from mltc_toolkit.files.opening import InputFile
-from mltc_toolkit.formats import Location
-from mltc_toolkit.formats.features.letor import LetorFile
-from mltc_toolkit.formats.runs.given import RunLike, as_run
-from mltc_toolkit.formats.runs.gold import resolved_gold
-from mltc_toolkit.model.inputs import Concepts, as_documents, as_thesaurus
 
 if TYPE_CHECKING:
     import pandas

@@ -4,19 +4,19 @@ from collections.abc import Mapping
 from typing import Any, Literal, Unpack, overload
 
 from mltc_toolkit.core.cooccurrence import Cooccurrence
+from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.progress import log, progress
 from mltc_toolkit.core.run import Run
-from mltc_toolkit.errors import MltcError
-from mltc_toolkit.evaluation import Measure
-from mltc_toolkit.files.opening import InputFile
-from mltc_toolkit.files.output import open_output
-from mltc_toolkit.files.protection import protecting_inputs
 from mltc_toolkit.formats import Location
+from mltc_toolkit.formats.files.opening import InputFile
+from mltc_toolkit.formats.files.output import open_output
+from mltc_toolkit.formats.files.protection import protecting_inputs
 from mltc_toolkit.formats.runs.label_pairs import PairTable
 from mltc_toolkit.formats.runs.trec import run_lines
 from mltc_toolkit.model.inputs import Concepts
-from mltc_toolkit.postprocess.propagation import Form, Propagation, own_cooccurrence
-from mltc_toolkit.postprocess.tuning import Tuned, tune_propagation
+from mltc_toolkit.runs.evaluation import Measure
+from mltc_toolkit.runs.postprocess.propagation import Form, Propagation, own_cooccurrence
+from mltc_toolkit.runs.postprocess.tuning import Tuned, tune_propagation
 from mltc_toolkit.stages import Shared, settings_for
 from mltc_toolkit.stages.dev_checks import warn_of_shared_documents
 from mltc_toolkit.stages.inputs import GoldLike, RunLike, RunReader, has_dev, is_path, name_of

@@ -5,18 +5,18 @@ from typing import Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.pairs import Pairs
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
-from mltc_toolkit.errors import MltcError
-from mltc_toolkit.files.opening import InputFile
-from mltc_toolkit.files.protection import protecting_inputs
 from mltc_toolkit.formats import Location
 from mltc_toolkit.formats.features.letor import Letor, LetorFile
+from mltc_toolkit.formats.files.opening import InputFile
+from mltc_toolkit.formats.files.protection import protecting_inputs
 from mltc_toolkit.formats.runs.row_scores import read_row_scores
 from mltc_toolkit.formats.runs.trec import write_run
-from mltc_toolkit.java.installation import using_ranklib_jar
-from mltc_toolkit.rankers.trained import TrainedRanker
+from mltc_toolkit.learners.java.installation import using_ranklib_jar
+from mltc_toolkit.learners.rankers.trained import TrainedRanker
 from mltc_toolkit.stages import Shared, settings_for
 from mltc_toolkit.stages.inputs import TableLike, as_rows, is_path
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
-from mltc_toolkit.errors import MltcError
-from mltc_toolkit.extraction.sets import FEATURE_SETS
+from mltc_toolkit.core.errors import MltcError
+from mltc_toolkit.evidence.extraction.sets import FEATURE_SETS
 from mltc_toolkit.formats.features.letor import LetorFile
 
 _RANGE = re.compile(r"([0-9]{1,9})-([0-9]{1,9})")

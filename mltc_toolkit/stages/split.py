@@ -8,12 +8,12 @@ from typing import Literal, NamedTuple, Unpack
 import numpy as np
 
 from mltc_toolkit.core.corpus import Document
+from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.labels import match_labels
 from mltc_toolkit.core.progress import log
-from mltc_toolkit.errors import MltcError
-from mltc_toolkit.files.protection import noting_output, protecting_inputs
 from mltc_toolkit.formats import Location
 from mltc_toolkit.formats.documents.writing import write_documents
+from mltc_toolkit.formats.files.protection import noting_output, protecting_inputs
 from mltc_toolkit.model.inputs import Concepts
 from mltc_toolkit.stages import Shared, settings_for
 from mltc_toolkit.stages.inputs import DocumentsLike, optional_thesaurus, stream_documents

@@ -4,19 +4,19 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Unpack
 
+from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.progress import log
+from mltc_toolkit.core.registry import registry
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.thesaurus import Thesaurus
-from mltc_toolkit.errors import MltcError
-from mltc_toolkit.files.protection import protecting_inputs
 from mltc_toolkit.formats import Location
+from mltc_toolkit.formats.files.protection import protecting_inputs
 from mltc_toolkit.formats.runs.trec import write_run
 from mltc_toolkit.model.inputs import Concepts
-from mltc_toolkit.postprocess.base import Threshold
-from mltc_toolkit.postprocess.fixed import Cutoff
-from mltc_toolkit.postprocess.policy import Policy
-from mltc_toolkit.postprocess.precision import Precision
-from mltc_toolkit.registry import registry
+from mltc_toolkit.runs.postprocess.base import Threshold
+from mltc_toolkit.runs.postprocess.fixed import Cutoff
+from mltc_toolkit.runs.postprocess.policy import Policy
+from mltc_toolkit.runs.postprocess.precision import Precision
 from mltc_toolkit.stages import Shared, settings_for, with_options
 from mltc_toolkit.stages.dev_checks import warn_of_another_scale, warn_of_shared_documents
 from mltc_toolkit.stages.inputs import GoldLike, RunLike, RunReader, has_dev, name_of

@@ -4,16 +4,16 @@ from collections.abc import Iterable
 from typing import Unpack
 
 from mltc_toolkit.core.progress import log
+from mltc_toolkit.core.registry import registry
 from mltc_toolkit.core.settings import Settings
-from mltc_toolkit.files.protection import protecting_inputs
 from mltc_toolkit.formats import Location
 from mltc_toolkit.formats.features.letor import Letor, LetorFile
-from mltc_toolkit.java.installation import ranklib_jar as find_ranklib
-from mltc_toolkit.java.installation import using_ranklib_jar
-from mltc_toolkit.rankers.base import Ranker
-from mltc_toolkit.rankers.ranklib import RankLib
-from mltc_toolkit.rankers.trained import TrainedRanker, conformed
-from mltc_toolkit.registry import registry
+from mltc_toolkit.formats.files.protection import protecting_inputs
+from mltc_toolkit.learners.java.installation import ranklib_jar as find_ranklib
+from mltc_toolkit.learners.java.installation import using_ranklib_jar
+from mltc_toolkit.learners.rankers.base import Ranker
+from mltc_toolkit.learners.rankers.ranklib import RankLib
+from mltc_toolkit.learners.rankers.trained import TrainedRanker, conformed
 from mltc_toolkit.stages import Shared, settings_for
 from mltc_toolkit.stages.inputs import TableLike, as_rows, listed
 from mltc_toolkit.stages.selection import select_features

@@ -9,10 +9,10 @@ from typing import Any
 
 from mltc_toolkit.core.component import Component
 from mltc_toolkit.core.options import option_fields, resolve_options
+from mltc_toolkit.core.registry import KINDS, base_class, registry, validate
 from mltc_toolkit.core.settings import Settings
-from mltc_toolkit.extraction.extractor import EXTRACTION
+from mltc_toolkit.evidence.extraction.extractor import EXTRACTION
 from mltc_toolkit.model.fitted import option_scope
-from mltc_toolkit.registry import KINDS, base_class, registry, validate
 from mltc_toolkit.testing.features import check_feature, check_resource, check_retriever
 from mltc_toolkit.testing.methods import check_method
 from mltc_toolkit.testing.rankers import check_ranker, check_threshold

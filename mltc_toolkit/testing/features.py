@@ -13,19 +13,19 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from mltc_toolkit.algebra.groups import offsets_of
+from mltc_toolkit.core.algebra.groups import offsets_of
 from mltc_toolkit.core.corpus import Corpus
 from mltc_toolkit.core.explanation import Explanation
 from mltc_toolkit.core.labels import match_labels
+from mltc_toolkit.core.registry import registry
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Thesaurus
-from mltc_toolkit.extraction.candidates import retrieved
-from mltc_toolkit.extraction.components import Components
-from mltc_toolkit.extraction.extractor import Extractor
-from mltc_toolkit.extraction.sets import expand_features, expand_retrievers
-from mltc_toolkit.features.base import Feature
-from mltc_toolkit.registry import registry
-from mltc_toolkit.resources.base import Uses
+from mltc_toolkit.evidence.extraction.candidates import retrieved
+from mltc_toolkit.evidence.extraction.components import Components
+from mltc_toolkit.evidence.extraction.extractor import Extractor
+from mltc_toolkit.evidence.extraction.sets import expand_features, expand_retrievers
+from mltc_toolkit.evidence.feature import Feature
+from mltc_toolkit.evidence.resource import Uses
 from mltc_toolkit.testing.rules import (
     RESTORES,
     check_batches,

@@ -8,10 +8,10 @@ import numpy as np
 
 from mltc_toolkit.core.corpus import Corpus
 from mltc_toolkit.core.explanation import Explanation
+from mltc_toolkit.core.registry import registry
 from mltc_toolkit.core.settings import Settings
-from mltc_toolkit.methods.base import Method
 from mltc_toolkit.model.fitted import Model
-from mltc_toolkit.registry import registry
+from mltc_toolkit.model.methods.base import Method
 from mltc_toolkit.testing.rules import (
     RESTORES,
     check_batches,

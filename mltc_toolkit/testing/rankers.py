@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from mltc_toolkit.core.errors import MltcError
+from mltc_toolkit.core.registry import registry
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.table import FeatureTable
-from mltc_toolkit.errors import MltcError
-from mltc_toolkit.postprocess.base import Threshold
-from mltc_toolkit.rankers.base import Ranker
-from mltc_toolkit.registry import registry
+from mltc_toolkit.learners.rankers.base import Ranker
+from mltc_toolkit.runs.postprocess.base import Threshold
 from mltc_toolkit.testing.rules import RESTORES, expect, expect_finite, expect_same, rule, stored
 from mltc_toolkit.testing.samples import table
 

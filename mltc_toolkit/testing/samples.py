@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from mltc_toolkit.algebra.groups import offsets_of
+from mltc_toolkit.core.algebra.groups import offsets_of
 from mltc_toolkit.core.corpus import Document
 from mltc_toolkit.core.table import FeatureTable
 from mltc_toolkit.core.thesaurus import Concept, Thesaurus

@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from mltc_toolkit.core.corpus import Document
+from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.progress import Problems
+from mltc_toolkit.core.registry import registry
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Concept
-from mltc_toolkit.errors import MltcError
-from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.formats.base import Source
 from mltc_toolkit.formats.choosing import reads
-from mltc_toolkit.registry import registry
+from mltc_toolkit.formats.files.opening import InputFile
 from mltc_toolkit.testing.rules import expect, expect_same, rule, scratch
 
 _METHODS = ("documents", "concepts", "judgements")

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from mltc_toolkit.core.registry import registry
 from mltc_toolkit.core.settings import Settings
-from mltc_toolkit.registry import registry
-from mltc_toolkit.scorers.base import Postings
+from mltc_toolkit.evidence.scorers.base import Postings
 from mltc_toolkit.testing.features import check_feature
 from mltc_toolkit.testing.rules import ON_THREADS, expect, expect_finite, expect_same, rule
 from mltc_toolkit.testing.samples import NEW, THESAURUS, TRAINING

@@ -1,6 +1,6 @@
 """From text to terms, counts and the profiles of labelled documents."""
 
-from mltc_toolkit.registry import Register, hookimpl
+from mltc_toolkit.core.registry import Register, hookimpl
 
 
 @hookimpl

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from mltc_toolkit.core.corpus import Corpus, Document
-from mltc_toolkit.errors import MltcError
-from mltc_toolkit.registry import registry
+from mltc_toolkit.core.errors import MltcError
+from mltc_toolkit.core.registry import registry
 from mltc_toolkit.text.tokenizer import Tokenizer
 from mltc_toolkit.text.tokens import Tokens
 

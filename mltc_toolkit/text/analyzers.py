@@ -14,7 +14,7 @@ from mltc_toolkit.core.progress import log
 from mltc_toolkit.text.words import split_words
 
 #: The modules that split words by earlier rules, for the models that were fitted with them.
-_EARLIER_RULES = {1: "mltc_toolkit.compat.words"}
+_EARLIER_RULES = {1: "mltc_toolkit.model.migrations.words"}
 _CURRENT_RULES = 2
 
 # A Snowball stemmer keeps state while it works.

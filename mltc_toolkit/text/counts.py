@@ -8,9 +8,16 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from mltc_toolkit.algebra.matrices import Parts, Stacking, column_sizes, csr, raw_parts, with_values
-from mltc_toolkit.algebra.products import span
-from mltc_toolkit.compiling import njit
+from mltc_toolkit.core.algebra.matrices import (
+    Parts,
+    Stacking,
+    column_sizes,
+    csr,
+    raw_parts,
+    with_values,
+)
+from mltc_toolkit.core.algebra.products import span
+from mltc_toolkit.core.compiling import njit
 from mltc_toolkit.core.component import State
 from mltc_toolkit.text.tokens import Tokens
 from mltc_toolkit.text.vocabulary import GrowingVocabulary, Vocabulary, count_columns

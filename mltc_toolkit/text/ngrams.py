@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mltc_toolkit.algebra.groups import offsets_of
-from mltc_toolkit.compiling import njit
+from mltc_toolkit.core.algebra.groups import offsets_of
+from mltc_toolkit.core.compiling import njit
 from mltc_toolkit.text.tokens import Tokens
 from mltc_toolkit.text.word_breaks import code_points, is_invisible, learn_characters
 

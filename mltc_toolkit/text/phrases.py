@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from mltc_toolkit.algebra.groups import group_of, members_of, offsets_of
-from mltc_toolkit.algebra.matrices import csr
+from mltc_toolkit.core.algebra.groups import group_of, members_of, offsets_of
+from mltc_toolkit.core.algebra.matrices import csr
 from mltc_toolkit.core.component import State
 from mltc_toolkit.text.tokens import NO_TERM, Tokens, joined
 from mltc_toolkit.text.vocabulary import Vocabulary

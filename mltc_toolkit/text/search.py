@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from mltc_toolkit.algebra.groups import group_of
-from mltc_toolkit.algebra.matrices import with_values
-from mltc_toolkit.algebra.products import largest_in_rows, largest_products, pair_dots
+from mltc_toolkit.core.algebra.groups import group_of
+from mltc_toolkit.core.algebra.matrices import with_values
+from mltc_toolkit.core.algebra.products import largest_in_rows, largest_products, pair_dots
 
 #: The weight 1 in postings. They only shortlist texts, for which a byte is exact enough.
 LEVELS = 255

@@ -10,9 +10,9 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from mltc_toolkit.algebra.groups import group_of, reduce_groups
-from mltc_toolkit.algebra.matrices import with_values
-from mltc_toolkit.algebra.products import largest_in_rows
+from mltc_toolkit.core.algebra.groups import group_of, reduce_groups
+from mltc_toolkit.core.algebra.matrices import with_values
+from mltc_toolkit.core.algebra.products import largest_in_rows
 from mltc_toolkit.core.component import State
 from mltc_toolkit.text.analysed import AnalysedDocuments
 from mltc_toolkit.text.counts import TermCounts, tf_idf

@@ -9,8 +9,8 @@ import numpy as np
 
 from mltc_toolkit.core.corpus import Corpus, Document
 from mltc_toolkit.core.languages import language_code
+from mltc_toolkit.core.registry import registry
 from mltc_toolkit.core.settings import Settings
-from mltc_toolkit.registry import registry
 from mltc_toolkit.text.analyzers import Analysis, Analyzer
 from mltc_toolkit.text.detection import likeliest_language
 from mltc_toolkit.text.tokens import NO_TERM, Tokens

@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from mltc_toolkit.algebra.groups import members_of, offsets_of
+from mltc_toolkit.core.algebra.groups import members_of, offsets_of
 
 NO_TERM = 0
 

@@ -7,12 +7,12 @@ from operator import attrgetter
 import numpy as np
 from scipy import sparse
 
-from mltc_toolkit.algebra.groups import offsets_of
-from mltc_toolkit.algebra.matrices import csr, stacked
+from mltc_toolkit.core.algebra.groups import offsets_of
+from mltc_toolkit.core.algebra.matrices import csr, stacked
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.corpus import Corpus, Document, batched
+from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.settings import Settings
-from mltc_toolkit.errors import MltcError
 from mltc_toolkit.text.counts import TermCounts, tf_idf
 from mltc_toolkit.text.tokenizer import Tokenizer
 from mltc_toolkit.text.tokens import Tokens

@@ -7,9 +7,9 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from mltc_toolkit.algebra.matrices import csr
-from mltc_toolkit.algebra.prefetch import prefetch_span
-from mltc_toolkit.compiling import njit
+from mltc_toolkit.core.algebra.matrices import csr
+from mltc_toolkit.core.algebra.prefetch import prefetch_span
+from mltc_toolkit.core.compiling import njit
 from mltc_toolkit.text.tokens import NO_TERM, Tokens
 
 

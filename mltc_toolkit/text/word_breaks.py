@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from mltc_toolkit.compiling import njit
+from mltc_toolkit.core.compiling import njit
 
 # The classes of characters. Those up to MARK make up the words of scripts with spaces.
 LOWER, UPPER, DIGIT, MARK = 1, 2, 3, 4

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from mltc_toolkit.algebra.groups import offsets_of
+from mltc_toolkit.core.algebra.groups import offsets_of
 from mltc_toolkit.core.languages import language_code
 from mltc_toolkit.text.word_breaks import Spans, separated_spans, without_joiners, word_spans
 

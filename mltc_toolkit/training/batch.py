@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy import sparse
 
-from mltc_toolkit.algebra.groups import group_of
-from mltc_toolkit.algebra.matrices import csr
-from mltc_toolkit.algebra.products import pick
+from mltc_toolkit.core.algebra.groups import group_of
+from mltc_toolkit.core.algebra.matrices import csr
+from mltc_toolkit.core.algebra.products import pick
 from mltc_toolkit.core.corpus import Corpus
-from mltc_toolkit.errors import MltcError
+from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.text.analysed import AnalysedDocuments, Memo
 from mltc_toolkit.training.index import Field
 from mltc_toolkit.training.profiles import Profiles
 
 if TYPE_CHECKING:
-    from mltc_toolkit.features.base import Feature
+    from mltc_toolkit.evidence.feature import Feature
 
 
 class Batch(AnalysedDocuments):

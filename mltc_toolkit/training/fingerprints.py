@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from mltc_toolkit.algebra.groups import reduce_groups
-from mltc_toolkit.algebra.matrices import csr
+from mltc_toolkit.core.algebra.groups import reduce_groups
+from mltc_toolkit.core.algebra.matrices import csr
 from mltc_toolkit.text.analysed import AnalysedDocuments
 from mltc_toolkit.text.counts import TermCounts
 from mltc_toolkit.training.index import TEXT

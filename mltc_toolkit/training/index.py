@@ -8,12 +8,12 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from mltc_toolkit.algebra.matrices import stacked
+from mltc_toolkit.core.algebra.matrices import stacked
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.corpus import Corpus, batched
+from mltc_toolkit.core.errors import MltcError
+from mltc_toolkit.core.parallel import map_batches
 from mltc_toolkit.core.progress import progress
-from mltc_toolkit.errors import MltcError
-from mltc_toolkit.parallel import map_batches
 from mltc_toolkit.text.analysed import AnalysedDocuments
 from mltc_toolkit.text.counts import Joining, TermCounts
 from mltc_toolkit.text.tokenizer import Tokenizer

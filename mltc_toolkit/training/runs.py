@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from mltc_toolkit.algebra.groups import offsets_of, reduce_groups
-from mltc_toolkit.algebra.matrices import csr
+from mltc_toolkit.core.algebra.groups import offsets_of, reduce_groups
+from mltc_toolkit.core.algebra.matrices import csr
 from mltc_toolkit.core.corpus import Corpus, Document, RunRow
+from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.labels import respell_run
 from mltc_toolkit.core.progress import Problems, log
 from mltc_toolkit.core.run import Run, id_key, positions
 from mltc_toolkit.core.thesaurus import Thesaurus
-from mltc_toolkit.errors import MltcError
 
 _NO_ROW = RunRow(np.empty(0, np.int64), np.empty(0), 0.0)
 

@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from mltc_toolkit.algebra.groups import group_of
-from mltc_toolkit.algebra.matrices import csr, masked, stacked
+from mltc_toolkit.core.algebra.groups import group_of
+from mltc_toolkit.core.algebra.matrices import csr, masked, stacked
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.corpus import Corpus, Document
 from mltc_toolkit.core.labels import label_matrix

@@ -10,9 +10,9 @@ from typing import Any, Self, overload
 
 import numpy as np
 
-from mltc_toolkit.algebra.groups import offsets_of
+from mltc_toolkit.core.algebra.groups import offsets_of
 from mltc_toolkit.core.corpus import Corpus, Document, batched
-from mltc_toolkit.errors import MltcError
+from mltc_toolkit.core.errors import MltcError
 
 _DOCUMENTS_IN_SHARD = 1024
 

@@ -10,13 +10,13 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from mltc_toolkit.algebra.matrices import Parts, parts
-from mltc_toolkit.algebra.products import span
-from mltc_toolkit.compiling import njit
+from mltc_toolkit.core.algebra.matrices import Parts, parts
+from mltc_toolkit.core.algebra.products import span
+from mltc_toolkit.core.compiling import njit
 from mltc_toolkit.core.corpus import Corpus
+from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.settings import Settings
-from mltc_toolkit.errors import MltcError
 from mltc_toolkit.text.counts import TermCounts
 from mltc_toolkit.text.tokenizer import Tokenizer
 from mltc_toolkit.training.index import TEXT, TermIndex

@@ -10,7 +10,7 @@ import openpyxl
 import pymarc
 
 from mltc_toolkit import Classifier, Document, Suggestion, Suggestions, Thesaurus
-from mltc_toolkit.files import workbook
+from mltc_toolkit.formats.files import workbook
 from mltc_toolkit.formats.runs.suggestions import WRITERS
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from mltc_toolkit import Classifier, read_documents
+from mltc_toolkit.core.registry import registry
 from mltc_toolkit.model.folder import VERSION
-from mltc_toolkit.registry import registry
 
 ARCHIVES = sorted(Path(__file__).parent.glob("format-*.tar.xz"))
 

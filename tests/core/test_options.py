@@ -4,8 +4,8 @@ from typing import Literal
 import pytest
 
 from mltc_toolkit.core.component import Component
+from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.options import by_name, resolve_options
-from mltc_toolkit.errors import MltcError
 
 
 @dataclass

@@ -24,8 +24,8 @@ from mltc_toolkit.experiments.ltr.outcomes import cross_validate
 from mltc_toolkit.experiments.ltr.protocol import Partition
 from mltc_toolkit.experiments.ltr.samples import draw
 from mltc_toolkit.formats import read_documents
-from mltc_toolkit.methods.baselines.svm import Svm
-from mltc_toolkit.reports.plots import Plot
+from mltc_toolkit.model.methods.baselines.svm import Svm
+from mltc_toolkit.runs.reports.plots import Plot
 
 SYSTEMS = ["svm", "jex", "bm25-titles", "ltr-lean", "ltr"]
 SYSTEMS += ["ltr-svmrank", "ltr-lambdamart", "ltr+jex", "stack"]
@@ -36,9 +36,9 @@ VARIANTS = [
 ]
 ODD = "=<b>$a_1$&/%"
 PLUGIN = f"""
-from mltc_toolkit.features.base import Feature
-from mltc_toolkit.methods.baselines.jex import Jex
-from mltc_toolkit.registry import hookimpl
+from mltc_toolkit.evidence.feature import Feature
+from mltc_toolkit.model.methods.baselines.jex import Jex
+from mltc_toolkit.core.registry import hookimpl
 
 class Odd(Jex):
     "A <script> of its own."

@@ -3,7 +3,7 @@ import json
 from pathlib import Path
 
 import mltc_toolkit as mt
-from mltc_toolkit.reports.plots import Plot
+from mltc_toolkit.runs.reports.plots import Plot
 
 
 def test_an_outside_run_makes_one_more_system_and_is_not_resumed_when_it_changes(

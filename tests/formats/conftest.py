@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
+from mltc_toolkit.core.registry import registry
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.formats import READING, read_documents, read_gold, read_thesaurus
-from mltc_toolkit.registry import registry
 
 
 class Files:

@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from mltc_toolkit.files.spreadsheet import csv_writer
+from mltc_toolkit.formats.files.spreadsheet import csv_writer
 
 PLUGIN = """
 from mltc_toolkit.core.corpus import Document
-from mltc_toolkit.registry import hookimpl
+from mltc_toolkit.core.registry import hookimpl
 from mltc_toolkit.formats.base import Source
 
 class Shouting(Source):

@@ -10,7 +10,7 @@ import openpyxl
 import pytest
 
 from mltc_toolkit.core.corpus import Document
-from mltc_toolkit.errors import InputError, MltcError
+from mltc_toolkit.core.errors import InputError, MltcError
 from mltc_toolkit.formats import read_documents
 from mltc_toolkit.formats.documents.ids import SeenIds
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from mltc_toolkit.errors import InputError
+from mltc_toolkit.core.errors import InputError
 
 HEADER = """% A comment
 @RELATION 'toy: -C -2'

@@ -6,7 +6,7 @@ import json
 
 import pytest
 
-from mltc_toolkit.errors import InputError
+from mltc_toolkit.core.errors import InputError
 
 
 def table(*rows):

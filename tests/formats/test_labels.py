@@ -1,10 +1,10 @@
 import pytest
 
 from mltc_toolkit.core.corpus import Document
+from mltc_toolkit.core.errors import InputError, MltcError
 from mltc_toolkit.core.labels import label_matrix, match_labels, resolve_labels
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Concept, Thesaurus
-from mltc_toolkit.errors import InputError, MltcError
 
 BASE = "http://example.org/v#"
 THESAURUS = Thesaurus.from_concepts(

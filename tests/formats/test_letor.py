@@ -8,10 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.datasets import load_svmlight_file
 
+from mltc_toolkit.core.errors import InputError, MltcError
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.table import FeatureTable
-from mltc_toolkit.errors import InputError, MltcError
-from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.formats.features import letor_rows
 from mltc_toolkit.formats.features.letor import (
     LetorFile,
@@ -20,6 +19,7 @@ from mltc_toolkit.formats.features.letor import (
     read_letor,
     write_letor,
 )
+from mltc_toolkit.formats.files.opening import InputFile
 
 FLOATS = st.floats(width=32, allow_nan=False, allow_infinity=False)
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from mltc_toolkit.errors import InputError, MltcError
+from mltc_toolkit.core.errors import InputError, MltcError
 from mltc_toolkit.formats.documents.mapping import DocumentMapping
 
 words = st.sampled_from(["", "a", " b ", "e\u0301", "a  b", "#1", "N/A", "x||y"])

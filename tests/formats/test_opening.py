@@ -6,10 +6,10 @@ import zipfile
 
 import pytest
 
-from mltc_toolkit.errors import InputError, MltcError
-from mltc_toolkit.files.opening import InputFile
-from mltc_toolkit.files.streams import CHUNK
+from mltc_toolkit.core.errors import InputError, MltcError
 from mltc_toolkit.formats import read_documents
+from mltc_toolkit.formats.files.opening import InputFile
+from mltc_toolkit.formats.files.streams import CHUNK
 
 TEXT = "Café – Zölle\n\n€ 5\n"
 LINES = [(1, "Café – Zölle"), (3, "€ 5")]
@@ -86,7 +86,7 @@ def test_an_endless_record_is_refused(files, name, start, filler):
 
 
 def test_excessive_compression_is_refused(files, monkeypatch):
-    monkeypatch.setattr("mltc_toolkit.files.opening._HARMLESS_SIZE", 100_000)
+    monkeypatch.setattr("mltc_toolkit.formats.files.opening._HARMLESS_SIZE", 100_000)
     content, archive = b"a" * 3_000_000, io.BytesIO()
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as writer:
         writer.writestr("a.txt", content)

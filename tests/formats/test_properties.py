@@ -15,8 +15,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from mltc_toolkit.core.corpus import Document
+from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.thesaurus import Concept, Thesaurus
-from mltc_toolkit.errors import MltcError
 from mltc_toolkit.formats import read_documents, read_thesaurus
 from mltc_toolkit.formats.documents.writing import write_documents
 from mltc_toolkit.formats.thesauri.writing import write_thesaurus
@@ -56,7 +56,7 @@ def test_json_lines(files, corpus):
 @reusing_files
 @given(st.lists(texts, min_size=1, max_size=5), st.sampled_from([None, 1]), st.booleans())
 def test_a_json_array_cut_into_small_pieces(files, monkeypatch, items, indent, ascii):
-    monkeypatch.setattr("mltc_toolkit.files.json_values.CHUNK", 1)
+    monkeypatch.setattr("mltc_toolkit.formats.files.json_values.CHUNK", 1)
     records = [{"text": text, "other": [-1.5e-7, None, True]} for text in items]
     found = files.documents("a.json", json.dumps(records, indent=indent, ensure_ascii=ascii))
     assert [document.text for document in found] == items

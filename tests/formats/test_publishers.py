@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from mltc_toolkit.errors import InputError
+from mltc_toolkit.core.errors import InputError
 from mltc_toolkit.formats import read_thesaurus
 
 PREFIXES = "".join(

@@ -7,9 +7,9 @@ import random
 import pytest
 
 from mltc_toolkit.core.corpus import Document
-from mltc_toolkit.errors import InputError
-from mltc_toolkit.files.opening import InputFile
+from mltc_toolkit.core.errors import InputError
 from mltc_toolkit.formats import read_documents
+from mltc_toolkit.formats.files.opening import InputFile
 from mltc_toolkit.formats.runs.label_pairs import PairTable
 from mltc_toolkit.formats.runs.predictions import read_run
 

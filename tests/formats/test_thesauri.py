@@ -4,8 +4,8 @@ from dataclasses import replace
 import pyoxigraph
 import pytest
 
+from mltc_toolkit.core.errors import InputError, MltcError
 from mltc_toolkit.core.thesaurus import Concept
-from mltc_toolkit.errors import InputError, MltcError
 
 PREFIXES = """@prefix : <u:> . @prefix skos: <http://www.w3.org/2004/02/skos/core#> .
 @prefix skosxl: <http://www.w3.org/2008/05/skos-xl#> . @prefix dct: <http://purl.org/dc/terms/> .

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mltc_toolkit.core.errors import InputError
 from mltc_toolkit.core.run import Run
-from mltc_toolkit.errors import InputError
-from mltc_toolkit.files.opening import InputFile
+from mltc_toolkit.formats.files.opening import InputFile
 from mltc_toolkit.formats.runs.trec import read_qrels, read_run, run_lines, write_qrels, write_run
 
 

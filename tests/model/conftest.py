@@ -1,7 +1,7 @@
 import pytest
 
 from mltc_toolkit import Classifier, read_documents
-from mltc_toolkit.registry import registry
+from mltc_toolkit.core.registry import registry
 
 
 @pytest.fixture(scope="session")

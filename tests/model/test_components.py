@@ -8,9 +8,9 @@ import pytest
 from sklearn.base import clone
 
 from mltc_toolkit import Classifier, Concept, Document, MltcError
+from mltc_toolkit.core.registry import registry
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.plugin import Feature, Method, Prediction, Ranker, Run, Threshold
-from mltc_toolkit.registry import registry
 
 
 @dataclass
@@ -150,7 +150,9 @@ def test_a_wrong_class_is_refused(corpus, arguments, message):
 
 
 def test_a_later_built_in_gives_way_to_a_plugin(monkeypatch):
-    monkeypatch.setattr("mltc_toolkit.compat.names.is_original", lambda kind, name: name != "top")
+    monkeypatch.setattr(
+        "mltc_toolkit.model.migrations.names.is_original", lambda kind, name: name != "top"
+    )
 
     @dataclass
     class Other(Threshold):

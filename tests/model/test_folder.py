@@ -18,9 +18,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays, scalar_dtypes
 from scipy import sparse
 
-from mltc_toolkit.errors import InputError, MltcError
-from mltc_toolkit.files import parts
-from mltc_toolkit.files.output import open_output
+from mltc_toolkit.core.errors import InputError, MltcError
+from mltc_toolkit.formats.files import parts
+from mltc_toolkit.formats.files.output import open_output
 from mltc_toolkit.model.folder import MANIFEST, read_model, write_model
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals, limits and devices")

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from mltc_toolkit import Classifier, Concept, MltcError, Thesaurus, read_documents, read_thesaurus
-from mltc_toolkit.files.opening import InputFile
+from mltc_toolkit.formats.files.opening import InputFile
 from mltc_toolkit.formats.thesauri.moves import read_moves
 from mltc_toolkit.model.vocabulary_changes import carried_over, changes_between, with_moves
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from mltc_toolkit.registry import registry
+from mltc_toolkit.core.registry import registry
 
 
 @pytest.fixture(scope="session")

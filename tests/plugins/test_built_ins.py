@@ -2,7 +2,7 @@
 
 import pytest
 
-from mltc_toolkit.registry import KINDS, Registry
+from mltc_toolkit.core.registry import KINDS, Registry
 from mltc_toolkit.testing import check
 
 _KNOWN = Registry()

@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 from mltc_toolkit import plugin
+from mltc_toolkit.core.registry import registry
 from mltc_toolkit.plugin import Document, Prediction, Run
-from mltc_toolkit.registry import registry
 from mltc_toolkit.testing import ContractError, check
 
 _calls = itertools.count()

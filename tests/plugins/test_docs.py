@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 from mltc_toolkit import plugin
+from mltc_toolkit.core.registry import KINDS, Hooks, base_class, registry
 from mltc_toolkit.core.settings import Settings
-from mltc_toolkit.registry import KINDS, Hooks, base_class, registry
 from mltc_toolkit.testing import check, samples
 from mltc_toolkit.training.set import TrainingSet
 
@@ -104,4 +104,6 @@ def test_every_promised_member_of_a_type_exists():
 def test_the_hook_marker_imports_nothing_heavy():
     code = "import sys; from mltc_toolkit.plugin import Register, hookimpl; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "mltc_toolkit.registry" in modules and not {"numpy", "scipy", "numba"} & set(modules)
+    assert "mltc_toolkit.core.registry" in modules and not {"numpy", "scipy", "numba"} & set(
+        modules
+    )

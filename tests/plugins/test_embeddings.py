@@ -14,9 +14,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mltc_toolkit import Classifier, Concept, Document, MltcError, Thesaurus, read_run
+from mltc_toolkit.core.registry import registry
 from mltc_toolkit.core.settings import Settings
-from mltc_toolkit.extraction.extractor import Extractor
-from mltc_toolkit.registry import registry
+from mltc_toolkit.evidence.extraction.extractor import Extractor
 from mltc_toolkit.testing import check, samples
 from mltc_toolkit.training.set import TrainingSet
 

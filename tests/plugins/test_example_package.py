@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from mltc_toolkit import Concept, Document, MltcError, extract, read_documents
-from mltc_toolkit.registry import registry
+from mltc_toolkit.core.registry import registry
 from mltc_toolkit.testing import check
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from mltc_toolkit.registry import registry
+from mltc_toolkit.core.registry import registry
 from mltc_toolkit.testing import check
 
 CONSTANT = '''from dataclasses import dataclass

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from mltc_toolkit import Concept, Document, Thesaurus
-from mltc_toolkit.errors import MltcError
+from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.server.reviews import batches, queue, records, schema
 from mltc_toolkit.server.reviews.database import Database, default_path, timestamp
 from mltc_toolkit.server.reviews.verdicts import Judge, judged_labels

@@ -17,7 +17,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from mltc_toolkit import Classifier, Document, Policy
-from mltc_toolkit.errors import MltcError
+from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.server.limits import LARGE, BodyLimits, Limits
 from mltc_toolkit.server.project import Project
 from mltc_toolkit.server.reloading import Projects

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mltc_toolkit as mt
+from mltc_toolkit.core.registry import registry
 from mltc_toolkit.formats.features.letor_kernels import rounded
 from mltc_toolkit.plugin import Feature, Ranker, Retriever, Threshold
-from mltc_toolkit.registry import registry
 
 
 @pytest.fixture(scope="module")

@@ -1,7 +1,7 @@
 import ast
 import json
 
-from mltc_toolkit.registry import registry
+from mltc_toolkit.core.registry import registry
 
 
 def run_cell(source, namespace):

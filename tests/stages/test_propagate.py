@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import mltc_toolkit as mt
-from mltc_toolkit.files.opening import InputFile
+from mltc_toolkit.formats.files.opening import InputFile
 from mltc_toolkit.formats.runs.label_pairs import PairTable
 
 SETS = {"p1": "AB", "p2": "AB", "p3": "AC", "p4": "ABC", "p5": "A"}

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from mltc_toolkit.algebra.products import largest_in_rows, largest_products, pair_dots, pick
+from mltc_toolkit.core.algebra.products import largest_in_rows, largest_products, pair_dots, pick
 from mltc_toolkit.text.search import SearchIndex
 
 

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from mltc_toolkit import Concept, Document, MltcError, Thesaurus
 from mltc_toolkit.core.settings import Settings
-from mltc_toolkit.extraction.candidates import fused
+from mltc_toolkit.evidence.extraction.candidates import fused
 from mltc_toolkit.plugin import Batch, Profiles, Retriever, TrainingSet
 
 DOCUMENTS, LABELS = 12, 40

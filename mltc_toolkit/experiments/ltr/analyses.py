@@ -6,16 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from mltc_toolkit.core.component import State
+from mltc_toolkit.core.parallel import map_threads
 from mltc_toolkit.core.progress import progress
 from mltc_toolkit.core.run import Run
-from mltc_toolkit.evaluation import per_document
+from mltc_toolkit.evidence.extraction.sets import FEATURE_SETS
 from mltc_toolkit.experiments.ltr.bench import Bench, System
 from mltc_toolkit.experiments.ltr.outcomes import TOP
-from mltc_toolkit.extraction.sets import FEATURE_SETS
-from mltc_toolkit.parallel import map_threads
-from mltc_toolkit.postprocess.propagation import Propagation
-from mltc_toolkit.reports.plots import Bars, Lines
-from mltc_toolkit.reports.tables import Cell, Table
+from mltc_toolkit.runs.evaluation import per_document
+from mltc_toolkit.runs.postprocess.propagation import Propagation
+from mltc_toolkit.runs.reports.plots import Bars, Lines
+from mltc_toolkit.runs.reports.tables import Cell, Table
 
 _ALPHAS = 0.1, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0
 _ITERATIONS = 0, 1, 2, 3, 5, 8

@@ -7,21 +7,21 @@ from typing import Any
 
 import numpy as np
 
-from mltc_toolkit.algebra.groups import offsets_of
+from mltc_toolkit.core.algebra.groups import offsets_of
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.corpus import Corpus, batched
+from mltc_toolkit.core.parallel import map_threads
 from mltc_toolkit.core.progress import silenced
+from mltc_toolkit.core.registry import registry
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.table import FeatureTable
+from mltc_toolkit.evidence.extraction.extractor import Extractor, normalized
+from mltc_toolkit.evidence.extraction.sets import FEATURE_SETS
 from mltc_toolkit.experiments.folder import StudyFolder, digest, plugin_code
 from mltc_toolkit.experiments.ltr.protocol import Partition, Protocol, others
-from mltc_toolkit.extraction.extractor import Extractor, normalized
-from mltc_toolkit.extraction.sets import FEATURE_SETS
-from mltc_toolkit.methods.base import Method
-from mltc_toolkit.parallel import map_threads
-from mltc_toolkit.rankers.base import Ranker
-from mltc_toolkit.registry import registry
+from mltc_toolkit.learners.rankers.base import Ranker
+from mltc_toolkit.model.methods.base import Method
 from mltc_toolkit.training.runs import floors_of
 from mltc_toolkit.training.set import TrainingSet
 

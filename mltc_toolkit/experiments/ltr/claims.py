@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from mltc_toolkit.evaluation.judged import Judged
 from mltc_toolkit.experiments.ltr.comparison import Outcomes
 from mltc_toolkit.experiments.ltr.outcomes import TOP, difference, score
-from mltc_toolkit.reports.tables import BETTER, WORSE, Cell, Table
+from mltc_toolkit.runs.evaluation.judged import Judged
+from mltc_toolkit.runs.reports.tables import BETTER, WORSE, Cell, Table
 
 #: The paper's results on its larger corpus, JRC1, by variant, system and measure.
 PAPER: dict[str, dict[str, dict[str, float]]] = {

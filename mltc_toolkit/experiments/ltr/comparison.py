@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping
 
-from mltc_toolkit.evaluation.judged import Judged
-from mltc_toolkit.evaluation.significance import ALPHA
 from mltc_toolkit.experiments.ltr.outcomes import (
     INTERCEPTS,
     RANKINGS,
@@ -13,7 +11,9 @@ from mltc_toolkit.experiments.ltr.outcomes import (
     score,
 )
 from mltc_toolkit.experiments.ltr.protocol import Protocol
-from mltc_toolkit.reports.tables import BETTER, WORSE, Cell, Table
+from mltc_toolkit.runs.evaluation.judged import Judged
+from mltc_toolkit.runs.evaluation.significance import ALPHA
+from mltc_toolkit.runs.reports.tables import BETTER, WORSE, Cell, Table
 
 Outcomes = Mapping[str, Outcome]
 

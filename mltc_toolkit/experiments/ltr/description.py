@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from mltc_toolkit.core.corpus import Corpus
 from mltc_toolkit.core.options import by_name
 from mltc_toolkit.experiments.ltr.bench import Bench, System
-from mltc_toolkit.reports.page import Section
+from mltc_toolkit.runs.reports.page import Section
 
 
 def describe_protocol(

@@ -5,16 +5,16 @@ from functools import partial
 from itertools import product
 from typing import Literal
 
+from mltc_toolkit.core.parallel import map_threads
 from mltc_toolkit.core.progress import progress
 from mltc_toolkit.core.run import Run
-from mltc_toolkit.evaluation.judged import Judged
-from mltc_toolkit.evaluation.measures import Measure
-from mltc_toolkit.evaluation.significance import Inference
 from mltc_toolkit.experiments.ltr.bench import Bench, System
 from mltc_toolkit.experiments.ltr.protocol import FOLDS, GROUPS
-from mltc_toolkit.parallel import map_threads
-from mltc_toolkit.postprocess.dynamic import DynamicThreshold
-from mltc_toolkit.reports.tables import WORSE, Estimate
+from mltc_toolkit.runs.evaluation.judged import Judged
+from mltc_toolkit.runs.evaluation.measures import Measure
+from mltc_toolkit.runs.evaluation.significance import Inference
+from mltc_toolkit.runs.postprocess.dynamic import DynamicThreshold
+from mltc_toolkit.runs.reports.tables import WORSE, Estimate
 
 RANKINGS = "plain", "propagated"
 #: The dynamic threshold's intercepts: the paper's, and the toolkit's default.

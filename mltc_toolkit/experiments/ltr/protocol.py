@@ -9,12 +9,12 @@ import numpy as np
 from mltc_toolkit.core.component import Component
 from mltc_toolkit.core.cooccurrence import Cooccurrence
 from mltc_toolkit.core.corpus import Corpus, Document
+from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.labels import label_matrix
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Thesaurus
-from mltc_toolkit.errors import MltcError
-from mltc_toolkit.postprocess.propagation import Propagation
+from mltc_toolkit.runs.postprocess.propagation import Propagation
 from mltc_toolkit.training.splitting import PROFILES_SHARE, Splitter, by_date
 
 FOLDS = range(5)

@@ -8,18 +8,18 @@ import numpy as np
 
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.corpus import Corpus
+from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.labels import label_matrix
 from mltc_toolkit.core.progress import progress
+from mltc_toolkit.core.registry import registry
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.thesaurus import Thesaurus
-from mltc_toolkit.errors import MltcError
-from mltc_toolkit.evaluation import evaluate
 from mltc_toolkit.experiments.folder import plugin_code
 from mltc_toolkit.experiments.ltr.bench import Bench
 from mltc_toolkit.experiments.ltr.protocol import others, with_labels
-from mltc_toolkit.registry import registry
-from mltc_toolkit.reports.plots import Lines
-from mltc_toolkit.reports.tables import Cell, Table
+from mltc_toolkit.runs.evaluation import evaluate
+from mltc_toolkit.runs.reports.plots import Lines
+from mltc_toolkit.runs.reports.tables import Cell, Table
 
 #: The systems that the paper plots.
 PLOTTED = "svm", "jex", "bm25-titles", "ltr"

@@ -9,14 +9,13 @@ import numpy as np
 
 from mltc_toolkit import __version__
 from mltc_toolkit.core.corpus import Corpus
+from mltc_toolkit.core.errors import InputError, MltcError
 from mltc_toolkit.core.labels import match_labels
 from mltc_toolkit.core.options import by_name
 from mltc_toolkit.core.progress import Problems, log, progress
 from mltc_toolkit.core.run import Run, positions
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Thesaurus
-from mltc_toolkit.errors import InputError, MltcError
-from mltc_toolkit.evaluation.judged import Judged
 from mltc_toolkit.experiments.folder import StudyFolder, digest, plugin_code
 from mltc_toolkit.experiments.ltr import analyses, comparison
 from mltc_toolkit.experiments.ltr.bench import Bench, System
@@ -26,11 +25,12 @@ from mltc_toolkit.experiments.ltr.description import describe_protocol
 from mltc_toolkit.experiments.ltr.outcomes import cross_validate
 from mltc_toolkit.experiments.ltr.protocol import Partition, Protocol
 from mltc_toolkit.experiments.ltr.samples import PLOTTED, samples_plot
-from mltc_toolkit.files.output import open_binary_output, open_output
-from mltc_toolkit.files.spreadsheet import csv_writer
+from mltc_toolkit.formats.files.output import open_binary_output, open_output
+from mltc_toolkit.formats.files.spreadsheet import csv_writer
 from mltc_toolkit.formats.runs.trec import write_qrels, write_run
-from mltc_toolkit.reports.page import Report, Section
-from mltc_toolkit.reports.tables import Table
+from mltc_toolkit.runs.evaluation.judged import Judged
+from mltc_toolkit.runs.reports.page import Report, Section
+from mltc_toolkit.runs.reports.tables import Table
 from mltc_toolkit.text.detection import resolve_auto
 from mltc_toolkit.training.runs import in_labels_of
 

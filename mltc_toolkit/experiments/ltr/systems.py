@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mltc_toolkit.core.component import Component
+from mltc_toolkit.core.errors import MltcError
+from mltc_toolkit.core.registry import registry
 from mltc_toolkit.core.settings import Settings
-from mltc_toolkit.errors import MltcError
+from mltc_toolkit.evidence.extraction.extractor import EXTRACTION
 from mltc_toolkit.experiments.ltr.bench import System, new_extractor
 from mltc_toolkit.experiments.ltr.protocol import Protocol
-from mltc_toolkit.extraction.extractor import EXTRACTION
 from mltc_toolkit.model.fitted import option_scope
-from mltc_toolkit.registry import registry
 
 
 @dataclass(frozen=True)

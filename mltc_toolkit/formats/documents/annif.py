@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import islice
 
 from mltc_toolkit.core.corpus import Document
-from mltc_toolkit.files.opening import InputFile
-from mltc_toolkit.files.tables import first_lines, tabs_prevail, unquoted
 from mltc_toolkit.formats.base import Source
+from mltc_toolkit.formats.files.opening import InputFile
+from mltc_toolkit.formats.files.tables import first_lines, tabs_prevail, unquoted
 from mltc_toolkit.formats.records.cells import ANY_URI, URI, unbracketed
 from mltc_toolkit.formats.records.tables import has_header
 

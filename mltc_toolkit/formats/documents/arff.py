@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from mltc_toolkit.files.opening import InputFile
-from mltc_toolkit.files.unicode import clean_name
+from mltc_toolkit.formats.files.opening import InputFile
+from mltc_toolkit.formats.files.unicode import clean_name
 
 #: A row's values by attribute position. None is a missing value; a sparse row leaves some out.
 Row = dict[int, str | None]

@@ -10,14 +10,14 @@ from mltc_toolkit.core.corpus import Document, Numbered
 from mltc_toolkit.core.progress import Problems
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Thesaurus
-from mltc_toolkit.files.containers import members
-from mltc_toolkit.files.opening import InputFile
-from mltc_toolkit.files.unicode import clean, clean_name
 from mltc_toolkit.formats.base import Source
 from mltc_toolkit.formats.choosing import choose, reads, recognise
 from mltc_toolkit.formats.documents.ids import SeenIds
 from mltc_toolkit.formats.documents.side_files import paired, with_side_file
 from mltc_toolkit.formats.escaping import escape_id
+from mltc_toolkit.formats.files.containers import members
+from mltc_toolkit.formats.files.opening import InputFile
+from mltc_toolkit.formats.files.unicode import clean, clean_name
 from mltc_toolkit.formats.languages import iso_code
 from mltc_toolkit.formats.plain import TextSource
 

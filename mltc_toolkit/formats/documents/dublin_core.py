@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from xml.etree.ElementTree import Element
 
 from mltc_toolkit.core.corpus import Document
-from mltc_toolkit.files.markup import root_name
-from mltc_toolkit.files.opening import InputFile
-from mltc_toolkit.files.xml_records import xml_records
 from mltc_toolkit.formats.base import Source
 from mltc_toolkit.formats.documents.dates import is_iso
+from mltc_toolkit.formats.files.markup import root_name
+from mltc_toolkit.formats.files.opening import InputFile
+from mltc_toolkit.formats.files.xml_records import xml_records
 from mltc_toolkit.formats.records.cells import MISSING
 
 _NAMESPACE = "purl.org/dc/"

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from mltc_toolkit.core.corpus import Document
-from mltc_toolkit.files.json_values import first_value, json_values
-from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.formats.base import Source
 from mltc_toolkit.formats.documents.dates import celex_year, find_date
 from mltc_toolkit.formats.documents.mapping import DocumentMapping
+from mltc_toolkit.formats.files.json_values import first_value, json_values
+from mltc_toolkit.formats.files.opening import InputFile
 from mltc_toolkit.formats.records.fields import DOCUMENT_FIELDS, Columns
 from mltc_toolkit.formats.records.records import Record
 

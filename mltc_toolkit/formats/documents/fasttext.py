@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from mltc_toolkit.core.corpus import Document
-from mltc_toolkit.files.opening import InputFile
-from mltc_toolkit.files.tables import first_lines
 from mltc_toolkit.formats.base import Source
+from mltc_toolkit.formats.files.opening import InputFile
+from mltc_toolkit.formats.files.tables import first_lines
 from mltc_toolkit.formats.records.tables import has_header
 
 _LABEL = re.compile(r"(?<!\S)__label__(\S+)\s*")

@@ -7,10 +7,10 @@ from numbers import Number
 from typing import Any
 
 from mltc_toolkit.core.corpus import Document
-from mltc_toolkit.errors import MltcError, require
-from mltc_toolkit.files.opening import InputFile
+from mltc_toolkit.core.errors import MltcError, require
 from mltc_toolkit.formats.base import Source
 from mltc_toolkit.formats.documents.mapping import DocumentMapping
+from mltc_toolkit.formats.files.opening import InputFile
 from mltc_toolkit.formats.records.records import Record
 
 _ROWS_AT_ONCE = 1000

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from mltc_toolkit.core.corpus import Document
-from mltc_toolkit.files.markup import read_xml, root_name
-from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.formats.base import Source
 from mltc_toolkit.formats.documents.dates import celex_year
+from mltc_toolkit.formats.files.markup import read_xml, root_name
+from mltc_toolkit.formats.files.opening import InputFile
 
 
 class TeiSource(Source):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.thesaurus import Thesaurus
-from mltc_toolkit.files.opening import InputFile
+from mltc_toolkit.formats.files.opening import InputFile
 from mltc_toolkit.formats.records.cells import (
     MISSING,
     SEPARATORS,

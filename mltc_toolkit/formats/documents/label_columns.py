@@ -6,8 +6,8 @@ from typing import Any
 
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.thesaurus import Thesaurus
-from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.formats.documents.label_cells import BITS, LabelSplitter, is_binary
+from mltc_toolkit.formats.files.opening import InputFile
 from mltc_toolkit.formats.records.cells import LABEL_KEYS, MISSING, TRUTH
 from mltc_toolkit.formats.records.fields import NESTED, is_dspace, is_row_number
 from mltc_toolkit.formats.records.records import Record, Records

@@ -7,12 +7,12 @@ from itertools import chain
 from typing import Any
 
 from mltc_toolkit.core.corpus import Document
-from mltc_toolkit.files.opening import InputFile
-from mltc_toolkit.files.unicode import clean
 from mltc_toolkit.formats.base import Source
 from mltc_toolkit.formats.documents.dates import AmbiguousDate, DateReader
 from mltc_toolkit.formats.documents.joining import joined
 from mltc_toolkit.formats.documents.label_columns import LabelReader
+from mltc_toolkit.formats.files.opening import InputFile
+from mltc_toolkit.formats.files.unicode import clean
 from mltc_toolkit.formats.languages import iso_code
 from mltc_toolkit.formats.records.cells import MISSING, split_list
 from mltc_toolkit.formats.records.fields import (

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 
 from mltc_toolkit.core.corpus import Document
-from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.formats.base import Source
 from mltc_toolkit.formats.documents.arff import ArffFile, Attribute
+from mltc_toolkit.formats.files.opening import InputFile
 
 _START = re.compile(r"(?:\s|%.*+)*+@relation\s.*\n(?:\s|%.*+)*+@", re.I)
 _MEKA_LABELS = re.compile(r"(?:^|[\s:])-C\s+(-?\d{1,9})\b")

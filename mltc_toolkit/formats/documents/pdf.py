@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from itertools import islice
 
 from mltc_toolkit.core.corpus import Document
-from mltc_toolkit.errors import require
-from mltc_toolkit.files.opening import InputFile
+from mltc_toolkit.core.errors import require
 from mltc_toolkit.formats.base import Source
+from mltc_toolkit.formats.files.opening import InputFile
 
 #: What programs put in for a title: a file's name, or a placeholder.
 _NO_TITLE = re.compile(

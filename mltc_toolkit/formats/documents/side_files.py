@@ -6,9 +6,9 @@ from itertools import islice
 from pathlib import Path
 
 from mltc_toolkit.core.corpus import Document
-from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.formats.base import Source
 from mltc_toolkit.formats.documents.mapping import DocumentMapping
+from mltc_toolkit.formats.files.opening import InputFile
 from mltc_toolkit.formats.records.cells import unbracketed
 from mltc_toolkit.formats.records.json_records import json_records
 from mltc_toolkit.formats.records.records import Record

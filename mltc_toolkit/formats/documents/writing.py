@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 
 from mltc_toolkit.core.corpus import Document
-from mltc_toolkit.files.output import Destination, open_output
+from mltc_toolkit.formats.files.output import Destination, open_output
 
 
 def write_documents(documents: Iterable[Document], destination: Destination) -> None:

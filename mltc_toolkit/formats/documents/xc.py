@@ -6,8 +6,8 @@ import sys
 from collections.abc import Iterator, Sequence
 
 from mltc_toolkit.core.corpus import Document
-from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.formats.base import Source
+from mltc_toolkit.formats.files.opening import InputFile
 
 _HEADER = re.compile(r"\s*(\d{1,18})[ \t]+(\d{1,18})[ \t]+(\d{1,18})[ \t]*(?:\n|\Z)")
 _ROW = re.compile(r"\s*(?:\d+(?:,\d+)*[ \t]+)?\d+:[-+.\deE]+(?:[ \t]+\d+:|[ \t]*\n|\Z)")

@@ -8,15 +8,14 @@ from typing import Any, Literal
 
 import numpy as np
 
-from mltc_toolkit.algebra.groups import offsets_of, position_in_group
+from mltc_toolkit.core.algebra.groups import offsets_of, position_in_group
 from mltc_toolkit.core.component import Component
+from mltc_toolkit.core.errors import InputError
 from mltc_toolkit.core.pairs import factorize
 from mltc_toolkit.core.progress import Problems
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.table import FeatureTable
-from mltc_toolkit.errors import InputError
-from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.formats.escaping import unescape_id
 from mltc_toolkit.formats.features.letor_rows import Rows, read_rows
 from mltc_toolkit.formats.features.letor_writing import (
@@ -26,6 +25,7 @@ from mltc_toolkit.formats.features.letor_writing import (
     side_file,
     write_letor,
 )
+from mltc_toolkit.formats.files.opening import InputFile
 
 __all__ = ["Letor", "LetorFile", "encode_rows", "letor_writer", "read_letor", "write_letor"]
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mltc_toolkit.compiling import njit
+from mltc_toolkit.core.compiling import njit
 
 TAB, NEWLINE, SPACE, HASH, PLUS, MINUS, POINT, ZERO, NINE, COLON, LOWER_E = b"\t\n #+-.09:e"
 Q, I, D = b"qid"  # noqa: E741

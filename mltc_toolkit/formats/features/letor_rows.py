@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mltc_toolkit.errors import InputError
-from mltc_toolkit.files.opening import InputFile
+from mltc_toolkit.core.errors import InputError
+from mltc_toolkit.formats.files.opening import InputFile
 
 #: Rankers take dense rows, so one wild feature id would fill the memory.
 MOST_FEATURES = 10_000

@@ -9,11 +9,11 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from mltc_toolkit.algebra.groups import offsets_of
+from mltc_toolkit.core.algebra.groups import offsets_of
+from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.table import FeatureTable
-from mltc_toolkit.errors import MltcError
-from mltc_toolkit.files.output import Destination, is_stdout, open_binary_output
 from mltc_toolkit.formats.escaping import escape_id
+from mltc_toolkit.formats.files.output import Destination, is_stdout, open_binary_output
 
 #: Each dialect's id for the first feature.
 FIRST_FEATURE = {"letor": 1, "lightgbm": 0}

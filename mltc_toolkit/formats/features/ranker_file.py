@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from mltc_toolkit.files.opening import InputFile
-from mltc_toolkit.files.output import Destination, open_output
+from mltc_toolkit.formats.files.opening import InputFile
+from mltc_toolkit.formats.files.output import Destination, open_output
 
 _HEADER = re.compile(
     r"^## mltc-toolkit ranker: (.*)\n"

@@ -9,10 +9,10 @@ from mltc_toolkit.core.corpus import Document
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.suggestion import Suggestions
 from mltc_toolkit.core.thesaurus import Thesaurus
-from mltc_toolkit.files.containers import members
-from mltc_toolkit.files.opening import InputFile
-from mltc_toolkit.files.output import is_stdout, open_binary_output
 from mltc_toolkit.formats.documents.corpora import CorpusReader
+from mltc_toolkit.formats.files.containers import members
+from mltc_toolkit.formats.files.opening import InputFile
+from mltc_toolkit.formats.files.output import is_stdout, open_binary_output
 from mltc_toolkit.formats.marc.entry import Entry
 from mltc_toolkit.formats.marc.forms import ISO_2709, Form, marc_form
 from mltc_toolkit.formats.marc.indexing import Indexer

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from types import ModuleType
 
-from mltc_toolkit.errors import require
-from mltc_toolkit.files.markup import root_name
-from mltc_toolkit.files.opening import InputFile
+from mltc_toolkit.core.errors import require
+from mltc_toolkit.formats.files.markup import root_name
+from mltc_toolkit.formats.files.opening import InputFile
 
 #: How an ISO 2709 record starts: a leader with two lengths, and a directory.
 RECORD_START = re.compile(rb"(\d{5})[ -~]{7}\d{5}[ -~]{7}(?:\w{3}\d{9})+\x1e")

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pymarc import Field, PymarcException, Record
 from pymarc.exceptions import BadSubfieldCodeWarning
 
-from mltc_toolkit.files.opening import InputFile
-from mltc_toolkit.files.streams import chunks_of
+from mltc_toolkit.formats.files.opening import InputFile
+from mltc_toolkit.formats.files.streams import chunks_of
 from mltc_toolkit.formats.marc import marc8
 from mltc_toolkit.formats.marc.entry import MARC_8, BadRecord, Entry, new_record
 from mltc_toolkit.formats.marc.forms import ISO_2709, RECORD_START

@@ -6,8 +6,8 @@ from typing import Any
 
 from pymarc import Field, Subfield
 
-from mltc_toolkit.files.json_values import JsonScanner
-from mltc_toolkit.files.opening import InputFile
+from mltc_toolkit.formats.files.json_values import JsonScanner
+from mltc_toolkit.formats.files.opening import InputFile
 from mltc_toolkit.formats.marc.entry import BadRecord, Entry, control_field, data_field, new_record
 from mltc_toolkit.formats.marc.forms import MARC_JSON
 

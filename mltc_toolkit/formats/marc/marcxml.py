@@ -8,8 +8,8 @@ from xml.sax.saxutils import escape, quoteattr
 
 from pymarc import Field, Subfield
 
-from mltc_toolkit.files.opening import InputFile
-from mltc_toolkit.files.xml_records import xml_records
+from mltc_toolkit.formats.files.opening import InputFile
+from mltc_toolkit.formats.files.xml_records import xml_records
 from mltc_toolkit.formats.marc.entry import BadRecord, Entry, control_field, data_field, new_record
 from mltc_toolkit.formats.marc.forms import MARCXML
 

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from mltc_toolkit.core.corpus import Document
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.thesaurus import Concept
-from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.formats.base import Source
+from mltc_toolkit.formats.files.opening import InputFile
 from mltc_toolkit.formats.marc import subjects
 from mltc_toolkit.formats.marc.forms import ISO_2709, marc_form
 from mltc_toolkit.formats.marc.options import MarcOptions, subfield_codes

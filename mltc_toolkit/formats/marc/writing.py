@@ -5,9 +5,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.progress import Problems
-from mltc_toolkit.errors import MltcError
-from mltc_toolkit.files.output import open_binary_output
+from mltc_toolkit.formats.files.output import open_binary_output
 from mltc_toolkit.formats.marc.entry import BadRecord, Entry
 from mltc_toolkit.formats.marc.forms import Form
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from mltc_toolkit.core.component import Component
-from mltc_toolkit.files.unicode import clean
+from mltc_toolkit.formats.files.unicode import clean
 from mltc_toolkit.formats.languages import name_column
 
 #: The usual names of each field, best first, spelled as `fold` spells them.

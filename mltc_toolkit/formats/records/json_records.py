@@ -6,11 +6,11 @@ from typing import Any
 
 from mltc_toolkit.core.corpus import Document
 from mltc_toolkit.core.thesaurus import Concept
-from mltc_toolkit.files.json_values import JsonLines, json_values
-from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.formats.base import Source
 from mltc_toolkit.formats.documents.mapping import DocumentMapping
 from mltc_toolkit.formats.documents.native import NativeBlocks
+from mltc_toolkit.formats.files.json_values import JsonLines, json_values
+from mltc_toolkit.formats.files.opening import InputFile
 from mltc_toolkit.formats.records.records import Record
 from mltc_toolkit.formats.thesauri.mapping import concepts_from
 

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from mltc_toolkit.core.progress import Problems, log
-from mltc_toolkit.files.opening import InputFile
+from mltc_toolkit.formats.files.opening import InputFile
 from mltc_toolkit.formats.records.cells import LABEL_KEYS
 from mltc_toolkit.formats.records.fields import NESTED, Columns, Layout
 

@@ -7,11 +7,11 @@ from itertools import chain, islice, pairwise
 from mltc_toolkit.core.corpus import Document
 from mltc_toolkit.core.progress import Problems, log
 from mltc_toolkit.core.thesaurus import Concept
-from mltc_toolkit.files import tables
-from mltc_toolkit.files.opening import InputFile
-from mltc_toolkit.files.streams import CHUNK
 from mltc_toolkit.formats.base import Source
 from mltc_toolkit.formats.documents.mapping import DocumentMapping
+from mltc_toolkit.formats.files import tables
+from mltc_toolkit.formats.files.opening import InputFile
+from mltc_toolkit.formats.files.streams import CHUNK
 from mltc_toolkit.formats.records.fields import CONCEPT_FIELDS, DOCUMENT_FIELDS, Columns
 from mltc_toolkit.formats.records.records import Record
 from mltc_toolkit.formats.thesauri.mapping import concepts_from

@@ -6,12 +6,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.pairs import Pairs
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.suggestion import Suggestions
-from mltc_toolkit.errors import MltcError
-from mltc_toolkit.files.opening import InputFile
+from mltc_toolkit.formats.files.opening import InputFile
 
 #: A file, a `Run`, `{document: {label: score}}`, what `Classifier.suggest` gives, or a DataFrame.
 RunLike: TypeAlias = (

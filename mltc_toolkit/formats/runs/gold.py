@@ -6,10 +6,10 @@ from mltc_toolkit.core.labels import relabelled, resolve_labels
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Thesaurus
-from mltc_toolkit.files.containers import is_container
-from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.formats.choosing import choose, reads, recognise
 from mltc_toolkit.formats.documents.corpora import CorpusReader
+from mltc_toolkit.formats.files.containers import is_container
+from mltc_toolkit.formats.files.opening import InputFile
 from mltc_toolkit.formats.plain import TextSource
 from mltc_toolkit.formats.records.tables import TableSource
 from mltc_toolkit.formats.runs.qrels import QrelsSource, has_three_columns

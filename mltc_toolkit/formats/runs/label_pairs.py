@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Self
 
 from mltc_toolkit.core.thesaurus import last_segment
-from mltc_toolkit.files import tables
-from mltc_toolkit.files.opening import InputFile
-from mltc_toolkit.files.unicode import clean_name
 from mltc_toolkit.formats.escaping import unescape_id
+from mltc_toolkit.formats.files import tables
+from mltc_toolkit.formats.files.opening import InputFile
+from mltc_toolkit.formats.files.unicode import clean_name
 from mltc_toolkit.formats.records.cells import MISSING
 from mltc_toolkit.formats.runs.trec import number_in
 

@@ -8,11 +8,11 @@ from pathlib import PureWindowsPath
 from typing import Any, NamedTuple
 
 from mltc_toolkit.core.run import Run
-from mltc_toolkit.files import tables
-from mltc_toolkit.files.containers import members
-from mltc_toolkit.files.json_values import json_values
-from mltc_toolkit.files.opening import InputFile
-from mltc_toolkit.files.unicode import clean
+from mltc_toolkit.formats.files import tables
+from mltc_toolkit.formats.files.containers import members
+from mltc_toolkit.formats.files.json_values import json_values
+from mltc_toolkit.formats.files.opening import InputFile
+from mltc_toolkit.formats.files.unicode import clean
 from mltc_toolkit.formats.runs import trec
 
 _ANNIF_LINE = re.compile(r"<([^\t]+)>\t(?:.*\t)?([^\t]+)")

@@ -4,11 +4,11 @@ import re
 from itertools import islice, product
 
 from mltc_toolkit.core.run import Run
-from mltc_toolkit.files.opening import InputFile
-from mltc_toolkit.files.tables import delimited_rows, first_lines
-from mltc_toolkit.files.unicode import clean
 from mltc_toolkit.formats.base import Source
 from mltc_toolkit.formats.escaping import unescape_id
+from mltc_toolkit.formats.files.opening import InputFile
+from mltc_toolkit.formats.files.tables import delimited_rows, first_lines
+from mltc_toolkit.formats.files.unicode import clean
 from mltc_toolkit.formats.records.fields import fold
 
 _GRADE = r"[-+]?\d{1,9}(?:\.0)?"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mltc_toolkit.files.opening import InputFile
+from mltc_toolkit.formats.files.opening import InputFile
 
 _LAYOUT = "Give one score a line, or RankLib's QID POSITION SCORE"
 

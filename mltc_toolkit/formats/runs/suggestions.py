@@ -7,8 +7,8 @@ from functools import cache
 
 from mltc_toolkit.core.explanation import Explanation, SimilarDocument
 from mltc_toolkit.core.suggestion import Suggestion, Suggestions
-from mltc_toolkit.files.output import Destination, open_binary_output, open_output
-from mltc_toolkit.files.spreadsheet import csv_writer
+from mltc_toolkit.formats.files.output import Destination, open_binary_output, open_output
+from mltc_toolkit.formats.files.spreadsheet import csv_writer
 
 _to_json = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -69,7 +69,7 @@ def _write_csv(documents: Iterable[Suggestions], output: Destination, explained:
 
 def _write_xlsx(documents: Iterable[Suggestions], output: Destination, explained: bool) -> None:
     """A document without labels gets a row too, so that a person sees what is left to do."""
-    from mltc_toolkit.files.workbook import write_workbook
+    from mltc_toolkit.formats.files.workbook import write_workbook
 
     header = _header(explained)
     blanks = [None] * (len(header) - 1)

@@ -11,9 +11,9 @@ import msgspec
 import numpy as np
 
 from mltc_toolkit.core.run import Run
-from mltc_toolkit.files.opening import InputFile
-from mltc_toolkit.files.output import Destination, open_output
 from mltc_toolkit.formats.escaping import escape_id, unescape_id
+from mltc_toolkit.formats.files.opening import InputFile
+from mltc_toolkit.formats.files.output import Destination, open_output
 
 _FIELD = re.compile(r"[^ \t]+")
 _PAIRS_PER_WRITE = 100_000

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from mltc_toolkit.core.thesaurus import Concept
-from mltc_toolkit.files.opening import InputFile
-from mltc_toolkit.files.tables import first_lines, tabs_prevail, unquoted
 from mltc_toolkit.formats.base import Source
+from mltc_toolkit.formats.files.opening import InputFile
+from mltc_toolkit.formats.files.tables import first_lines, tabs_prevail, unquoted
 from mltc_toolkit.formats.records.cells import ANY_URI, URI, unbracketed
 from mltc_toolkit.formats.records.tables import has_header, is_totals
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from mltc_toolkit.core.thesaurus import Concept
-from mltc_toolkit.files.json_values import first_value, json_values
-from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.formats.base import Source
+from mltc_toolkit.formats.files.json_values import first_value, json_values
+from mltc_toolkit.formats.files.opening import InputFile
 from mltc_toolkit.formats.records.records import Record
 from mltc_toolkit.formats.thesauri.mapping import concepts_from
 

@@ -7,8 +7,8 @@ from functools import cache
 from typing import Any
 
 from mltc_toolkit.core.thesaurus import Concept
-from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.formats.base import Source
+from mltc_toolkit.formats.files.opening import InputFile
 from mltc_toolkit.formats.languages import name_column, standard_tag
 from mltc_toolkit.formats.records.cells import MISSING, TRUTH, split_list, unbracketed
 from mltc_toolkit.formats.records.fields import CONCEPT_FIELDS

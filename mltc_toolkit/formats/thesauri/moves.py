@@ -3,9 +3,9 @@
 import re
 
 from mltc_toolkit.core.progress import log
-from mltc_toolkit.files import tables
-from mltc_toolkit.files.opening import InputFile
-from mltc_toolkit.files.unicode import clean_name
+from mltc_toolkit.formats.files import tables
+from mltc_toolkit.formats.files.opening import InputFile
+from mltc_toolkit.formats.files.unicode import clean_name
 from mltc_toolkit.formats.records.cells import unbracketed
 
 _OLD, _NEW = (

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from mltc_toolkit.core.thesaurus import Concept
-from mltc_toolkit.files.markup import read_xml, root_name
-from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.formats.base import Source
+from mltc_toolkit.formats.files.markup import read_xml, root_name
+from mltc_toolkit.formats.files.opening import InputFile
 
 
 class MulanLabelsSource(Source):

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from mltc_toolkit.core.progress import Problems
 from mltc_toolkit.core.thesaurus import Concept, Thesaurus
-from mltc_toolkit.files.containers import members
-from mltc_toolkit.files.opening import InputFile
-from mltc_toolkit.files.unicode import clean_name
 from mltc_toolkit.formats.choosing import choose, reads, recognise
+from mltc_toolkit.formats.files.containers import members
+from mltc_toolkit.formats.files.opening import InputFile
+from mltc_toolkit.formats.files.unicode import clean_name
 from mltc_toolkit.formats.records.cells import unbracketed
 from mltc_toolkit.formats.thesauri.naming import Naming
 

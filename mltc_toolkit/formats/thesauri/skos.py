@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 
 from mltc_toolkit.core.thesaurus import Concept
-from mltc_toolkit.files.opening import InputFile
-from mltc_toolkit.files.rdf import SYNTAX_OF_SUFFIX, rdf_syntax, read_triples
 from mltc_toolkit.formats.base import Source
+from mltc_toolkit.formats.files.opening import InputFile
+from mltc_toolkit.formats.files.rdf import SYNTAX_OF_SUFFIX, rdf_syntax, read_triples
 from mltc_toolkit.formats.languages import standard_tag
 from mltc_toolkit.formats.thesauri import vocabularies
 from mltc_toolkit.formats.thesauri.vocabularies import INVERSES, SKOS, means_retired, says_retired

@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict
 
 from mltc_toolkit.core.thesaurus import Thesaurus
-from mltc_toolkit.files.output import Destination, open_output
+from mltc_toolkit.formats.files.output import Destination, open_output
 
 _ALWAYS = ("id", "label", "synonyms", "parents")
 

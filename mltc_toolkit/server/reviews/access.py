@@ -8,7 +8,7 @@ from urllib.parse import unquote_to_bytes
 
 from fastapi import Request
 
-from mltc_toolkit.files.unicode import clean_name
+from mltc_toolkit.formats.files.unicode import clean_name
 from mltc_toolkit.server.problems import Problem
 
 _PROXY_HEADERS = ("forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-real-ip")

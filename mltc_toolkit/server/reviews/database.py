@@ -9,7 +9,7 @@ from pathlib import Path
 
 import platformdirs
 
-from mltc_toolkit.errors import MltcError
+from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.server.reviews.schema import migrate
 
 #: For how long what was removed can be restored.

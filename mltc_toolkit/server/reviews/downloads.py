@@ -9,11 +9,11 @@ from pathlib import Path
 from sqlite3 import Connection
 
 from mltc_toolkit.core.corpus import Document
+from mltc_toolkit.core.errors import require
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Thesaurus
-from mltc_toolkit.errors import require
-from mltc_toolkit.files.spreadsheet import csv_writer
 from mltc_toolkit.formats.documents.writing import write_documents
+from mltc_toolkit.formats.files.spreadsheet import csv_writer
 from mltc_toolkit.server.project import Project
 from mltc_toolkit.server.reviews import records
 from mltc_toolkit.server.reviews.uploads import SentFile

@@ -11,11 +11,11 @@ from pathlib import Path
 from sqlite3 import Connection
 
 from mltc_toolkit.core.corpus import Document, batched
+from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.settings import Settings
-from mltc_toolkit.errors import MltcError
-from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.formats import read_documents
+from mltc_toolkit.formats.files.opening import InputFile
 from mltc_toolkit.formats.marc.forms import marc_form
 from mltc_toolkit.server.limits import Limits
 from mltc_toolkit.server.problems import Problem

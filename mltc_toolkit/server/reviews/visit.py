@@ -9,7 +9,7 @@ from fastapi import Depends, Header, Path, Request
 from fastapi.security import HTTPBearer
 from pydantic import AfterValidator
 
-from mltc_toolkit.files.unicode import clean
+from mltc_toolkit.formats.files.unicode import clean
 from mltc_toolkit.server.inputs import NamedProject
 from mltc_toolkit.server.problems import Problem
 from mltc_toolkit.server.project import Project

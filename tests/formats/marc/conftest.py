@@ -6,12 +6,12 @@ import pymarc
 import pytest
 
 from mltc_toolkit import Concept, Suggestion, Suggestions, Thesaurus
+from mltc_toolkit.core.registry import registry
 from mltc_toolkit.core.settings import Settings
-from mltc_toolkit.files.opening import InputFile
 from mltc_toolkit.formats import READING
+from mltc_toolkit.formats.files.opening import InputFile
 from mltc_toolkit.formats.marc.enriching import write_suggested
 from mltc_toolkit.formats.marc.forms import FORMS
-from mltc_toolkit.registry import registry
 
 BY_SUFFIX = {form.suffix: form for form in FORMS.values()}
 

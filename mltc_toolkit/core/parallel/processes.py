@@ -1,0 +1,75 @@
+"""Local processes, which share the task's arrays by mapping one temporary file."""
+
+import mmap
+import multiprocessing
+import os
+import shutil
+import signal
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from mltc_toolkit.core.errors import InputError, MltcError
+from mltc_toolkit.core.parallel.ordering import R, T, Workers
+from mltc_toolkit.core.parallel.parcel import pack, unpack
+from mltc_toolkit.core.registry import registry
+
+
+@contextmanager
+def processes(task: Callable[[T], R], count: int) -> Iterator[Workers[T, R]]:
+    with tempfile.TemporaryDirectory(prefix="mltc-", ignore_cleanup_errors=True) as folder:
+        parcel, plugins = Path(folder, "task"), tuple(registry.files)
+        _write(task, parcel)
+        # Forking is unsafe beside threads, and Windows lacks it.
+        pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _begin, (folder,))
+        try:
+            yield Workers(
+                lambda item: pool.submit(_run, parcel, plugins, item).result, lambda: count
+            )
+        except BrokenProcessPool as error:
+            raise MltcError(
+                "A worker process died. If memory ran out, give fewer --jobs. A Python script "
+                "must start its work under `if __name__ == '__main__':`."
+            ) from error
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def _write(task: Callable[..., Any], parcel: Path) -> None:
+    try:
+        with parcel.open("wb") as stream:
+            stream.writelines(pack(task))
+    except OSError as error:
+        cause = f"cannot be written: {error.strerror or error}"
+        raise InputError(parcel, None, cause, "Set TMPDIR to a folder with more room") from error
+
+
+def _begin(folder: str) -> None:
+    """Leave Ctrl-C to the parent, and do not outlive it, however it dies."""
+
+    def follow_parent() -> None:
+        parent = multiprocessing.parent_process()
+        assert parent is not None
+        parent.join()
+        shutil.rmtree(folder, ignore_errors=True)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=follow_parent, daemon=True).start()
+
+
+def _run(parcel: Path, plugins: tuple[Path, ...], item: Any) -> Any:
+    return _task(parcel, plugins)(item)
+
+
+@cache
+def _task(parcel: Path, plugins: tuple[Path, ...]) -> Callable[[Any], Any]:
+    for plugin in plugins:
+        registry.add_file(plugin)
+    with parcel.open("rb") as stream:
+        return unpack(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_COPY))

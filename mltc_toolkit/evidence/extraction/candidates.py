@@ -1,0 +1,55 @@
+"""Merges the retrievers' rankings into each document's candidates."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from scipy import sparse
+
+from mltc_toolkit.core.algebra.groups import position_in_group
+from mltc_toolkit.core.algebra.matrices import csr, masked, with_values
+from mltc_toolkit.core.algebra.products import largest_in_rows
+from mltc_toolkit.core.errors import MltcError
+from mltc_toolkit.evidence.retriever import Retriever
+from mltc_toolkit.training.batch import Batch
+
+#: Reciprocal rank fusion (Cormack et al. 2009) gives a label weight / (this + its rank).
+_RANK_OFFSET = 5
+#: Below any retrieved label's score.
+_FILLER = 1e-9
+
+
+def fused(
+    batch: Batch,
+    retrievers: Iterable[Retriever],
+    fillers: np.ndarray,
+    allowed: np.ndarray,
+    count: int,
+    depth: int,
+) -> sparse.csr_array:
+    """Documents by labels: the `count` best of the allowed ones. `fillers` take what is left."""
+    scores = same_for_all(batch, fillers, _FILLER / np.arange(1, len(fillers) + 1))
+    for retriever in retrievers:
+        found = retrieved(retriever, batch, depth)
+        best = largest_in_rows(masked(found, allowed[found.indices] & (found.data > 0)), count)
+        ranks = position_in_group(best.indptr).astype(np.float32)
+        scores = scores + with_values(best, retriever.weight / (_RANK_OFFSET + ranks))
+    return largest_in_rows(scores, count)
+
+
+def same_for_all(batch: Batch, labels: np.ndarray, scores: np.ndarray) -> sparse.csr_array:
+    rows = len(batch.documents)
+    offsets, values = np.arange(rows + 1) * len(labels), np.tile(scores.astype(np.float32), rows)
+    return csr(offsets, np.tile(labels, rows), values, len(batch.training.thesaurus))
+
+
+def retrieved(retriever: Retriever, batch: Batch, depth: int) -> sparse.csr_array:
+    found = sparse.csr_array(retriever.retrieve(batch, depth))
+    shape = len(batch.documents), len(batch.training.thesaurus)
+    if found.shape != shape:
+        raise MltcError(
+            f"The retriever '{retriever.name}' gave scores of shape {found.shape} for "
+            f"{shape[0]} documents and {shape[1]} labels."
+        )
+    if not np.isfinite(found.data).all():
+        raise MltcError(f"The retriever '{retriever.name}' gave NaN or infinity.")
+    return found

@@ -1,0 +1,1 @@
+"""Retrieval scores of a document against texts that stand for the labels."""

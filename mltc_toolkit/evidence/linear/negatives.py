@@ -1,0 +1,89 @@
+"""Chooses the few negative examples that a label's classifier needs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from mltc_toolkit.core.algebra.groups import offsets_of
+from mltc_toolkit.core.algebra.matrices import Stacking, csr, masked, with_values
+from mltc_toolkit.core.algebra.products import largest_in_rows, largest_products
+from mltc_toolkit.core.parallel import map_batches
+from mltc_toolkit.core.progress import progress
+from mltc_toolkit.core.settings import Settings
+from mltc_toolkit.evidence.names.matcher import NameMatcher
+from mltc_toolkit.evidence.neighbours.index import NeighbourIndex
+from mltc_toolkit.text.search import LEVELS
+from mltc_toolkit.training.set import TrainingSet
+
+#: The search for a training document's neighbours follows this many of its heaviest terms.
+_TERMS = 16
+#: A label keeps this many hard negatives, and this many more for each of its documents.
+_HARD, _HARD_PER_POSITIVE = 100, 12
+#: Its other negatives grow likewise, up to the most that the user allows.
+_RANDOM, _RANDOM_PER_POSITIVE = 30, 1
+_ROWS_AT_ONCE = 2048
+
+
+@dataclass(frozen=True)
+class _Vote:
+    """Each neighbour index's postings and number of neighbours, without what workers don't need."""
+
+    searches: Sequence[tuple[sparse.csr_array, int]]
+    assigned: sparse.csr_array
+    labels: int
+
+    def __call__(self, queries: Sequence[sparse.csr_array]) -> sparse.csr_array:
+        votes = sparse.csr_array((queries[0].shape[0], self.assigned.shape[1]), dtype=np.float32)
+        for vectors, (postings, neighbours) in zip(queries, self.searches, strict=True):
+            nearest = largest_products(largest_in_rows(vectors, _TERMS), postings, neighbours)
+            votes += largest_products(nearest, self.assigned, self.labels)
+        return with_values(votes, (64 * np.sqrt(votes.data / LEVELS)).clip(1, 255).astype(np.uint8))
+
+
+def confusable_labels(
+    indexes: Sequence[NeighbourIndex],
+    training: TrainingSet,
+    start: int,
+    labels: int,
+    settings: Settings,
+) -> sparse.csr_array:
+    """The rows from `start` by labels: how strongly their neighbours speak for each, in a byte."""
+    searches = [(index.search.postings, index.neighbours) for index in indexes]
+    queries = (
+        [index.search.vectors[first : first + _ROWS_AT_ONCE] for index in indexes]
+        for first in range(start, len(training), _ROWS_AT_ONCE)
+    )
+    votes = Stacking(np.uint8)
+    with progress("Finding hard negatives", len(training) - start) as advance:
+        for block in map_batches(_Vote(searches, training.assigned, labels), queries, settings):
+            votes.add(block)
+            advance(block.shape[0])
+    return votes.finish(len(training.thesaurus))
+
+
+def example_signs(
+    training: TrainingSet,
+    wanted: np.ndarray,
+    confusable: sparse.csr_array,
+    matcher: NameMatcher,
+    most_random: int,
+    settings: Settings,
+) -> sparse.csr_array:
+    """Wanted labels by documents: 1 for each positive example, and -1 for each negative one."""
+    popularity, generator = training.popularity, np.random.default_rng(settings.seed)
+    hard = wanted * (_HARD + (_HARD_PER_POSITIVE + 1) * popularity)  # the positives are among them
+    random = wanted * np.minimum(most_random, _RANDOM + _RANDOM_PER_POSITIVE * popularity)
+
+    def by_label(matrix: sparse.csr_array) -> sparse.csr_array:
+        return sparse.csr_array(masked(matrix, wanted[matrix.indices]).T)
+
+    drawn = generator.choice(training.visible, random.sum())
+    negatives = csr(offsets_of(random), drawn, np.ones(len(drawn), np.float32), len(training))
+    for mentions in map(by_label, matcher.mentions.values()):
+        shuffled = with_values(mentions, 1 + generator.random(mentions.nnz, np.float32))
+        negatives += largest_in_rows(shuffled, random)
+    negatives += by_label(training.rejected)
+    negatives += largest_in_rows(by_label(training.visible_rows(confusable)), hard)
+    return (2 * by_label(training.assigned) - negatives.sign()).sign().sorted_indices()

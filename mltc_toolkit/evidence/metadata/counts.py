@@ -1,0 +1,91 @@
+"""Which labels go with each value of the documents' metadata."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from mltc_toolkit.core.algebra.groups import offsets_of
+from mltc_toolkit.core.algebra.matrices import with_values
+from mltc_toolkit.core.component import State
+from mltc_toolkit.core.corpus import Corpus
+from mltc_toolkit.core.errors import MltcError
+from mltc_toolkit.evidence.resource import Resource
+from mltc_toolkit.text.counts import TermCounts
+from mltc_toolkit.text.tokenizer import hashes
+from mltc_toolkit.text.tokens import Tokens
+from mltc_toolkit.training.batch import Batch
+from mltc_toolkit.training.set import Change, TrainingSet
+from mltc_toolkit.training.shards import records_of
+
+
+@dataclass
+class MetadataCounts(Resource):
+    """Counts the labels of each type, author, journal or other value of the named fields."""
+
+    name = "metadata"
+
+    #: Keys of the documents' `metadata`, separated by commas. `fit --metadata` sets it.
+    keys: str = ""
+
+    @property
+    def named(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, map(str.strip, self.keys.split(",")))))
+
+    def fit(self, training: TrainingSet) -> None:
+        records = records_of(training.index.documents)
+        #: For each key, training rows by values.
+        self._values = {key: TermCounts.of(_values_of(records, key)) for key in self.named}
+        for key, values in self._values.items():
+            if records and not len(values.vocabulary):
+                others = ", ".join(sorted({own for record in records for own in record.metadata}))
+                raise MltcError(f"No document has the metadata '{key}', only: {others or 'none'}.")
+        self._count(training)
+
+    def update(self, training: TrainingSet, change: Change) -> None:
+        self._values = {
+            key: values.take(change.kept).extended(_values_of(change.added, key))
+            for key, values in self._values.items()
+        }
+        self._count(training)
+
+    def save(self) -> State:
+        return {key: values.save() for key, values in self._values.items()}
+
+    def load(self, state: State, training: TrainingSet) -> None:
+        self._values = {key: TermCounts.load(state[key]) for key in self.named}
+        self._count(training)
+
+    def values(self, batch: Batch, key: str) -> sparse.csr_array:
+        """Documents by the key's known values: 1 where a document has the value."""
+        return batch.shared(
+            (MetadataCounts, self.name, key),
+            lambda: self._values[key].count(_values_of(batch.documents, key)).sign(),
+        )
+
+    def _count(self, training: TrainingSet) -> None:
+        #: For each key and value, its number of documents, and the share of them with each label.
+        self.documents: dict[str, np.ndarray] = {}
+        self.shares: dict[str, sparse.csr_array] = {}
+        for key, values in self._values.items():
+            by_value = sparse.csr_array(training.visible_rows(values.counts).T > 0, dtype="f4")
+            self.documents[key] = documents = np.diff(by_value.indptr)
+            together = by_value @ training.assigned
+            totals = np.repeat(documents + 1, np.diff(together.indptr))  # one document is no proof
+            self.shares[key] = with_values(together, (together.data / totals).astype(np.float32))
+
+
+def _values_of(documents: Corpus, key: str) -> Tokens:
+    """Each value is one term, whatever its case and spacing."""
+    found: list[Sequence[str]] = []
+    for document in documents:
+        value = document.metadata.get(key, ())
+        values = (
+            " ".join(own.casefold().split())
+            for own in ([value] if isinstance(value, str) else value)
+        )
+        found.append(list(filter(None, values)))
+    return Tokens(
+        hashes(own for values in found for own in values), offsets_of(list(map(len, found)))
+    )

@@ -1,0 +1,1 @@
+"""The labels' names and synonyms, as they occur in a document."""

@@ -1,0 +1,269 @@
+"""Finds the labels' names in documents, and learns how far each can be trusted."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy import sparse
+
+from mltc_toolkit.core.algebra.groups import group_of, members_of, offsets_of, reduce_groups
+from mltc_toolkit.core.algebra.matrices import column_sizes, csr, masked, stacked, with_values
+from mltc_toolkit.core.algebra.products import largest_in_rows, largest_products, pair_dots, pick
+from mltc_toolkit.core.component import State
+from mltc_toolkit.core.corpus import Corpus
+from mltc_toolkit.core.thesaurus import Thesaurus
+from mltc_toolkit.evidence.names.unlabelled import UnlabelledCounts
+from mltc_toolkit.evidence.resource import Resource
+from mltc_toolkit.text.analysed import AnalysedDocuments, Memo
+from mltc_toolkit.text.counts import TermCounts, inverse_frequency, tf_idf
+from mltc_toolkit.text.name_forms import NameForms
+from mltc_toolkit.text.phrases import Occurrences, PhraseFinder
+from mltc_toolkit.text.vocabulary import Vocabulary
+from mltc_toolkit.training.batch import Batch
+from mltc_toolkit.training.highlights import words_by_term
+from mltc_toolkit.training.index import TEXT, Annotator, Field
+from mltc_toolkit.training.set import Change, TrainingSet
+
+#: The representations in which mentions are counted.
+SIDES = "heading", "text"
+#: A term leads to this many forms: those of which it is the largest part.
+_POSTINGS = 200
+#: Taken off the IDF, whose least value is 1, so that a term of every document counts for little.
+_IDF_OFFSET = 0.9
+#: A name's precision starts from the average one's, with the weight of this many mentions.
+_PRIOR_MENTIONS = 2
+#: A term's IDF starts from its IDF among the names, with the weight of this many documents.
+_PRIOR_DOCUMENTS = 50
+#: In a search for partial matches, a document's heaviest terms lead to a few forms.
+_TERMS, _PARTIAL_FORMS = 30, 20
+
+
+@dataclass(frozen=True, eq=False)
+class FormPairs(Memo):
+    """Pairs of a document and a label. Pair i has the forms `offsets[i]:offsets[i + 1]`.
+
+    The first is the label's preferred name in the document's language.
+    """
+
+    labels: np.ndarray
+    offsets: np.ndarray
+    #: For each form of each pair: the form, and the document's row in its batch.
+    forms: np.ndarray
+    rows: np.ndarray
+
+    def best(self, values: np.ndarray) -> np.ndarray:
+        """Each pair's highest value, from one for each of its forms."""
+        return reduce_groups(np.maximum, values, self.offsets)
+
+
+class NameMatcher(Resource):
+    """Finds the labels' names and synonyms, as phrases and term by term.
+
+    Label i has the forms `offsets[i]:offsets[i + 1]` of `NameForms`. `forms` and `form_tokens`
+    are there only while it learns a thesaurus: a model does not keep them.
+    """
+
+    name = "names"
+    _thesaurus: Thesaurus | None = None
+    _unlabelled = UnlabelledCounts()
+
+    def fields(self, training: TrainingSet) -> list[Field]:
+        return [TEXT]
+
+    def annotators(self, training: TrainingSet) -> Mapping[Hashable, Annotator]:
+        self._read_names(training)
+        return {(NameMatcher, side): partial(_mentions, self.phrases, side) for side in SIDES}
+
+    def observe(self, documents: Corpus, training: TrainingSet) -> None:
+        annotators = dict(zip(SIDES, self.annotators(training).values(), strict=True))
+        self._unlabelled = self._unlabelled.extended(documents, training, annotators)
+
+    def fit(self, training: TrainingSet) -> None:
+        #: For each side, training rows by labels: whether the row has one of the label's forms.
+        self.mentions = {
+            side: training.visible_rows(found) for side, found in self._find(training).items()
+        }
+        self._learn(training)
+
+    def update(self, training: TrainingSet, change: Change) -> None:
+        added, width = self._find(training) if change.added else {}, len(training.thesaurus)
+        self._read_names(training)
+        mentions, is_unchanged = {}, ~np.isin(np.arange(width), change.renewed)
+        for side in SIDES:
+            kept = self.mentions[side][change.kept]
+            kept = masked(kept, is_unchanged[kept.indices])
+            mentions[side] = stacked([kept, added[side]] if added else [kept], width)
+        self.mentions = mentions
+        self._learn(training)
+
+    def save(self) -> State:
+        return {
+            "offsets": self.offsets,
+            "form_languages": self.form_languages,
+            "phrases": self.phrases.save(),
+            "terms": self.vocabulary.terms,
+            "idf": self.idf,
+            "specificity": self.specificity,
+            "shares": self.shares,
+            "postings": self.postings,
+            "mentions": self.mentions,
+            "precision": self.precision,
+            "recall": self.recall,
+            "unlabelled": self._unlabelled.save(),
+        }
+
+    def load(self, state: State, training: TrainingSet) -> None:
+        self._thesaurus, self.offsets = training.thesaurus, state["offsets"]
+        self.form_languages = state["form_languages"]
+        self.phrases = PhraseFinder.load(state["phrases"])
+        self.vocabulary, self.idf = Vocabulary(state["terms"]), state["idf"]
+        self.specificity, self.shares = state["specificity"], state["shares"]
+        self.postings, self.mentions = state["postings"], state["mentions"]
+        self.precision, self.recall = state["precision"], state["recall"]
+        self._unlabelled = UnlabelledCounts.load(state["unlabelled"])
+
+    def pairs(self, batch: Batch) -> FormPairs:
+        """The batch's candidates, with their forms."""
+        return batch.shared_by_pairs(FormPairs, lambda: self.pair(batch, batch.rows, batch.labels))
+
+    def pair(self, batch: Batch, rows: np.ndarray, labels: np.ndarray) -> FormPairs:
+        """Some of the batch's documents, each with a label and its forms for that language."""
+        forms, offsets = members_of(self.offsets, labels)
+        rows, codes = np.repeat(rows, np.diff(offsets)), batch.tokenizer.codes
+        if len(codes) > 1:
+            languages = np.array(list(map(codes.index, batch.languages)), np.uint8)
+            is_own = self.form_languages[forms] == languages[rows]
+            offsets, forms, rows = offsets_of(is_own)[offsets], forms[is_own], rows[is_own]
+        return FormPairs(labels, offsets, forms, rows)
+
+    def vectors(self, batch: Batch, side: str) -> sparse.csr_array:
+        """The documents' TF-IDF vectors over the terms of the forms."""
+        return batch.shared(
+            (NameMatcher, "vectors", side),
+            lambda: tf_idf(self.vocabulary.count(batch.tokens(side)), self.idf),
+        )
+
+    def coverage(self, batch: Batch, side: str, pairs: FormPairs) -> np.ndarray:
+        """For each form of each pair, the share of its terms that this side of the text has."""
+
+        def measure() -> np.ndarray:
+            vectors = self.vectors(batch, side)
+            present = with_values(vectors, np.ones_like(vectors.data))
+            return pair_dots(present, self.shares, pairs.rows, pairs.forms)
+
+        return pairs.shared((NameMatcher, "coverage", side), measure)
+
+    def prominence(self, batch: Batch, pairs: FormPairs) -> np.ndarray:
+        """For each form of each pair, the mean weight of its terms in the text."""
+        return pairs.shared(
+            (NameMatcher, "prominence"),
+            lambda: pair_dots(self.vectors(batch, "text"), self.shares, pairs.rows, pairs.forms),
+        )
+
+    def partial_matches(
+        self, batch: Batch, side: str, postings: sparse.csr_array
+    ) -> sparse.csr_array:
+        """Documents by labels: a few whose forms share heavy terms. A label may be there twice."""
+        terms = batch.shared(
+            (NameMatcher, "heaviest", side),
+            lambda: largest_in_rows(self.vectors(batch, side), _TERMS),
+        )
+        forms = largest_products(terms, postings, _PARTIAL_FORMS)
+        labels = np.searchsorted(self.offsets, forms.indices, "right") - 1
+        return csr(forms.indptr, labels, forms.data, len(self.offsets) - 1)
+
+    def words_behind(self, batch: Batch, label: int) -> list[str]:
+        """In a batch of one document: the words of the name that it has most fully, if half."""
+        forms = np.arange(self.offsets[label], self.offsets[label + 1])
+        vector = self.vectors(batch, "text")
+        cells = np.repeat(forms, vector.nnz), np.tile(vector.indices, len(forms))
+        present = pick(self.shares, *cells).reshape(len(forms), vector.nnz)
+        best = present[present.sum(axis=1).argmax()]
+        if best.sum() < 0.5:
+            return []
+        words = words_by_term(batch, "text")
+        terms = self.vocabulary.terms[vector.indices[best >= best.max() / 5]]
+        return [words[term] for term in terms.tolist()]
+
+    def postings_of(self, is_wanted: np.ndarray) -> sparse.csr_array:
+        """Terms by forms, for `partial_matches` with the labels that a mask keeps."""
+        labels = group_of(self.offsets)[group_of(self.shares.indptr)]
+        shares = masked(self.shares, is_wanted[labels])
+        return largest_in_rows(sparse.csr_array(shares.T), _POSTINGS)
+
+    def occurrences(self, batch: Batch, side: str) -> Occurrences:
+        return batch.shared(
+            (NameMatcher, "occurrences", side), lambda: self.phrases.occurrences(batch.tokens(side))
+        )
+
+    def matches(self, batch: Batch, side: str) -> tuple[sparse.csr_array, sparse.csr_array]:
+        """Documents by labels, twice: the number of phrases, and 1 / (1 + the first's position)."""
+        return batch.shared(
+            (NameMatcher, "matches", side),
+            lambda: self.phrases.by_owner(self.occurrences(batch, side)),
+        )
+
+    def phrase_counts(self, batch: Batch, side: str) -> np.ndarray:
+        """For each pair, how often a form stands there as a phrase."""
+        return batch.shared_by_pairs(
+            (NameMatcher, side), lambda: batch.pick(self.matches(batch, side)[0])
+        )
+
+    def trust(self, batch: Batch, side: str) -> np.ndarray:
+        """For each pair with a mention, how often such a mention was right; else 0."""
+        return (self.phrase_counts(batch, side) > 0) * self.precision[side][batch.labels]
+
+    def mention_counts(self, training: TrainingSet) -> tuple[dict[str, np.ndarray], int]:
+        """How many documents mention each label on each side, of how many, labelled or not."""
+        width, unlabelled = len(training.thesaurus), self._unlabelled
+        counts = {
+            side: np.bincount(found.indices, minlength=width) + unlabelled.mentions_on(side, width)
+            for side, found in self.mentions.items()
+        }
+        return counts, len(training.visible) + unlabelled.documents
+
+    def _read_names(self, training: TrainingSet) -> None:
+        if training.thesaurus is not self._thesaurus:
+            self._thesaurus = training.thesaurus
+            self.forms = forms = NameForms.of(training.thesaurus, training.tokenizer.codes)
+            self.form_tokens = tokens = training.tokenizer(forms.texts, forms.languages)
+            self.offsets, codes = forms.offsets, training.tokenizer.codes
+            self.form_languages = np.array(list(map(codes.index, forms.languages)), np.uint8)
+            self.phrases = PhraseFinder.build(tokens, group_of(self.offsets), len(self._thesaurus))
+            field = TermCounts.of(tokens)
+            self.vocabulary, self.shares = field.vocabulary, field.counts
+
+    def _find(self, training: TrainingSet) -> dict[str, sparse.csr_array]:
+        annotators = self.annotators(training)
+        training.index.scan([], annotators)
+        found = (training.index.annotation(key, own) for key, own in annotators.items())
+        return dict(zip(SIDES, found, strict=True))
+
+    def _learn(self, training: TrainingSet) -> None:
+        self.idf = self._idf(training.field(TEXT))
+        weights, starts = self.idf[self.shares.indices] - _IDF_OFFSET, self.shares.indptr
+        self.specificity = reduce_groups(np.add, weights, starts)
+        #: Forms by terms: each term's share of its form.
+        self.shares = with_values(self.shares, weights / self.specificity[group_of(starts)])
+        self.postings = self.postings_of(np.ones(len(training.thesaurus), bool))
+        self.precision, self.recall = {}, {}
+        for side, mentions in self.mentions.items():
+            right = mentions.multiply(training.assigned).sum(axis=0)
+            mentioned = column_sizes(mentions)
+            average = (right / mentioned.clip(min=1)).sum() / max(1, np.count_nonzero(mentioned))
+            smoothed = (right + _PRIOR_MENTIONS * average) / (mentioned + _PRIOR_MENTIONS)
+            self.precision[side] = smoothed
+            self.recall[side] = (right + 0.5) / (training.popularity + 1)
+
+    def _idf(self, text: TermCounts) -> np.ndarray:
+        terms, documents = self.vocabulary.terms, text.texts + self._unlabelled.documents
+        in_texts = np.append(text.frequencies, 0)[text.vocabulary.columns(terms)]
+        seen = inverse_frequency(in_texts + self._unlabelled.frequencies_of(terms), documents)
+        in_names = np.bincount(self.shares.indices, minlength=len(terms))
+        guessed = inverse_frequency(in_names, self.shares.shape[0])
+        return seen + (guessed - seen) * (_PRIOR_DOCUMENTS / (documents + _PRIOR_DOCUMENTS))
+
+
+def _mentions(phrases: PhraseFinder, side: str, documents: AnalysedDocuments) -> sparse.csr_array:
+    return phrases.find(documents.tokens(side))[0].astype(bool)

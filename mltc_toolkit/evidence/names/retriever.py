@@ -1,0 +1,72 @@
+"""The labels whose names a document has."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from mltc_toolkit.core.algebra.groups import group_of
+from mltc_toolkit.core.algebra.matrices import masked, with_values
+from mltc_toolkit.core.algebra.products import largest_in_rows
+from mltc_toolkit.evidence.names.matcher import NameMatcher
+from mltc_toolkit.evidence.names.ngrams import NameNgrams
+from mltc_toolkit.evidence.names.score import NameScore
+from mltc_toolkit.evidence.resource import Uses
+from mltc_toolkit.evidence.retriever import Retriever
+from mltc_toolkit.training.batch import Batch
+
+#: How much a phrase counts on each side, and how much a name that shares only some terms does.
+_SIDES = {"heading": 1.0, "text": 0.5}
+_PARTIAL_WEIGHT = 0.03
+#: Labels without documents get this many places, and more where many true labels are such.
+_UNUSED_LABELS = 8
+
+
+@dataclass
+class ByName(Retriever):
+    """The labels with documents whose names the document has."""
+
+    name = "names"
+    matcher = Uses(NameMatcher)
+
+    def retrieve(self, batch: Batch, depth: int) -> sparse.csr_array:
+        matcher, width = self.matcher, len(batch.training.thesaurus)
+        scores = sparse.csr_array((len(batch.documents), width), dtype=np.float32)
+        for side, weight in _SIDES.items():
+            found = matcher.matches(batch, side)[0]
+            trust = weight * matcher.precision[side][found.indices] * np.sqrt(found.data)
+            partial = _PARTIAL_WEIGHT * matcher.partial_matches(batch, side, matcher.postings)
+            scores = scores + with_values(found, trust.astype(np.float32)) + partial
+        scores.sum_duplicates()
+        return masked(scores, batch.training.popularity[scores.indices] > 0)
+
+
+@dataclass
+class ByNameNgrams(Retriever):
+    """The labels with documents whose names the title has inside compounds, or inflected."""
+
+    name = "name-ngrams"
+    ngrams = Uses(NameNgrams)
+
+    weight: float = 0.3
+
+    def retrieve(self, batch: Batch, depth: int) -> sparse.csr_array:
+        found = self.ngrams.search(batch)
+        return masked(found, batch.training.popularity[found.indices] > 0)
+
+
+@dataclass
+class UnusedByName(Retriever):
+    """The labels without documents, which no neighbour can speak for, by their names."""
+
+    name = "unused-names"
+    scorer = Uses(NameScore)
+
+    def retrieve(self, batch: Batch, depth: int) -> sparse.csr_array:
+        found = self.scorer.search_unused(batch)
+        pairs = self.scorer.matcher.pair(batch, group_of(found.indptr), found.indices)
+        scores = with_values(found, np.exp(self.scorer.log_odds(batch, pairs)))
+        # Good and Turing's estimate of the share of the true labels that have no documents.
+        popularity = batch.training.popularity
+        unseen = (1 + np.count_nonzero(popularity == 1)) / (1 + popularity.sum())
+        return largest_in_rows(scores, _UNUSED_LABELS + int(unseen * depth))

@@ -1,0 +1,145 @@
+"""How likely a label is from its names alone, by a formula that needs no labelled document."""
+
+import numpy as np
+from scipy import sparse
+
+from mltc_toolkit.core.algebra.groups import position_in_group
+from mltc_toolkit.core.algebra.matrices import masked
+from mltc_toolkit.core.algebra.products import pick
+from mltc_toolkit.core.component import State
+from mltc_toolkit.evidence.names.matcher import SIDES, FormPairs, NameMatcher
+from mltc_toolkit.evidence.names.ngrams import NameNgrams
+from mltc_toolkit.evidence.resource import Resource, Uses
+from mltc_toolkit.training.batch import Batch
+from mltc_toolkit.training.set import TrainingSet
+
+#: The log-odds that one unit of each kind of evidence adds; benchmarks/name_weights.py fits them.
+#: Stored trees depend on them, so other values need a new `state_version`.
+WEIGHTS = {
+    "constant": -6.5,
+    "mentions": 0.8,
+    "phrase-words": 1.0,
+    "nested-in-heading": -2.1,
+    "terms": 1.0,
+    "prominence": 7.3,
+    "heading-ngrams": 2.0,
+    "opening-ngrams": 0.9,
+    "words": -0.5,
+    "synonym": -1.5,
+    "foreign": -0.3,
+    "qualified": -1.4,
+    "generic": -0.5,
+    "common": -3.7,
+    "headed": 0.3,
+}
+#: Before any document is seen, a name is taken to be in this many headings and texts.
+_PRIOR_MENTIONS = {"heading": 2, "text": 8}
+_PRIOR_DOCUMENTS = 20
+
+
+class NameScore(Resource):
+    """Weighs the matches of a label's names by a fixed formula."""
+
+    name = "name-score"
+    matcher = Uses(NameMatcher)
+    ngrams = Uses(NameNgrams)
+    _thesaurus: object = None
+
+    def fit(self, training: TrainingSet) -> None:
+        matcher = self.matcher
+        if training.thesaurus is not self._thesaurus:
+            self._thesaurus, self._traits = training.thesaurus, _traits(matcher)
+        counts, documents = matcher.mention_counts(training)
+        heading, text = (1 + counts[side] / _PRIOR_MENTIONS[side] for side in SIDES)
+        self._common = (counts["text"] / (documents + _PRIOR_DOCUMENTS)).astype(np.float32)
+        self._headed = np.log(heading / text).astype(np.float32)
+        self._postings = matcher.postings_of(training.popularity == 0)
+
+    def save(self) -> State:
+        return {
+            "traits": self._traits,
+            "common": self._common,
+            "headed": self._headed,
+            "postings": self._postings,
+        }
+
+    def load(self, state: State, training: TrainingSet) -> None:
+        self._thesaurus, self._traits = training.thesaurus, state["traits"]
+        self._common, self._headed = state["common"], state["headed"]
+        self._postings = state["postings"]
+
+    def log_odds(self, batch: Batch, pairs: FormPairs) -> np.ndarray:
+        """For each pair of a document and a label, those of the label's best form."""
+        evidence = self.evidence(batch, pairs)
+        weighted = (np.float32(WEIGHTS[kind]) * evidence[kind] for kind in WEIGHTS)
+        return pairs.best(np.asarray(sum(weighted)))
+
+    def evidence(self, batch: Batch, pairs: FormPairs) -> dict[str, np.ndarray]:
+        """For each form of each pair, a value for each of `WEIGHTS`."""
+        matcher, forms = self.matcher, pairs.forms
+        traits = {name: values[forms] for name, values in self._traits.items()}
+        labels, words = np.repeat(pairs.labels, np.diff(pairs.offsets)), _log(traits["words"])
+        mentions, nested = (
+            pick(counts, pairs.rows, traits["phrase"].clip(min=0)) * (traits["phrase"] >= 0)
+            for counts in self._phrase_counts(batch)
+        )
+        return {
+            "constant": np.ones(len(forms), np.float32),
+            "mentions": np.log1p(mentions),
+            "phrase-words": (mentions > 0) * words,
+            "nested-in-heading": nested > 0,
+            "terms": matcher.coverage(batch, "text", pairs),
+            "prominence": matcher.prominence(batch, pairs),
+            "heading-ngrams": self.ngrams.coverage(batch, "heading", pairs),
+            "opening-ngrams": self.ngrams.coverage(batch, "opening", pairs) ** 2,
+            "words": words,
+            "synonym": position_in_group(pairs.offsets) > 0,
+            "foreign": traits["foreign"],
+            "qualified": traits["qualified"],
+            "generic": _log(traits["containers"]),
+            "common": (mentions > 0) * self._common[labels],
+            "headed": self._headed[labels],
+        }
+
+    def search_unused(self, batch: Batch) -> sparse.csr_array:
+        """Documents by the labels without documents whose names they have, if only in part."""
+        matcher = self.matcher
+        found = matcher.matches(batch, "text")[0] + self.ngrams.search(batch)
+        for side in SIDES:
+            found = found + matcher.partial_matches(batch, side, self._postings)
+        found = masked(found, batch.training.popularity[found.indices] == 0)
+        found.sum_duplicates()
+        return found
+
+    def _phrase_counts(self, batch: Batch) -> tuple[sparse.csr_array, sparse.csr_array]:
+        """Documents by phrases: all those in the text, and the nested ones in the heading."""
+
+        def count() -> tuple[sparse.csr_array, sparse.csr_array]:
+            heading, text = (self.matcher.occurrences(batch, side) for side in SIDES)
+            by_phrase = self.matcher.phrases.by_phrase
+            return by_phrase(text, np.ones(len(text.rows))), by_phrase(
+                heading, heading.are_nested()
+            )
+
+        return batch.shared(NameScore, count)
+
+
+def _traits(matcher: NameMatcher) -> dict[str, np.ndarray]:
+    """What can be said of each form without a document."""
+    forms, phrases = matcher.forms, matcher.phrases
+    columns = phrases.columns(matcher.form_tokens)
+    inner = phrases.occurrences(matcher.form_tokens)
+    longer_forms = np.bincount(
+        inner.phrases[inner.are_nested()], minlength=len(phrases.prefixes) + 1
+    )
+    return {
+        "phrase": columns,
+        "words": np.diff(matcher.form_tokens.offsets).astype(np.int32),
+        "foreign": forms.is_foreign,
+        "qualified": forms.is_qualified,
+        "containers": (1 + longer_forms[columns]).astype(np.int32),
+    }
+
+
+def _log(counts: np.ndarray) -> np.ndarray:
+    return np.log(counts.clip(min=1), dtype=np.float32)

@@ -1,0 +1,1 @@
+"""The labels of the most similar labelled documents."""

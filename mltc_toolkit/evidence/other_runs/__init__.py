@@ -1,0 +1,1 @@
+"""Other systems' runs, as features and as candidates."""

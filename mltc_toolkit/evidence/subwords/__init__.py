@@ -1,0 +1,1 @@
+"""Subword embeddings that documents and labels share."""

@@ -1,0 +1,137 @@
+"""The labels' side of the subword embeddings: from names to bags, and from bags to a search."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+from scipy import sparse
+
+from mltc_toolkit.core.algebra.directions import InvertedFile, cosines, directions
+from mltc_toolkit.core.algebra.matrices import csr, stacked
+from mltc_toolkit.core.component import State
+from mltc_toolkit.core.thesaurus import Thesaurus
+from mltc_toolkit.learners.solvers.dual_encoder import SCALE, DualEncoder, log_prior
+from mltc_toolkit.text.counts import TermCounts
+from mltc_toolkit.text.name_forms import NameForms
+from mltc_toolkit.text.subwords import Subwords, subword_tokens, unit_rows
+from mltc_toolkit.training.set import TrainingSet
+
+#: A search visits the most used labels, and then those of the nearest clusters.
+_MOST_USED, _USED_VISITS, _UNUSED_VISITS = 1000, 3000, 1500
+_AT_ONCE = 16_384
+
+
+@dataclass(frozen=True, eq=False)
+class NameBags:
+    thesaurus: Thesaurus
+    #: A bag for each label with all its names, followed by one for each single name.
+    bags: sparse.csr_array
+    #: Label i has the single names from `offsets[i]` to `offsets[i + 1]`.
+    offsets: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class NameCounts:
+    """The subwords of each name, before there is a vocabulary."""
+
+    thesaurus: Thesaurus
+    counts: TermCounts
+    offsets: np.ndarray
+
+    @classmethod
+    def of(cls, training: TrainingSet) -> Self:
+        tokenizer = training.tokenizer
+        forms = NameForms.of(training.thesaurus, tokenizer.codes)
+        blocks = (slice(at, at + _AT_ONCE) for at in range(0, len(forms.names), _AT_ONCE))
+        tokens = (
+            subword_tokens(
+                forms.names[block], tokenizer(forms.names[block], forms.languages[block])
+            )
+            for block in blocks
+        )
+        return cls(training.thesaurus, TermCounts().extended(tokens), forms.offsets)
+
+    def bags(self, subwords: Subwords) -> NameBags:
+        singles = subwords.bags_of(self.counts)
+        count = singles.shape[0]
+        by_label = csr(self.offsets, np.arange(count), np.ones(count, np.float32), count)
+        bags = stacked([unit_rows(by_label @ singles), singles], len(subwords))
+        return NameBags(self.thesaurus, bags, self.offsets)
+
+
+class LabelVectors:
+    """The labels' directions. A label's *score* is its cosine plus a bias for its popularity.
+
+    Row i of `vectors` is label i by its names alone. Further rows hold the labels with documents,
+    in their order, with their own vectors added.
+    """
+
+    #: How many of a document's best labels its candidates are compared with.
+    DEPTH: ClassVar[int] = 64
+
+    def __init__(
+        self, vectors: np.ndarray, used: InvertedFile, unused: InvertedFile, popularity: np.ndarray
+    ) -> None:
+        self.vectors, self._used, self._unused = vectors, used, unused
+        self._labels = np.concatenate((np.arange(len(popularity)), np.flatnonzero(popularity)))
+        self._biases = log_prior(popularity[self._labels]) / SCALE
+        #: Each label's row.
+        self.rows = _rows(popularity)
+
+    @classmethod
+    def of(cls, encoder: DualEncoder, names: NameBags, training: TrainingSet, seed: int) -> Self:
+        popularity, owners, count = training.popularity, encoder.owners, len(training.thesaurus)
+        vectors = np.empty((count + len(owners), encoder.table.shape[1]), np.int8)
+        for first in range(0, count, _AT_ONCE):
+            last = min(count, first + _AT_ONCE)
+            by_names = encoder.embed(names.bags[first:last])
+            vectors[first:last] = directions(by_names)
+            own = slice(*np.searchsorted(owners, (first, last)))
+            vectors[count:][own] = directions(
+                by_names[owners[own] - first] + encoder.own_vectors(own)
+            )
+        most_used_first = count + np.argsort(-popularity[owners], kind="stable")
+        can_be_found = ~training.thesaurus.deprecated & vectors[:count].any(axis=1)
+        unused = np.flatnonzero((popularity == 0) & can_be_found)
+        return cls(
+            vectors,
+            InvertedFile.build(vectors, most_used_first, _MOST_USED, seed),
+            InvertedFile.build(vectors, unused, 0, seed),
+            popularity,
+        )
+
+    def name_cosines(self, queries: np.ndarray, rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        return cosines(queries, self.vectors, rows, labels)
+
+    def cosines(self, queries: np.ndarray, rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        return cosines(queries, self.vectors, rows, self.rows[labels])
+
+    def biases(self, labels: np.ndarray) -> np.ndarray:
+        return self._biases[labels]
+
+    def best_used(self, queries: np.ndarray, depth: int) -> sparse.csr_array:
+        """Queries by labels: the highest scores of labels with documents, best first."""
+        return self._search(self._used, queries, depth, _USED_VISITS)
+
+    def best_unused(self, queries: np.ndarray, depth: int) -> sparse.csr_array:
+        return self._search(self._unused, queries, depth, _UNUSED_VISITS)
+
+    def save(self) -> State:
+        return {"vectors": self.vectors, "used": self._used.save(), "unused": self._unused.save()}
+
+    @classmethod
+    def load(cls, state: State, training: TrainingSet) -> Self:
+        used, unused = InvertedFile.load(state["used"]), InvertedFile.load(state["unused"])
+        return cls(state["vectors"], used, unused, training.popularity)
+
+    def _search(
+        self, index: InvertedFile, queries: np.ndarray, depth: int, visits: int
+    ) -> sparse.csr_array:
+        found = index.search(queries, self.vectors, self._biases, depth, visits)
+        return csr(found.indptr, self._labels[found.indices], found.data, len(self.rows))
+
+
+def _rows(popularity: np.ndarray) -> np.ndarray:
+    rows = np.arange(len(popularity))
+    rows[popularity > 0] = len(rows) + np.arange(np.count_nonzero(popularity))
+    return rows

@@ -1,0 +1,1 @@
+"""What learns from arrays and rows: rankers, their solvers, and RankLib."""

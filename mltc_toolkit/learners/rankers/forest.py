@@ -1,0 +1,113 @@
+"""Evaluates LightGBM's small trees many times as fast as LightGBM, and without importing it.
+
+This is QuickScorer (Lucchese et al. 2015): a row starts with a bit for each leaf, every split
+that it fails clears the leaves on that split's left, and the first bit left is its leaf. No
+step branches, so the processor takes many rows at once.
+"""
+
+import re
+from functools import cached_property
+
+import numpy as np
+
+from mltc_toolkit.core.compiling import njit
+
+MOST_LEAVES = 32
+_ROWS_AT_ONCE = 256
+#: Times a single bit, this has other top five bits for each of the 32: the slot of that leaf.
+_DE_BRUIJN = np.uint32(0x077CB531)
+_SLOTS = (_DE_BRUIJN << np.arange(MOST_LEAVES, dtype=np.uint32)) >> 27
+
+
+class Forest:
+    def __init__(self, model: str) -> None:
+        """From LightGBM's text, for numeric splits without missing values."""
+        blocks = re.split(r"\nTree=\d+\n", model.partition("\nend of trees")[0])[1:]
+        nodes = (len(blocks), MOST_LEAVES - 1)
+        self.features = np.zeros(nodes, np.int64)
+        self.thresholds = np.full(nodes, np.inf, np.float32)
+        self.masks = np.zeros(nodes, np.uint32)
+        self.leaves = np.zeros((len(blocks), MOST_LEAVES))
+        self.feature_count = int(re.findall(r"\nmax_feature_idx=(\d+)", model)[0]) + 1
+        #: For each split and side: its tree, its leaves, its feature, and its change of the score.
+        self._steps: list[tuple[int, slice, int, float]] = []
+        for tree, block in enumerate(blocks):
+            fields = (line.partition("=") for line in block.splitlines())
+            self._read_tree(tree, {name: values.split() for name, _, values in fields})
+
+    def scores(self, values: np.ndarray) -> np.ndarray:
+        values = np.require(values, np.float32, ["C", "W"])
+        return _scores(values, self.features, self.thresholds, self.masks, self.leaves)
+
+    def contributions(self, values: np.ndarray) -> np.ndarray:
+        """Each split's change of the expected score, credited to its feature (Saabas's method)."""
+        goes_right = values[:, self.features] > self.thresholds
+        reachable = ~np.bitwise_or.reduce(goes_right * self.masks, axis=2)
+        exit_leaves = np.bitwise_count(~reachable & (reachable - np.uint32(1)))
+        return self._leaf_contributions[np.arange(len(self.leaves)), exit_leaves].sum(axis=1)
+
+    @cached_property
+    def _leaf_contributions(self) -> np.ndarray:
+        """For each tree and leaf, what each feature's splits added on the way down."""
+        credited = np.zeros((*self.leaves.shape, self.feature_count), np.float32)
+        for tree, leaves, feature, change in self._steps:
+            credited[tree, leaves, feature] += change
+        return credited
+
+    def _read_tree(self, tree: int, fields: dict[str, list[str]]) -> None:
+        features = list(map(int, fields["split_feature"]))
+        if not all(0 <= feature < self.feature_count for feature in features):
+            raise IndexError("a split names no feature")
+        exact = np.array(fields["threshold"], np.float64)
+        rounded = exact.astype(np.float32)
+        self.features[tree, : len(features)] = features
+        self.thresholds[tree, : len(features)] = np.where(
+            rounded > exact, np.nextafter(rounded, np.float32(-np.inf)), rounded
+        )
+        # LightGBM numbers leaves -1, -2, ..., so they index this list from its end.
+        node_values = list(map(float, fields["internal_value"] + fields["leaf_value"][::-1]))
+
+        def visit(node: int, first: int) -> int:
+            """Number the node's leaves from `first`, and return the next free number."""
+            if node < 0:
+                self.leaves[tree, _SLOTS[first]] = node_values[node]
+                return first + 1
+            left, right = int(fields["left_child"][node]), int(fields["right_child"][node])
+            middle = visit(left, first)
+            end = visit(right, middle)
+            self.masks[tree, node] = (1 << middle) - (1 << first)
+            for child, leaves in ((left, slice(first, middle)), (right, slice(middle, end))):
+                change = node_values[child] - node_values[node]
+                self._steps.append((tree, leaves, features[node], change))
+            return end
+
+        visit(0 if features else -1, 0)
+
+
+@njit(cache=True, nogil=True)
+def _scores(
+    values: np.ndarray,
+    features: np.ndarray,
+    thresholds: np.ndarray,
+    masks: np.ndarray,
+    leaves: np.ndarray,
+) -> np.ndarray:
+    scores = np.zeros(len(values))
+    columns = np.zeros((values.shape[1], _ROWS_AT_ONCE), np.float32)
+    cleared = np.empty(_ROWS_AT_ONCE, np.uint32)
+    for start in range(0, len(values), _ROWS_AT_ONCE):
+        sums = scores[start : start + _ROWS_AT_ONCE]
+        for row in range(len(sums)):
+            for feature in range(values.shape[1]):
+                columns[feature, row] = values[start + row, feature]
+        for tree in range(len(leaves)):
+            cleared[:] = 0
+            for node in range(features.shape[1]):
+                feature, threshold = features[tree, node], thresholds[tree, node]
+                mask = masks[tree, node]
+                for row in range(_ROWS_AT_ONCE):
+                    cleared[row] |= mask if columns[feature, row] > threshold else np.uint32(0)
+            for row in range(len(sums)):
+                first = (cleared[row] + np.uint32(1)) & ~cleared[row]
+                sums[row] += leaves[tree, np.uint32(first * _DE_BRUIJN) >> np.uint32(27)]
+    return scores

@@ -1,0 +1,93 @@
+"""The mean of two classifiers that err in different ways: boosted trees and a neural network."""
+
+import json
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mltc_toolkit.core.parallel.background import in_background
+from mltc_toolkit.core.table import FeatureTable
+from mltc_toolkit.learners.rankers.base import Ranker, padded
+from mltc_toolkit.learners.rankers.classifier_trees import ClassifierTrees
+
+if TYPE_CHECKING:
+    from mltc_toolkit.learners.solvers.network import Network
+
+#: With fewer relevant rows than these, the trees do better alone.
+_FEWEST_RELEVANT = 3000
+
+
+@dataclass
+class TreesAndNetwork(Ranker):
+    """The mean log-odds of `gbdt`, whose options apply, and of a small neural network."""
+
+    name = "gbdt-mlp"
+    uses = ("ranker/gbdt",)
+
+    #: The network's passes over the rows.
+    epochs: int = 30
+
+    def __post_init__(self) -> None:
+        self.check("epochs", self.epochs >= 1, "at least 1")
+        self._network: Network | None = None
+
+    def train(self, table: FeatureTable, validation: FeatureTable | None = None) -> None:
+        from mltc_toolkit.learners.solvers.network import Network
+
+        self._trees = ClassifierTrees.create(self.settings)
+        sample = self._trees.sample(table)
+
+        def train_network() -> Network | None:
+            if np.count_nonzero(sample.relevant) < _FEWEST_RELEVANT:
+                return None
+            return Network.fit(*sample, self.epochs, self.settings.seed)
+
+        with in_background(train_network, self.settings) as network:
+            self._trees.grow(sample.dataset(), self._trees.rounds(table), validation)
+            self._network = network()
+
+    def score(self, table: FeatureTable) -> np.ndarray:
+        if self._network is None:
+            return self._trees.score(table)
+        width = len(self._network.means)
+        by_network = self._network.log_odds(padded(table.values, width)[:, :width])
+        return (self._trees.score(table) + by_network) / 2
+
+    def dumps(self) -> str:
+        """A line of JSON for the network, and then LightGBM's text."""
+        network = self._network and {
+            "means": self._network.means.tolist(),
+            "deviations": self._network.deviations.tolist(),
+            "weights": self._network.weights.tolist(),
+        }
+        return f"{json.dumps(network)}\n{self._trees.dumps()}"
+
+    def loads(self, text: str) -> None:
+        network, _, trees = text.partition("\n")
+        self._trees = ClassifierTrees.create(self.settings)
+        self._trees.loads(trees)
+        stored = json.loads(network)
+        self._network = None if stored is None else _network_of(stored)
+
+    def weights(self) -> np.ndarray:
+        return self._trees.weights()
+
+    def contributions(self, values: np.ndarray) -> np.ndarray:
+        """The trees' account, since the network has none that is as plain."""
+        return self._trees.contributions(values)
+
+
+def _network_of(stored: dict[str, list]) -> "Network":
+    from mltc_toolkit.learners.solvers.network import Network
+
+    try:
+        means, deviations, weights = (
+            np.array(stored[key], np.float32) for key in ("means", "deviations", "weights")
+        )
+        is_whole = weights.ndim == 2 and means.shape == deviations.shape == (len(weights) - 3,)
+    except (KeyError, TypeError):
+        is_whole = False
+    if not is_whole:
+        raise ValueError("its network is damaged")
+    return Network(means, deviations, weights)

@@ -1,0 +1,176 @@
+"""What the methods that rank candidate labels share: an extractor, a ranker and a threshold."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from mltc_toolkit.core.component import State
+from mltc_toolkit.core.corpus import Corpus, Document, batched
+from mltc_toolkit.core.errors import MltcError
+from mltc_toolkit.core.explanation import Explanation
+from mltc_toolkit.core.progress import log
+from mltc_toolkit.core.registry import registry
+from mltc_toolkit.core.run import Run
+from mltc_toolkit.core.table import FeatureTable
+from mltc_toolkit.core.thesaurus import Thesaurus
+from mltc_toolkit.evidence.extraction.extractor import Extractor, Normalization
+from mltc_toolkit.evidence.other_runs.feature import RunScore
+from mltc_toolkit.learners.rankers.base import Ranker
+from mltc_toolkit.model.methods.base import Method, Prediction
+from mltc_toolkit.runs.postprocess.base import Threshold
+from mltc_toolkit.text.analysed import AnalysedDocuments
+from mltc_toolkit.text.tokenizer import hashes
+from mltc_toolkit.training.fingerprints import is_known
+from mltc_toolkit.training.set import TrainingSet, title_of
+
+_CANDIDATES_PER_LABEL = 7
+
+
+@dataclass
+class RankingMethod(Method):
+    state_version = 2
+    takes_runs = True
+    normalization: ClassVar[Normalization]
+    usual_candidates: ClassVar[int]
+
+    #: Features and sets, separated by commas. A minus sign excludes.
+    features: str
+    #: Retrievers and sets, separated by commas. `auto` takes those that suit the features.
+    retrievers: str = field(default="auto", kw_only=True)
+    #: Labels described for each document. `auto` is the method's usual number, or seven for each
+    #: label of the average document if that is more.
+    candidates: int | Literal["auto", "all"] = field(default="auto", kw_only=True)
+    #: The ranker, which has options of its own.
+    ranker: str
+    #: Whether the model keeps its training documents' ids and titles, for explanations.
+    keep_titles: bool = True
+
+    def __post_init__(self) -> None:
+        is_valid = isinstance(self.candidates, str) or self.candidates >= 1
+        self.check("candidates", is_valid, "at least 1")
+
+    def rank(self, table: FeatureTable) -> Run:
+        """The final ranking of a table's candidates."""
+        raise NotImplementedError
+
+    def predict(self, documents: Corpus, depth: int) -> Prediction:
+        ranking = self.rank_among(documents, depth, None)
+        return Prediction(ranking, self._threshold.apply(ranking))
+
+    def rank_among(self, documents: Corpus, depth: int, allowed: np.ndarray | None) -> Run:
+        extractor = self._extractor
+        batches = batched(documents, extractor.most_documents)
+        tables = [extractor.table(batch, extractor.batch(batch, allowed)) for batch in batches]
+        return self.rank(FeatureTable.concatenate(tables))
+
+    def decide(self, ranking: Run) -> Run:
+        return self._threshold.apply(ranking)
+
+    def trained_on(self, documents: Corpus) -> np.ndarray:
+        training = self._extractor.training
+        return is_known(AnalysedDocuments(documents, training.tokenizer), training)
+
+    def explain(self, document: Document, label_ids: Sequence[str]) -> list[Explanation]:
+        extractor = self._extractor
+        batch = extractor.batch([document])
+        labels = [extractor.training.thesaurus.index[label] for label in label_ids]
+        pairs = np.union1d(batch.labels, np.array(labels, np.int64))  # a policy may have added some
+        batch.set_pairs(np.array([0, len(pairs)]), pairs)
+        values = extractor.table([document], batch).values[np.searchsorted(pairs, labels)]
+        contributions = self._contributions(values)
+        return [
+            extractor.explain(batch, label, None if contributions is None else contributions[row])
+            for row, label in enumerate(labels)
+        ]
+
+    def update(self, added: Corpus, removed: Sequence[str], thesaurus: Thesaurus) -> None:
+        before = self._extractor.training
+        for identifier, found in zip(removed, before.has(removed), strict=True):
+            if not found:
+                raise MltcError(f"The model has no document '{identifier}' to remove.")
+        _check_not_row_numbers(added, set(removed), before)
+        training, change = before.updated(added, removed, thesaurus)
+        _warn_of_lost_labels(before, thesaurus)
+        self._extractor: Extractor = self._extractor.updated(training, change)
+        self._finish()
+        replaced = int(before.has([document.id for document in added]).sum())
+        log.info(
+            f"Documents: {len(added) - replaced:,} added, {replaced:,} replaced, "
+            f"{len(set(removed)):,} removed; the model now has {len(training):,}."
+        )
+
+    def requires(self) -> list[str]:
+        own = f"ranker/{self.ranker}", f"threshold/{self._threshold.name}"
+        return [*self._extractor.components.requires(), *self._ranker.uses, *own]
+
+    def save(self) -> State:
+        return {
+            **self._extractor.save(),
+            "run_features": list(self.run_features),
+            "ranker": self._ranker.dumps(),
+            "threshold": {"name": self._threshold.name, "state": self._threshold.save()},
+        }
+
+    def load(self, state: State, thesaurus: Thesaurus) -> None:
+        self.run_features = state.get("run_features", ())
+        runs = list(map(RunScore, self.run_features))
+        self._extractor = Extractor.load(state, thesaurus, self.settings, self.normalization, runs)
+        self._ranker = self._create_ranker()
+        self._ranker.loads(state["ranker"])
+        name = state["threshold"]["name"]
+        self._threshold: Threshold = registry.create("threshold", name, self.settings)
+        self._threshold.load(state["threshold"]["state"])
+
+    def _prepare(self, corpus: Corpus, thesaurus: Thesaurus) -> TrainingSet:
+        """Make the parts before any work, so that a wrong name is refused at once."""
+        training = TrainingSet.of(corpus, thesaurus, self.settings)
+        self._ranker = self._create_ranker()
+        needed = round(_CANDIDATES_PER_LABEL * training.assigned.nnz / max(1, len(training)))
+        usual = max(self.usual_candidates, needed)
+        self._extractor = Extractor(
+            self.features.split(","),
+            self.settings,
+            retrievers=None if self.retrievers == "auto" else self.retrievers.split(","),
+            candidates=usual if self.candidates == "auto" else self.candidates,
+            normalization=self.normalization,
+            extra=list(map(RunScore, self.run_features)),
+        )
+        return training
+
+    def _create_ranker(self) -> Ranker:
+        return registry.create("ranker", self.ranker, self.settings)
+
+    def _contributions(self, values: np.ndarray) -> np.ndarray | None:
+        return self._ranker.contributions(values)
+
+    def _finish(self) -> None:
+        """Called once the extractor has learned from the final training set."""
+        self._extractor.finish(self.keep_titles)
+
+
+def _warn_of_lost_labels(training: TrainingSet, thesaurus: Thesaurus) -> None:
+    retired = np.flatnonzero(thesaurus.deprecated[: len(training.thesaurus)] * training.popularity)
+    if lost := [label for label in retired.tolist() if thesaurus.heir(label) is None]:
+        share = training.popularity[lost].sum() / training.popularity.sum()
+        log.warning(
+            f"The thesaurus takes out {len(lost):,} labels that are in use, with {share:.1%} of "
+            "all assignments. An update with the former thesaurus brings them back."
+        )
+
+
+def _check_not_row_numbers(added: Corpus, removed: set[str], training: TrainingSet) -> None:
+    """Two files that each count from 1 share ids, not documents. Only the titles can tell."""
+    rows = [d for number, d in enumerate(added, 1) if d.id == str(number) and d.id not in removed]
+    if not rows:
+        return
+    stored = dict(zip(training.id_hashes.tolist(), training.title_hashes.tolist(), strict=True))
+    ids, titles = hashes(d.id for d in rows).tolist(), hashes(map(title_of, rows)).tolist()
+    same = [stored[own] == title for own, title in zip(ids, titles, strict=True) if own in stored]
+    if len(same) >= 3 and not any(same):
+        raise MltcError(
+            f"The documents' ids are their row numbers, and would replace {len(same):,} other "
+            "documents of the model. To add them, give them other ids or none. To replace those, "
+            "name them with --remove."
+        )

@@ -1,0 +1,1 @@
+"""From one run to another, and from a run to its scores and reports."""

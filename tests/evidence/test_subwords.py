@@ -1,0 +1,61 @@
+"""What embeddings of subwords and n-grams of names see, which whole words do not."""
+
+import pytest
+
+from mltc_toolkit import (
+    Classifier,
+    Concept,
+    Document,
+    Thesaurus,
+    extract,
+    read_documents,
+    read_thesaurus,
+)
+from mltc_toolkit.core.settings import Settings
+from mltc_toolkit.evidence.subwords.embeddings import useful_epochs
+from mltc_toolkit.training.set import TrainingSet
+
+ALONE = {"features": "subwords", "retrievers": "subwords,unused-subwords"}
+
+
+@pytest.fixture(scope="module")
+def documents(examples):
+    return list(read_documents(examples / "documents.jsonl"))
+
+
+def test_embeddings_alone_suggest_and_explain_by_words(documents, examples):
+    model = Classifier(thesaurus=examples / "thesaurus.ttl", options=ALONE).fit(documents)
+    found = next(model.suggest(["The ferries will sail from the harbour"], top=3, explain=True))
+    ferries = next(label for label in found.labels if label.name == "Ferries")
+    assert "ferries" in ferries.explanation.words and "the" not in ferries.explanation.words
+
+
+def test_update_gives_a_new_concept_a_vector_from_its_names(documents, examples):
+    thesaurus = read_thesaurus(examples / "thesaurus.ttl")
+    model = Classifier(thesaurus=thesaurus, options=ALONE).fit(documents)
+    added = [
+        Concept(id="u:night", label="Night ferries"),
+        Concept(id="u:meals", label="School meals"),
+    ]
+    model.update(thesaurus=Thesaurus.from_concepts([*thesaurus, *added]))
+    for text, wanted in (("A ferry sails at night", "u:night"), ("Meals at school", "u:meals")):
+        ranked = [label.id for label in next(model.suggest([text], top=100)).labels]
+        assert next(label for label in ranked if label.startswith("u:")) == wanted
+
+
+@pytest.mark.parametrize(("size", "labels", "epochs"), [(30_000, 20, 0), (30_000, 10_000, 10)])
+def test_embeddings_are_trained_where_labels_are_rare(size, labels, epochs):
+    thesaurus = Thesaurus.from_concepts([Concept(id=f"l{n}", label=f"l{n}") for n in range(labels)])
+    corpus = [Document(id=f"d{n}", labels=(f"l{n % labels}",)) for n in range(size)]
+    assert useful_epochs(TrainingSet.of(corpus, thesaurus, Settings())) == epochs
+
+
+def test_a_name_is_found_inside_a_compound():
+    names = "Dampfschiff", "Eisenbahn", "Luftverkehr"
+    thesaurus = Thesaurus.from_concepts([Concept(id=name, label=name) for name in names])
+    profiles = [Document(text=f"Buch {n}", labels=(name,)) for n, name in enumerate(names)]
+    asked = Document(title="Die Donaudampfschifffahrtsgesellschaft")
+    flags = {"features": "name-ngrams", "candidates": "all", "normalize": "none", "language": "de"}
+    table = extract([asked], profiles=profiles, thesaurus=thesaurus, **flags)
+    shares = table.to_run(table.values.max(axis=1)).ranking(0)
+    assert shares["Dampfschiff"] > 0.6 and shares["Eisenbahn"] == shares["Luftverkehr"] == 0

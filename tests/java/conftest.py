@@ -1,9 +1,0 @@
-import pytest
-
-from mltc_toolkit.java.installation import lucene_missing
-
-
-@pytest.fixture(autouse=True)
-def _needs_java():
-    if lucene_missing():
-        pytest.skip("run `make java` for the tests on Java")
