@@ -27,6 +27,10 @@ class Concept:
     synonyms: tuple[str, ...] = ()
     parents: tuple[str, ...] = ()
     notation: str = ""
+    #: What it means and covers: its definition and scope notes, in the language of `label`.
+    definition: str = ""
+    #: A source may give these by language instead. A thesaurus keeps only the one it chooses.
+    definition_by_language: Mapping[str, str] = field(default_factory=dict, hash=False, repr=False)
     #: A deprecated concept is never suggested. `successors` replace it.
     deprecated: bool = False
     successors: tuple[str, ...] = ()
@@ -102,6 +106,8 @@ class Thesaurus:
     #: Each concept's synonyms, joined by line breaks.
     synonym_lines: Sequence[str]
     notations: Sequence[str]
+    #: Each concept's definition, or "".
+    definitions: Sequence[str]
     deprecated: np.ndarray
     #: Binary matrices: row i marks concept i's parents, or its successors.
     parents: sparse.csr_array
@@ -133,6 +139,7 @@ class Thesaurus:
             names=[concept.label or concept.id for concept in concepts],
             synonym_lines=[_lines(concept.synonyms) for concept in concepts],
             notations=[concept.notation for concept in concepts],
+            definitions=[concept.definition for concept in concepts],
             deprecated=np.array([concept.deprecated for concept in concepts], bool),
             parents=links([concept.parents for concept in concepts]),
             successors=links([concept.successors for concept in concepts]),
@@ -162,6 +169,7 @@ class Thesaurus:
             synonyms=self.synonyms(label),
             parents=tuple(self.uris[other] for other in _row(self.parents, label)),
             notation=self.notations[label],
+            definition=self.definitions[label],
             deprecated=bool(self.deprecated[label]),
             successors=tuple(self.uris[other] for other in _row(self.successors, label)),
             names={
@@ -343,6 +351,7 @@ class Thesaurus:
             "names": self.names,
             "synonym_lines": self.synonym_lines,
             "notations": self.notations,
+            **({"definitions": self.definitions} if any(self.definitions) else {}),
             "deprecated": self.deprecated,
             "parents": self.parents,
             "successors": self.successors,
@@ -361,6 +370,7 @@ class Thesaurus:
             names=state["names"],
             synonym_lines=state["synonym_lines"],
             notations=state["notations"],
+            definitions=state.get("definitions") or [""] * len(state["ids"]),
             deprecated=state["deprecated"],
             parents=state["parents"],
             successors=state["successors"],

@@ -3,12 +3,12 @@
 import re
 from functools import lru_cache
 
-_TAGGED_COLUMN = re.compile(
-    r"\s*(?:skos[:.])?(?:(?P<preferred>(?:pref(?:erred)?[_ ]?)?(?:label|name|term)s?)"
-    r"|(?:alt|hidden)[_ ]?labels?|synonyms?)(?:[_@ .:-]| ?[(\[])"
-    r"(?!(?:id|alt|new)\b)(?P<tag>[a-z]{2,3}(?:[-_][a-z0-9]{2,4})?)[)\]]?\s*",
-    re.I,
-)
+_PREFIX = r"\s*(?:skos[:.])?"
+_TAG = r"(?:[_@ .:-]| ?[(\[])(?!(?:id|alt|new)\b)(?P<tag>[a-z]{2,3}(?:[-_][a-z0-9]{2,4})?)[)\]]?\s*"
+_PREFERRED = r"(?:pref(?:erred)?[_ ]?)?(?:label|name|term)s?"
+_ALTERNATIVE = r"(?:alt|hidden)[_ ]?labels?|synonyms?"
+_NAME_COLUMN = re.compile(rf"{_PREFIX}(?:(?P<preferred>{_PREFERRED})|{_ALTERNATIVE}){_TAG}", re.I)
+_DEFINITION_COLUMN = re.compile(rf"{_PREFIX}(?:definition|description|scope[_ ]?note){_TAG}", re.I)
 
 
 @lru_cache(maxsize=1024)
@@ -34,16 +34,27 @@ def standard_tag(tag: str) -> str:
     return "-".join([(len(primary) == 3 and iso_code(primary)) or primary, *rest])
 
 
+@lru_cache(maxsize=1024)
 def name_column(column: str) -> tuple[str, bool] | None:
     """The language of a column such as `label_fi`, and whether it holds preferred names."""
-    found = _TAGGED_COLUMN.fullmatch(column)
-    if found is None:
+    found = _NAME_COLUMN.fullmatch(column)
+    if found is None or not _is_language(found["tag"]):
         return None
-    primary = re.split("[-_]", found["tag"].lower())[0]
-    if len(primary) == 3:
-        from iso639 import is_language
-
-        # ISO 639-3 would make a language of most three letters, as in `name_old`.
-        if not is_language(primary, ("pt2b", "pt2t")):
-            return None
     return standard_tag(found["tag"]), bool(found["preferred"])
+
+
+@lru_cache(maxsize=1024)
+def definition_column(column: str) -> str:
+    """The language of a column such as `definition_fi`. Empty for any other column."""
+    found = _DEFINITION_COLUMN.fullmatch(column)
+    return standard_tag(found["tag"]) if found and _is_language(found["tag"]) else ""
+
+
+def _is_language(tag: str) -> bool:
+    primary = re.split("[-_]", tag.lower())[0]
+    if len(primary) == 2:
+        return True
+    from iso639 import is_language
+
+    # ISO 639-3 would make a language of most three letters, as in `name_old`.
+    return is_language(primary, ("pt2b", "pt2t"))

@@ -5,7 +5,8 @@ import pyoxigraph
 import pytest
 
 from mltc_toolkit.core.errors import InputError, MltcError
-from mltc_toolkit.core.thesaurus import Concept
+from mltc_toolkit.core.thesaurus import Concept, Thesaurus
+from mltc_toolkit.formats.thesauri.writing import write_thesaurus
 
 PREFIXES = """@prefix : <u:> . @prefix skos: <http://www.w3.org/2004/02/skos/core#> .
 @prefix skosxl: <http://www.w3.org/2008/05/skos-xl#> . @prefix dct: <http://purl.org/dc/terms/> .
@@ -187,3 +188,29 @@ def test_an_id_with_two_names_keeps_both(files):
 def test_bad_input_says_where_and_why(files, name, content, message):
     with pytest.raises(InputError, match=message):
         files.thesaurus(name, content)
+
+
+def test_a_definition_is_in_the_language_of_the_name(files):
+    turtle = """:a skos:prefLabel "ferries"@en, "lautat"@fi ; skos:scopeNote "Not liners."@en-GB ;
+        skos:definition "Boats that\\nshuttle."@en-GB, "Laivoja."@fi .
+    :b skos:prefLabel "ports"@en, "satamat"@fi ;
+        skos:definition [ <http://www.w3.org/1999/02/22-rdf-syntax-ns#value> "Laitureita."@fi ] ."""
+    assert skos(files, turtle.replace("\\n", " ")).definitions[1] == ""
+    assert skos(files, turtle).definitions[0] == "Boats that shuttle. Not liners."
+    assert skos(files, turtle, language="fi").definitions == ["Laivoja.", "Laitureita."]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", "id,name,Description\n1,ferries,Boats. Not liners.\n2,ports,\n"),
+        ("a.csv", "id,name,definition,Scope note\n1,ferries,Boats.,Not liners.\n2,ports,NA,\n"),
+        ("a.csv", "id,name_en,definition_fi,definition_en\n1,a,Laiva,Boats. Not liners.\n2,b,,\n"),
+        ("a.json", '[{"id": 1, "scopeNote": {"en": ["Boats.", "Not liners."]}}, {"id": 2}]'),
+    ],
+)
+def test_definitions_are_read_stored_and_written(files, name, content):
+    found = files.thesaurus(name, content)
+    write_thesaurus(Thesaurus.load(found.save()), files.folder / "out.jsonl")
+    written = files.thesaurus("b.jsonl", (files.folder / "out.jsonl").read_bytes())
+    assert found.definitions == written.definitions == ["Boats. Not liners.", ""]

@@ -101,18 +101,19 @@ class CorpusReader:
             and language == document.language
             and metadata == document.metadata
             and rejected == document.rejected
+            and not (labels and document.none_applies)
         ):
             return document
-        return Document(
+        return replace(
+            document,
             id=identifier,
             title=title,
             text=text,
             labels=tuple(labels),
-            date=document.date,
-            features=document.features,
             language=language,
             metadata=metadata,
             rejected=rejected,
+            none_applies=document.none_applies and not labels,
         )
 
     def _own_id(self, given: str, file: InputFile) -> str:

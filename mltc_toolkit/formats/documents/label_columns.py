@@ -22,11 +22,14 @@ class LabelReader:
         self._has_indicators = False
         #: Whether lists of 0 and 1 are vectors. None until the first such list.
         self._has_vectors: bool | None = None
+        #: Whether the column `rejected` names labels. None until a cell leaves that open.
+        self._rejects_labels: bool | None = None
 
     def find_indicators(self, first: Record) -> None:
         """Take two or more columns of 0 and 1 as the labels that they are named after."""
         layout = self._records.layout(first.header)
-        used = {at for field in ("id", "title", "text") for at in layout.get(field, ())}
+        other_fields = ("id", "title", "text", "none_applies", "unfinished")
+        used = {at for field in other_fields for at in layout.get(field, ())}
         stated = layout.get("labels", [])
         if self._thesaurus is not None and not self._records.is_named("labels"):
             # A label may itself be called "class" or "topic".
@@ -89,7 +92,14 @@ class LabelReader:
         split = partial(self._splitter.split, record.line)
         items = self._records.items(record, "rejected", split, optional=True)
         values = self._records.values(record, "rejected")
-        return [] if len(values) == 1 and _mark(values[0]) in TRUTH else items
+        if len(values) != 1 or _mark(values[0]) not in TRUTH:
+            return items
+        # A label may be called `1` or `x`, but a column that says yes or no says nothing else.
+        cells = self._records.upcoming("rejected")
+        is_known = self._thesaurus is not None and self._thesaurus.find(str(values[0])) is not None
+        if self._rejects_labels is None:
+            self._rejects_labels = any(_truth(cell) is None for cell in cells)
+        return items if is_known or self._rejects_labels else []
 
     def _listed(self, record: Record) -> list[str]:
         values = self._records.values(record, "labels")

@@ -14,7 +14,7 @@ from mltc_toolkit.formats.documents.label_columns import LabelReader
 from mltc_toolkit.formats.files.opening import InputFile
 from mltc_toolkit.formats.files.unicode import clean
 from mltc_toolkit.formats.languages import iso_code
-from mltc_toolkit.formats.records.cells import MISSING, split_list
+from mltc_toolkit.formats.records.cells import MISSING, TRUTH, split_list
 from mltc_toolkit.formats.records.fields import (
     DOCUMENT_FIELDS,
     NESTED,
@@ -67,6 +67,8 @@ class DocumentMapping:
             "features": _features(record, self._file),
             "language": iso_code(languages[0]) if languages else "",
             "rejected": tuple(self._labels.rejected(record)),
+            "none_applies": self._flag(record, "none_applies"),
+            "unfinished": self._flag(record, "unfinished"),
         }
         return Document(**fields, metadata=self._metadata(record, fields))
 
@@ -75,6 +77,15 @@ class DocumentMapping:
         if "||" in text and is_dspace(record.header[self.records.layout(record.header)[field][0]]):
             return text.replace("||", joint)
         return text
+
+    def _flag(self, record: Record, field: str) -> bool:
+        for value in self.records.values(record, field):
+            mark = str(value).strip()
+            if mark.lower() not in TRUTH and mark not in MISSING:
+                cause = f"'{field}' must be true or false, but is '{mark[:40]}'"
+                raise self._file.error(record.line, cause)
+            return TRUTH.get(mark.lower(), False)
+        return False
 
     def _date(self, record: Record) -> str:
         """A date that only stands among the metadata, or is not needed, may be anything."""
@@ -105,7 +116,7 @@ class DocumentMapping:
             at
             for field, positions in self.records.layout(record.header).items()
             for at in positions
-            if field in ("text", "labels") or fields[field]
+            if field in ("text", "labels", "none_applies", "unfinished") or fields[field]
         }
         metadata: Metadata = {}
         for at, (column, value) in enumerate(zip(record.header, record.values, strict=True)):

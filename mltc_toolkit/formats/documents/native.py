@@ -21,6 +21,7 @@ _Plain = str | tuple[str, ...]
 _OWN: dict[str, tuple[Any, Any]] = {
     **dict.fromkeys(("id", "title", "text", "date", "language"), (str, "")),
     **dict.fromkeys(("labels", "rejected"), (tuple[str, ...], ())),
+    **dict.fromkeys(("none_applies", "unfinished"), (bool, False)),
     "metadata": (dict[str, _Plain], {}),
 }
 _is_iso = lru_cache(maxsize=1 << 16)(is_iso)

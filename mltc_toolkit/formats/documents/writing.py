@@ -16,7 +16,7 @@ def write_documents(documents: Iterable[Document], destination: Destination) -> 
             if document.text or document.features is None:
                 record["text"] = document.text
             record["labels"] = document.labels
-            for field in ("rejected", "date", "language"):
+            for field in ("rejected", "none_applies", "unfinished", "date", "language"):
                 if value := getattr(document, field):
                     record[field] = value
             if document.metadata:

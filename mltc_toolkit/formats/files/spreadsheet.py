@@ -1,10 +1,12 @@
-"""Writes CSV that a spreadsheet opens without running any of it."""
+"""CSV that a spreadsheet opens without running any of it."""
 
 import csv
+import re
 from collections.abc import Iterable
 from typing import TextIO
 
-_FORMULA_SIGNS = ("=", "+", "-", "@")
+#: Text that a spreadsheet would run, also behind apostrophes, so that `unguarded` is exact.
+_FORMULA = re.compile(r"'*(?:[\t\r]|\s*[-=+@])")
 
 
 class _Writer:
@@ -12,7 +14,7 @@ class _Writer:
         self._writer = csv.writer(stream)
 
     def writerow(self, cells: Iterable[object]) -> None:
-        self._writer.writerow([_as_text(cell) if isinstance(cell, str) else cell for cell in cells])
+        self._writer.writerow([_guarded(cell) if isinstance(cell, str) else cell for cell in cells])
 
 
 def csv_writer(stream: TextIO) -> _Writer:
@@ -23,6 +25,10 @@ def csv_writer(stream: TextIO) -> _Writer:
     return _Writer(stream)
 
 
-def _as_text(cell: str) -> str:
-    risky = cell.startswith(("\t", "\r")) or cell.lstrip().startswith(_FORMULA_SIGNS)
-    return f"'{cell}" if risky else cell
+def unguarded(cell: str) -> str:
+    """A cell's text without the apostrophe that kept it from being a formula."""
+    return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
+
+
+def _guarded(cell: str) -> str:
+    return f"'{cell}" if _FORMULA.match(cell) else cell

@@ -13,6 +13,7 @@ from typing import Any
 from mltc_toolkit.core.errors import InputError
 from mltc_toolkit.formats.files.containers import is_zip, open_zip
 from mltc_toolkit.formats.files.opening import InputFile
+from mltc_toolkit.formats.files.spreadsheet import unguarded
 
 DELIMITERS = "\t,;|"
 #: A row's line number and its cells. Rows with nothing in them are never given.
@@ -78,7 +79,7 @@ def delimited_rows(file: InputFile, delimiter: str) -> Rows:
                 raise file.error(line, cause, _QUOTING)
             spanned.clear()
             if _has_content(row) and not (line == 1 and _DECLARED.match(file.head)):
-                yield line, [unquoted(cell) for cell in row] if literal else row
+                yield line, list(map(unguarded, map(unquoted, row) if literal else row))
             line, size = reader.line_num + 1, 0
     except csv.Error:
         cause = "a cell opens with a quotation mark but does not end with one"
@@ -134,7 +135,7 @@ def _shown(cell: Any) -> str:
             return shown  # an id such as 00042, or a notation such as 004.10
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return "" if value is None else str(value).replace("_x000D_", "")
+    return "" if value is None else unguarded(str(value).replace("_x000D_", ""))
 
 
 def _damaged(file: InputFile) -> InputError:

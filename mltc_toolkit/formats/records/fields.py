@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from mltc_toolkit.core.component import Component
 from mltc_toolkit.formats.files.unicode import clean
-from mltc_toolkit.formats.languages import name_column
+from mltc_toolkit.formats.languages import definition_column, name_column
 
 #: The usual names of each field, best first, spelled as `fold` spells them.
 DOCUMENT_FIELDS = {
@@ -23,6 +23,8 @@ DOCUMENT_FIELDS = {
     "features": "features",
     "language": "language lang languageiso languagecode",
     "rejected": "rejected rejectedlabels",
+    "none_applies": "noneapplies",
+    "unfinished": "unfinished",
 }
 CONCEPT_FIELDS = {
     "concept_id": "id uri conceptid concepturi labelid identifier concept code",
@@ -33,6 +35,7 @@ CONCEPT_FIELDS = {
     "parents": "parents parent parentids parentid parenturi broader broaderterm broaderid bt",
     "children": "narrower narrowerterms narrowerterm nt",
     "notation": "notation",
+    "definition": "definition definitions description scopenote scopenotes sn",
     "deprecated": "deprecated isdeprecated obsolete isobsolete retired",
     "status": "status termstatus conceptstatus",
     "active": "active isactive",
@@ -77,6 +80,8 @@ class Columns(Component):
     synonyms: str | None = None
     #: Its broader concepts.
     parents: str | None = None
+    #: Its definition or scope note.
+    definition: str | None = None
 
     def locate(self, fields: Mapping[str, str], header: Sequence[str]) -> Layout:
         """A field that the record itself lacks is looked for in its `metadata`."""
@@ -99,6 +104,8 @@ class Columns(Component):
             found[field] = _usual(field, names, own) or _usual(field, names, nested)
         if "names" in fields and self.concept_name is None:
             found["names"] += [at for at, name in enumerate(header) if name_column(name)]
+        if "definition" in fields and self.definition is None:
+            found["definition"] += [at for at, name in enumerate(header) if definition_column(name)]
         return {field: found[field] for field in fields if found[field]}
 
 
@@ -147,7 +154,7 @@ def _named(given: str, header: Sequence[str]) -> list[int]:
 def _usual(field: str, names: list[str], header: list[str]) -> list[int]:
     if field in _LISTS:
         header = [name.rstrip("0123456789") for name in header]
-    if field == "text" and "text" not in header:
+    if field == "definition" or (field == "text" and "text" not in header):
         return [at for at, column in enumerate(header) if column in names]
     best = next((name for name in names if name in header), None)
     return [at for at, column in enumerate(header) if column == best]

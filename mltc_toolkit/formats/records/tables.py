@@ -20,6 +20,7 @@ from mltc_toolkit.formats.thesauri.mapping import concepts_from
 _HEADER_SEARCH = 20
 #: The names of these fields are common in cells too.
 _WEAK_EVIDENCE = {"language", "rejected", "status", "active", "schemes", "collections", "types"}
+_WEAK_EVIDENCE |= {"definition", "unfinished"}
 _TOTAL = re.compile(
     r"((grand |sub-?)?totals?|sum(me|ma)?|count|(ins)?gesamt|totaa?le?|yhteensä)"
     r"( (rows|concepts|terms|labels|documents|records))?:?",

@@ -20,8 +20,6 @@ _ANNIF_HEADING = "Suggestions for "
 #: The header is among this many first rows.
 _TITLE_ROWS = 6
 _COLUMNS = ("document", "label", "score")
-#: The apostrophe that keeps a spreadsheet from taking a cell for a formula.
-_FORMULA_GUARD = re.compile(r"^'(?=\s*[-=+@])")
 
 
 class _Entry(NamedTuple):
@@ -110,7 +108,7 @@ def _from_rows(file: InputFile, rows: tables.Rows) -> Iterator[_Entry]:
     for line, row in rows:
         if len(row) <= max(columns) or any(row[len(header) :]):
             raise file.error(line, f"has {len(row)} cells, but the header has {len(header)}")
-        document, label, score = (_FORMULA_GUARD.sub("", clean(row[at]).strip()) for at in columns)
+        document, label, score = (clean(row[at]).strip() for at in columns)
         if not document or (score and not label):
             raise file.error(line, "the row lacks its document or its label")
         yield _Entry(file, line, document, label or None, score)

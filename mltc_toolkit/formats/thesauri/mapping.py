@@ -3,19 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 from mltc_toolkit.core.thesaurus import Concept
 from mltc_toolkit.formats.base import Source
 from mltc_toolkit.formats.files.opening import InputFile
-from mltc_toolkit.formats.languages import name_column, standard_tag
+from mltc_toolkit.formats.languages import definition_column, name_column, standard_tag
 from mltc_toolkit.formats.records.cells import MISSING, TRUTH, split_list, unbracketed
 from mltc_toolkit.formats.records.fields import CONCEPT_FIELDS
 from mltc_toolkit.formats.records.records import Record, Records
 from mltc_toolkit.formats.thesauri.vocabularies import means_retired, says_retired
-
-_name_column = cache(name_column)
 
 
 def concepts_from(given: Iterable[Record], file: InputFile, source: Source) -> Iterator[Concept]:
@@ -50,12 +47,15 @@ def _concept(record: Record, records: Records, file: InputFile) -> Concept:
     successors = tuple(filter(str.strip, items("successors")))
     is_retired = _is_retired(record, records, file)
     is_nameless = _is_annif(record.header) and not any(map(any, names.values()))
+    definitions = _definitions(record, records)
     return Concept(
         id=identifier,
         label=name,
         synonyms=items("synonyms"),
         parents=items("parents"),
         notation=next(iter(records.items(record, "notation", _one_value)), ""),
+        definition=definitions.pop("", ""),
+        definition_by_language=definitions,
         deprecated=is_nameless or (bool(successors) if is_retired is None else is_retired),
         successors=successors,
         names=names,
@@ -65,10 +65,24 @@ def _concept(record: Record, records: Records, file: InputFile) -> Concept:
     )
 
 
+def _definitions(record: Record, records: Records) -> dict[str, str]:
+    """By language tag, from columns such as `definition_fi` or objects such as `{"fi": ...}`."""
+    notes: dict[str, list[str]] = defaultdict(list)
+    for at in records.layout(record.header).get("definition", ()):
+        given = record.values[at]
+        if not isinstance(given, dict):
+            given = {definition_column(record.header[at]): given}
+        for tag, value in given.items():
+            for text in value if isinstance(value, list) else [value]:
+                if isinstance(text, str) and text.strip() and text not in MISSING:
+                    notes[standard_tag(tag)].append(text)
+    return {tag: " ".join(dict.fromkeys(texts)) for tag, texts in notes.items()}
+
+
 def _is_annif(header: tuple[str, ...]) -> bool:
     """In Annif's CSV vocabulary, a concept without a name is deprecated."""
     others = set(header) - {"uri", "notation"}
-    return "uri" in header and bool(others) and all(map(_name_column, others))
+    return "uri" in header and bool(others) and all(map(name_column, others))
 
 
 def _one_value(cell: str) -> list[str]:
@@ -104,7 +118,7 @@ def _with_names_apart(
     for field in ("concept_name", "names", "synonyms"):
         for at in layout.get(field, ()):
             given, is_preferred = values[at], field != "synonyms"
-            if field == "names" and (column := _name_column(record.header[at])):
+            if field == "names" and (column := name_column(record.header[at])):
                 tag, is_preferred = column
                 given = {
                     tag: given if is_preferred or type(given) is not str else split_list(given)

@@ -52,7 +52,8 @@ def _concepts(file: InputFile, problems: Problems) -> Iterator[Concept]:
 
 def _cleaned(c: Concept) -> Concept:
     names = sum(c.names.values(), ())
-    if not c.synonyms and len(names) == len(c.names):
+    is_defined = c.definition or c.definition_by_language
+    if not (c.synonyms or is_defined) and len(names) == len(c.names):
         # Most concepts need no change, which shows more quickly in all their texts at once.
         parts = (*names, *c.parents, *c.successors, *c.schemes, *c.collections, *c.types)
         texts = " ".join((c.id, *filter(None, (c.label, c.notation)), *parts))
@@ -65,6 +66,10 @@ def _cleaned(c: Concept) -> Concept:
         synonyms=tuple(synonyms),
         parents=_ids(c.parents),
         notation=clean_name(c.notation),
+        definition=clean_name(c.definition),
+        definition_by_language={
+            tag: clean_name(text) for tag, text in c.definition_by_language.items() if text.strip()
+        },
         deprecated=c.deprecated,
         successors=_ids(c.successors),
         names={tag: _distinct(row) for tag, row in c.names.items() if any(row)},
@@ -95,6 +100,8 @@ def _merged(first: Concept, second: Concept) -> Concept:
         synonyms=(*first.synonyms, second.label, *second.synonyms),
         parents=first.parents + second.parents,
         notation=first.notation or second.notation,
+        definition=first.definition or second.definition,
+        definition_by_language={**second.definition_by_language, **first.definition_by_language},
         deprecated=first.deprecated or second.deprecated,
         successors=first.successors + second.successors,
         names=names,

@@ -12,7 +12,7 @@ from mltc_toolkit.formats.languages import standard_tag
 from mltc_toolkit.formats.thesauri import vocabularies
 from mltc_toolkit.formats.thesauri.vocabularies import INVERSES, SKOS, means_retired, says_retired
 
-_NAME_ROLES = ("preferred", "alternative", "plain", "form")
+_TEXT_ROLES = ("preferred", "alternative", "plain", "form", "definition", "scope", "value")
 #: A language tag, which may be empty, and a text.
 Name = tuple[str, str]
 
@@ -53,12 +53,15 @@ class SkosSource(Source):
         for uri in sorted(ids):
             names = graph.names(uri)
             label, *synonyms = names.pop("", ("",))
+            definitions = graph.definitions(uri)
             yield Concept(
                 id=uri,
                 label=label,
                 synonyms=tuple(synonyms),
                 parents=linked(hierarchy, uri),
                 notation=min(notations[uri]) if uri in notations else "",
+                definition=definitions.pop("", ""),
+                definition_by_language=definitions,
                 deprecated=uri in retired,
                 successors=linked(successors, uri),
                 names=names,
@@ -73,7 +76,7 @@ class _Graph:
 
     def __init__(self, file: InputFile) -> None:
         self.links: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-        self._texts: dict[str, dict[str, list[Name]]] = {r: defaultdict(list) for r in _NAME_ROLES}
+        self._texts: dict[str, dict[str, list[Name]]] = {r: defaultdict(list) for r in _TEXT_ROLES}
         self._class_role = cache(vocabularies.class_role)
         roles = self._read(file, vocabularies.property_role)
         # A file may define a property of its own anywhere, so its uses take a second pass.
@@ -83,6 +86,8 @@ class _Graph:
         for group, heads in self.links["list"].items():
             items = _reached(heads, self.links["item"]).difference(self.links["item"])
             self.links["member"][group] += items
+        for descriptor, concepts in self.links["main"].items():
+            self.links["alternative"][descriptor] += concepts
         for role in ("narrower", "member", "top", "predecessor", "descendant"):
             for subject, others in self.links[role].items():
                 for other in others:
@@ -99,7 +104,7 @@ class _Graph:
                 continue
             target = triple.object
             try:
-                if role in _NAME_ROLES and type(target) is Literal:
+                if role in _TEXT_ROLES and type(target) is Literal:
                     name = standard_tag(target.language or ""), target.value
                     self._texts[role][triple.subject.value].append(name)
                 elif role != "type" or self._class_role(target.value) != "label":
@@ -188,6 +193,20 @@ class _Graph:
         for tag, text in sorted(others):
             names[tag] = (*names.get(tag, ("",)), text)
         return names
+
+    def definitions(self, uri: str) -> dict[str, str]:
+        """By language tag: the definitions and then the scope notes, as one text."""
+        # MeSH describes a descriptor's preferred concept.
+        described = [uri, *self.links["main"].get(uri, ())]
+        notes: dict[str, list[str]] = {}
+        for role in ("definition", "scope"):
+            for resource in described:
+                texts = list(self._texts[role].get(resource, ()))
+                for node in self.links[role].get(resource, ()):
+                    texts += self._texts["value"].get(node, ())
+                for tag, text in sorted(texts):
+                    notes.setdefault(tag, []).append(text)
+        return {tag: " ".join(dict.fromkeys(texts)) for tag, texts in notes.items()}
 
     def _names(self, uri: str, role: str) -> list[Name]:
         names = list(self._texts[role].get(uri, ()))

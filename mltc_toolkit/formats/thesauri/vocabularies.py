@@ -21,13 +21,18 @@ _NAMESPACES = {
 }
 _KINDS_OF_LINK = "(Generic|Partitive|Instantial|Instantive|Preferred|Descriptor|Term.*)?"
 
-#: Properties, by their role. A name is a text, or a resource whose `form` is one.
+#: Properties, by their role. A name is a text, or a resource whose `form` is one. A definition or
+#: a scope note is a text, or a resource whose `value` is one.
 _PROPERTIES = {
     "preferred": "skos:prefLabel xl:prefLabel gnd:preferredName(For.*)? mads:authoritativeLabel",
     "alternative": "skos:(alt|hidden)Label xl:(alt|hidden)Label gnd:variantName(For.*)? "
-    "mads:hasVariant mesh:(preferredConcept|concept|preferredTerm|term) any:hasExactSynonym",
+    "mads:hasVariant mesh:(concept|preferredTerm|term) any:hasExactSynonym",
+    "main": "mesh:preferredConcept",
     "plain": "rdfs:label mads:deprecatedLabel",
     "form": "xl:literalForm mads:variantLabel mesh:(pref|alt)Label",
+    "definition": "skos:definition gnd:definition mads:definitionNote any:IAO_0000115",
+    "scope": "skos:scopeNote mads:scopeNote mesh:scopeNote",
+    "value": "rdf:value any:noteLiteral",
     "notation": "skos:notation",
     "broader": f"any:broader{_KINDS_OF_LINK} mads:hasBroaderAuthority",
     "narrower": f"any:narrower{_KINDS_OF_LINK} mads:hasNarrowerAuthority",
