@@ -26,6 +26,7 @@ from .stages.files import write_run as write_run
 from .stages.fuse import fuse as fuse
 from .stages.propagate import propagate as propagate
 from .stages.rank import rank as rank
+from .stages.rerank import rerank as rerank
 from .stages.split import split as split
 from .stages.threshold import threshold as threshold
 from .stages.train import train as train
