@@ -79,13 +79,5 @@ nav:
   - Results:
       - results/accuracy.md
       - results/speed.md
-      - results/few-labels.md
-      - results/embeddings.md
-      - results/scale.md
-      - results/stages.md
-      - results/evaluation.md
-      - results/study.md
-      - results/label-sets.md
-      - results/reading.md
-      - results/catalogue.md
-      - results/serving.md
+      - results/libraries.md
+      - results/papers.md

@@ -1,4 +1,4 @@
-"""Labels at a promised precision, and MARC against JSON Lines: docs/results/catalogue.md."""
+"""Labels at a promised precision, and MARC against JSON Lines: docs/results/libraries.md."""
 
 import json
 import runpy
