@@ -148,9 +148,10 @@ class Common:
 
 
 def in_language_of(model: "Classifier", settings: Settings) -> Settings:
+    """The settings to read and write a model's records with: its own, under the command's."""
     if settings.language not in (Common.language, model.language):
         log.warning("--language has no effect: the model was fitted for '%s'.", model.language)
-    return replace(settings, language=model.language)
+    return replace(model._fitted().reading_settings(settings), scheduler=settings.scheduler)
 
 
 def optional_thesaurus(path: Path | None, settings: Settings) -> "Thesaurus | None":

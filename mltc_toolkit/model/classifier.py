@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from mltc_toolkit.core.component import Component, key_of
+from mltc_toolkit.core.component import Component
 from mltc_toolkit.core.corpus import Document
 from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.labels import LabelMatching
@@ -18,7 +18,7 @@ from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.suggestion import Suggestions
 from mltc_toolkit.core.thesaurus import Thesaurus
-from mltc_toolkit.formats import READING, read_documents
+from mltc_toolkit.formats import read_documents
 from mltc_toolkit.formats.files.opening import InputFile
 from mltc_toolkit.formats.runs.given import NamedRuns, named_runs
 from mltc_toolkit.formats.thesauri.moves import read_moves
@@ -391,9 +391,5 @@ class Classifier(Estimator):
         return read_documents(documents, self._reading_settings(), thesaurus or self.thesaurus_)
 
     def _reading_settings(self) -> Settings:
-        """The model's own settings, with the readers' options that this object has been given."""
-        stored, given = self._fitted().method.settings, self._resolved_options()
-        options = dict(stored.options)
-        for key in given.keys() & map(key_of, registry.expand(READING)):
-            options[key] = {**options.get(key, {}), **given[key]}
-        return replace(stored, jobs=self.jobs, strict=self.strict, options=options)
+        given = Settings(jobs=self.jobs, strict=self.strict, options=self._resolved_options())
+        return self._fitted().reading_settings(given)

@@ -5,7 +5,7 @@ from typing import Any
 
 from mltc_toolkit.core.options import by_name
 from mltc_toolkit.core.settings import Settings
-from mltc_toolkit.model.folder import read_model, stored_format
+from mltc_toolkit.model.folder import read_manifest, read_model
 
 
 def describe(folder: Path) -> dict[str, Any]:
@@ -16,7 +16,7 @@ def describe(folder: Path) -> dict[str, Any]:
     options = {key: each["options"] for key, each in components.items()}
     actions = {event["action"] for event in provenance["updates"]}
     return {
-        "format": stored_format(folder),
+        "format": read_manifest(folder).current.state_format,
         "method": state["method"],
         "languages": list(Settings(language=state["language"]).languages),
         "seed": state["seed"],

@@ -1,7 +1,7 @@
 """A fitted method with its labels, and what is stored of it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import MISSING, dataclass, field
+from dataclasses import MISSING, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,10 +14,11 @@ from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.model.calibration import Calibration
 from mltc_toolkit.model.familiarity import Familiarity
-from mltc_toolkit.model.folder import read_model, write_model
+from mltc_toolkit.model.folder import Saved, read_version, write_model
 from mltc_toolkit.model.indicators import Indicators
 from mltc_toolkit.model.methods.base import Method
 from mltc_toolkit.model.provenance import Provenance
+from mltc_toolkit.model.reading import Options, for_later_files
 from mltc_toolkit.text.analyzers import Analysis
 
 #: The shared options that shape every model, whatever its method.
@@ -46,11 +47,22 @@ class Model:
     #: Models of format 1 have none, and label every text.
     familiarity: Familiarity | None = None
     calibration: Calibration | None = None
+    #: The readers' options that `fit` was given.
+    reading: Options = field(default_factory=dict)
+    #: The identity and the version of the folder that it was last loaded from or saved to.
+    saved: Saved | None = None
 
     @property
     def probabilities(self) -> bool:
         """Whether its scores are probabilities."""
         return self.method.probabilities or self.calibration is not None
+
+    def reading_settings(self, given: Settings | None = None) -> Settings:
+        """How to read and write its records: as `fit` did, unless `given` says otherwise."""
+        given = given or Settings()
+        settings = self.method.settings
+        options = {**settings.options, **for_later_files(self.reading, given.options)}
+        return replace(settings, jobs=given.jobs, strict=given.strict, options=options)
 
     def components(self) -> dict[str, Component]:
         """Everything that shapes the model, made anew with its options, by `KIND/NAME`."""
@@ -82,7 +94,7 @@ class Model:
         return {option: value for option, value in values.items() if value != defaults[option]}
 
     def state(self) -> State:
-        """Format 2. A change here needs a new version in `folder`, and a step in `compat`."""
+        """Format 3. A change here needs a new format in `manifest`, and a step in `migrations`."""
         return {
             "method": self.method.name,
             "language": self.method.settings.language,
@@ -90,6 +102,7 @@ class Model:
             "provenance": self.provenance.save(),
             "scores": dict(self.scores),
             "components": {key: _record(each) for key, each in self.components().items()},
+            "reading": {key: dict(values) for key, values in self.reading.items()},
             "last_number": self.last_number,
             "has_thesaurus": self.has_thesaurus,
             "indicators": self.indicators and self.indicators.save(),
@@ -126,11 +139,12 @@ class Model:
             indicators=state["indicators"] and Indicators.load(state["indicators"]),
             familiarity=None if terms is None else Familiarity(terms, settings),
             calibration=Calibration.load(calibration) if calibration else None,
+            reading=state["reading"],
         )
 
     def copy(self, jobs: int) -> Self:
         """It shares the arrays, which an update replaces and never changes."""
-        return self.from_state(self.state(), jobs, "the model")
+        return replace(self.from_state(self.state(), jobs, "the model"), saved=self.saved)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A model travels as what it saves, so no plugin need pickle. A worker has one core."""
@@ -138,14 +152,14 @@ class Model:
         classes = [component for component in used if component in registry.passed.values()]
         return self.from_state, (self.state(), 1, "the model", classes)
 
-    def save(self, folder: Path) -> None:
-        write_model(folder, self.state())
+    def save(self, folder: Path) -> Saved:
+        return write_model(folder, self.state(), self.saved)
 
     @classmethod
     def load(cls, folder: Path, jobs: int, classes: Sequence[type[Component]] = ()) -> Self:
-        state = read_model(folder)
+        state, saved = read_version(folder)
         try:
-            return cls.from_state(state, jobs, folder, classes)
+            return replace(cls.from_state(state, jobs, folder, classes), saved=saved)
         except (KeyError, TypeError, ValueError) as error:
             cause = f"the model is damaged ({type(error).__name__}: {error})"
             raise InputError(folder, None, cause, "Copy it again, or run fit") from error

@@ -18,6 +18,7 @@ from mltc_toolkit.model.fitted import Model
 from mltc_toolkit.model.inputs import check_kind, highest_number
 from mltc_toolkit.model.methods.base import Method
 from mltc_toolkit.model.provenance import Event, Provenance, describe_thesaurus
+from mltc_toolkit.model.reading import readers_options
 from mltc_toolkit.model.run_features import for_fitting
 from mltc_toolkit.model.vocabulary_changes import carried_over, with_moves
 from mltc_toolkit.text.detection import resolve_auto
@@ -58,6 +59,7 @@ def fit_model(
         scores=scores,
         provenance=Provenance(event),
         familiarity=Familiarity.of(corpus, thesaurus, method.settings),
+        reading=readers_options(method.settings.options),
     )
     _note_idle_options(model)
     return model

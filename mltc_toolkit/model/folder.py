@@ -1,33 +1,46 @@
 """The model folder: `manifest.json`, and the arrays and long texts that it names.
 
-A part's name holds its checksum, so a new model never overwrites a file of the old one.
-Replacing the manifest, in one rename, is what switches from one to the other.
+A part's name holds its checksum, so a new version never overwrites a file of an old one, and
+versions share the files that did not change. Replacing the manifest, in one rename, is what
+switches from one version to another.
 """
 
-import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
-
-from xxhash import xxh3_64_hexdigest
+from typing import NamedTuple
 
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.errors import InputError, MltcError
 from mltc_toolkit.formats.files import parts
-from mltc_toolkit.formats.files.folders import LOCK, exclusive, sync
-from mltc_toolkit.formats.files.output import is_stdout, open_output, writing
-from mltc_toolkit.model.migrations import format_1
+from mltc_toolkit.formats.files.folders import LOCK, exclusive, switch, sync
+from mltc_toolkit.formats.files.output import is_stdout, writing
+from mltc_toolkit.model.manifest import (
+    FORMAT,
+    VERSION,
+    Manifest,
+    NewerFormatError,
+    Version,
+    checksum,
+)
+from mltc_toolkit.model.migrations import format_1, format_2
 
-FORMAT = "mltc-toolkit model"
-VERSION = 2
 MANIFEST = "manifest.json"
 
 _OURS = re.compile(rf"{parts.NAME}|\.({parts.NAME}|{MANIFEST})\.[0-9a-f]+\.tmp")
 _CHECKING_THREADS = 2
 _REMEDY = "Copy the model again, or run fit"
+_MALFORMED = (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError)
+
+
+class Saved(NamedTuple):
+    """Which model a folder holds, and which version of it."""
+
+    identity: str
+    version: int
 
 
 def check_destination(folder: Path) -> None:
@@ -45,6 +58,12 @@ def check_destination(folder: Path) -> None:
             raise InputError(folder, None, "exists and is not a model", "Choose another name")
 
 
+def check_model(folder: Path) -> None:
+    if not (folder / MANIFEST).is_file():
+        cause = f"not a model: it has no {MANIFEST}" if folder.exists() else "no such model"
+        raise InputError(folder, None, cause, "The fit command makes one")
+
+
 @contextmanager
 def reserved(folder: Path) -> Iterator[None]:
     """Be the only one who writes a model to the folder. Others wait their turn."""
@@ -53,87 +72,130 @@ def reserved(folder: Path) -> Iterator[None]:
         yield
 
 
-def write_model(folder: Path, state: State) -> None:
-    """Each save clears what an interrupted one has left."""
+def write_model(
+    folder: Path, state: State, origin: Saved | None = None, keep_versions: bool = True
+) -> Saved:
+    """Add a version. Each save clears what an interrupted one has left.
+
+    A folder keeps its identity. A new one takes that of `origin`, where the model was loaded from.
+    """
     with reserved(folder):
         try:
             _sweep(folder)
-            _write(folder, state)
+            manifest = _with_new_version(folder, state, origin)
+            manifest = manifest.pruned() if keep_versions else replace(manifest, others=())
+            _switch(folder, manifest)
         except InputError as error:
             raise InputError(folder, None, error.cause) from error
         finally:
             _sweep(folder)
+    return Saved(manifest.identity, manifest.current.number)
 
 
-def check_model(folder: Path) -> None:
-    if not (folder / MANIFEST).is_file():
-        cause = f"not a model: it has no {MANIFEST}" if folder.exists() else "no such model"
-        raise InputError(folder, None, cause, "The fit command makes one")
+def roll_back(folder: Path, number: int | None = None) -> int:
+    """Make a kept version the current one: by default, the one that the current one replaced."""
+    check_model(folder)
+    with reserved(folder):
+        manifest = read_manifest(folder)
+        version = _kept(folder, manifest, manifest.current.previous if number is None else number)
+        with _reading(folder):
+            _state(folder, version)
+        _switch(folder, manifest.switched_to(version))
+    return version.number
+
+
+def read_manifest(folder: Path) -> Manifest:
+    check_model(folder)
+    with _reading(folder):
+        return Manifest.loads((folder / MANIFEST).read_bytes())
+
+
+def read_version(folder: Path, number: int | None = None) -> tuple[State, Saved]:
+    """A version's state in today's format, checked, with its large arrays memory-mapped."""
+    path = folder / MANIFEST
+    check_model(folder)
+    with _reading(folder):
+        while True:
+            content = path.read_bytes()
+            try:
+                manifest = Manifest.loads(content)
+                version = manifest.current if number is None else _kept(folder, manifest, number)
+                return _state(folder, version), Saved(manifest.identity, version.number)
+            except (InputError, FileNotFoundError, ValueError):
+                if path.read_bytes() == content:  # else a save has just replaced the model
+                    raise
 
 
 def read_model(folder: Path) -> State:
-    """The state in today's format, checked, with its large arrays memory-mapped."""
+    """The state of the current version."""
+    return read_version(folder)[0]
+
+
+@contextmanager
+def _reading(folder: Path) -> Iterator[None]:
     path = folder / MANIFEST
-    check_model(folder)
     try:
-        while True:
-            manifest = path.read_bytes()
-            try:
-                return _read(folder, json.loads(manifest))
-            except (InputError, FileNotFoundError):
-                if path.read_bytes() == manifest:  # else a save has just replaced the model
-                    raise
+        yield
     except OSError as error:
         cause = f"cannot be read: {error.strerror or error}"
         raise InputError(error.filename or folder, None, cause) from error
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+    except NewerFormatError as error:
+        raise InputError(path, None, str(error), "Upgrade to a newer mltc-toolkit") from error
+    except _MALFORMED as error:
         raise InputError(path, None, f"the model is damaged ({error})", _REMEDY) from error
 
 
-def stored_format(folder: Path) -> int:
-    """The format version of a model that `read_model` has accepted."""
-    return json.loads((folder / MANIFEST).read_bytes())["version"]
+def _kept(folder: Path, manifest: Manifest, number: int | None) -> Version:
+    if version := manifest.find(number):
+        return version
+    wanted = "earlier version" if number is None else f"version {number}"
+    numbers = sorted(version.number for version in manifest.versions)
+    remedy = f"It is at version {manifest.current.number}, and keeps {', '.join(map(str, numbers))}"
+    raise InputError(folder, None, f"the model has no {wanted}", remedy)
 
 
-def _write(folder: Path, state: State) -> None:
+def _with_new_version(folder: Path, state: State, origin: Saved | None) -> Manifest:
     encoder = parts.Encoder(folder)
     tree = encoder.encode(state, "model")
     files = {name: (folder / name).stat().st_size for name in encoder.names.values()}
-    manifest = {"format": FORMAT, "version": VERSION, "state": tree, "files": files}
+    before = _existing_manifest(folder)
+    if before is None:
+        identity, last_number = origin or (checksum(tree), 0)
+        return Manifest(identity, Version(last_number + 1, None, VERSION, tree, files))
+    if checksum(before.current.state) == checksum(tree):
+        return before
+    number = max(version.number for version in before.versions) + 1
+    return before.switched_to(Version(number, before.current.number, VERSION, tree, files))
+
+
+def _existing_manifest(folder: Path) -> Manifest | None:
+    """None if the folder is new, or its manifest is damaged."""
+    try:
+        return Manifest.loads((folder / MANIFEST).read_bytes())
+    except (FileNotFoundError, *_MALFORMED):
+        return None
+
+
+def _switch(folder: Path, manifest: Manifest) -> None:
     # After a power cut too, the manifest on the disk must find its parts there.
     sync(folder)
-    with open_output(folder / MANIFEST) as stream:
-        stream.write(json.dumps(manifest | {"checksum": _checksum(manifest)}, indent=1) + "\n")
+    switch(folder / MANIFEST, manifest.dumps().encode())
     sync(folder)
 
 
-def _checksum(manifest: dict[str, Any]) -> str:
-    """Of the values, not the bytes, so that other line endings do no harm."""
-    return xxh3_64_hexdigest(json.dumps(manifest).encode())
-
-
-def _read(folder: Path, manifest: Any) -> State:
-    if manifest["format"] != FORMAT:
-        raise ValueError("it is another program's")
-    if manifest["version"] > VERSION:
-        cause = f"the model has format {manifest['version']}, and this release reads {VERSION}"
-        raise InputError(folder / MANIFEST, None, cause, "Upgrade to a newer mltc-toolkit")
-    if manifest["version"] == 1:
-        return format_1.upgraded(_state(folder, manifest, format_1.is_intact))
-    if manifest.pop("checksum") != _checksum(manifest):
-        raise ValueError("its checksum does not match")
-    return _state(folder, manifest, parts.is_intact)
-
-
-def _state(folder: Path, manifest: Any, is_intact: Callable[[Path], bool]) -> State:
-    for name, size in manifest["files"].items():
+def _state(folder: Path, version: Version) -> State:
+    for name, size in version.files.items():
         _check_file(folder, name, size)
-    files = {name: folder / name for name in manifest["files"]}
+    files = {name: folder / name for name in version.files}
+    is_intact = format_1.is_intact if version.state_format == 1 else parts.is_intact
     with ThreadPoolExecutor(_CHECKING_THREADS) as pool:
         for path, intact in zip(files.values(), pool.map(is_intact, files.values()), strict=True):
             if not intact:
                 raise InputError(path, None, "this part of the model is damaged", _REMEDY)
-    return parts.decode(manifest["state"], files)
+    state = parts.decode(version.state, files)
+    for step in (format_1, format_2)[version.state_format - 1 :]:
+        state = step.upgraded(state)
+    return state
 
 
 def _is_manifest(path: Path) -> bool:
@@ -143,8 +205,8 @@ def _is_manifest(path: Path) -> bool:
 def _sweep(folder: Path) -> None:
     """Delete the parts that the manifest does not name. If it cannot be read, all of them stay."""
     path = folder / MANIFEST
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        needed = set(json.loads(path.read_bytes())["files"] if path.exists() else ())
+    with suppress(OSError, *_MALFORMED):
+        needed = Manifest.loads(path.read_bytes()).files if path.exists() else set()
         for part in list(folder.iterdir()):
             if _OURS.fullmatch(part.name) and part.name not in needed:
                 with suppress(OSError):  # Windows keeps a file that is mapped

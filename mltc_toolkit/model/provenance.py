@@ -43,6 +43,8 @@ class Event:
     removed: int = 0
     #: The thesaurus that it was given, if any: its `file`, its `concepts` and their `checksum`.
     thesaurus: State | None = None
+    #: The files of documents that it was given: each one's `name`, `size` and `sha256`.
+    files: tuple[State, ...] = ()
 
     def save(self) -> State:
         return {
@@ -52,6 +54,7 @@ class Event:
             "documents": self.documents,
             "removed": self.removed,
             "thesaurus": self.thesaurus,
+            "files": list(self.files),
         }
 
     @classmethod
@@ -63,6 +66,7 @@ class Event:
             documents=state["documents"],
             removed=state["removed"],
             thesaurus=state["thesaurus"],
+            files=tuple(state["files"]),
         )
 
 

@@ -22,7 +22,7 @@ def test_it_tells_a_models_history(cli, fit, examples, monkeypatch):
     plugin = "--plugin", examples / "name_in_title.py"
     fit("-o", "m", *plugin, "--option", "features=lean,name-in-title", "--option", "bm25.b=0.5")
     found = json.loads(cli("info", "m", "--json").out)
-    assert (found["format"], found["method"], found["languages"]) == (2, "ltr-lean", ["en"])
+    assert (found["format"], found["method"], found["languages"]) == (3, "ltr-lean", ["en"])
     assert found["size"] == sum(path.stat().st_size for path in Path("m").iterdir())
     assert found["options"]["bm25"]["b"] == 0.5 and found["plugins"] == ["name_in_title.py"]
     assert found["fit"]["thesaurus"]["file"] == "thesaurus.ttl"

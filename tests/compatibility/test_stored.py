@@ -8,7 +8,6 @@ import pytest
 
 from mltc_toolkit import Classifier, read_documents
 from mltc_toolkit.core.registry import registry
-from mltc_toolkit.model.folder import VERSION
 
 ARCHIVES = sorted(Path(__file__).parent.glob("format-*.tar.xz"))
 
@@ -39,12 +38,12 @@ def plugins(root):
     return tuple(word for path in sorted(root.glob("*.py")) for word in ("--plugin", path))
 
 
-def test_every_method_has_a_stored_model_of_the_current_format():
+def test_every_method_has_a_stored_model_of_the_newest_archive():
     methods = {
         m for m in registry.components("method") if registry.provider("method", m) == "built-in"
     }
     stored = [member.values for member in members("models")]
-    assert methods <= {name for archive, name in stored if archive == f"format-{VERSION}.tar.xz"}
+    assert methods <= {name for archive, name in stored if archive == ARCHIVES[-1].name}
 
 
 @pytest.mark.parametrize(("archive", "method"), list(members("models")))

@@ -21,7 +21,7 @@ from scipy import sparse
 from mltc_toolkit.core.errors import InputError, MltcError
 from mltc_toolkit.formats.files import parts
 from mltc_toolkit.formats.files.output import open_output
-from mltc_toolkit.model.folder import MANIFEST, read_model, write_model
+from mltc_toolkit.model.folder import MANIFEST, read_manifest, read_model, write_model
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals, limits and devices")
 
@@ -54,7 +54,7 @@ def content(folder):
 
 
 def is_tidy(folder):
-    return set(content(folder)) == {MANIFEST, *json.loads(content(folder)[MANIFEST])["files"]}
+    return set(content(folder)) == {MANIFEST, *read_manifest(folder).files}
 
 
 @pytest.fixture
@@ -165,7 +165,7 @@ def test_a_full_disk_or_ctrl_c_at_any_operation_leaves_a_whole_model(model, faul
             failures += 1
         else:
             assert plain(read_model(model)) == plain(state(2))
-        write_model(model, state(1))
+        write_model(model, state(1), keep_versions=False)
         assert is_tidy(model)
     assert failures > 15
 
@@ -223,7 +223,7 @@ def test_saves_at_once_take_turns(model, name):
 def test_a_reader_that_a_save_overtakes_gets_the_new_model(model, monkeypatch):
     def overtaken(*arguments):
         monkeypatch.undo()
-        write_model(model, state(2))
+        write_model(model, state(2), keep_versions=False)
         return parts.decode(*arguments)
 
     monkeypatch.setattr(parts, "decode", overtaken)
@@ -243,7 +243,7 @@ def test_a_reader_that_a_save_overtakes_gets_the_new_model(model, monkeypatch):
         (MANIFEST, lambda data: data[:200], "the model is damaged"),
         (MANIFEST, lambda data: b"[]", "the model is damaged"),
         (MANIFEST, lambda data: data.replace(b'"large.', b'"../large.'), "checksum does not match"),
-        (MANIFEST, lambda data: data.replace(b'n": 2', b'n": 99'), "has format 99.*Upgrade"),
+        (MANIFEST, lambda data: data.replace(b'n": 3', b'n": 99'), "has format 99.*Upgrade"),
     ],
 )
 def test_a_faulty_model_gets_its_message_and_saving_again_mends_it(model, pattern, change, message):

@@ -2,13 +2,19 @@
 
 import errno
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
+from mltc_toolkit.core.errors import InputError
+from mltc_toolkit.formats.files.output import open_binary_output
+
 LOCK = ".lock"
+#: The pauses between tries to replace a file that is open.
+_SECONDS_TO_WAIT = (0.05, 0.2, 0.5, 0)
 _held: ContextVar[tuple[Path, ...]] = ContextVar("held", default=())
 
 
@@ -49,6 +55,26 @@ def _acquire(lock: Any) -> None:
     except OSError as error:
         if error.errno not in (errno.ENOLCK, errno.ENOTSUP):  # some network disks have no locks
             raise
+
+
+def switch(path: Path, content: bytes) -> None:
+    """Replace a small JSON file in one step, though a reader may have it open.
+
+    Windows refuses the rename until the reader is done. One that stays, such as a viewer, gets
+    the new content in a single write, with spaces up to the old length.
+    """
+    for seconds in _SECONDS_TO_WAIT:
+        try:
+            with open_binary_output(path) as stream:
+                stream.write(content)
+            return
+        except InputError as error:
+            if not (isinstance(error.__cause__, PermissionError) and path.exists()):
+                raise
+        time.sleep(seconds)
+    with path.open("r+b", buffering=0) as file:
+        file.write(content.ljust(path.stat().st_size))
+        os.fsync(file.fileno())
 
 
 def sync(folder: Path) -> None:

@@ -80,6 +80,8 @@ class Columns(Component):
     synonyms: str | None = None
     #: Its broader concepts.
     parents: str | None = None
+    #: Whether a file that lacks a named column is read by the usual names.
+    optional: bool = False
     #: Its definition or scope note.
     definition: str | None = None
 
@@ -92,6 +94,8 @@ class Columns(Component):
             for field in fields
             if (given := getattr(self, field, None)) is not None
         }
+        if self.optional:
+            found = {field: positions for field, positions in found.items() if positions}
         taken = {position for positions in found.values() for position in positions}
         own, nested = (
             ["" if at in taken else _usual_name(name) for at, name in enumerate(names)]

@@ -163,7 +163,7 @@ class Records:
         """Refuse a file that has none of `needed`, or lacks a column that an option names."""
         self.layout(first.header)
         named = [(field,) for field in self._fields if getattr(self._columns, field, None)]
-        for choice in [*named, needed]:
+        for choice in [needed] if self._columns.optional else [*named, needed]:
             if self._sources.keys() & choice or any(
                 self.layout(record.header).keys() & choice for record in list(self.ahead())
             ):
