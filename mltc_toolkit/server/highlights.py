@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 from mltc_toolkit.text.analyzers import Analyzer
-from mltc_toolkit.text.words import located_words
 
 #: A start and an end, counted in Unicode code points.
 Span = tuple[int, int]
@@ -56,7 +55,7 @@ def _located_words(text: str, analyzer: Analyzer) -> Iterator[tuple[str, Span]]:
         yield from _located_run_by_run(text, analyzer)
         return
     for piece in _PIECE.finditer(text):
-        for word, (start, end) in located_words(piece[0], analyzer.settings.language):
+        for word, (start, end) in analyzer.rules.located(piece[0], analyzer.settings.language):
             yield word, (piece.start() + start, piece.start() + end)
 
 

@@ -1,21 +1,16 @@
 """The analyzer plugin kind and its built-ins."""
 
 import threading
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
-from importlib import import_module
 
 import Stemmer
 
 from mltc_toolkit.core.component import Component
 from mltc_toolkit.core.languages import language_code
 from mltc_toolkit.core.progress import log
-from mltc_toolkit.text.words import split_words
-
-#: The modules that split words by earlier rules, for the models that were fitted with them.
-_EARLIER_RULES = {1: "mltc_toolkit.model.migrations.words"}
-_CURRENT_RULES = 2
+from mltc_toolkit.core.registry import registry
+from mltc_toolkit.text.word_rules import WordRules
 
 # A Snowball stemmer keeps state while it works.
 _stemming = threading.Lock()
@@ -29,10 +24,11 @@ class Analysis(Component):
     #: The analyzer that reduces words to terms.
     analyzer: str = "snowball"
     #: The version of the rules that split text into words. A model keeps the one it was fitted by.
-    word_rules: int = _CURRENT_RULES
+    word_rules: int = WordRules.version
 
     def __post_init__(self) -> None:
-        self.check("word_rules", 1 <= self.word_rules <= _CURRENT_RULES, "1 or 2")
+        is_known = 1 <= self.word_rules <= WordRules.version
+        self.check("word_rules", is_known, f"from 1 to {WordRules.version}")
 
 
 class Analyzer(Component):
@@ -52,9 +48,7 @@ class Analyzer(Component):
 
     def words(self, text: str) -> list[str]:
         """The text's words: by default in lower case, and n-grams in scripts without spaces."""
-        if self._earlier_rules:
-            return list(filter(None, self._earlier_rules(text).split("\0")))
-        return split_words(text, self.settings.language)
+        return self.rules.words(text, self.settings.language)
 
     def term(self, word: str) -> str:
         """The word's term, or "" to drop the word. Its answers are remembered."""
@@ -62,19 +56,20 @@ class Analyzer(Component):
 
     @property
     def splits_as_usual(self) -> bool:
-        """Whether `words` follows the current rules, which the tokenizer applies much faster."""
-        return type(self).words is Analyzer.words and not self._earlier_rules
+        """Whether `words` is left to the `rules`, which the tokenizer applies much faster."""
+        return type(self).words is Analyzer.words and self.rules.has_spans
 
     def packed_words(self, text: str) -> str:
         """`words`, with NUL characters between them."""
-        if type(self).words is Analyzer.words and self._earlier_rules:
-            return self._earlier_rules(text)
         return "\0".join(self.words(text))
 
     @cached_property
-    def _earlier_rules(self) -> Callable[[str], str] | None:
-        module = _EARLIER_RULES.get(Analysis.create(self.settings).word_rules)
-        return import_module(module).packed_words if module else None
+    def rules(self) -> WordRules:
+        """The rules that the model was fitted by. A retired analyzer holds each earlier version."""
+        version = Analysis.create(self.settings).word_rules
+        if version == WordRules.version:
+            return WordRules()
+        return registry.get("analyzer", f"word-rules-{version}").rules
 
 
 class Plain(Analyzer):

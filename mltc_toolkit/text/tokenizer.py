@@ -15,7 +15,7 @@ from mltc_toolkit.text.analyzers import Analysis, Analyzer
 from mltc_toolkit.text.detection import likeliest_language
 from mltc_toolkit.text.tokens import NO_TERM, Tokens
 from mltc_toolkit.text.vocabulary import Vocabulary
-from mltc_toolkit.text.words import Words, normalized
+from mltc_toolkit.text.words import Words
 
 #: Words to remember. Starting again beyond it keeps memory flat on an endless stream.
 _REMEMBERED = 500_000
@@ -112,13 +112,13 @@ class _Lexicon:
 
     def _split(self, texts: list[str]) -> Words:
         if self.analyzer.splits_as_usual:
-            return Words.find(texts)
+            return Words.find(texts, self.analyzer.rules.spans)
         return Words.unpack(list(map(self.analyzer.packed_words, texts)))
 
     def _spelled(self, words: Words, positions: np.ndarray) -> list[str]:
         written = words.written(positions)
         if self.analyzer.splits_as_usual:
-            return normalized(written, self.analyzer.settings.language)
+            return self.analyzer.rules.normalized(written, self.analyzer.settings.language)
         return written
 
     def _terms(self, words: Words) -> np.ndarray:

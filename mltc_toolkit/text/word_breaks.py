@@ -4,6 +4,7 @@ import re
 import sys
 import unicodedata
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 
@@ -11,9 +12,9 @@ from mltc_toolkit.core.compiling import njit
 
 # The classes of characters. Those up to MARK make up the words of scripts with spaces.
 LOWER, UPPER, DIGIT, MARK = 1, 2, 3, 4
-IDEOGRAPH, SOUTHEAST_ASIAN = 5, 6
-SPACE, OTHER, LINE_FEED, INVISIBLE, SOFT_HYPHEN, HYPHEN, DOT, APOSTROPHE, MIDDLE_DOT = range(7, 16)
-PLUS, SHARP = 16, 17
+IDEOGRAPH, SOUTHEAST_ASIAN, HANGUL = 5, 6, 7
+SPACE, OTHER, LINE_FEED, INVISIBLE, SOFT_HYPHEN, HYPHEN, DOT, APOSTROPHE, MIDDLE_DOT = range(8, 17)
+PLUS, SHARP = 17, 18
 
 _SPECIAL = {
     character: kind
@@ -31,39 +32,39 @@ _SPECIAL = {
     }.items()
     for character in characters
 }
-#: Scripts that put no spaces between words: kana and Han; Thai, Lao, Burmese and Khmer.
-_UNSPACED = {
+#: Scripts that are split into n-grams: kana and Han; Thai, Lao, Burmese and Khmer; Korean.
+_NGRAM_SCRIPTS = {
     IDEOGRAPH: ("\u3005\u3007", "\u3040\u30ff", "\u3400\u9fff", "\U00020000\U000323af"),
     SOUTHEAST_ASIAN: ("\u0e00\u0eff", "\u1000\u109f", "\u1780\u17ff"),
+    HANGUL: ("\u1100\u115f", "\uac00\ud7a3"),
 }
 #: Marks that leave a word the same: the grapheme joiner, Hebrew's points and variation selectors.
 _OPTIONAL_MARKS = re.compile("[\u034f\u0591-\u05c7\ufe00-\ufe0f\U000e0100-\U000e01ef]")
 _CYRILLIC_TO_HEBREW = 0x400, 0x5FF
-#: Each code point's class, or 0 until a text has had it. Classifying all would delay the start.
-_classes = np.zeros(sys.maxunicode + 1, np.uint16)
 
 #: A hash, the start and the end of each word.
 Spans = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
-def word_spans(text: str) -> Spans:
+def word_spans(text: str, classify: Callable[[str], int]) -> Spans:
     """The words of a text. Words with the same hash are the same in lower case."""
     codes = code_points(text)
-    learn_characters(codes, _classes, _classify)
-    return _spans(codes, _classes)
+    classes = _class_table(classify)
+    learn_characters(codes, classes, classify)
+    return _spans(codes, classes)
 
 
 def separated_spans(text: str) -> Spans:
     """The same for words that are already split, with NUL characters between them."""
     codes = code_points(text)
-    classes = np.full(codes.max() + 1, LOWER, _classes.dtype)
+    classes = np.full(codes.max() + 1, LOWER, np.uint16)
     classes[0] = OTHER
     return _spans(codes, classes)
 
 
 def without_joiners(word: str) -> str:
     """`UK` for `U.K`, and `ferries` for a word that was broken across lines."""
-    kept = (c for c in word if not SPACE <= (_classes[ord(c)] or _classify(c)) < PLUS)
+    kept = (c for c in word if not SPACE <= character_class(c) < PLUS)
     return "".join(kept).replace("\u266f", "#")
 
 
@@ -86,7 +87,9 @@ def is_invisible(character: str) -> bool:
     return category == "Cf" or (category == "Mn" and bool(_OPTIONAL_MARKS.match(character)))
 
 
-def _classify(character: str) -> int:
+@cache
+def character_class(character: str) -> int:
+    """Which of the classes above it belongs to."""
     normal = unicodedata.normalize("NFKC", character)
     if normal in _SPECIAL:
         return _SPECIAL[normal]
@@ -97,13 +100,19 @@ def _classify(character: str) -> int:
     category = unicodedata.category(normal[0])
     if category == "Nd":
         return DIGIT
-    for kind, ranges in _UNSPACED.items():
+    for kind, ranges in _NGRAM_SCRIPTS.items():
         if any(first <= normal[0] <= last for first, last in map(tuple, ranges)):
             return MARK if kind == IDEOGRAPH and category[0] == "M" else kind
     # A decomposed Korean syllable is one letter, like a composed one.
     if category[0] == "M" or "\u1160" <= character <= "\u11ff":
         return MARK
     return UPPER if category in ("Lu", "Lt") else LOWER
+
+
+@cache
+def _class_table(classify: Callable[[str], int]) -> np.ndarray:
+    """Each code point's class, or 0 until a text has had it: classifying all would be slow."""
+    return np.zeros(sys.maxunicode + 1, np.uint16)
 
 
 @njit(cache=True, nogil=True)
@@ -122,17 +131,20 @@ def _mixed(key: np.uint64, code: int) -> np.uint64:
 @njit(cache=True, nogil=True)
 def _spans(codes: np.ndarray, classes: np.ndarray) -> Spans:
     keys = np.empty(2 * len(codes), np.uint64)
-    starts, ends = np.empty(len(keys), np.uint32), np.empty(len(keys), np.uint32)
-    size, at = 0, 0
+    starts = np.empty(len(keys), np.uint32)
+    ends = np.empty(len(keys), np.uint32)
+    size = 0
+    at = 0
     while at < len(codes):
-        kind, start = classes[codes[at]], at
+        kind = classes[codes[at]]
+        start = at
         if kind <= MARK:
             key, at = _run(codes, classes, at, np.uint64(0))
             if classes[codes[at]] > LINE_FEED:
                 key, at = _rest_of_word(codes, classes, start, at, key)
             keys[size], starts[size], ends[size] = key, start, at
             size += 1
-            at += classes[codes[at]] == SPACE
+            at += classes[codes[at]] == SPACE  # skips the space without a branch
         elif kind <= SOUTHEAST_ASIAN:
             # The n-grams that start here, in two lengths, so that the shortest words are found.
             longest = 2 if kind == IDEOGRAPH else 3
@@ -145,6 +157,20 @@ def _spans(codes: np.ndarray, classes: np.ndarray) -> Spans:
                 if classes[codes[following]] != kind:
                     break
                 key, end, following = _character(codes, classes, following, key)
+        elif kind == HANGUL:
+            # Particles and endings follow a Korean word without a space. So it gives its first
+            # syllable and each pair of syllables, and a name matches the words that it begins.
+            key, at, _ = _character(codes, classes, at, np.uint64(0))
+            keys[size], starts[size], ends[size] = key, start, at
+            size += 1
+            following = _after(codes, classes, at, INVISIBLE)
+            while classes[codes[following]] == HANGUL:
+                pair_key, at, _ = _character(codes, classes, following, key)
+                keys[size], starts[size], ends[size] = pair_key, start, at
+                size += 1
+                start = following
+                key, _, _ = _character(codes, classes, start, np.uint64(0))
+                following = _after(codes, classes, at, INVISIBLE)
         else:
             at += 1
     return keys[:size].copy(), starts[:size].copy(), ends[:size].copy()
@@ -181,7 +207,7 @@ def _rest_of_word(
 def _character(
     codes: np.ndarray, classes: np.ndarray, at: int, key: np.uint64
 ) -> tuple[np.uint64, int, int]:
-    """In an unspaced script: the key with one character and its marks, their end, and the next."""
+    """In a script of n-grams: the key with one character and its marks, their end, and the next."""
     end = _after(codes, classes, at + 1, MARK)
     for position in range(at, end):
         key = _mixed(key, codes[position])
@@ -201,7 +227,8 @@ def _signs(codes: np.ndarray, classes: np.ndarray, start: int, end: int) -> int:
 @njit(cache=True, nogil=True)
 def _resumed(codes: np.ndarray, classes: np.ndarray, start: int, end: int) -> int:
     """Where a word goes on after the letters from `start` to `end`, or `end` if it does not."""
-    joiner, after = classes[codes[end]], end + 1
+    joiner = classes[codes[end]]
+    after = end + 1
     if joiner in (INVISIBLE, SOFT_HYPHEN):
         while classes[codes[after]] in (INVISIBLE, SOFT_HYPHEN):
             after += 1
@@ -215,8 +242,9 @@ def _resumed(codes: np.ndarray, classes: np.ndarray, start: int, end: int) -> in
         joins = after > end + 1 and case <= UPPER and classes[codes[after]] == case
         joins = joins and _case_before(codes, classes, after + 2) == case
     elif joiner == DOT:
-        # U.K. and Ph.D.
-        left, right = _letters(codes, classes, start), _letters(codes, classes, after)
+        # Abbreviations, such as U.K. and Ph.D.
+        left = _letters(codes, classes, start)
+        right = _letters(codes, classes, after)
         joins = min(left, right) == 1 and max(left, right) <= 2
     elif joiner == APOSTROPHE:
         # In the Latin script it parts words, as in l'accord and Ankara'da.
@@ -224,6 +252,7 @@ def _resumed(codes: np.ndarray, classes: np.ndarray, start: int, end: int) -> in
         joins = first <= codes[start] <= last and first <= codes[after] <= last
         joins = joins and classes[codes[after]] == _case_before(codes, classes, end)
     elif joiner == MIDDLE_DOT:
+        # The Catalan l·l.
         joins = codes[end - 1] == codes[after] and codes[after] in (ord("l"), ord("L"))
     else:
         joins = False

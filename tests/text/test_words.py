@@ -9,9 +9,10 @@ from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.text import words as words_module
 from mltc_toolkit.text.phrases import PhraseFinder
 from mltc_toolkit.text.tokenizer import Tokenizer
-from mltc_toolkit.text.words import located_words, split_words
+from mltc_toolkit.text.word_rules import WordRules
 
-awkward = st.text("aAIéΣ1.-+#'·\r\n \xad\u200d\u0301\0茶のชм", max_size=24)
+split_words = WordRules().words
+awkward = st.text("aAIéΣ1.-+#'·\r\n \xad\u200d\u0301\0茶のชм철도", max_size=24)
 
 
 @pytest.mark.parametrize(
@@ -40,6 +41,7 @@ awkward = st.text("aAIéΣ1.-+#'·\r\n \xad\u200d\u0301\0茶のชм", max_size=
         ("EU漁業政策。法", "eu 漁 漁業 業 業政 政 政策 策 法"),
         ("漁\n業 ｶﾞｽ", "漁 漁業 業 ガ ガス ス"),
         ("ประมง", "ปร ประ ระ ระม ะม ะมง มง"),
+        ("EU의 철도에서\n책 철\u200e도", "eu 의 철 철도 도에 에서 책 철 철도"),
     ],
 )
 def test_words(text, words):
@@ -72,6 +74,38 @@ def test_a_name_of_any_length_is_found_in_a_script_without_spaces(name, text):
     assert counts.toarray().tolist() == [[1], [0]]
 
 
+@pytest.mark.parametrize(
+    ("language", "name", "text", "is_found"),
+    [
+        ("ko", "공원", "공원에서는 자전거를 탄다", True),
+        ("ko", "박물관", "새 박물관이 문을 열었다", True),
+        ("ko", "쌀", "쌀을 수입한다", True),
+        ("ko", "도로", "그 정도로 충분하다", False),
+        ("ko", "물", "동물을 보호한다", False),
+        ("vi", "Văn hóa", "di sản VĂN HOÁ", True),
+        ("vi", "Sức khoẻ", "chăm sóc sức khỏe", True),
+        ("vi", "Ma túy", "phòng chống ma tuý", True),
+        ("vi", "Kỹ thuật", "trường kĩ thuật", True),
+        ("vi", "Hóa", "hoa họa hòa", False),
+        ("vi", "Tay", "tai", False),
+    ],
+)
+def test_a_name_is_found_with_a_particle_or_in_another_spelling(language, name, text, is_found):
+    tokenizer = Tokenizer(Settings(language=language))
+    finder = PhraseFinder.build(tokenizer([name]), np.arange(1), 1)
+    counts, _ = finder.find(tokenizer([text]))
+    assert counts.sum() == is_found
+
+
+@pytest.mark.parametrize(
+    ("version", "words"),
+    [(1, "공원에서 hóa kỹ u k"), (2, "공원에서 hóa kỹ uk"), (3, "공 공원 원에 에서 hoá kĩ uk")],
+)
+def test_a_model_keeps_the_rules_that_it_was_fitted_by(version, words):
+    settings = Settings(language="vi", options={"shared/analysis": {"word_rules": version}})
+    assert Tokenizer(settings).words("공원에서 hóa kỹ U.K.") == words.split()
+
+
 @given(st.text("aÄéｱ한がß \u0301\u0323.", max_size=10))
 def test_composed_and_decomposed_text_have_the_same_words(text):
     forms = [split_words(unicodedata.normalize(form, text)) for form in ("NFC", "NFD")]
@@ -80,7 +114,7 @@ def test_composed_and_decomposed_text_have_the_same_words(text):
 
 def test_words_know_where_they_stand():
     text = "😀 The U.K. fer-\nries"
-    assert [text[start:end] for _, (start, end) in located_words(text)] == [
+    assert [text[start:end] for _, (start, end) in WordRules().located(text)] == [
         "The",
         "U.K",
         "fer-\nries",

@@ -1,10 +1,15 @@
-"""How models of format 1 split text into words: `analysis.word-rules=1`."""
+"""How models of formats 1 and 2 split text into words: `analysis.word-rules=1` and `2`."""
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import cache
 
 from mltc_toolkit.core.component import State
+from mltc_toolkit.core.languages import language_code
+from mltc_toolkit.text.analyzers import Analyzer
+from mltc_toolkit.text.word_breaks import HANGUL, LOWER, Spans, character_class, word_spans
+from mltc_toolkit.text.word_rules import WordRules
 
 # Scripts that put no spaces between words.
 _IDEOGRAPHS = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
@@ -21,17 +26,54 @@ _LOWER_OR_NUL = bytes(
 
 def analysis_options(language: str, options: State) -> State:
     """The options of `analysis` that give a model of format 1 the terms that it had."""
-    # Such a language named no stemmer then.
+    # Format 1 had no stemmer for 'auto', nor for a list of languages.
     unstemmed = language == "auto" or "," in language
     if unstemmed and options.get("analyzer", "snowball") == "snowball":
         options = options | {"analyzer": "plain"}
     return options | {"word_rules": 1}
 
 
-def packed_words(text: str) -> str:
-    """Lower-cased runs of letters, marks and digits, with NUL characters between them."""
-    simple = text if text.isascii() else _simplify(text)
-    return simple.encode().translate(_LOWER_OR_NUL).decode()
+class _Rules1(WordRules):
+    """All punctuation parts words, and scripts without spaces give n-grams of one length."""
+
+    version = 1
+    has_spans = False
+
+    def words(self, text: str, language: str = "") -> list[str]:
+        simple = text if text.isascii() else _simplify(text)
+        packed = simple.encode().translate(_LOWER_OR_NUL).decode()
+        return [word for word in packed.split("\0") if word]
+
+
+class _Rules2(WordRules):
+    """Korean is split at spaces only, and Vietnamese keeps its variant spellings."""
+
+    version = 2
+
+    def spans(self, text: str) -> Spans:
+        return word_spans(text, _hangul_as_letters)
+
+    def normalized(self, written: Sequence[str], language: str) -> list[str]:
+        return super().normalized(written, "" if language_code(language) == "vi" else language)
+
+
+class Format1Analyzer(Analyzer):
+    """Lends its rules to the analyzer of a model of format 1."""
+
+    name = "word-rules-1"
+    rules = _Rules1()
+
+
+class Format2Analyzer(Analyzer):
+    """Lends its rules to the analyzer of a model of format 2."""
+
+    name = "word-rules-2"
+    rules = _Rules2()
+
+
+def _hangul_as_letters(character: str) -> int:
+    kind = character_class(character)
+    return LOWER if kind == HANGUL else kind
 
 
 def _simplify(text: str) -> str:
@@ -46,7 +88,8 @@ def _simplify(text: str) -> str:
 
 def _without_symbols(text: str) -> tuple[str, str]:
     """The text with spaces for what is no part of a word, and its letters outside ASCII."""
-    encoded, letters = text.encode(errors="surrogatepass"), ""
+    encoded = text.encode(errors="surrogatepass")
+    letters = ""
     for character in set(encoded.translate(None, _ASCII).decode(errors="surrogatepass")):
         if unicodedata.category(character)[0] in "LMN":
             letters += character
@@ -63,6 +106,7 @@ def _is_settled(letter: str) -> bool:
 
 
 def _ngrams(match: re.Match[str]) -> str:
-    run, size = match[0], 2 if match[1] else 3
+    run = match[0]
+    size = 2 if match[1] else 3
     grams = (run[start : start + size] for start in range(max(1, len(run) - size + 1)))
     return f" {' '.join(grams)} "
