@@ -4,6 +4,8 @@ VENV ?= .venv
 PYTHON := $(VENV)/bin/python
 TOOLKIT := $(VENV)/bin/mltc-toolkit
 INSTALL := $(PYTHON) -m pip install --quiet --constraint constraints.txt --editable
+# Kernels are compiled after installing, by the pinned Numba, and not while the package is built.
+export HATCH_BUILD_NO_HOOKS := true
 
 .PHONY: demo install install-all test lint docs
 
@@ -44,10 +46,11 @@ $(PYTHON):
 
 $(VENV)/installed: pyproject.toml constraints.txt | $(PYTHON)
 	$(INSTALL) .
+	$(PYTHON) -m tools.compile_kernels
 	@touch $@
 
 $(VENV)/installed-all: $(VENV)/installed
 	$(INSTALL) '.[test,docs,java,report,serve,catalogue,cluster]'
 	@touch $@
 
-include java.mk
+include java.mk machines.mk

@@ -1,4 +1,4 @@
-"""Machines unlike the developer's: read-only, without OpenMP, with another code page."""
+"""Machines unlike the developer's: read-only, full, without OpenMP, with another code page."""
 
 import io
 import json
@@ -6,55 +6,128 @@ import os
 import re
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from rich.console import Console
 
+from mltc_toolkit.cli import bars
 from mltc_toolkit.cli.app import COMMANDS, EXPERIMENTS
-from mltc_toolkit.cli.bars import showing_bars
+from mltc_toolkit.core import compiling, kernel_cache
 from mltc_toolkit.core.compiling import njit
 from mltc_toolkit.core.progress import progress
 
-KERNEL = """
+HELPER = """
 from mltc_toolkit.core.compiling import njit
 
 @njit(cache=True)
-def double(number):
+def doubled(number):
     return 2 * number
-
-print(double(21), len(double.stats.cache_hits))
 """
+KERNEL = """
+import sys
+from pathlib import Path
+from constants import OFFSET
+from helper import doubled
+from mltc_toolkit.core import kernel_cache
+from mltc_toolkit.core.compiling import njit
+
+kernel_cache.BUILT = Path(sys.argv[1])
+
+@njit(cache=True)
+def answer(number):
+    return doubled(number) + OFFSET
+
+print(answer(21), "loaded" if answer.stats.cache_hits else "compiled")
+"""
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs user ids and resource limits")
 
 
 def python(*arguments, **environment):
     inherited = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
-    command = [sys.executable, *map(str, arguments)]
+    command = [sys.executable, "-B", *map(str, arguments)]
     return subprocess.run(command, capture_output=True, env=inherited | environment)
 
 
 @pytest.fixture
-def read_only(tmp_path):
-    """Runs a kernel. Files stand where Numba wants folders, since permissions do not bind root."""
+def run_kernel(tmp_path):
+    """Runs a kernel in a new process, with `built` in place of the package's own folder."""
+    (tmp_path / "constants.py").write_text("OFFSET = 0")
+    (tmp_path / "helper.py").write_text(HELPER)
     (tmp_path / "kernel.py").write_text(KERNEL)
-    (blocked := tmp_path / "__pycache__").touch()
-    places = {"HOME": str(blocked), "XDG_CACHE_HOME": str(blocked), "TMPDIR": str(tmp_path)}
-    return lambda: python(tmp_path / "kernel.py", **places)
+
+    def run(**environment):
+        done = python(tmp_path / "kernel.py", tmp_path / "built", **environment)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.decode().strip(), done.stderr.decode()
+
+    return run
 
 
-@pytest.mark.skipif(os.name != "posix", reason="needs user ids")
-def test_a_read_only_install_keeps_kernels_among_the_temporary_files(read_only):
-    first, second = read_only(), read_only()
-    assert first.stdout.split() == [b"42", b"0"] and not first.stderr
-    assert second.stdout.split() == [b"42", b"1"]
+@pytest.fixture
+def read_only(tmp_path):
+    """Files stand where folders are wanted, since permissions do not bind root."""
+    blocked = tmp_path / "built"
+    blocked.touch()
+    return {"HOME": str(blocked), "XDG_CACHE_HOME": str(blocked), "TMPDIR": str(tmp_path)}
 
 
-@pytest.mark.skipif(os.name != "posix", reason="needs user ids")
-def test_kernels_are_never_kept_where_others_can_write(read_only, tmp_path):
-    (folder := tmp_path / f"mltc-toolkit-kernels-{os.getuid()}").mkdir()
+@pytest.mark.parametrize(
+    "damage",
+    [lambda _: b"", lambda old: old[: len(old) // 2], lambda old: old[:999] + b"?!" + old[1001:]],
+    ids=["empty", "cut", "overwritten"],
+)
+def test_a_damaged_kernel_is_compiled_again_and_replaced(damage, tmp_path, monkeypatch):
+    monkeypatch.setattr(kernel_cache, "_writable_folder", lambda: tmp_path)
+
+    def double(number):
+        return 2 * number
+
+    def is_loaded():
+        kernel = njit(cache=True)(double)
+        assert kernel(21) == 42
+        return bool(kernel.stats.cache_hits)
+
+    assert not is_loaded()
+    (file,) = tmp_path.iterdir()
+    file.write_bytes(damage(file.read_bytes()))
+    assert not is_loaded()
+    assert is_loaded()
+
+
+@posix_only
+def test_a_full_disk_gets_one_warning(run_kernel, tmp_path):
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))"
+    (tmp_path / "constants.py").write_text(f"OFFSET = 0; {limit}")
+    printed, warned = run_kernel()
+    assert printed == "42 compiled"
+    assert warned.count("Set NUMBA_CACHE_DIR") == len(warned.splitlines()) == 1
+
+
+def test_built_kernels_serve_until_a_helper_or_a_constant_changes(run_kernel, tmp_path):
+    assert run_kernel() == ("42 compiled", "")
+    assert run_kernel(NUMBA_CACHE_DIR=str(tmp_path / "empty")) == ("42 loaded", "")
+    (tmp_path / "helper.py").write_text(HELPER.replace("2 *", "3 *"))
+    assert run_kernel() == ("63 compiled", "")
+    (tmp_path / "constants.py").write_text("OFFSET = 1")
+    assert run_kernel() == ("64 compiled", "")
+
+
+@posix_only
+def test_a_read_only_install_keeps_kernels_among_the_temporary_files(run_kernel, read_only):
+    assert run_kernel(**read_only) == ("42 compiled", "")
+    assert run_kernel(**read_only) == ("42 loaded", "")
+
+
+@posix_only
+def test_kernels_are_never_kept_where_others_can_write(run_kernel, read_only, tmp_path):
+    folder = tmp_path / f"mltc-toolkit-kernels-{os.getuid()}"
+    folder.mkdir()
     folder.chmod(0o777)
-    done = read_only()
-    assert done.stdout.startswith(b"42") and b"Set NUMBA_CACHE_DIR" in done.stderr
+    printed, warned = run_kernel(**read_only)
+    assert printed == "42 compiled" and "Set NUMBA_CACHE_DIR" in warned
     assert not list(folder.iterdir())
 
 
@@ -93,14 +166,25 @@ def test_a_line_break_in_a_title_stays_out_of_the_table(cli, examples):
     assert "Line broken" in table and "\nbroken" not in table
 
 
-def test_bars_show_the_time_left_and_compilation():
+def test_the_time_left_leaves_compiling_out(monkeypatch):
+    clock = SimpleNamespace(seconds=1)
+    monkeypatch.setattr(bars, "time", SimpleNamespace(monotonic=lambda: clock.seconds))
+
+    @contextmanager
+    def a_minute():
+        yield
+        clock.seconds += 60
+
     screen = io.StringIO()
-    with (
-        showing_bars(Console(file=screen, force_terminal=True, width=100, _environ={})),
-        progress("Training", 4) as advance,
-    ):
-        advance(1)
+    console = Console(file=screen, force_terminal=True, width=100, _environ={})
+    with bars.showing_bars(console), progress("Training", 4) as advance:
         assert "Compiling" not in screen.getvalue()
+        compiling.watchers.append(a_minute)
         njit()(lambda: 1)()
+        compiling.watchers.pop()
+        clock.seconds += 2
+        advance(1)
+        with progress("A further bar redraws them all"):
+            pass
     plain = re.sub(r"\x1b\[[\d;?]*\w", "", screen.getvalue())
-    assert re.search(r"Training .* 1/4 .* left", plain) and "Compiling kernels" in plain
+    assert re.search(r"Training .* 1/4 .* 0:00:06 left", plain) and "Compiling kernels" in plain

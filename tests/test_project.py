@@ -84,12 +84,24 @@ def test_the_python_examples_run(examples, tmp_path, monkeypatch, capsys):
     assert "ferries" in capsys.readouterr().out
 
 
+ONE_KERNEL = """
+from mltc_toolkit.core.algebra.directions import _directions, directions
+directions([[1.0]])
+print("loaded" if _directions.stats.cache_hits else "compiled")
+"""
+
+
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_it_installs_and_runs_outside_the_checkout(source, tmp_path, examples):
+def test_it_installs_and_runs_outside_the_checkout(source, tmp_path, examples, monkeypatch):
+    for name in ("HATCH_BUILD_NO_HOOKS", "NUMBA_CACHE_DIR"):
+        monkeypatch.delenv(name, raising=False)
     copy = tmp_path / "copy"
     shutil.copytree(ROOT / "mltc_toolkit", copy / "mltc_toolkit")
+    (copy / "mltc_toolkit/core/compiled").mkdir(exist_ok=True)
     for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
         shutil.copy(ROOT / name, copy)
+    shutil.copytree(ROOT / "tools", copy / "tools")
+    (copy / "tools/compile_kernels.py").write_text(ONE_KERNEL)  # all would take half a minute
     pip = (sys.executable, "-m", "pip", "install", "--no-deps", "--no-build-isolation")
     if source == "wheel":
         run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", cwd=copy)
@@ -105,6 +117,10 @@ def test_it_installs_and_runs_outside_the_checkout(source, tmp_path, examples):
     inside = {"cwd": tmp_path, "env": environment}
     where = run(sys.executable, "-c", "import mltc_toolkit; print(mltc_toolkit.__file__)", **inside)
     assert where.stdout.startswith(str(tmp_path / "site"))
+    assert run(sys.executable, "-c", ONE_KERNEL, **inside).stdout == "loaded\n"
+    # The commands below need not compile what the checkout has.
+    compiled = "mltc_toolkit/core/compiled"
+    shutil.copytree(copy / compiled, tmp_path / "site" / compiled, dirs_exist_ok=True)
     for command in (
         f"extract {examples / 'documents.jsonl'} --features lean -o f",
         "train f -o ranker",
