@@ -14,6 +14,7 @@ from .formats.public import read_thesaurus as read_thesaurus
 from .learners.rankers.trained import TrainedRanker as TrainedRanker
 from .model.calibration import Coverage as Coverage
 from .model.classifier import Classifier as Classifier
+from .model.folder import rollback as rollback
 from .model.vocabulary_changes import ConceptChange as ConceptChange
 from .runs.evaluation.results import Evaluation as Evaluation
 from .runs.postprocess.policy import Policy as Policy

@@ -18,7 +18,7 @@ from mltc_toolkit.core.errors import MltcError
 
 #: Each command is the function of its name in the module of its name.
 COMMANDS = {
-    "Label documents": ["fit", "predict", "calibrate", "update", "info", "serve"],
+    "Label documents": ["fit", "predict", "calibrate", "update", "rollback", "info", "serve"],
     "Stage by stage": [
         "split",
         "extract",

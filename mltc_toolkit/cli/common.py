@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-import tomllib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,10 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import typer
 
+from mltc_toolkit.cli.config import component_options, flag_defaults
 from mltc_toolkit.cli.terminal import reporting
 from mltc_toolkit.core.component import Component
-from mltc_toolkit.core.errors import InputError, MltcError
-from mltc_toolkit.core.options import flattened
+from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.formats.files.protection import check_not_input, protecting_inputs
@@ -48,39 +47,6 @@ def _option(help: str, *names: str, **more: Any) -> Any:
     return typer.Option(*names, help=help, rich_help_panel="Common options", **more)
 
 
-def _read_config(path: Path) -> dict[str, Any]:
-    from mltc_toolkit.formats.files.opening import InputFile
-
-    with InputFile(path).text() as stream:
-        try:
-            return tomllib.loads(stream.read())
-        except tomllib.TOMLDecodeError as error:
-            raise InputError(path, None, f"not valid TOML: {error}") from error
-
-
-def _flag_defaults(context: typer.Context, path: Path | None) -> Path | None:
-    """A config file's top-level keys are the command's flags, for those that are not given."""
-    if path is not None:
-        flags = {
-            flag.removeprefix("--"): parameter
-            for parameter in context.command.params
-            for flag in parameter.opts
-            if flag.startswith("--")
-        }
-        context.default_map = {}
-        for key, value in _read_config(path).items():
-            if isinstance(value, dict):
-                continue
-            if key not in flags:
-                raise InputError(path, None, f"unknown key '{key}'", f"Known: {', '.join(flags)}")
-            if isinstance(value, list) and not flags[key].multiple:
-                value = ",".join(map(str, value))
-            elif flags[key].multiple and not isinstance(value, list):
-                value = [value]
-            context.default_map[str(flags[key].name)] = value
-    return path
-
-
 @dataclass(kw_only=True)
 class Common:
     language: Annotated[str, _option("The documents' language, as an ISO 639 code.")] = "en"
@@ -91,10 +57,10 @@ class Common:
     config: Annotated[
         Path | None,
         _option(
-            "Flags as keys, and components' options as tables.",
+            "Flags as keys, and components' options as tables. It may serve all commands.",
             metavar="FILE.toml",
             is_eager=True,
-            callback=_flag_defaults,
+            callback=flag_defaults,
         ),
     ] = None
     plugin: Annotated[
@@ -111,8 +77,7 @@ class Common:
 
     def given_options(self) -> dict[str, Any]:
         """The config file's options and then the command line's, unchecked."""
-        tables = _read_config(self.config) if self.config else {}
-        given = flattened({key: table for key, table in tables.items() if isinstance(table, dict)})
+        given = component_options(self.config) if self.config else {}
         for option in self.option or []:
             key, equals, value = option.partition("=")
             if not equals:
@@ -176,7 +141,8 @@ def _paths(argument: object) -> list[Path]:
 
 def with_common_options(command: Callable[..., None]) -> Callable[..., None]:
     """Show Typer the fields of `Common` in place of the command's `common` parameter."""
-    own = [p for p in inspect.signature(command).parameters.values() if p.name != "common"]
+    particular = dict(inspect.signature(command).parameters)
+    del particular["common"]
     shared = inspect.signature(Common).parameters
 
     @functools.wraps(command)
@@ -192,7 +158,7 @@ def with_common_options(command: Callable[..., None]) -> Callable[..., None]:
                 registry.add_file(path)
             command(**arguments, common=common)
 
-    parameters = [*own, *shared.values()]
+    parameters = [*particular.values(), *shared.values()]
     invoke.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     invoke.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return invoke

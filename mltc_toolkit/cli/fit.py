@@ -1,13 +1,14 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from mltc_toolkit.cli.common import Common, Scheduler, ThesaurusFile
 from mltc_toolkit.cli.runs import RunFeature
 from mltc_toolkit.cli.terminal import print_table
+from mltc_toolkit.cli.update import report_saved
 from mltc_toolkit.core.errors import MltcError
-from mltc_toolkit.core.progress import log
+from mltc_toolkit.core.options import by_name, flattened
 
 
 def fit(
@@ -23,8 +24,13 @@ def fit(
     ] = None,
     thesaurus: ThesaurusFile = None,
     method: Annotated[
-        str, typer.Option(metavar="NAME", help="The `plugins` command lists them.")
-    ] = "stack",
+        str | None,
+        typer.Option(metavar="NAME", help="Default: stack. The `plugins` command lists them."),
+    ] = None,
+    like: Annotated[
+        Path | None,
+        typer.Option(metavar="MODEL", help="Take this model's thesaurus, method and options."),
+    ] = None,
     metadata: Annotated[
         str | None,
         typer.Option(
@@ -42,12 +48,37 @@ def fit(
     from mltc_toolkit.model.folder import check_destination
 
     check_destination(output)
+    parameters: dict[str, Any] = {"method": method or "stack", "thesaurus": thesaurus}
+    parameters |= common.shared()
+    if like:
+        parameters = _like(like, parameters, is_method_given=method is not None)
     if metadata:
-        if "resource" not in registry.get("method", method).uses:
+        method = parameters["method"]
+        if "resource" not in registry.get("method", parameters["method"]).uses:
             raise MltcError(f"The method '{method}' cannot learn from --metadata. `stack` can.")
-        common = common.with_option("metadata.keys", metadata)
-    classifier = Classifier(method, thesaurus=thesaurus, scheduler=scheduler, **common.shared())
+        parameters["options"] |= {"metadata.keys": metadata}
+    classifier = Classifier(scheduler=scheduler, **parameters)
     classifier.fit(documents or [], run_feature=run_feature).save(output)
     if scores := classifier.scores_:
         print_table(list(scores), [list(scores.values())], title="On held-out training documents")
-    log.info("Wrote the model to %s.", output)
+    report_saved(output)
+
+
+def _like(folder: Path, given: dict[str, Any], is_method_given: bool) -> dict[str, Any]:
+    """The parameters of an earlier fit, under those that differ from the defaults now."""
+    from mltc_toolkit.model.fitted import Model
+
+    model = Model.load(folder, given["jobs"], checks_stems=False)
+    settings = model.method.settings
+    parameters = dict(given)
+    if not is_method_given:
+        parameters["method"] = model.method.name
+    if given["thesaurus"] is None and model.has_thesaurus:
+        parameters["thesaurus"] = model.thesaurus
+    if given["language"] == Common.language:
+        parameters["language"] = settings.language
+    if given["seed"] == Common.seed:
+        parameters["seed"] = settings.seed
+    earlier = model.chosen_options() | flattened(by_name(model.reading))
+    parameters["options"] = earlier | given["options"]
+    return parameters

@@ -1,47 +1,81 @@
 import json
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from mltc_toolkit.cli.common import Common, ModelFolder
 from mltc_toolkit.cli.terminal import printable
+from mltc_toolkit.cli.update import changes_file, write_latest_changes
+from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.formats.files.output import open_output
 
 
 def info(
     model: ModelFolder,
     as_json: Annotated[bool, typer.Option("--json", help="Write JSON.")] = False,
+    changes: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.csv", help="List the thesaurus's last changes instead."),
+    ] = None,
+    start: Annotated[
+        int | None, typer.Option("--from", metavar="VERSION", help="The changes since this one.")
+    ] = None,
+    to: Annotated[
+        int | None, typer.Option(metavar="VERSION", help="Up to this one, not the current one.")
+    ] = None,
     *,
     common: Common,
 ) -> None:
-    """Check a model's files, and show its history, options and held-out scores."""
-    from mltc_toolkit.model.description import describe
+    """Check a model's files, and show its versions, history, options and held-out scores."""
+    from mltc_toolkit.model.description import changes_between_versions, describe
 
-    found = describe(model)
+    if start is not None:
+        with changes_file(changes or Path("-")) as write:
+            write(changes_between_versions(model, start, to))
+    elif to is not None:
+        raise MltcError("--to takes --from too.")
+    elif changes:
+        with changes_file(changes) as write:
+            write_latest_changes(model, write)
+    else:
+        _show(describe(model), as_json)
+
+
+def _show(found: dict[str, Any], as_json: bool) -> None:
     with open_output(None) as stream:
         if as_json:
             print(json.dumps(found, indent=2), file=stream)
             return
         for heading, lines in _sections(found):
-            for line in lines:
-                print(f"{heading:10} {printable(line)}", file=stream)
-                heading = ""
+            for number, line in enumerate(lines):
+                print(f"{'' if number else heading:10} {printable(line)}", file=stream)
 
 
 def _sections(found: dict[str, Any]) -> Iterator[tuple[str, list[str]]]:
     origin = "from a thesaurus" if found["has_thesaurus"] else "from the documents"
+    updates = [line for event in found["updates"] for line in _event(event)]
+    yield "Model", [f"{found['identity']}, version {found['version']}"]
     yield "Method", [found["method"]]
     yield "Languages", [", ".join(found["languages"])]
     yield "Labels", [f"{found['labels']:,}, {origin}"]
     yield "Size", [f"{found['size'] / 1e6:,.1f} MB, in format {found['format']}"]
+    yield "Versions", [_version(version, found["version"]) for version in found["versions"]]
     yield "Fitted", _event(found["fit"])
-    updates = [line for event in found["updates"] for line in _event(event)]
     yield "Updates", updates or ["none" if found["fit"]["time"] else "not recorded"]
     yield "Scores", _scores(found)
     yield "Plugins", found["plugins"]
     yield "Seed", [str(found["seed"])]
-    yield "Options", [f"{name}: {_options(own)}" for name, own in found["options"].items()]
+    yield "Reading", _options(found["reading"])
+    yield "Options", _options(found["options"])
+
+
+def _version(version: dict[str, Any], current: int) -> str:
+    line = f"{version['version']}: {version['action']}, {version['time'] or 'time unknown'}"
+    if version["documents"]:
+        line += f", {_counted(version['documents'], 'document')}"
+    return f"{line} (current)" if version["version"] == current else line
 
 
 def _event(event: dict[str, Any]) -> list[str]:
@@ -53,6 +87,8 @@ def _event(event: dict[str, Any]) -> list[str]:
     if event["removed"]:
         facts.append(f"{event['removed']:,} removed")
     lines = [", ".join(facts)]
+    for file in event["files"]:
+        lines.append(f"  {file['name']}: {file['size']:,} bytes, SHA-256 {file['sha256']}")
     if thesaurus := event["thesaurus"]:
         size = f"{_counted(thesaurus['concepts'], 'concept')}, checksum {thesaurus['checksum']}"
         lines.append(f"  thesaurus {thesaurus['file'] or 'given in Python'}: {size}")
@@ -70,9 +106,14 @@ def _scores(found: dict[str, Any]) -> list[str]:
     return lines
 
 
-def _options(values: dict[str, Any]) -> str:
-    spelled = {name.replace("_", "-"): json.dumps(value) for name, value in values.items()}
-    return " ".join(f"{name}={value}".replace('"', "") for name, value in spelled.items())
+def _options(by_component: dict[str, dict[str, Any]]) -> list[str]:
+    lines = []
+    for component, values in by_component.items():
+        options = (
+            f"{name.replace('_', '-')}={json.dumps(value)}" for name, value in values.items()
+        )
+        lines.append(f"{component}: {' '.join(options)}".replace('"', ""))
+    return lines
 
 
 def _counted(count: int, noun: str) -> str:

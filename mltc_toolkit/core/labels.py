@@ -1,7 +1,7 @@
 """Joins the labels that documents carry to the concepts of a thesaurus."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import chain
@@ -100,13 +100,18 @@ def _thesaurus_for(used: Mapping[str, int], thesaurus: Thesaurus | None) -> Thes
     """Without a thesaurus, the documents' labels are the concepts."""
     if thesaurus is None:
         return Thesaurus.from_concepts(Concept(id=label) for label in sorted(used))
-    if used and all(thesaurus.find(label) is None for label in used):
+    check_some_are_known(used, thesaurus)
+    return spelled_like(thesaurus, used)
+
+
+def check_some_are_known(labels: Collection[str], thesaurus: Thesaurus) -> None:
+    """Refuse documents that are labelled from another vocabulary."""
+    if labels and all(thesaurus.find(label) is None for label in labels):
         raise MltcError(
-            f"No label of the documents is in the thesaurus: they have '{next(iter(used))}' where "
+            f"No label of the documents is in the thesaurus: they have '{next(iter(labels))}' where "
             f"it has '{thesaurus.uris[0]}'. Labels must be its ids, their last segments, its "
             "notations or its names."
         )
-    return spelled_like(thesaurus, used)
 
 
 def spelled_like(thesaurus: Thesaurus, used: Mapping[str, int]) -> Thesaurus:

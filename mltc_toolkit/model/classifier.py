@@ -12,6 +12,7 @@ from mltc_toolkit.core.component import Component
 from mltc_toolkit.core.corpus import Document
 from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.labels import LabelMatching
+from mltc_toolkit.core.options import by_name, flattened
 from mltc_toolkit.core.progress import progress
 from mltc_toolkit.core.registry import Choice, registry
 from mltc_toolkit.core.run import Run
@@ -24,6 +25,7 @@ from mltc_toolkit.formats.runs.given import NamedRuns, named_runs
 from mltc_toolkit.formats.thesauri.moves import read_moves
 from mltc_toolkit.model.calibrating import calibrate_model
 from mltc_toolkit.model.calibration import Coverage
+from mltc_toolkit.model.checking import check_update
 from mltc_toolkit.model.estimator import Estimator
 from mltc_toolkit.model.fitted import Model
 from mltc_toolkit.model.fitting import fit_model, update_model
@@ -39,8 +41,10 @@ from mltc_toolkit.model.inputs import (
     file_name,
     known_count,
     needs_reader,
+    paths_of,
 )
 from mltc_toolkit.model.provenance import Provenance
+from mltc_toolkit.model.reading import for_later_files
 from mltc_toolkit.model.run_features import for_predicting
 from mltc_toolkit.model.suggesting import Suggest, calibration_of, stream_runs, stream_suggestions
 from mltc_toolkit.model.vocabulary_changes import changes_between, report
@@ -124,13 +128,14 @@ class Classifier(Estimator):
         )
         method = registry.create("method", self.method, settings)
         given = None if self.thesaurus is None else as_thesaurus(self.thesaurus, settings)
+        paths = paths_of(documents)
         if needs_reader(documents):
             documents = read_documents(documents, settings, given)
         indicators = Indicators.of(labels, given) if is_indicator_matrix(labels) else None
         corpus = as_shards(documents, indicators.label_lists(labels) if indicators else labels)
         runs = named_runs(run_feature, settings)
         with progress(f"Fitting '{method.name}'"):
-            model = fit_model(method, corpus, given, file_name(self.thesaurus), runs)
+            model = fit_model(method, corpus, given, file_name(self.thesaurus), runs, paths)
         self._model = replace(model, indicators=indicators)
         return self
 
@@ -248,16 +253,21 @@ class Classifier(Estimator):
         remove: Iterable[str] = (),
         thesaurus: Concepts | None = None,
         moves: Mapping[str, str] | str | PathLike[str] | None = None,
+        check: Texts | None = None,
+        force: bool = False,
     ) -> Self:
         """Change the model without fitting again. If that fails, it stays as it was.
 
         Args:
-            documents: Documents to add. Each replaces the one with its id, if there is one.
+            documents: New documents, and revisions of those that the model has.
             labels: Their labels, as in `fit`.
             remove: The ids of documents to forget.
             thesaurus: The thesaurus's new version. `changes_` then lists how it differs.
             moves: Successors for concepts that are gone, as `{old: new}` or a file.
+            check: Labelled documents. If the update is significantly worse on them, it fails.
+            force: A document replaces the one with its id, whatever its text and labels.
         """
+        paths = paths_of(documents)
         model, settings = self._fitted(), self._reading_settings()
         given = None if thesaurus is None else as_thesaurus(thesaurus, settings)
         documents = self._read(documents, given)
@@ -266,7 +276,12 @@ class Classifier(Estimator):
         if isinstance(moves, str | PathLike):
             moves = read_moves(InputFile(moves, settings))
         file = file_name(thesaurus)
-        self._model = update_model(model, corpus, removed, given, file, moves or {}, settings)
+        updated = update_model(
+            model, corpus, removed, given, file, moves or {}, settings, paths, force
+        )
+        if check is not None:
+            check_update(model, updated, as_corpus(self._read(check, updated.thesaurus)), settings)
+        self._model = updated
         if thesaurus is not None or moves is not None:
             self.thesaurus = self._model.thesaurus
             self.changes_ = changes_between(model.thesaurus, self._model.thesaurus)
@@ -300,9 +315,10 @@ class Classifier(Estimator):
         return list(calibration_of(self._fitted()).coverage(confidence))
 
     def save(self, folder: str | PathLike[str]) -> None:
-        """Write the model folder. A model that is there stays whole until the new one is."""
+        """Write the model folder. A model that is there is kept as an earlier version."""
         with progress("Writing the model"):
-            self._fitted().save(Path(folder))
+            saved = self._fitted().save(Path(folder))
+        self._model = replace(self._model, saved=saved)
 
     @classmethod
     def load(
@@ -312,6 +328,7 @@ class Classifier(Estimator):
         jobs: int = 0,
         scheduler: str | None = None,
         components: Sequence[type[Component]] = (),
+        version: int | None = None,
     ) -> Self:
         """Open a model folder, and check its files against their checksums.
 
@@ -320,14 +337,15 @@ class Classifier(Estimator):
             jobs: Cores to use; 0 is all of them.
             scheduler: Where batches run.
             components: The classes that the model was given in place of names.
+            version: One of the versions that the folder keeps, in place of the current one.
         """
-        model = Model.load(Path(folder), jobs, components)
+        model = Model.load(Path(folder), jobs, components, version)
         settings = model.method.settings
         loaded = cls(
             model.method.name,
             thesaurus=model.thesaurus if model.has_thesaurus else None,
             language=settings.language,
-            options=model.chosen_options(),
+            options=model.chosen_options() | flattened(by_name(for_later_files(model.reading, {}))),
             seed=settings.seed,
             jobs=jobs,
             scheduler=scheduler,

@@ -14,15 +14,18 @@ from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.model.calibration import Calibration
 from mltc_toolkit.model.familiarity import Familiarity
-from mltc_toolkit.model.folder import Saved, read_version, write_model
+from mltc_toolkit.model.folder import Saved, existing_manifest, read_version, reserved, write_model
 from mltc_toolkit.model.indicators import Indicators
 from mltc_toolkit.model.methods.base import Method
-from mltc_toolkit.model.provenance import Provenance
+from mltc_toolkit.model.provenance import Provenance, removals
 from mltc_toolkit.model.reading import Options, for_later_files
+from mltc_toolkit.model.stems import stem_as_fitted
 from mltc_toolkit.text.analyzers import Analysis
 
 #: The shared options that shape every model, whatever its method.
 _ALWAYS = (Analysis, LabelMatching)
+#: Options that keep a model's terms as they were. The next fit starts afresh.
+_OF_ONE_FIT = ("analysis.word_rules", "analysis.unstemmed")
 _UPGRADE = "Upgrade to a newer mltc-toolkit"
 
 
@@ -49,6 +52,8 @@ class Model:
     calibration: Calibration | None = None
     #: The readers' options that `fit` was given.
     reading: Options = field(default_factory=dict)
+    #: Some words with their stems, which show whether the stemmer is still the same.
+    stems: State | None = None
     #: The identity and the version of the folder that it was last loaded from or saved to.
     saved: Saved | None = None
 
@@ -84,14 +89,20 @@ class Model:
 
     def chosen_options(self) -> dict[str, Any]:
         """The options that it takes to fit such a model again, as `COMPONENT.NAME`."""
-        components, own, usual = self.components(), {}, {}
+        components = self.components()
+        chosen = {}
+        usual = {}
         for key, component in components.items():
             # An alias starts from the options of the plain name.
             plain = components.get(key.partition("@")[0]) if "@" in key else None
-            own[key] = _options(component)
+            chosen[key] = _options(component)
             usual[key] = _options(plain) if plain else _defaults(component)
-        values, defaults = flattened(by_name(own)), flattened(by_name(usual))
-        return {option: value for option, value in values.items() if value != defaults[option]}
+        defaults = flattened(by_name(usual))
+        return {
+            option: value
+            for option, value in flattened(by_name(chosen)).items()
+            if value != defaults[option] and option not in _OF_ONE_FIT
+        }
 
     def state(self) -> State:
         """Format 3. A change here needs a new format in `manifest`, and a step in `migrations`."""
@@ -103,6 +114,7 @@ class Model:
             "scores": dict(self.scores),
             "components": {key: _record(each) for key, each in self.components().items()},
             "reading": {key: dict(values) for key, values in self.reading.items()},
+            "stems": self.stems,
             "last_number": self.last_number,
             "has_thesaurus": self.has_thesaurus,
             "indicators": self.indicators and self.indicators.save(),
@@ -140,6 +152,7 @@ class Model:
             familiarity=None if terms is None else Familiarity(terms, settings),
             calibration=Calibration.load(calibration) if calibration else None,
             reading=state["reading"],
+            stems=state["stems"],
         )
 
     def copy(self, jobs: int) -> Self:
@@ -153,12 +166,28 @@ class Model:
         return self.from_state, (self.state(), 1, "the model", classes)
 
     def save(self, folder: Path) -> Saved:
-        return write_model(folder, self.state(), self.saved)
+        """After a removal the folder keeps no earlier version, since those hold the document."""
+        state = self.state()
+        with reserved(folder):
+            before = existing_manifest(folder)
+            known = removals(before.current.state.get("provenance") if before else None)
+            keep_versions = removals(state["provenance"]) <= known
+            return write_model(folder, state, self.saved, keep_versions)
 
     @classmethod
-    def load(cls, folder: Path, jobs: int, classes: Sequence[type[Component]] = ()) -> Self:
-        state, saved = read_version(folder)
+    def load(
+        cls,
+        folder: Path,
+        jobs: int,
+        classes: Sequence[type[Component]] = (),
+        version: int | None = None,
+        *,
+        checks_stems: bool = True,
+    ) -> Self:
+        state, saved = read_version(folder, version)
         try:
+            if checks_stems:
+                stem_as_fitted(state, folder)
             return replace(cls.from_state(state, jobs, folder, classes), saved=saved)
         except (KeyError, TypeError, ValueError) as error:
             cause = f"the model is damaged ({type(error).__name__}: {error})"

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from mltc_toolkit.core.component import key_of
 from mltc_toolkit.core.corpus import Corpus
 from mltc_toolkit.core.errors import MltcError
-from mltc_toolkit.core.labels import LabelMatching, match_labels
+from mltc_toolkit.core.labels import LabelMatching, check_some_are_known, match_labels
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.registry import registry
 from mltc_toolkit.core.run import Run
@@ -17,9 +18,10 @@ from mltc_toolkit.model.familiarity import Familiarity
 from mltc_toolkit.model.fitted import Model
 from mltc_toolkit.model.inputs import check_kind, highest_number
 from mltc_toolkit.model.methods.base import Method
-from mltc_toolkit.model.provenance import Event, Provenance, describe_thesaurus
+from mltc_toolkit.model.provenance import Event, Provenance, describe_files, describe_thesaurus
 from mltc_toolkit.model.reading import readers_options
 from mltc_toolkit.model.run_features import for_fitting
+from mltc_toolkit.model.stems import sample_stems
 from mltc_toolkit.model.vocabulary_changes import carried_over, with_moves
 from mltc_toolkit.text.detection import resolve_auto
 from mltc_toolkit.training.shards import ShardedCorpus
@@ -31,8 +33,9 @@ def fit_model(
     given: Thesaurus | None,
     file: str | None,
     runs: Mapping[str, Run],
+    paths: Sequence[Path] = (),
 ) -> Model:
-    """`file` is the name of the given thesaurus's file, if it had one."""
+    """`file` is the name of the given thesaurus's file, if it had one. `paths` had the corpus."""
     method.settings, given = resolve_auto(method.settings, corpus, given)
     records, thesaurus = match_labels(corpus.records, given, method.settings)
     corpus = replace(corpus, records=for_fitting(method, records, runs, thesaurus))
@@ -50,7 +53,12 @@ def fit_model(
         )
     _note_unlabelled(records, thesaurus, method)
     scores = dict(method.fit(corpus, thesaurus))
-    event = Event(action="fit", documents=len(corpus), thesaurus=describe_thesaurus(given, file))
+    event = Event(
+        action="fit",
+        documents=len(corpus),
+        thesaurus=describe_thesaurus(given, file),
+        files=describe_files(paths),
+    )
     model = Model(
         method=method,
         thesaurus=thesaurus,
@@ -60,6 +68,7 @@ def fit_model(
         provenance=Provenance(event),
         familiarity=Familiarity.of(corpus, thesaurus, method.settings),
         reading=readers_options(method.settings.options),
+        stems=sample_stems(corpus, thesaurus, method.settings),
     )
     _note_idle_options(model)
     return model
@@ -73,6 +82,8 @@ def update_model(
     file: str | None,
     moves: Mapping[str, str],
     settings: Settings,
+    paths: Sequence[Path] = (),
+    force: bool = False,
 ) -> Model:
     """An update that fails or is interrupted leaves `model` as it was."""
     model = model.copy(settings.jobs)
@@ -81,6 +92,7 @@ def update_model(
     thesaurus = with_moves(thesaurus, moves) if moves else thesaurus
     has_thesaurus = model.has_thesaurus or given is not None
     if has_thesaurus:
+        check_some_are_known([label for document in corpus for label in document.labels], thesaurus)
         corpus = list(LabelMatching.create(settings).respell(corpus, thesaurus))
     elif new := {label for d in corpus for label in d.labels} - thesaurus.index.keys():
         thesaurus = Thesaurus.from_concepts([*thesaurus, *(Concept(id=i) for i in sorted(new))])
@@ -94,13 +106,14 @@ def update_model(
         documents=len(corpus),
         removed=len(set(removed)),
         thesaurus=describe_thesaurus(given, file),
+        files=describe_files(paths),
     )
     return replace(
         model,
         thesaurus=thesaurus,
         has_thesaurus=has_thesaurus,
         last_number=max(model.last_number, highest_number(corpus)),
-        provenance=model.provenance.after(event),
+        provenance=model.provenance.without_files_of(set(removed)).after(event),
         familiarity=model.familiarity and model.familiarity.extended(corpus, new_names),
         calibration=model.calibration and model.calibration.outdated(),
     )

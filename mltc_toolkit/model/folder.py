@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
@@ -92,12 +93,21 @@ def write_model(
     return Saved(manifest.identity, manifest.current.number)
 
 
-def roll_back(folder: Path, number: int | None = None) -> int:
-    """Make a kept version the current one: by default, the one that the current one replaced."""
+def rollback(folder: str | PathLike[str], to: int | None = None) -> int:
+    """Return a model folder to one of the versions that it keeps.
+
+    Args:
+        folder: What `Classifier.save` or the `fit` command wrote.
+        to: The version's number. By default, the one that the current version replaced.
+
+    Returns:
+        The number of the version that is now the current one.
+    """
+    folder = Path(folder)
     check_model(folder)
     with reserved(folder):
         manifest = read_manifest(folder)
-        version = _kept(folder, manifest, manifest.current.previous if number is None else number)
+        version = _kept(folder, manifest, manifest.current.previous if to is None else to)
         with _reading(folder):
             _state(folder, version)
         _switch(folder, manifest.switched_to(version))
@@ -158,7 +168,7 @@ def _with_new_version(folder: Path, state: State, origin: Saved | None) -> Manif
     encoder = parts.Encoder(folder)
     tree = encoder.encode(state, "model")
     files = {name: (folder / name).stat().st_size for name in encoder.names.values()}
-    before = _existing_manifest(folder)
+    before = existing_manifest(folder)
     if before is None:
         identity, last_number = origin or (checksum(tree), 0)
         return Manifest(identity, Version(last_number + 1, None, VERSION, tree, files))
@@ -168,7 +178,7 @@ def _with_new_version(folder: Path, state: State, origin: Saved | None) -> Manif
     return before.switched_to(Version(number, before.current.number, VERSION, tree, files))
 
 
-def _existing_manifest(folder: Path) -> Manifest | None:
+def existing_manifest(folder: Path) -> Manifest | None:
     """None if the folder is new, or its manifest is damaged."""
     try:
         return Manifest.loads((folder / MANIFEST).read_bytes())

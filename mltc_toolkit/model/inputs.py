@@ -44,6 +44,13 @@ def needs_reader(documents: Texts) -> bool:
     return is_data_frame(documents) or isinstance(documents, str | PathLike)
 
 
+def paths_of(documents: Texts) -> list[Path]:
+    """The files and folders that the documents are in, if they are given that way."""
+    if is_data_frame(documents) or not needs_reader(documents):
+        return []
+    return list(map(Path, documents if isinstance(documents, list | tuple) else [documents]))
+
+
 def file_name(thesaurus: Concepts | None) -> str | None:
     return Path(thesaurus).name if isinstance(thesaurus, str | PathLike) else None
 

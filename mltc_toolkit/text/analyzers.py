@@ -25,6 +25,9 @@ class Analysis(Component):
     analyzer: str = "snowball"
     #: The version of the rules that split text into words. A model keeps the one it was fitted by.
     word_rules: int = WordRules.version
+    #: The languages whose words `snowball` leaves as they are. A model keeps those that had no
+    #: stemmer when it was fitted.
+    unstemmed: str = ""
 
     def __post_init__(self) -> None:
         is_known = 1 <= self.word_rules <= WordRules.version
@@ -84,7 +87,12 @@ class Snowball(Analyzer):
     name = "snowball"
 
     def term(self, word: str) -> str:
-        return _stem(word, self.settings.language)
+        return word if self._is_unstemmed else _stem(word, self.settings.language)
+
+    @cached_property
+    def _is_unstemmed(self) -> bool:
+        unstemmed = Analysis.create(self.settings).unstemmed.split(",")
+        return language_code(self.settings.language) in unstemmed
 
 
 class Porter(Analyzer):
@@ -94,6 +102,11 @@ class Porter(Analyzer):
 
     def term(self, word: str) -> str:
         return _stem(word, "porter")
+
+
+def stems(words: list[str], language: str) -> list[str] | None:
+    """The words' Snowball stems. None if the language has no stemmer."""
+    return [_stem(word, language) for word in words] if _stemmer(language) else None
 
 
 def _stem(word: str, language: str) -> str:
