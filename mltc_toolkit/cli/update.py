@@ -57,7 +57,7 @@ def update(
         bool,
         typer.Option(
             "--force",
-            help="Let a document replace the one with its id, whatever its text and labels.",
+            help="Let a document replace the one with its id, whatever it holds.",
         ),
     ] = False,
     output: NewModel = None,
@@ -70,20 +70,20 @@ def update(
     if changes and not (thesaurus or moves):
         raise MltcError("--changes lists how a thesaurus has changed. Give --thesaurus too.")
     # The list is opened first and kept last, so that neither it nor the model is written alone.
-    with changes_file(changes) if changes else nullcontext() as write:
-        with changing(model, output, common) as classifier:
-            classifier.update(
-                documents or (),
-                remove=remove or (),
-                thesaurus=thesaurus,
-                moves=moves,
-                check=check or None,
-                force=force,
-            )
-            if write and classifier.changes_:
-                write(classifier.changes_)
-            elif write:
-                write_latest_changes(model, write)
+    listing = changes_file(changes) if changes else nullcontext()
+    with listing as write, changing(model, output, common) as classifier:
+        classifier.update(
+            documents or (),
+            remove=remove or (),
+            thesaurus=thesaurus,
+            moves=moves,
+            check=check or None,
+            force=force,
+        )
+        if write and classifier.changes_:
+            write(classifier.changes_)
+        elif write:
+            write_latest_changes(model, write)
 
 
 @contextmanager

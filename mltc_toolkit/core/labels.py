@@ -108,9 +108,9 @@ def check_some_are_known(labels: Collection[str], thesaurus: Thesaurus) -> None:
     """Refuse documents that are labelled from another vocabulary."""
     if labels and all(thesaurus.find(label) is None for label in labels):
         raise MltcError(
-            f"No label of the documents is in the thesaurus: they have '{next(iter(labels))}' where "
-            f"it has '{thesaurus.uris[0]}'. Labels must be its ids, their last segments, its "
-            "notations or its names."
+            f"No label of the documents is in the thesaurus: they have '{next(iter(labels))}' "
+            f"where it has '{thesaurus.uris[0]}'. Labels must be its ids, their last segments, "
+            "its notations or its names."
         )
 
 
