@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from os import PathLike
+from typing import Any
 
 from mltc_toolkit.core.corpus import Document
 from mltc_toolkit.core.labels import LabelMatching
@@ -11,7 +12,12 @@ from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.formats.documents.corpora import CorpusReader
-from mltc_toolkit.formats.documents.frames import FrameSource, ParquetSource, is_data_frame
+from mltc_toolkit.formats.documents.frames import (
+    FrameSource,
+    ParquetSource,
+    is_data_frame,
+    is_names_by_id,
+)
 from mltc_toolkit.formats.files.opening import InputFile
 from mltc_toolkit.formats.files.options import InputOptions
 from mltc_toolkit.formats.records.fields import Columns
@@ -73,27 +79,38 @@ def register_sources(register: Register) -> None:
 
 
 def read_documents(
-    paths: Location | Iterable[Location],
+    paths: Location | InputFile | Iterable[Location | InputFile],
     settings: Settings | None = None,
     thesaurus: Thesaurus | None = None,
+    *,
+    each_row: bool = False,
 ) -> Iterator[Document]:
-    """Stream the documents of files, folders or a data frame. Labels stay as they are spelled."""
+    """Stream the documents of files, folders or a data frame. Labels stay as they are spelled.
+
+    With `each_row`, a data frame's rows that have one text and different labels stay apart.
+    """
     reader = CorpusReader(settings or Settings(), thesaurus)
     if is_data_frame(paths):
-        name = InputFile(f"the {type(paths).__name__}", settings)
-        yield from reader.read(name, FrameSource(paths))
+        yield from reader.read(_stand_in(paths, settings), FrameSource(paths, each_row))
     else:
-        for path in [paths] if isinstance(paths, str | PathLike) else paths:
-            yield from reader.read(InputFile(path, settings))
+        for path in [paths] if isinstance(paths, str | PathLike | InputFile) else paths:
+            yield from reader.read(_opened(path, settings))
     reader.problems.report()
 
 
-def read_thesaurus(path: Location, settings: Settings | None = None) -> Thesaurus:
-    file = InputFile(path, settings)
+def read_thesaurus(given: Location | Any, settings: Settings | None = None) -> Thesaurus:
+    """From a file or folder, or from what `holds_concepts`."""
+    in_memory = holds_concepts(given)
+    file = _stand_in(given, settings) if in_memory else _opened(given, settings)
     problems = Problems(file.settings.strict)
-    thesaurus = thesaurus_from([file], problems)
+    thesaurus = thesaurus_from([file], problems, FrameSource(given) if in_memory else None)
     problems.report()
     return thesaurus
+
+
+def holds_concepts(given: object) -> bool:
+    """Whether it is a data frame, or names by id."""
+    return is_data_frame(given) or is_names_by_id(given)
 
 
 def read_gold(
@@ -101,3 +118,12 @@ def read_gold(
 ) -> Run:
     """Gold labels from labelled documents or qrels. A thesaurus gives each label one spelling."""
     return gold_from(InputFile(path, settings), thesaurus)
+
+
+def _opened(given: Location | InputFile, settings: Settings | None) -> InputFile:
+    return given if isinstance(given, InputFile) else InputFile(given, settings)
+
+
+def _stand_in(given: object, settings: Settings | None) -> InputFile:
+    """Names an object in messages, and carries the options."""
+    return InputFile.from_bytes(f"the {type(given).__name__}", b"", settings)

@@ -13,7 +13,7 @@ from mltc_toolkit.core.thesaurus import Thesaurus
 def read_documents(
     paths: formats.Location | Iterable[formats.Location] | Any,
     *,
-    thesaurus: Thesaurus | formats.Location | None = None,
+    thesaurus: Thesaurus | formats.Location | Any = None,
     language: str = "en",
     options: Mapping[str, Any] | None = None,
     strict: bool = False,
@@ -43,7 +43,7 @@ def read_documents(
 
 
 def read_thesaurus(
-    path: formats.Location,
+    path: formats.Location | Any,
     *,
     language: str = "en",
     options: Mapping[str, Any] | None = None,
@@ -52,7 +52,7 @@ def read_thesaurus(
     """Read a thesaurus or a list of labels.
 
     Args:
-        path: A file, or a folder or archive of several.
+        path: A file, or a folder or archive of several; or a data frame, or `{id: name}`.
         language: One code, several with commas between them, or `"auto"`. A concept's `label` is
             in the first of them that it has a name in, or else in any; `names` has all languages.
         options: The readers' options, such as `{"columns.concept-name": "Term"}`.

@@ -4,7 +4,7 @@ import sys
 import numpy as np
 import pytest
 
-from mltc_toolkit import Document, MltcError, read_documents
+from mltc_toolkit import Document, MltcError, formats, read_documents, read_thesaurus
 
 pd = pytest.importorskip("pandas")
 pa = pytest.importorskip("pyarrow")
@@ -64,3 +64,34 @@ def test_a_datasets_class_numbers_become_their_names(tmp_path):
         assert [d.labels for d in read_documents(given)] == [("a", "b"), ("c",)]
     with pytest.raises(MltcError, match="Choose one split of the dataset: 'train'"):
         list(read_documents(datasets.DatasetDict(train=dataset)))
+
+
+def test_each_row_keeps_its_place_and_the_index_gives_ids():
+    rows = {"text": ["Fares", "Fares", "Roads"], "category": ["a", "b", "c"]}
+    frame = pd.DataFrame(rows, index=[7, 3, 5])
+    assert [d.id for d in formats.read_documents(frame, each_row=True)] == ["7", "3", "5"]
+    assert [(d.id, d.labels) for d in read_documents(frame)] == [("7", ("a", "b")), ("5", ("c",))]
+    assert [d.id for d in read_documents(frame.set_axis(list("xyz")))] == ["x", "y", "z"]
+
+
+def test_two_columns_of_labels_need_a_choice():
+    frame = pd.DataFrame({"text": ["x", "y"], "tags": ["a, b", "b"], "topic": ["c", "d"]})
+
+    def labels(given, **keywords):
+        return [d.labels for d in read_documents(given, **keywords)]
+
+    with pytest.raises(MltcError, match=r"'topic', 'tags'.*columns\.labels"):
+        labels(frame)
+    assert labels(frame, options={"columns.labels": "topic"}) == [("c",), ("d",)]
+    assert labels(frame, thesaurus={"a": "ale", "b": "beer"}) == [("a", "b"), ("b",)]
+    assert labels(frame.assign(topic=None)) == [("a", "b"), ("b",)]
+    assert labels(frame.assign(labels="e")) == [("e",), ("e",)]
+
+
+def test_a_thesaurus_in_memory():
+    frame = pd.DataFrame({"id": ["a", "b"], "name": ["ale", "beer"], "description": ["Pale", None]})
+    by_id = frame.set_index("id").rename_axis(None)
+    for given in (frame, by_id, by_id["name"], {"a": "ale", "b": ["beer", "lager"]}):
+        found = read_thesaurus(given)
+        assert (found.ids, found.names) == (["a", "b"], ["ale", "beer"])
+    assert read_thesaurus(frame).definitions == ["Pale", ""]

@@ -6,13 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mltc_toolkit.core.corpus import Document
-from mltc_toolkit.formats.documents.writing import write_documents
+from mltc_toolkit.formats.documents.writing import TABLE_HEADER, table_row, write_documents
 from mltc_toolkit.formats.files.spreadsheet import csv_writer, unguarded
 
 DOCUMENTS = [
     Document(id="-17", title="+44 helpline", text="'=1", labels=("@home",), unfinished=True),
     Document(id="b", title="'Tis", text="été", rejected=("1",), none_applies=True),
     Document(id="c", title="No labels yet", text="x", rejected=("2",)),
+    Document(id="d", text="y", labels=("Oslo, Norway", "a;b"), metadata={"by": ("Li", "Berg")}),
 ]
 
 
@@ -24,10 +25,8 @@ def test_json_lines(files):
 def test_csv(files):
     text = io.StringIO()
     writer = csv_writer(text)
-    writer.writerow(["id", "title", "text", "labels", "rejected", "none_applies", "unfinished"])
-    for one in DOCUMENTS:
-        lists = ";".join(one.labels), ";".join(one.rejected)
-        writer.writerow([one.id, one.title, one.text, *lists, one.none_applies, one.unfinished])
+    for row in (TABLE_HEADER, *map(table_row, DOCUMENTS)):
+        writer.writerow(row)
     assert files.documents("a.csv", text.getvalue()) == DOCUMENTS
 
 

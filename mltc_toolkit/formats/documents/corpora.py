@@ -47,6 +47,8 @@ class CorpusReader:
                 yield from map(self.finished, documents, repeat(file))
             else:
                 for member, side in paired(inside):
+                    for part in filter(None, (member, side)):
+                        part.problems = self.problems
                     yield from map(self.finished, self._of_member(member, side), repeat(member))
         if self._count == before:
             self.problems.report()  # they may say why

@@ -8,6 +8,8 @@ _ISO = re.compile(r"\d{4}-\d\d-\d\d")
 _TIME = re.compile(r"(?:T|,? (?:at )?)\d{1,2}:\d\d.*")
 _YEAR_FIRST = re.compile(r"(\d{4})(?:\.0|[-/.](\d\d?)(?:[-/.](\d\d?))?)?|(\d{4})(\d\d)(\d\d)")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)")
+#: Such as `c2004`, `[2004?]` and `2004 Jan-Feb`.
+_YEAR_IN_WORDS = re.compile(r"\D*(1[4-9]\d\d|20\d\d)\D*")
 _MONTH_YEAR = re.compile(r"(\d\d?)[-/.](\d{4})")
 
 
@@ -19,26 +21,33 @@ class DateReader:
     """Reads one file's dates. They all put the day and the month in the same order."""
 
     def __init__(self, order: str | None, upcoming: Callable[[], Iterable[str]]) -> None:
-        self._order, self._upcoming = order, upcoming
+        #: "dmy" or "mdy". None until a date shows it.
+        self.order = order
+        self._upcoming = upcoming
 
     def read(self, text: str) -> str:
         """Raises ValueError if the text is not a date."""
         if _ISO.fullmatch(text):
             return date.fromisoformat(text).isoformat()
-        text = _TIME.sub("", text)
+        text = _TIME.sub("", text).rstrip("/")  # RIS writes 2004///
         if found := _YEAR_FIRST.fullmatch(text):
             return _iso(*(int(part) for part in found.groups() if part))
         if found := _YEAR_LAST.fullmatch(text):
             first, second = int(found[1]), int(found[3])
-            if self._order is None and first != second:
-                self._order = self._settle_order(text)
-            month, day = (first, second) if self._order == "mdy" else (second, first)
+            if self.order is None and first != second:
+                self.order = self._settle_order(text)
+            month, day = (first, second) if self.order == "mdy" else (second, first)
             return _iso(_year(found[4]), month, day)
         if found := _MONTH_YEAR.fullmatch(text):
             return _iso(int(found[2]), int(found[1]))
         if re.fullmatch(r"[1-6]\d{4}(\.\d+)?", text):  # a spreadsheet's count of days
             return (date(1899, 12, 30) + timedelta(int(text[:5]))).isoformat()
-        return _with_month_name(text)
+        try:
+            return _with_month_name(text)
+        except ValueError:
+            if found := _YEAR_IN_WORDS.fullmatch(text):
+                return found[1]
+            raise
 
     def _settle_order(self, text: str) -> str:
         order = _order_of(text) or next(filter(None, map(_order_of, self._upcoming())), None)

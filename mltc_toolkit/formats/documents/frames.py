@@ -1,23 +1,26 @@
-"""Documents in Parquet files and in data frames: pandas, Hugging Face, Arrow and Polars."""
+"""Documents and concepts in Parquet files and data frames: pandas, Hugging Face, Arrow, Polars."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from datetime import date
-from numbers import Number
+from numbers import Integral, Number
 from typing import Any
 
-from mltc_toolkit.core.corpus import Document
+from mltc_toolkit.core.corpus import Document, Numbered
 from mltc_toolkit.core.errors import MltcError, require
-from mltc_toolkit.formats.base import Source
-from mltc_toolkit.formats.documents.mapping import DocumentMapping
+from mltc_toolkit.core.thesaurus import Concept
+from mltc_toolkit.formats.documents.mapping import DocumentMapping, RecordSource
 from mltc_toolkit.formats.files.opening import InputFile
+from mltc_toolkit.formats.records.fields import CONCEPT_FIELDS, Columns
 from mltc_toolkit.formats.records.records import Record
+from mltc_toolkit.formats.thesauri.mapping import concepts_from
 
 _ROWS_AT_ONCE = 1000
 Rows = Iterable[Mapping[Any, Any]]
 
 
-class ParquetSource(Source):
+class ParquetSource(RecordSource):
     """A Parquet file, whose columns are read as a table's. It needs the extra `parquet`."""
 
     name = "parquet"
@@ -27,11 +30,12 @@ class ParquetSource(Source):
     def recognises(self, file: InputFile) -> bool:
         return file.first_bytes.startswith(b"PAR1")
 
-    def documents(self, file: InputFile) -> Iterator[Document]:
-        return iter(DocumentMapping(self._records(file), file, self))
+    def concepts(self, file: InputFile) -> Iterator[Concept]:
+        return concepts_from(self.records(file), file, self)
 
-    def _records(self, file: InputFile) -> Iterator[Record]:
-        parquet, arrow = require("pyarrow.parquet", "parquet"), require("pyarrow", "parquet")
+    def records(self, file: InputFile) -> Iterator[Record]:
+        parquet = require("pyarrow.parquet", "parquet")
+        arrow = require("pyarrow", "parquet")
         try:
             with parquet.ParquetFile(file.seekable()) as table:
                 batches = table.iter_batches(_ROWS_AT_ONCE)
@@ -40,16 +44,59 @@ class ParquetSource(Source):
             raise file.error(None, f"the Parquet file is damaged ({error})") from error
 
 
-class FrameSource(Source):
+class FrameSource(RecordSource):
     """A table in memory. The file that it is asked to read only names it in messages."""
 
     name = "frame"
 
-    def __init__(self, frame: Any) -> None:
+    def __init__(self, frame: Any, each_row: bool = False) -> None:
         self._frame = frame
+        self._each_row = each_row
+
+    def records(self, file: InputFile) -> Iterator[Record]:
+        return _records(*_rows_and_features(self._frame))
 
     def documents(self, file: InputFile) -> Iterator[Document]:
-        return iter(DocumentMapping(_records(*_rows_and_features(self._frame)), file, self))
+        mapping = DocumentMapping(self.records(file), file, self)
+        rows = mapping.rows()
+        if _library(self._frame) == "pandas":
+            keyed = zip(rows, self._frame.index, strict=True)
+            rows = (row if row.id else replace(row, id=_index_id(key)) for row, key in keyed)
+        return rows if self._each_row else mapping.joined(rows)
+
+    def concepts(self, file: InputFile) -> Iterator[Concept]:
+        """A frame of concepts, or names by id. A pandas index of texts gives ids too."""
+        frame = self._frame
+        if not is_data_frame(frame):
+            rows = [_described(identifier, given) for identifier, given in frame.items()]
+            return concepts_from(_records(rows, {}), file, self)
+        if _library(frame) == "pandas" and frame.index.inferred_type == "string":
+            header = [str(name) for name in (*frame.columns, *frame.index.names)]
+            if "concept_id" not in Columns.create(file.settings).locate(CONCEPT_FIELDS, header):
+                frame = frame.rename_axis("id")
+        return concepts_from(_records(*_rows_and_features(frame)), file, self)
+
+
+def is_names_by_id(given: object) -> bool:
+    """Whether it is a mapping such as `{id: name}`, or a pandas `Series` with ids for its index."""
+    if _library(given) == "pandas" and not is_data_frame(given):
+        return getattr(getattr(given, "index", None), "inferred_type", None) == "string"
+    return isinstance(given, Mapping)
+
+
+def _described(identifier: object, given: object) -> dict[str, Any]:
+    """A concept from its name, from its names with the preferred one first, or from its fields."""
+    if isinstance(given, Mapping):
+        return {**given, "id": identifier}
+    names = list(given) if isinstance(given, list | tuple) else [given]
+    return {"id": identifier, "label": next(iter(names), None), "synonyms": names[1:]}
+
+
+def _index_id(key: object) -> str:
+    """A number is only a place in this frame, and names no row of another."""
+    if isinstance(key, Integral):
+        return Numbered(key)
+    return "-".join(map(str, key)) if isinstance(key, tuple) else str(key)
 
 
 def is_data_frame(given: object) -> bool:

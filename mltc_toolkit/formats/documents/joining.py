@@ -8,6 +8,7 @@ from itertools import chain
 from tempfile import SpooledTemporaryFile
 
 from mltc_toolkit.core.corpus import Document
+from mltc_toolkit.core.identity import has_id
 from mltc_toolkit.core.progress import Problems
 from mltc_toolkit.formats.documents.ids import SeenIds
 
@@ -26,7 +27,7 @@ def joined(rows: Iterator[Document], file_name: str, problems: Problems) -> Iter
             if len(row.labels) > 1:
                 later.clear()
                 break
-            if (row.id or row.title or row.text) and not seen.add(key := _key(row)):
+            if (has_id(row) or row.title or row.text) and not seen.add(key := _key(row)):
                 later[key] += row.labels
         spool.seek(0)
         first = _gathered((pickle.load(spool) for _ in range(count)), later, file_name, problems)
@@ -38,7 +39,7 @@ def _adjacent_joined(
 ) -> Iterator[Document]:
     last = next(rows)
     for row in rows:
-        if "" != last.id == row.id and _key(last) == _key(row):
+        if has_id(row) and _key(last) == _key(row):
             _count(row, file_name, problems)
             last = replace(last, labels=last.labels + row.labels)
         else:
@@ -55,7 +56,7 @@ def _gathered(
     for row in rows:
         if (key := _key(row)) in done:
             _count(row, file_name, problems)
-        elif key in later and (row.id or len({*row.labels, *later[key]}) > 1):
+        elif key in later and (has_id(row) or len({*row.labels, *later[key]}) > 1):
             done.add(key)
             yield replace(row, labels=(*row.labels, *later.pop(key)))
         else:
@@ -63,7 +64,7 @@ def _gathered(
 
 
 def _count(row: Document, file_name: str, problems: Problems) -> None:
-    if row.id:
+    if has_id(row):
         kind = "repeated ids with the same text, joined into one document"
         problems.add(kind, f"'{row.id}' in {file_name}")
     else:
@@ -73,4 +74,4 @@ def _count(row: Document, file_name: str, problems: Problems) -> None:
 
 def _key(row: Document) -> int:
     features = tuple(row.features.items()) if row.features else None
-    return hash((row.id, row.title, row.text, row.date, features))
+    return hash((row.id if has_id(row) else "", row.title, row.text, row.date, features))

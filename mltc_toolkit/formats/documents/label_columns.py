@@ -8,18 +8,29 @@ from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.formats.documents.label_cells import BITS, LabelSplitter, is_binary
 from mltc_toolkit.formats.files.opening import InputFile
-from mltc_toolkit.formats.records.cells import LABEL_KEYS, MISSING, TRUTH
+from mltc_toolkit.formats.records.cells import (
+    LABEL_KEYS,
+    MISSING,
+    TRUTH,
+    id_of,
+    split_list,
+    unbracketed,
+)
 from mltc_toolkit.formats.records.fields import NESTED, is_dspace, is_row_number
-from mltc_toolkit.formats.records.records import Record, Records
+from mltc_toolkit.formats.records.records import Header, Record, Records, listing
 
 
 class LabelReader:
     """Reads the labels of one file's records."""
 
     def __init__(self, records: Records, file: InputFile, thesaurus: Thesaurus | None) -> None:
-        self._records, self._file, self._thesaurus = records, file, thesaurus
+        self._records = records
+        self._file = file
+        self._thesaurus = thesaurus
         self._splitter = LabelSplitter(file, thesaurus, partial(records.upcoming, "labels"))
         self._has_indicators = False
+        #: The headers in which the column of labels has been chosen.
+        self._headers: set[Header] = set()
         #: Whether lists of 0 and 1 are vectors. None until the first such list.
         self._has_vectors: bool | None = None
         #: Whether the column `rejected` names labels. None until a cell leaves that open.
@@ -74,7 +85,34 @@ class LabelReader:
         bits = len(numbers) + marks.count("true") + marks.count("false")
         return 2 * bits > len(marks) and {0, 1}.issuperset(numbers)
 
-    def labels(self, record: Record) -> list[str]:
+    def choose_column(self, record: Record) -> None:
+        """Of columns such as `tags` and `topic`, take the only one that has the wanted labels."""
+        self._headers.add(record.header)
+        groups = self._records.label_candidates(record.header)
+        if len(groups) < 2:
+            return
+        records = [record, *self._records.ahead()]
+        sampled = [(group, _some_labels(group, records)) for group in groups]
+        rivals = [group for group, labels in sampled if self._are_wanted(labels)]
+        if len(rivals) > 1:
+            names = ["+".join(group) for group in rivals]
+            cause = f"the labels could be in any of the columns {listing(names)}"
+            remedy = f"Choose with --option columns.labels={names[0]}, or join them with +"
+            raise self._file.error(None, cause, remedy)
+        self._records.assign("labels", (rivals or groups)[0])
+
+    def _are_wanted(self, labels: list[str]) -> bool:
+        if self._thesaurus is None or not labels:
+            return bool(labels)
+        find = self._thesaurus.find
+        # Commas or spaces may separate the labels of a cell.
+        spellings = ([label, label.partition(",")[0], label.split()[0]] for label in labels)
+        known = sum(any(find(unbracketed(one)) is not None for one in forms) for forms in spellings)
+        return 2 * known >= len(labels)
+
+    def of(self, record: Record) -> list[str]:
+        if record.header not in self._headers:
+            self.choose_column(record)
         if self._has_indicators:
             positions = self._records.layout(record.header).get("labels", ())
             return [record.header[at] for at in positions if self._is_marked(record, at)]
@@ -141,6 +179,19 @@ class LabelReader:
                 f"Pass a list of the {len(vector):,} labels, in their order, as --thesaurus",
             )
         return [label for label, bit in zip(known.ids, vector, strict=True) if _truth(bit)]
+
+
+def _some_labels(columns: list[str], records: list[Record]) -> list[str]:
+    """The first hundred labels in some columns, roughly split."""
+    labels: list[str] = []
+    for record in records:
+        for column, value in zip(record.header, record.values, strict=True):
+            if column in columns and value:
+                items = split_list(value) if isinstance(value, str) else value
+                labels += (str(id_of(item)) for item in (items if type(items) is list else [items]))
+        if len(labels) >= 100:
+            break
+    return [label.strip() for label in labels if label.strip()]
 
 
 def _mark(value: Any) -> str:

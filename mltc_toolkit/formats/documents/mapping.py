@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 from mltc_toolkit.core.corpus import Document
@@ -15,9 +15,11 @@ from mltc_toolkit.formats.files.opening import InputFile
 from mltc_toolkit.formats.files.unicode import clean
 from mltc_toolkit.formats.languages import iso_code
 from mltc_toolkit.formats.records.cells import MISSING, TRUTH, split_list
+from mltc_toolkit.formats.records.exports import text_of
 from mltc_toolkit.formats.records.fields import (
     DOCUMENT_FIELDS,
     NESTED,
+    Fields,
     is_annif,
     is_dspace,
     is_row_number,
@@ -27,46 +29,96 @@ from mltc_toolkit.formats.records.records import Record, Records
 
 Metadata = dict[str, str | tuple[str, ...]]
 
+#: What Scopus writes in place of an abstract.
+_NO_ABSTRACT = "[No abstract available]"
+#: A cell with this many words is probably an abstract.
+_PROSE = 40
+
+
+class RecordSource(Source):
+    """A format whose records have named columns or keys."""
+
+    def records(self, file: InputFile) -> Iterator[Record]:
+        raise NotImplementedError
+
+    def documents(self, file: InputFile) -> Iterator[Document]:
+        return iter(DocumentMapping(self.records(file), file, self))
+
 
 class DocumentMapping:
     """The documents of one file's records."""
 
-    def __init__(self, given: Iterable[Record], file: InputFile, source: Source) -> None:
-        self.records = Records(given, DOCUMENT_FIELDS, file, source.problems)
-        self._file, self._source = file, source
-        self._labels = LabelReader(self.records, file, source.thesaurus)
-        self._dates = DateReader(file.options.date_order, partial(self.records.upcoming, "date"))
+    def __init__(
+        self,
+        given: Iterable[Record],
+        file: InputFile,
+        source: Source,
+        fields: Fields = DOCUMENT_FIELDS,
+    ) -> None:
+        self.records = Records(given, fields, file, source.problems)
+        self.labels = LabelReader(self.records, file, source.thesaurus)
+        self.dates = DateReader(file.options.date_order, partial(self.records.upcoming, "date"))
+        self._file = file
+        self._source = source
+        self._has_label_cells = False
 
     def __iter__(self) -> Iterator[Document]:
+        return self.joined(self.rows())
+
+    def rows(self) -> Iterator[Document]:
+        """A document for each record."""
         records = iter(self.records)
         if first := next(records, None):
-            self._labels.find_indicators(first)
+            self.labels.find_indicators(first)
             if self._source.labels_only:
                 self.records.require(first, "labels", "text", "title")
             elif _features(first, self._file) is None:
                 self.records.require(first, "text", "title")
-            documents = map(self._document, chain([first], records))
-            positions = self.records.layout(first.header).get("labels", [])
-            cell = first.values[positions[0]] if len(positions) == 1 else ()
-            in_cells = any(self.records.upcoming("labels")) if cell is None else type(cell) is str
-            yield from (
-                joined(documents, self._file.name, self._source.problems) if in_cells else documents
-            )
+                self._warn_of_unread_prose(first)
+            self._has_label_cells = self._are_labels_in_cells(first)
+            yield from map(self._document, chain([first], records))
         self.records.report_unread(", except as metadata")
+
+    def joined(self, rows: Iterator[Document]) -> Iterator[Document]:
+        """A table may have a row for each text and label. Lists of labels need no joining."""
+        if first := next(rows, None):
+            rows = chain([first], rows)
+            problems = self._source.problems
+            yield from joined(rows, self._file.name, problems) if self._has_label_cells else rows
+
+    def _are_labels_in_cells(self, first: Record) -> bool:
+        positions = self.records.layout(first.header).get("labels", [])
+        if len(positions) != 1:
+            return False
+        cell = first.values[positions[0]]
+        return any(self.records.upcoming("labels")) if cell is None else isinstance(cell, str)
+
+    def _warn_of_unread_prose(self, first: Record) -> None:
+        """Titles alone would pass for the whole documents."""
+        if self.records.is_named("text") or self.records.has_any("text"):
+            return
+        for record in (first, *islice(self.records.ahead(), 100)):
+            used = set(chain(*self.records.layout(record.header).values()))
+            for at, value in enumerate(record.values):
+                if at not in used and isinstance(value, str) and len(value.split()) >= _PROSE:
+                    kind = "files of which only the titles are read (name the text: columns.text)"
+                    self._file.note(kind, f"{self._file.name}, with text in '{record.header[at]}'")
+                    return
 
     def _document(self, record: Record) -> Document:
         records = self.records
         languages = records.items(record, "language", split_list, optional=True)
         identifier = records.whole("id", records.text(record, "id", "-"))
+        is_new_item = identifier == "+" and any(map(is_dspace, record.header))
         fields: dict[str, Any] = {
-            "id": "" if identifier == "+" and any(map(is_dspace, record.header)) else identifier,
+            "id": "" if is_new_item else identifier,
             "title": self._text(record, "title", " "),
-            "text": self._text(record, "text", "\n"),
-            "labels": tuple(self._labels.labels(record)),
+            "text": self._text(record, "text", "\n").removesuffix(_NO_ABSTRACT),
+            "labels": tuple(self.labels.of(record)),
             "date": self._date(record),
             "features": _features(record, self._file),
             "language": iso_code(languages[0]) if languages else "",
-            "rejected": tuple(self._labels.rejected(record)),
+            "rejected": tuple(self.labels.rejected(record)),
             "none_applies": self._flag(record, "none_applies"),
             "unfinished": self._flag(record, "unfinished"),
         }
@@ -94,9 +146,9 @@ class DocumentMapping:
         column = record.header[self.records.layout(record.header)["date"][0]]
         is_aside = self._source.labels_only or column.startswith(NESTED) or is_annif(record.header)
         first = given[0][0] if isinstance(given[0], list) and given[0] else given[0]
-        text = str(first or "").partition("||")[0].strip()
+        text = str(text_of(first) or "").partition("||")[0].strip()
         try:
-            return self._dates.read(text) if text and text not in MISSING else ""
+            return self.dates.read(text) if text and text not in MISSING else ""
         except AmbiguousDate:
             cause = f"the date '{text}' may start with the day or with the month"
             remedy = "Say which with --option input.date-order=dmy or mdy"

@@ -10,7 +10,7 @@ from mltc_toolkit.formats.base import Source
 from mltc_toolkit.formats.documents.mapping import DocumentMapping
 from mltc_toolkit.formats.files.opening import InputFile
 from mltc_toolkit.formats.records.cells import unbracketed
-from mltc_toolkit.formats.records.json_records import json_records
+from mltc_toolkit.formats.records.json_records import JsonSource
 from mltc_toolkit.formats.records.records import Record
 
 #: Of the files with one name, the first of each kind is read.
@@ -40,7 +40,7 @@ def with_side_file(document: Document, side: InputFile, source: Source) -> Docum
     if side.suffix != ".json":
         labels = (line.strip().partition("\t")[0].strip() for _, line in side.lines())
         return replace(document, labels=tuple(map(unbracketed, labels)))
-    objects = list(islice(json_records(side, "text", ()), 2))
+    objects = list(islice(JsonSource().records(side), 2))
     if len(objects) != 1:
         raise side.error(None, f"it must hold one object, which describes '{document.id}'")
     line, header, values = objects[0]

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from mltc_toolkit.core.errors import InputError
 from mltc_toolkit.formats.files.opening import InputFile
 from mltc_toolkit.formats.files.streams import chunks_of
 
@@ -19,7 +20,7 @@ def is_zip(file: InputFile) -> bool:
 
 
 def is_container(file: InputFile) -> bool:
-    return file.path.is_dir() or is_zip(file)
+    return file.is_folder or is_zip(file)
 
 
 @contextmanager
@@ -39,8 +40,8 @@ def open_zip(file: InputFile) -> Iterator[zipfile.ZipFile]:
 @contextmanager
 def members(file: InputFile) -> Iterator[list[InputFile] | None]:
     """The visible files of a folder or zip archive, by name. None for any other file."""
-    if file.path.is_dir():
-        yield [_Member(path, file) for path in sorted(_walk(file))]
+    if file.is_folder:
+        yield [InputFile(path, file.settings) for path in sorted(_walk(file))]
     elif is_zip(file):
         with open_zip(file) as archive:
             names = set(archive.namelist())
@@ -54,7 +55,7 @@ def members(file: InputFile) -> Iterator[list[InputFile] | None]:
                 and not any(map(_is_hidden, Path(entry.filename).parts))
             ]
             entries.sort(key=lambda entry: Path(entry.filename))
-            yield [_ZipMember(file, archive, entry) for entry in entries]
+            yield [_zip_member(file, archive, entry) for entry in entries]
     else:
         yield None
 
@@ -77,21 +78,15 @@ def _walk(folder: InputFile) -> Iterator[Path]:
         yield from (Path(parent, name) for name in files if not _is_hidden(name))
 
 
-class _Member(InputFile):
-    def __init__(self, path: Path | str, owner: InputFile) -> None:
-        super().__init__(path, owner.settings)
-        self.problems = owner.problems
+def _zip_member(owner: InputFile, archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> InputFile:
+    name = f"{owner.name}/{entry.filename}"
 
-
-class _ZipMember(_Member):
-    def __init__(self, owner: InputFile, archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> None:
-        super().__init__(f"{owner.name}/{entry.filename}", owner)
-        self._archive, self._entry = archive, entry
-
-    def _stored(self) -> Iterator[bytes]:
+    def content() -> Iterator[bytes]:
         try:
-            with self._archive.open(self._entry) as stream:
+            with archive.open(entry) as stream:
                 yield from chunks_of(stream)
         except _ZIP_ERRORS as error:
             cause = "it is damaged, encrypted, or packed in an unusual way"
-            raise self.error(None, cause, "Unpack the archive first") from error
+            raise InputError(name, None, cause, "Unpack the archive first") from error
+
+    return InputFile(name, owner.settings, content=content)

@@ -5,13 +5,13 @@ import io
 import re
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import chain
 from os import PathLike
 from pathlib import Path
-from typing import BinaryIO, Literal, TextIO
+from typing import BinaryIO, Literal, Self, TextIO
 
 from mltc_toolkit.core.errors import InputError
 from mltc_toolkit.core.progress import Problems
@@ -38,16 +38,40 @@ Kind = Literal["text", "xml", "binary"]
 class InputFile:
     """A file or standard input (`-`), gzipped or not, in any usual encoding."""
 
-    def __init__(self, path: str | PathLike[str], settings: Settings | None = None) -> None:
+    def __init__(
+        self,
+        path: str | PathLike[str],
+        settings: Settings | None = None,
+        *,
+        content: Callable[[], Iterable[bytes]] | None = None,
+    ) -> None:
+        """With `content`, which gives the bytes, `path` is a mere name and is never opened."""
         self.path = Path(path)
-        self.name = "standard input" if str(path) == "-" else str(path)
+        self._content = content
+        self._is_stdin = content is None and str(path) == "-"
+        self.name = "standard input" if self._is_stdin else str(path)
         self.settings = settings or Settings()
         self.options = InputOptions.create(self.settings)
         #: Takes the notes on how the file was read, for one summary of many files.
         self.problems: Problems | None = None
         self._pipe: Pipe | None = None
         self._guessed_encoding = False
-        note_input(self.path)
+        if content is None:
+            note_input(self.path)
+
+    @classmethod
+    def from_bytes(cls, name: str, content: bytes, settings: Settings | None = None) -> Self:
+        """A file in memory, such as an upload."""
+        return cls(name, settings, content=lambda: chunks_of(io.BytesIO(content)))
+
+    @cached_property
+    def is_folder(self) -> bool:
+        return self._content is None and not self._is_stdin and self.path.is_dir()
+
+    @cached_property
+    def is_pipe(self) -> bool:
+        """Whether it can be read only once."""
+        return self._content is None and (self._is_stdin or not self.path.is_file())
 
     @property
     def suffix(self) -> str:
@@ -97,7 +121,8 @@ class InputFile:
 
     def seekable(self) -> Path | io.BytesIO:
         """For formats that are read from their end: the file, or else its unpacked bytes."""
-        if self.path.is_file() and next(_file_chunks(self.path), b"")[:2] != _GZIP:
+        is_on_disk = self._content is None and not self.is_pipe
+        if is_on_disk and next(_file_chunks(self.path), b"")[:2] != _GZIP:
             return self.path
         with self.binary() as stream:
             return io.BytesIO(stream.read())
@@ -151,12 +176,14 @@ class InputFile:
             )
 
     def _stored(self) -> Iterable[bytes]:
+        if self._content is not None:
+            return self._content()
+        if not self.is_pipe:
+            return _file_chunks(self.path)
         if self._pipe is None:
-            if str(self.path) == "-":
-                self._pipe = Pipe(chunks_of(sys.stdin.buffer))
-            elif not self.path.is_file():
-                self._pipe = Pipe(_file_chunks(self.path))
-        return self._pipe or _file_chunks(self.path)
+            chunks = chunks_of(sys.stdin.buffer) if self._is_stdin else _file_chunks(self.path)
+            self._pipe = Pipe(chunks)
+        return self._pipe
 
     def _unpacked(self) -> Iterator[bytes]:
         try:

@@ -5,7 +5,7 @@ import io
 import re
 import warnings
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from datetime import date, datetime
 from itertools import islice
 from typing import Any
@@ -93,24 +93,35 @@ def is_workbook(file: InputFile) -> bool:
         return "xl/workbook.xml" in archive.namelist()
 
 
+def sheet_names(file: InputFile) -> list[str]:
+    """The visible sheets, whichever of them the options name."""
+    with _workbook(file) as book:
+        return [sheet.title for sheet in book.worksheets if sheet.sheet_state == "visible"]
+
+
 def sheets(file: InputFile) -> Iterator[tuple[str, Rows]]:
     """The visible sheets, by name; or the one that the options name."""
-    import openpyxl
-
-    with open_zip(file) as archive, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="openpyxl")  # styles that it does not know
-        try:
-            book = openpyxl.load_workbook(
-                archive.fp, read_only=True, data_only=True, keep_links=False
-            )
-        except Exception as error:
-            raise _damaged(file) from error
-        wanted, names = file.options.sheet, [sheet.title for sheet in book.worksheets]
+    wanted = file.options.sheet
+    with _workbook(file) as book:
+        names = [sheet.title for sheet in book.worksheets]
         if wanted is not None and wanted not in names:
             raise file.error(None, f"it has no sheet '{wanted}', only: {', '.join(names)}")
         for sheet in book.worksheets:
             if sheet.title == wanted or (wanted is None and sheet.sheet_state == "visible"):
                 yield sheet.title, _sheet_rows(sheet, file)
+
+
+@contextmanager
+def _workbook(file: InputFile) -> Iterator[Any]:
+    from openpyxl import load_workbook
+
+    with open_zip(file) as archive, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="openpyxl")  # styles that it does not know
+        try:
+            book = load_workbook(archive.fp, read_only=True, data_only=True, keep_links=False)
+        except Exception as error:
+            raise _damaged(file) from error
+        yield book
 
 
 def _sheet_rows(sheet: Any, file: InputFile) -> Rows:
@@ -149,7 +160,7 @@ def _has_content(row: list[str]) -> bool:
 
 def _quotes_cells(file: InputFile) -> bool:
     """Whether the whole file makes sense with quoting. Of a pipe, only the start can be tried."""
-    whole = file.path.is_file()
+    whole = not file.is_pipe
     lines = (line for _, line in file.lines(blank=True)) if whole else file.head.split("\n")
     width = max(map(len, sample_rows(file, "\t", 1)), default=0)
     tabs: list[int] = []

@@ -3,6 +3,7 @@
 import ast
 import re
 import warnings
+from typing import Any
 
 #: A URI that is plainly one, with or without angle brackets.
 URI = r"(?:<[^<>\s]+>|[a-zA-Z][\w+.-]*://[^<>\s]+|urn:[^<>\s]+)"
@@ -21,7 +22,7 @@ TRUTH |= dict.fromkeys(["", *["0", "0.", "0.0", "false", "f", "no", "n"]], False
 TRUTH |= {"wahr": True, "vrai": True, "falsch": False, "faux": False}  # Excel translates them
 
 #: A label that is an object keeps its id, or else its name, under one of these keys.
-LABEL_KEYS = ("uri", "id", "@id", "label", "name")
+LABEL_KEYS = ("uri", "id", "@id", "valueUri", "label", "name", "subject", "tag", "term", "value")
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _LIST = re.compile(
@@ -43,6 +44,13 @@ _BRACKETED = re.compile(r"<([^<>\s]+)>")
 def unbracketed(label: str) -> str:
     found = _BRACKETED.fullmatch(label)
     return found[1] if found else label
+
+
+def id_of(label: Any) -> Any:
+    """The id or name of a label that is an object. Any other value is given back."""
+    if not isinstance(label, dict):
+        return label
+    return next((label[key] for key in LABEL_KEYS if label.get(key)), label)
 
 
 def split_list(cell: str) -> list[str]:
@@ -76,8 +84,8 @@ def _ids_of_objects(text: str) -> list[str] | None:
     objects = _literal(re.sub(r":\s*(null|true|false|nan)\b", ": None", text), otherwise=None)
     if not isinstance(objects, list) or not all(isinstance(each, dict) for each in objects):
         return None
-    ids = [next((each[key] for key in LABEL_KEYS if each.get(key)), None) for each in objects]
-    return None if None in ids else list(map(str, ids))
+    ids = list(map(id_of, objects))
+    return None if any(isinstance(each, dict) for each in ids) else list(map(str, ids))
 
 
 def _literal(text: str, otherwise: object) -> object:

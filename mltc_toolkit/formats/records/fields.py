@@ -1,7 +1,7 @@
 """Finds the columns or JSON keys that hold each part of a document or a concept."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -9,19 +9,20 @@ from mltc_toolkit.core.component import Component
 from mltc_toolkit.formats.files.unicode import clean
 from mltc_toolkit.formats.languages import definition_column, name_column
 
-#: The usual names of each field, best first, spelled as `fold` spells them.
+#: The usual names of each field, best first, spelled as `fold` spells them. `a+b` joins columns.
 DOCUMENT_FIELDS = {
     "id": "id documentid docid celexid celex recordid identifier docno pmid uid doi uri url "
-    "identifieruri",
-    "title": "title documenttitle headline heading",
-    "text": "text fulltext documenttext content contents body abstract descriptionabstract "
-    "description summary descriptiontableofcontents",
+    "identifieruri paperid eprintid",
+    "title": "title titles documenttitle articletitle itemtitle headline heading",
+    "text": "text subtitle+fulltext+documenttext+content+contents+body+abstract+abstractnote"
+    "+abstracttext+descriptionabstract+description+descriptions+summary+descriptiontableofcontents",
     "labels": "subjecturis labels label subjects subject concepts eurovocconcepts eurovoc "
-    "descriptors topics topic tags tag categories category classes class keywords keyword",
+    "descriptors topics topic tags tag categories category classes class keywords keyword "
+    "authorkeywords+indexkeywords manualtags+automatictags",
     "date": "date publicationdate datepublished published dateissued issued documentdate "
-    "created datecreated year publicationyear",
+    "created datecreated year publicationyear pubyear",
     "features": "features",
-    "language": "language lang languageiso languagecode",
+    "language": "language lang languageiso languagecode languageoforiginaldocument",
     "rejected": "rejected rejectedlabels",
     "none_applies": "noneapplies",
     "unfinished": "unfinished",
@@ -35,7 +36,7 @@ CONCEPT_FIELDS = {
     "parents": "parents parent parentids parentid parenturi broader broaderterm broaderid bt",
     "children": "narrower narrowerterms narrowerterm nt",
     "notation": "notation",
-    "definition": "definition definitions description scopenote scopenotes sn",
+    "definition": "definition+definitions+description+scopenote+scopenotes+sn",
     "deprecated": "deprecated isdeprecated obsolete isobsolete retired",
     "status": "status termstatus conceptstatus",
     "active": "active isactive",
@@ -44,22 +45,44 @@ CONCEPT_FIELDS = {
     "collections": "collections collection",
     "types": "types type",
 }
+WEB_OF_SCIENCE = {"id": "ut di", "title": "ti", "text": "ab", "labels": "de", "date": "py"}
+WEB_OF_SCIENCE |= {"language": "la"}
 _ANNIF = {"id": f"documentid {DOCUMENT_FIELDS['id']}", "labels": "subjecturis subjects"}
+#: Exports that name fields in their own way, by the columns that give them away.
+_EXPORTS = {
+    "subjecturis": _ANNIF,
+    "documentid text subjects": _ANNIF,
+    "pt ti": WEB_OF_SCIENCE,
+    # Web of Science's workbook has a "Publication Date" without a year.
+    "keywordsplus": {"id": "utuniquewosid doi", "date": "publicationyear"},
+    "key itemtype": {"id": "key"},  # Zotero
+    "titles publicationyear": {"date": "publicationyear"},  # DataCite
+    "abstractinvertedindex": {  # OpenAlex
+        "title": "title displayname",
+        "text": "abstractinvertedindex",
+        "labels": "concepts topics keywords",
+    },
+}
+#: A column with one of these names holds the labels, whatever other columns there are.
+_PLAINLY_LABELS = ("subjecturis", "labels", "label")
 #: In front of the keys of a record's `metadata` object.
 NESTED = "metadata."
+#: As an option's value, it says that no column holds the field.
+NO_COLUMN = "none"
 #: These may be spread over numbered columns, such as `label 1` and `label 2`.
 _LISTS = ("labels", "synonyms", "parents")
 #: DSpace puts a language after a column's name, and a vocabulary after `dc.subject`.
 _LANGUAGE = re.compile(r"\[([a-zA-Z]{2,3}([-_]\w+)?|\*)?\]\s*$")
 _QUALIFIED_SUBJECT = re.compile(r"\s*(dc|dcterms)\.subject\b", re.I)
 
+Fields = Mapping[str, str]
 #: The positions in a header of each field that it has.
 Layout = dict[str, list[int]]
 
 
 @dataclass
 class Columns(Component):
-    """The columns or JSON keys to read, where they have unusual names. `A+B` joins two."""
+    """The columns or JSON keys to read, if unusually named. `A+B` joins two; `none` reads none."""
 
     name = "columns"
     #: A document's id.
@@ -85,37 +108,43 @@ class Columns(Component):
     #: Its definition or scope note.
     definition: str | None = None
 
-    def locate(self, fields: Mapping[str, str], header: Sequence[str]) -> Layout:
-        """A field that the record itself lacks is looked for in its `metadata`."""
-        own = ["" if name.startswith(NESTED) else name for name in header]
-        nested = [name.removeprefix(NESTED) if name.startswith(NESTED) else "" for name in header]
-        found = {
-            field: _named(given, header) or _named(given, nested)
-            for field in fields
-            if (given := getattr(self, field, None)) is not None
-        }
-        if self.optional:
-            found = {field: positions for field, positions in found.items() if positions}
-        taken = {position for positions in found.values() for position in positions}
-        own, nested = (
-            ["" if at in taken else _usual_name(name) for at, name in enumerate(names)]
-            for names in (own, nested)
-        )
-        if is_annif(header):
-            fields = {**fields, **{field: _ANNIF[field] for field in _ANNIF.keys() & fields}}
-        for field in fields.keys() - found.keys():
-            names = fields[field].split()
-            found[field] = _usual(field, names, own) or _usual(field, names, nested)
+    def locate(self, fields: Fields, header: Sequence[str]) -> Layout:
+        """The columns that the options name, or else the best of the usual ones."""
+        found = self._chosen(fields, header)
+        levels = _usual_names(header, found)
+        for field, names in _as_exported(fields, header).items():
+            if field not in found:
+                found[field] = next(_matches(field, names, levels), [])
         if "names" in fields and self.concept_name is None:
             found["names"] += [at for at, name in enumerate(header) if name_column(name)]
         if "definition" in fields and self.definition is None:
             found["definition"] += [at for at, name in enumerate(header) if definition_column(name)]
         return {field: found[field] for field in fields if found[field]}
 
+    def label_candidates(self, fields: Fields, header: Sequence[str]) -> list[list[int]]:
+        """The groups of columns, such as `tags` and `topic`, that could equally be the labels."""
+        names = _as_exported(fields, header)["labels"]
+        if self.labels is not None or names != DOCUMENT_FIELDS["labels"]:
+            return []
+        for level in _usual_names(header, self._chosen(fields, header)):
+            if any(_matches("labels", " ".join(_PLAINLY_LABELS), [level])):
+                break
+            if candidates := list(_matches("labels", names, [level])):
+                return candidates
+        return []
+
+    def _chosen(self, fields: Fields, header: Sequence[str]) -> Layout:
+        _, nested = _levels(header)
+        return {
+            field: _named(given, header) or _named(given, nested)
+            for field in fields
+            if (given := getattr(self, field, None)) is not None
+        }
+
 
 def is_annif(header: Sequence[str]) -> bool:
     """Whether these are Annif's own fields, so that any others are metadata."""
-    return "subject_uris" in header or {"document_id", "text", "subjects"}.issubset(header)
+    return _export(header) is _ANNIF
 
 
 def is_dspace(name: str) -> bool:
@@ -138,27 +167,61 @@ def fold(name: str) -> str:
     return re.sub(r"^(dc|dcterms|skos)[.:]|[\W_]", "", clean(name).strip().casefold())
 
 
+def _export(header: Sequence[str]) -> Fields:
+    columns = set(map(fold, header))
+    for marks, fields in _EXPORTS.items():
+        if columns.issuperset(marks.split()):
+            return fields
+    return {}
+
+
+def _as_exported(fields: Fields, header: Sequence[str]) -> Fields:
+    return {**fields, **_export(header)} if fields is DOCUMENT_FIELDS else fields
+
+
+def _levels(header: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The record's keys and its `metadata`'s keys, each with blanks in place of the others."""
+    outer = ["" if name.startswith(NESTED) else name for name in header]
+    nested = [name.removeprefix(NESTED) if name.startswith(NESTED) else "" for name in header]
+    return outer, nested
+
+
+def _usual_names(header: Sequence[str], chosen: Layout) -> list[list[str]]:
+    """Both levels' names as the tables above spell them, but for columns that are taken."""
+    taken = {at for positions in chosen.values() for at in positions}
+    return [
+        ["" if at in taken else _usual_name(name) for at, name in enumerate(level)]
+        for level in _levels(header)
+    ]
+
+
 def _usual_name(name: str) -> str:
     return "subject" if _QUALIFIED_SUBJECT.match(name) else fold(without_language(name))
 
 
-def _named(given: str, header: Sequence[str]) -> list[int]:
-    def positions(name: str) -> list[int]:
-        for spell in (str, without_language):
-            if found := [
-                at for at, own in enumerate(header) if "" != fold(spell(own)) == fold(name)
-            ]:
-                return found
-        return []
+def _matches(field: str, names: str, levels: list[list[str]]) -> Iterator[list[int]]:
+    """The positions that each of the names finds, best first. `metadata` comes last."""
+    for columns in levels:
+        if field in _LISTS:
+            columns = [column.rstrip("0123456789") for column in columns]
+        present = set(columns)
+        for name in names.split():
+            if parts := present.intersection(name.split("+")):
+                yield [at for at, column in enumerate(columns) if column in parts]
 
-    parts = [positions(given)] if positions(given) else list(map(positions, given.split("+")))
+
+def _named(given: str, header: Sequence[str]) -> list[int]:
+    """The positions of `A`, or of `A+B`. None unless every part is there."""
+    if whole := _positions(given, header):
+        return whole
+    parts = [_positions(part, header) for part in given.split("+")]
     return [at for part in parts for at in part] if all(parts) else []
 
 
-def _usual(field: str, names: list[str], header: list[str]) -> list[int]:
-    if field in _LISTS:
-        header = [name.rstrip("0123456789") for name in header]
-    if field == "definition" or (field == "text" and "text" not in header):
-        return [at for at, column in enumerate(header) if column in names]
-    best = next((name for name in names if name in header), None)
-    return [at for at, column in enumerate(header) if column == best]
+def _positions(name: str, header: Sequence[str]) -> list[int]:
+    if not (wanted := fold(name)):
+        return []
+    exact = [at for at, column in enumerate(header) if fold(column) == wanted]
+    return exact or [
+        at for at, column in enumerate(header) if fold(without_language(column)) == wanted
+    ]

@@ -1,25 +1,24 @@
 """Documents and concepts in JSON."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from mltc_toolkit.core.corpus import Document
 from mltc_toolkit.core.thesaurus import Concept
-from mltc_toolkit.formats.base import Source
-from mltc_toolkit.formats.documents.mapping import DocumentMapping
+from mltc_toolkit.formats.documents.mapping import DocumentMapping, RecordSource
 from mltc_toolkit.formats.documents.native import NativeBlocks
 from mltc_toolkit.formats.files.json_values import JsonLines, json_values
 from mltc_toolkit.formats.files.opening import InputFile
+from mltc_toolkit.formats.records.exports import concepts_in, documents_in
 from mltc_toolkit.formats.records.records import Record
 from mltc_toolkit.formats.thesauri.mapping import concepts_from
 
 _START = re.compile(r'\s*(\{\s*["}]|\[\s*(\{|"[^"]*"\s*[,\]]|\]))')
-_WRAPPERS = ("documents", "docs", "data", "records", "items")
 
 
-class JsonSource(Source):
-    """JSON Lines or a JSON array, of documents or of concepts; Annif's JSON too."""
+class JsonSource(RecordSource):
+    """JSON Lines or a JSON array, of documents or of concepts; Annif's and repositories' too."""
 
     name = "json"
     suffixes = (".jsonl", ".json", ".ndjson")
@@ -28,16 +27,20 @@ class JsonSource(Source):
     def recognises(self, file: InputFile) -> bool:
         return file.suffix in self.suffixes or bool(_START.match(file.head))
 
+    def records(self, file: InputFile) -> Iterator[Record]:
+        return _records(json_values(file), file, "text", documents_in)
+
     def documents(self, file: InputFile) -> Iterator[Document]:
         with file.utf8() as stream:
             lines = JsonLines(file, stream)
-            mapping = DocumentMapping(_records(lines.rest(), file, "text", _WRAPPERS), file, self)
+            records = _records(lines.rest(), file, "text", documents_in)
+            mapping = DocumentMapping(records, file, self)
             for block in lines.blocks(NativeBlocks(mapping.records).documents):
                 yield from block
             yield from mapping
 
     def concepts(self, file: InputFile) -> Iterator[Concept]:
-        records = json_records(file, "label", (*_WRAPPERS, "concepts", "labels"))
+        records = _records(json_values(file), file, "label", concepts_in)
         return concepts_from(_with_children(records, set()), file, self)
 
 
@@ -56,27 +59,17 @@ def _with_children(records: Iterable[Record], seen: set[str]) -> Iterator[Record
         yield from _with_children(new, seen)
 
 
-def json_records(file: InputFile, bare_key: str, wrappers: tuple[str, ...]) -> Iterator[Record]:
-    """A bare string stands for `{bare_key: string}`."""
-    return _records(json_values(file), file, bare_key, wrappers)
-
-
 def _records(
-    values: Iterable[tuple[int, Any]], file: InputFile, bare_key: str, wrappers: tuple[str, ...]
+    values: Iterable[tuple[int, Any]],
+    file: InputFile,
+    bare_key: str,
+    unwrap: Callable[[Any], list[Any]],
 ) -> Iterator[Record]:
+    """A bare string stands for `{bare_key: string}`."""
     for line, value in values:
-        for item in _unwrapped(value, wrappers):
+        for item in unwrap(value):
             if isinstance(item, str):
                 item = {bare_key: item}
             if not isinstance(item, dict):
                 raise file.error(line, f'expected an object such as {{"{bare_key}": "..."}}')
             yield Record.of(line, item)
-
-
-def _unwrapped(value: Any, wrappers: tuple[str, ...]) -> list[Any]:
-    """The records of `{"documents": [...]}`, or else the value alone."""
-    if isinstance(value, dict) and not value.keys() & {"id", "text", "title"}:
-        for key in wrappers:
-            if isinstance(value.get(key), list):
-                return value[key]
-    return [value]

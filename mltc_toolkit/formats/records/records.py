@@ -6,10 +6,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
+from mltc_toolkit.core.errors import InputError
 from mltc_toolkit.core.progress import Problems, log
 from mltc_toolkit.formats.files.opening import InputFile
-from mltc_toolkit.formats.records.cells import LABEL_KEYS
-from mltc_toolkit.formats.records.fields import NESTED, Columns, Layout
+from mltc_toolkit.formats.records.cells import id_of
+from mltc_toolkit.formats.records.exports import text_of
+from mltc_toolkit.formats.records.fields import NESTED, NO_COLUMN, Columns, Fields, Layout
 
 #: How many records are read ahead to settle what one record leaves open.
 LOOKAHEAD = 5000
@@ -39,18 +41,23 @@ class Records:
     def __init__(
         self,
         records: Iterable[Record],
-        fields: Mapping[str, str],
+        fields: Fields,
         file: InputFile,
         problems: Problems,
     ) -> None:
-        self._records, self._fields, self._file = iter(records), fields, file
-        self._columns, self._problems = Columns.create(file.settings), problems
+        self._records = iter(records)
+        self._fields = fields
+        self._file = file
+        self._problems = problems
+        self._columns = Columns.create(file.settings)
         self.layouts: dict[Header, Layout] = {}
         self._assigned: dict[str, set[str]] = {}
         self._ahead: deque[Record] = deque()
-        #: For each field, the columns that have filled it so far; and all columns.
-        self._sources: dict[str, dict[str, None]] = {}
+        #: For each field, the columns that have filled it so far, in order.
+        self.sources: dict[str, dict[str, None]] = {}
+        #: All the columns so far, in order.
         self._seen: dict[str, None] = {}
+        #: For each field, whether all its decimal numbers are whole.
         self._floats: dict[str, bool] = {}
 
     @property
@@ -77,25 +84,32 @@ class Records:
             layout = self.layouts[header] = self._settled(header)
             self._seen |= dict.fromkeys(header)
             for field, positions in layout.items():
-                self._sources.setdefault(field, {}).update({header[at]: None for at in positions})
+                self.sources.setdefault(field, {}).update({header[at]: None for at in positions})
         return layout
 
     def assign(self, field: str, columns: Iterable[str]) -> None:
         """Read a field from these columns, whatever their names suggest."""
         self._assigned[field] = set(columns)
         self.layouts.clear()
-        self._sources.clear()
+        self.sources.clear()
 
     def located(self, header: Header) -> Layout:
         """What the names alone suggest."""
         return self._columns.locate(self._fields, header)
 
+    def label_candidates(self, header: Header) -> list[list[str]]:
+        """The groups of columns that could equally be the labels, by their names."""
+        if "labels" in self._assigned or "labels" not in self.layout(header):
+            return []
+        groups = self._columns.label_candidates(self._fields, header)
+        return [[header[at] for at in positions] for positions in groups]
+
     def _settled(self, header: Header) -> Layout:
         layout = self.located(header)
         for field, names in self._assigned.items():
-            own = [at for at, name in enumerate(header) if name in names]
-            layout = {f: found for f, found in layout.items() if not set(found) & set(own)}
-            layout[field] = own
+            assigned = {at for at, name in enumerate(header) if name in names}
+            layout = {other: found for other, found in layout.items() if assigned.isdisjoint(found)}
+            layout[field] = sorted(assigned)
         for field in ("id", "labels"):
             is_nested = field in layout and header[layout[field][0]].startswith(NESTED)
             if is_nested and not self.is_named(field) and self._states(field, header):
@@ -105,12 +119,12 @@ class Records:
     def _states(self, field: str, header: Header) -> bool:
         """Whether any record has the field itself, so that a key of `metadata` only looks alike."""
         keys = {*header, *self._seen, *(key for record in self.ahead() for key in record.header)}
-        own = [key for key in keys if not key.startswith(NESTED)]
-        return field in self.located(tuple(own)) or "document_id" in own
+        outer = tuple(key for key in keys if not key.startswith(NESTED))
+        return field in self.located(outer) or "document_id" in outer
 
     def values(self, record: Record, field: str) -> list[Any]:
-        values, positions = record.values, self.layout(record.header).get(field, ())
-        return [values[at] for at in positions if values[at] not in (None, "")]
+        positions = self.layout(record.header).get(field, ())
+        return [record.values[at] for at in positions if record.values[at] not in (None, "")]
 
     def text(self, record: Record, field: str, joint: str = "\n") -> str:
         """A list of paragraphs, or several columns, make one text."""
@@ -121,9 +135,9 @@ class Records:
             return only.strip()
         parts: list[Any] = []
         for value in self.values(record, field):
-            parts += value if isinstance(value, list) else [value]
+            parts += map(text_of, value if isinstance(value, list) else [value])
         try:
-            return joint.join(parts).strip()
+            return joint.join(part for part in parts if part is not None).strip()
         except TypeError:
             name = record.header[positions[0]]
             raise self._file.error(record.line, f"'{name}' must be text") from None
@@ -137,9 +151,7 @@ class Records:
             if isinstance(value, str):
                 found += split(value.strip())
                 continue
-            for item in value if isinstance(value, list) else [value]:
-                if isinstance(item, dict):
-                    item = next((item[key] for key in LABEL_KEYS if item.get(key)), item)
+            for item in map(id_of, value if isinstance(value, list) else [value]):
                 if isinstance(item, str):
                     found.append(item)
                 elif item is not None and not optional:
@@ -162,35 +174,42 @@ class Records:
     def require(self, first: Record, *needed: str) -> None:
         """Refuse a file that has none of `needed`, or lacks a column that an option names."""
         self.layout(first.header)
-        named = [(field,) for field in self._fields if getattr(self._columns, field, None)]
-        for choice in [needed] if self._columns.optional else [*named, needed]:
-            if self._sources.keys() & choice or any(
-                self.layout(record.header).keys() & choice for record in list(self.ahead())
-            ):
+        for field in self._fields:
+            column = getattr(self._columns, field, None)
+            if not column or column == NO_COLUMN or self.has_any(field):
                 continue
-            if choice == ("labels",):  # new documents have none yet
-                log.warning("%s has no column '%s'.", self._file.name, self._columns.labels)
-                continue
-            given, option = getattr(self._columns, choice[0]), choice[0].replace("_", "-")
-            wanted = f"named '{given}'" if given else f"for the {option.replace('-', ' ')}"
-            raise self._file.error(
-                first.line if first.line == 1 else None,
-                f"found no column {wanted} among {_listing(first.header)}",
-                f"Name it with --option columns.{option}=NAME",
-            )
+            if field == "labels":  # new documents have none yet
+                log.warning("%s has no column '%s'.", self._file.name, column)
+            else:
+                raise self._missing(first, field, f"named '{column}'")
+        if not self.has_any(*needed):
+            raise self._missing(first, needed[0], f"for the {needed[0].replace('_', ' ')}")
+
+    def has_any(self, *fields: str) -> bool:
+        """Whether a record so far, or one of the next, has a column for one of the fields."""
+        if self.sources.keys() & fields:
+            return True
+        return any(self.layout(record.header).keys() & fields for record in list(self.ahead()))
+
+    def _missing(self, first: Record, field: str, wanted: str) -> InputError:
+        return self._file.error(
+            first.line if first.line == 1 else None,
+            f"found no column {wanted} among {listing(first.header)}",
+            f"Name it with --option columns.{field.replace('_', '-')}=NAME",
+        )
 
     def report_unread(self, remark: str = "") -> None:
         """List the columns that filled no field, unless an earlier file has listed them."""
-        used = {name for names in self._sources.values() for name in names} | self._problems.unread
+        used = {name for names in self.sources.values() for name in names} | self._problems.unread
         if unread := [name for name in self._seen if name and name not in used]:
             self._problems.unread.update(unread)
             sources = "; ".join(
-                f"{field.replace('_', ' ')} from {_listing(list(names))}"
-                for field, names in self._sources.items()
+                f"{field.replace('_', ' ')} from {listing(list(names))}"
+                for field, names in self.sources.items()
             )
-            log.info("%s: %s. Not read: %s%s.", self._file.name, sources, _listing(unread), remark)
+            log.info("%s: %s. Not read: %s%s.", self._file.name, sources, listing(unread), remark)
 
 
-def _listing(names: Sequence[str], limit: int = 100) -> str:
+def listing(names: Sequence[str], limit: int = 100) -> str:
     shown = ", ".join(f"'{name[:40]}'" for name in names[:limit]) or "none"
     return shown + (f" and {len(names) - limit:,} more" if len(names) > limit else "")

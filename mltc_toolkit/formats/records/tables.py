@@ -1,19 +1,19 @@
 """Documents and concepts in a table with a header: CSV, TSV or xlsx."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from itertools import chain, islice, pairwise
 
-from mltc_toolkit.core.corpus import Document
 from mltc_toolkit.core.progress import Problems, log
 from mltc_toolkit.core.thesaurus import Concept
-from mltc_toolkit.formats.base import Source
-from mltc_toolkit.formats.documents.mapping import DocumentMapping
+from mltc_toolkit.formats.documents.mapping import RecordSource
 from mltc_toolkit.formats.files import tables
 from mltc_toolkit.formats.files.opening import InputFile
 from mltc_toolkit.formats.files.streams import CHUNK
 from mltc_toolkit.formats.records.fields import CONCEPT_FIELDS, DOCUMENT_FIELDS, Columns
-from mltc_toolkit.formats.records.records import Record
+from mltc_toolkit.formats.records.records import Record, listing
 from mltc_toolkit.formats.thesauri.mapping import concepts_from
 
 #: The header may stand this many rows down, under a title.
@@ -28,7 +28,7 @@ _TOTAL = re.compile(
 )
 
 
-class TableSource(Source):
+class TableSource(RecordSource):
     """CSV, TSV or xlsx with a header row, of documents or of concepts; Annif's CSV too."""
 
     name = "table"
@@ -42,9 +42,9 @@ class TableSource(Source):
             return True
         return file.suffix != ".txt" and any(_is_grid(file, d) for d in tables.DELIMITERS)
 
-    def documents(self, file: InputFile) -> Iterator[Document]:
+    def records(self, file: InputFile) -> Iterator[Record]:
         records = _records(_rows(file, DOCUMENT_FIELDS), file, DOCUMENT_FIELDS, self.problems)
-        return iter(DocumentMapping(records, file, self))
+        return map(_with_metadata, records)
 
     def concepts(self, file: InputFile) -> Iterator[Concept]:
         rows = _rows(file, CONCEPT_FIELDS)
@@ -109,21 +109,33 @@ def _rows(file: InputFile, fields: Mapping[str, str]) -> tables.Rows:
     return tables.delimited_rows(file, delimiter)
 
 
-def _workbook_rows(file: InputFile, fields: Mapping[str, str]) -> tables.Rows:
-    """The rows of the first sheet that names the most fields."""
-    merits = {
-        name: max(
-            (_known(file, fields, row) for _, row in islice(rows, _HEADER_SEARCH)), default=-1
-        )
-        for name, rows in tables.sheets(file)
-    }
-    best = max(merits, key=merits.__getitem__, default=None)
-    if others := [name for name in merits if name != best and merits[name] >= 0]:
-        message = "%s: reading the sheet '%s', not %s. Choose with --option input.sheet=NAME."
-        log.warning(message, file.name, best, ", ".join(f"'{name}'" for name in others))
+def ranked_sheets(file: InputFile, fields: Mapping[str, str]) -> list[str]:
+    """The sheets that have rows, those that name the most fields first."""
+    merits = {}
     for name, rows in tables.sheets(file):
-        if name == best:
+        if known := [_known(file, fields, row) for _, row in islice(rows, _HEADER_SEARCH)]:
+            merits[name] = max(known)
+    return sorted(merits, key=lambda name: -merits[name])
+
+
+def _workbook_rows(file: InputFile, fields: Mapping[str, str]) -> tables.Rows:
+    ranked = ranked_sheets(file, fields)
+    if len(ranked) > 1:
+        message = "%s: reading the sheet '%s', not %s. Choose with --option input.sheet=NAME."
+        log.warning(message, file.name, ranked[0], listing(ranked[1:]))
+    for name, rows in tables.sheets(file):
+        if name in ranked[:1]:
             yield from rows
+
+
+def _with_metadata(record: Record) -> Record:
+    """A column `metadata` may hold a JSON object, as the key of that name does in JSON."""
+    if "metadata" in record.header:
+        fields = dict(zip(record.header, record.values, strict=True))
+        with suppress(ValueError, RecursionError):
+            metadata = json.loads(fields["metadata"] or "{}", parse_int=str, parse_float=str)
+            return Record.of(record.line, fields | {"metadata": metadata})
+    return record
 
 
 def _records(

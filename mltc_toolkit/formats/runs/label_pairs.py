@@ -30,7 +30,7 @@ class PairTable:
     @classmethod
     def recognised(cls, file: InputFile, labels: Collection[str]) -> Self | None:
         """By a header that names a count, or by a first column that mostly holds labels."""
-        if file.options.format or not file.path.is_file():
+        if file.options.format or file.is_folder or file.is_pipe:
             return None
         for delimiter in file.options.delimiter or f"{tables.DELIMITERS} ":
             rows = [_cells(r, delimiter) for r in tables.sample_rows(file, delimiter, _SAMPLE_ROWS)]

@@ -34,7 +34,7 @@ class _Entry(NamedTuple):
 
 def read_run(file: InputFile) -> Run:
     """A run in whichever form the file or folder has it."""
-    if not file.path.is_dir() and tables.is_workbook(file):
+    if not file.is_folder and tables.is_workbook(file):
         return _collect(file, _from_rows(file, _first_sheet(file)))
     with members(file) as inside:
         if inside is not None:

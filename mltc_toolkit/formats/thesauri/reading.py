@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from mltc_toolkit.core.progress import Problems
 from mltc_toolkit.core.thesaurus import Concept, Thesaurus
+from mltc_toolkit.formats.base import Source
 from mltc_toolkit.formats.choosing import choose, reads, recognise
 from mltc_toolkit.formats.files.containers import members
 from mltc_toolkit.formats.files.opening import InputFile
@@ -13,11 +14,16 @@ from mltc_toolkit.formats.records.cells import unbracketed
 from mltc_toolkit.formats.thesauri.naming import Naming
 
 
-def thesaurus_from(files: Sequence[InputFile], problems: Problems) -> Thesaurus:
+def thesaurus_from(
+    files: Sequence[InputFile], problems: Problems, source: Source | None = None
+) -> Thesaurus:
+    """A `source` is taken without asking."""
     concepts: dict[str, Concept] = {}
     for file in files:
-        concept, file.problems = None, problems
-        for concept in map(_cleaned, _concepts(file, problems)):
+        file.problems = problems
+        concept = None
+        given = source.concepts(file) if source else _concepts(file, problems)
+        for concept in map(_cleaned, given):
             if (earlier := concepts.get(concept.id)) is not None:
                 if concept == earlier or "" != concept.label != earlier.label != "":
                     problems.add("repeated concept ids", f"'{concept.id}' in {file.name}")
@@ -40,6 +46,7 @@ def thesaurus_from(files: Sequence[InputFile], problems: Problems) -> Thesaurus:
 def _concepts(file: InputFile, problems: Problems) -> Iterator[Concept]:
     with members(file) as inside:
         for member in [file] if inside is None else inside:
+            member.problems = problems
             alone = inside is None or len(inside) == 1
             source = choose(member, "concepts") if alone else recognise(member, "concepts")
             # Beside other files, plain text is more likely a README than a list of labels.
