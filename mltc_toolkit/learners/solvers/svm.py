@@ -15,30 +15,32 @@ from scipy import sparse
 from mltc_toolkit.core.algebra.groups import reduce_groups
 from mltc_toolkit.core.algebra.matrices import Parts, Stacking, csr, parts, raw_parts
 from mltc_toolkit.core.algebra.prefetch import prefetch_span
-from mltc_toolkit.core.algebra.products import row_dot, span
+from mltc_toolkit.core.algebra.products import span
 from mltc_toolkit.core.compiling import njit
 from mltc_toolkit.core.parallel import map_batches
 from mltc_toolkit.core.progress import progress
 from mltc_toolkit.core.settings import Settings
+from mltc_toolkit.learners.solvers.hinge import SquaredHinge, descend
 
 #: The value of 1 in `Svms.vectors`, which holds 16-bit whole numbers.
 ONE = 2**16 - 1
 _EXAMPLES_AT_ONCE = 100_000
 #: The squared scale of a term that is no more common in the positive examples than elsewhere.
-_PLAIN = 0.3
+_NEUTRAL_SQUARED_SCALE = 0.3
 #: Added to a term's count among the positive examples, and to the count expected by chance.
 _SMOOTHING = 1.5
-#: Labels with more positive examples are few and often at stake, so they keep finer weights.
-_FREQUENT, _FINER = 50, 3
+#: Labels with more positive examples than this are few and often predicted, so they are pruned
+#: less: their smallest weight is divided by `_FREQUENT_LABEL_DIVISOR`.
+_FREQUENT_LABEL = 50
+_FREQUENT_LABEL_DIVISOR = 3
+_PREFETCH_DISTANCE = 3
 
 
 class Solver(NamedTuple):
-    """Squared hinge loss, by dual coordinate descent (Hsieh et al. 2008)."""
-
     #: The cost of a negative example's error. A positive one's counts double.
     cost: float
     passes: int
-    #: Weights below this are not kept, but for a frequent label.
+    #: Weights below this are pruned.
     smallest: float
     #: Every label has the first so many terms.
     shared_terms: int
@@ -50,11 +52,13 @@ class Solver(NamedTuple):
 class _Scratch(NamedTuple):
     """Arrays that all the labels of a batch use in turn."""
 
-    #: For each term: its positive examples, its place among the label's terms, and a bit if any.
+    #: For each term: the number of positive examples that have it.
     counts: np.ndarray
+    #: For each term: its column in the label's small matrix.
     places: np.ndarray
-    members: np.ndarray
-    #: Room for the entries of one label's examples.
+    #: A bit for each term, set if the label uses it. It is small enough to stay in the cache.
+    bitset: np.ndarray
+    #: Room for the entries of the label's small matrix.
     columns: np.ndarray
     values: np.ndarray
 
@@ -70,7 +74,8 @@ class Svms:
     def train(self, signs: sparse.csr_array, settings: Settings) -> sparse.csr_array:
         """Labels by terms, from labels by examples: 1 if positive, -1 if negative."""
         cuts = np.searchsorted(signs.indptr, np.arange(1, signs.nnz, _EXAMPLES_AT_ONCE))
-        batches = (signs[a:b] for a, b in pairwise(np.unique([0, *cuts, signs.shape[0]])))
+        bounds = np.unique([0, *cuts, signs.shape[0]])
+        batches = (signs[start:stop] for start, stop in pairwise(bounds))
         weights = Stacking(np.float32)
         with progress("Training classifiers", signs.nnz) as advance:
             for block, examples in map_batches(self._train_batch, batches, settings):
@@ -79,18 +84,25 @@ class Svms:
         return weights.finish(self.vectors.shape[1])
 
     def _train_batch(self, signs: sparse.csr_array) -> tuple[sparse.csr_array, int]:
-        starts, width = self.vectors.indptr, self.vectors.shape[1]
-        lengths = (starts[signs.indices + 1] - starts[signs.indices]).astype(np.int64)
-        room = reduce_groups(np.add, lengths, signs.indptr).max(initial=0) + 1
+        starts = self.vectors.indptr
+        width = self.vectors.shape[1]
+        example_sizes = (starts[signs.indices + 1] - starts[signs.indices]).astype(np.int64)
+        label_sizes = reduce_groups(np.add, example_sizes, signs.indptr)
+        capacity = label_sizes.max(initial=0) + 1
         scratch = _Scratch(
             counts=np.zeros(width, np.int32),
             places=np.zeros(width, np.int32),
-            members=np.zeros(width // 64 + 1, np.uint64),
-            columns=np.empty(room, np.int32),
-            values=np.empty(room, np.float32),
+            bitset=np.zeros(width // 64 + 1, np.uint64),
+            columns=np.empty(capacity, np.int32),
+            values=np.empty(capacity, np.float32),
         )
-        found = _train(raw_parts(self.vectors), parts(signs), self.commonness, self.solver, scratch)
-        return csr(*found, width), signs.nnz
+        vectors = raw_parts(self.vectors)
+        weights = _train(vectors, parts(signs), self.commonness, self.solver, scratch)
+        return csr(*weights, width), signs.nnz
+
+
+# These kernels filter without a branch, which the processor would often mispredict: they write
+# every entry to the next free place, and advance that place only for an entry that is kept.
 
 
 @njit(cache=True, nogil=True)
@@ -98,21 +110,32 @@ def _train(
     vectors: Parts, examples: Parts, commonness: np.ndarray, solver: Solver, scratch: _Scratch
 ) -> Parts:
     starts, all_rows, all_signs = examples
-    offsets, size = np.zeros(len(starts), np.int64), 0
-    room = min(len(commonness), solver.shared_terms + solver.own_terms) + 1
-    columns, values = np.empty(room, np.int32), np.empty(room, np.float32)
+    loss = SquaredHinge(2.0 * solver.cost, 1.0 * solver.cost, solver.passes, solver.seed)
+    capacity = min(len(commonness), solver.shared_terms + solver.own_terms) + 1
+    offsets = np.zeros(len(starts), np.int64)
+    columns = np.empty(capacity, np.int32)
+    values = np.empty(capacity, np.float32)
+    size = 0
     for label in range(len(starts) - 1):
-        own = slice(starts[label], starts[label + 1])
-        rows, signs = all_rows[own], all_signs[own]
+        rows = all_rows[starts[label] : starts[label + 1]]
+        signs = all_signs[starts[label] : starts[label + 1]]
         if len(rows):
-            terms, scales = _choose_terms(vectors, rows[signs > 0], commonness, solver, scratch)
+            positives = rows[signs > 0]
+            terms, scales = _choose_terms(vectors, positives, commonness, solver, scratch)
             small = _gather(vectors, rows, terms, scales / np.float32(ONE), scratch)
-            weights = _descend(small, signs, len(terms), solver)
+            weights = np.zeros(len(terms), np.float32)
+            duals = np.zeros(len(rows), np.float32)
+            descend(small, signs, np.arange(len(rows)), loss, weights, duals)
+
             if size + len(terms) >= len(columns):
-                columns, values = _doubled(columns), _doubled(values)
-            smallest = solver.smallest / (_FINER if (signs > 0).sum() > _FREQUENT else 1)
+                columns = _doubled(columns)
+                values = _doubled(values)
+            smallest = solver.smallest
+            if len(positives) > _FREQUENT_LABEL:
+                smallest /= _FREQUENT_LABEL_DIVISOR
             for at in range(len(terms)):
-                columns[size], values[size] = terms[at], weights[at] * scales[at]
+                columns[size] = terms[at]
+                values[size] = weights[at] * scales[at]
                 size += abs(values[size]) >= smallest
         offsets[label + 1] = size
     return offsets, columns[:size].copy(), values[:size].copy()
@@ -123,26 +146,33 @@ def _choose_terms(
     vectors: Parts, positives: np.ndarray, commonness: np.ndarray, solver: Solver, scratch: _Scratch
 ) -> tuple[np.ndarray, np.ndarray]:
     """A label's terms, and their scales."""
-    (offsets, columns, _), counts, seen = vectors, scratch.counts, scratch.columns
-    shared, most, distinct = min(solver.shared_terms, len(commonness)), solver.own_terms, 0
+    offsets, columns, _ = vectors
+    counts = scratch.counts
+    shared = min(solver.shared_terms, len(commonness))
+    found = scratch.columns  # the positive examples' distinct terms that are not shared
+    found_count = 0
     for row in positives:
         for entry in span(offsets, row):
             term = np.uint32(columns[entry])
-            seen[distinct] = term
-            distinct += (counts[term] == 0) & (term >= shared)
+            found[found_count] = term
+            found_count += (counts[term] == 0) & (term >= shared)
             counts[term] += 1
-    terms = np.empty(shared + distinct, np.int32)
-    scales, merits = np.empty(len(terms), np.float32), np.empty(len(terms), np.float32)
+
+    terms = np.empty(shared + found_count, np.int32)
+    scales = np.empty(len(terms), np.float32)
+    merits = np.empty(len(terms), np.float32)
     for at in range(len(terms)):
-        term = terms[at] = at if at < shared else seen[at - shared]
-        ratio = (counts[term] + _SMOOTHING) / (len(positives) * commonness[term] + _SMOOTHING)
-        typical = np.log(ratio) if ratio > 1 else 0.0
-        scales[at] = np.sqrt(_PLAIN + (1 - _PLAIN) * typical)
-        merits[at] = np.inf if at < shared else counts[term] * (0.1 + typical)
+        term = at if at < shared else found[at - shared]
+        expected = len(positives) * commonness[term]
+        ratio = (counts[term] + _SMOOTHING) / (expected + _SMOOTHING)
+        log_ratio = np.log(ratio) if ratio > 1 else 0.0
+        terms[at] = term
+        scales[at] = np.sqrt(_NEUTRAL_SQUARED_SCALE + (1 - _NEUTRAL_SQUARED_SCALE) * log_ratio)
+        merits[at] = np.inf if at < shared else counts[term] * (0.1 + log_ratio)
         counts[term] = 0
-    if distinct <= most:
+    if found_count <= solver.own_terms:
         return terms, scales
-    best = np.argsort(-merits, kind="mergesort")[: shared + most]
+    best = np.argsort(-merits, kind="mergesort")[: shared + solver.own_terms]
     return terms[best], scales[best]
 
 
@@ -150,72 +180,48 @@ def _choose_terms(
 def _gather(
     vectors: Parts, rows: np.ndarray, terms: np.ndarray, scales: np.ndarray, scratch: _Scratch
 ) -> Parts:
-    """Some rows and terms as a matrix of their own. No step branches on a term."""
-    (offsets, columns, values), (_, places, members, small_columns, small_values) = vectors, scratch
-    one, six, mask = np.uint64(1), np.uint32(6), np.uint32(63)
+    """The submatrix of some rows and terms, with each term scaled."""
+    offsets, columns, values = vectors
+    _, places, bitset, small_columns, small_values = scratch
     for at in range(len(terms)):
         term = np.uint32(terms[at])
         places[term] = at
-        members[term >> six] |= one << np.uint64(term & mask)
-    starts, size = np.zeros(len(rows) + 1, np.int64), np.uint64(0)
+        bitset[term >> np.uint32(6)] |= np.uint64(1) << np.uint64(term & np.uint32(63))
+
+    small_offsets = np.zeros(len(rows) + 1, np.int64)
+    size = np.uint64(0)
     for example in range(len(rows)):
-        coming = rows[min(example + 3, len(rows) - 1)]
-        prefetch_span(columns, offsets[coming], offsets[coming + 1])
-        prefetch_span(values, offsets[coming], offsets[coming + 1])
-        first, start = size, np.uint64(offsets[rows[example]])
+        upcoming = rows[min(example + _PREFETCH_DISTANCE, len(rows) - 1)]
+        prefetch_span(columns, offsets[upcoming], offsets[upcoming + 1])
+        prefetch_span(values, offsets[upcoming], offsets[upcoming + 1])
+        # First note which of the row's entries are kept, and then look up only those.
+        first_kept = size
+        row_start = np.uint64(offsets[rows[example]])
         for entry in span(offsets, rows[example]):
-            term = np.uint32(columns[entry])
-            small_columns[size] = entry - start
-            size += (members[term >> six] >> np.uint64(term & mask)) & one
-        for kept in range(first, size):
-            entry = start + np.uint32(small_columns[kept])
+            small_columns[size] = entry - row_start
+            size += _bit(bitset, np.uint32(columns[entry]))
+        for kept in range(first_kept, size):
+            entry = row_start + np.uint32(small_columns[kept])
             place = np.uint32(places[np.uint32(columns[entry])])
-            small_columns[kept], small_values[kept] = place, values[entry] * scales[place]
-        starts[example + 1] = size
+            small_columns[kept] = place
+            small_values[kept] = values[entry] * scales[place]
+        small_offsets[example + 1] = size
+
     for term in terms:
-        members[term >> 6] = 0
-    return starts, small_columns, small_values
+        bitset[term >> 6] = 0
+    return small_offsets, small_columns, small_values
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _bit(bitset: np.ndarray, number: np.uint32) -> np.uint64:
+    word = bitset[number >> np.uint32(6)]
+    return (word >> np.uint64(number & np.uint32(63))) & np.uint64(1)
 
 
 @njit(cache=True, nogil=True)
 def _doubled(values: np.ndarray) -> np.ndarray:
-    more = np.empty(2 * len(values), values.dtype)
+    """A copy with twice the room. Numba compiles this loop far faster than a slice's assignment."""
+    larger = np.empty(2 * len(values), values.dtype)
     for at in range(len(values)):
-        more[at] = values[at]
-    return more
-
-
-@njit(cache=True, nogil=True)
-def _descend(vectors: Parts, signs: np.ndarray, width: int, solver: Solver) -> np.ndarray:
-    offsets, columns, values = vectors
-    weights = np.zeros(width, np.float32)
-    duals, squares = np.zeros(len(signs), np.float32), np.zeros(len(signs), np.float32)
-    active, remaining, state = np.arange(len(signs)), len(signs), solver.seed + 1
-    for sweep in range(solver.passes):
-        for at in range(remaining - 1):
-            state = state * 48271 % 2147483647
-            other = at + np.uint32(state) % np.uint32(remaining - at)
-            active[at], active[other] = active[other], active[at]
-        visited, remaining = active[:remaining], 0
-        for row in visited:
-            sign = signs[row]
-            ridge = (0.25 if sign > 0 else 0.5) / solver.cost
-            slope = sign * row_dot(vectors, row, weights) - 1 + ridge * duals[row]
-            # An example well beyond the margin is not looked at again.
-            if duals[row] > 0 or slope < (0.3 if sweep == 0 else 0.05):
-                active[remaining] = row
-                remaining += 1
-            if duals[row] == 0 and slope >= 0:
-                continue
-            if squares[row] == 0:
-                square = np.float32(0)
-                for entry in span(offsets, row):
-                    square += values[entry] ** 2
-                squares[row] = square
-            step = max(-duals[row], -slope / (squares[row] + ridge))
-            if abs(step) > 2e-3:
-                duals[row] += step
-                change = np.float32(step * sign)
-                for entry in span(offsets, row):
-                    weights[np.uint32(columns[entry])] += change * values[entry]
-    return weights
+        larger[at] = values[at]
+    return larger
