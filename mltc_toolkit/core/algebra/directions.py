@@ -20,12 +20,14 @@ from mltc_toolkit.core.compiling import njit
 _COMPONENT = 28
 #: With more, a product could pass 2**24, where BLAS's float32 sums stop being exact.
 MAX_DIMENSIONS = 1024
-_KMEANS_ROUNDS, _SAMPLE_PER_CLUSTER = 3, 40
+_KMEANS_ROUNDS = 3
+_SAMPLE_PER_CLUSTER = 40
 _ROWS_AT_ONCE = 4096
+_PREFETCH_DISTANCE = 8
 
 
 def directions(vectors: np.ndarray) -> np.ndarray:
-    """Each row at a common length, as int8. A row of zeros stays one."""
+    """Each row scaled to a common length, as int8. A row of zeros stays as it is."""
     return _directions(np.ascontiguousarray(vectors, np.float32))
 
 
@@ -33,8 +35,9 @@ def cosines(
     left: np.ndarray, right: np.ndarray, left_rows: np.ndarray, right_rows: np.ndarray
 ) -> np.ndarray:
     """Of the directions `left[i]` and `right[j]`, for each (i, j)."""
-    rows = left_rows.astype(np.int64, copy=False), right_rows.astype(np.int64, copy=False)
-    return _cosines(left, right, *rows)
+    left_rows = left_rows.astype(np.int64, copy=False)
+    right_rows = right_rows.astype(np.int64, copy=False)
+    return _cosines(left, right, left_rows, right_rows)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,11 +55,13 @@ class InvertedFile:
     @classmethod
     def build(cls, vectors: np.ndarray, rows: np.ndarray, always: int, seed: int) -> Self:
         """Leaves the first `always` of the rows out of the clusters."""
-        rest = rows[always:]
-        centres = _kmeans(vectors, rest, math.ceil(2 * math.sqrt(len(rest))), seed)
-        clusters = _nearest_centres(vectors, rest, centres)
-        offsets = len(rows) - len(rest) + offsets_of(np.bincount(clusters, minlength=len(centres)))
-        members = np.concatenate((rows[:always], rest[np.argsort(clusters, kind="stable")]))
+        unclustered = rows[:always]
+        clustered = rows[always:]
+        cluster_count = math.ceil(2 * math.sqrt(len(clustered)))
+        centres = _kmeans(vectors, clustered, cluster_count, seed)
+        clusters = _nearest_centres(vectors, clustered, centres)
+        offsets = len(unclustered) + offsets_of(np.bincount(clusters, minlength=len(centres)))
+        members = np.concatenate((unclustered, clustered[np.argsort(clusters, kind="stable")]))
         return cls(centres, offsets, members.astype(np.int32))
 
     def search(
@@ -84,16 +89,19 @@ def _kmeans(vectors: np.ndarray, rows: np.ndarray, count: int, seed: int) -> np.
     """Spherical k-means on a sample. scikit-learn's result depends on its number of threads."""
     sample = np.random.default_rng(seed).permutation(rows)[: count * _SAMPLE_PER_CLUSTER]
     centres = vectors[sample[:count]]
-    points, places = vectors[sample].astype(np.float32), np.arange(len(sample))
+    points = vectors[sample].astype(np.float32)
+    ones = np.ones(len(sample), np.float32)
     for _ in range(_KMEANS_ROUNDS):
-        cells = _nearest_centres(vectors, sample, centres), places
-        shape = len(centres), len(sample)
-        centres = directions(sparse.csr_array((np.ones_like(places, "f4"), cells), shape) @ points)
+        clusters = _nearest_centres(vectors, sample, centres)
+        cells = (clusters, np.arange(len(sample)))
+        membership = sparse.csr_array((ones, cells), shape=(len(centres), len(sample)))
+        centres = directions(membership @ points)
     return centres
 
 
 def _nearest_centres(vectors: np.ndarray, rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    nearest, columns = np.empty(len(rows), np.int64), centres.T.astype(np.float32)
+    nearest = np.empty(len(rows), np.int64)
+    columns = centres.T.astype(np.float32)
     for start in range(0, len(rows), _ROWS_AT_ONCE):
         block = slice(start, start + _ROWS_AT_ONCE)
         nearest[block] = (vectors[rows[block]].astype(np.float32) @ columns).argmax(axis=1)
@@ -137,9 +145,10 @@ def _cosines(
 def _plan(
     queries: np.ndarray, centres: np.ndarray, bounds: np.ndarray, visits: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Where each query's scores start, and those of each block of rows; -1 if it skips the block.
+    """Chooses the blocks of rows that each query visits, and lays out the array of their scores.
 
-    Block 0 has the rows in no cluster.
+    Block 0 has the rows in no cluster, and the others are the clusters. `starts[query]` is where
+    a query's scores start, and `places[block, query]` where those for a block do, or -1.
     """
     starts = np.zeros(len(queries) + 1, np.int64)
     places = np.full((len(bounds) - 1, len(queries)), -1, np.int64)
@@ -152,7 +161,8 @@ def _plan(
         wanted = min(bounds[-1], bounds[1] + visits) if queries[number].any() else 0
         while size < wanted:
             block = closeness.argmax()
-            closeness[block], places[block, number] = -np.inf, starts[number] + size
+            closeness[block] = -np.inf
+            places[block, number] = starts[number] + size
             size += bounds[block + 1] - bounds[block]
         starts[number + 1] = starts[number] + size
     return starts, places
@@ -168,18 +178,22 @@ def _visit(
     starts: np.ndarray,
     places: np.ndarray,
 ) -> Parts:
-    """A block meets all its queries in one product, which BLAS makes three times as fast."""
-    rows, scores = np.empty(starts[-1], np.int32), np.empty(starts[-1], np.float32)
-    unit = np.float32(_COMPONENT**2 * queries.shape[1])
+    """Scores a block for all its queries in one product, which BLAS makes three times as fast."""
+    rows = np.empty(starts[-1], np.int32)
+    scores = np.empty(starts[-1], np.float32)
+    squared_length = np.float32(_COMPONENT**2 * queries.shape[1])
     for block in range(len(places)):
-        own, asking = members[bounds[block] : bounds[block + 1]], np.flatnonzero(places[block] >= 0)
-        if len(own) and len(asking):
-            products, own_biases = _floats(queries, asking) @ _floats(vectors, own).T, biases[own]
-            for number in range(len(asking)):
-                place = np.uint64(places[block, asking[number]])
-                for at in range(np.uint64(len(own))):
-                    rows[place + at] = own[at]
-                    scores[place + at] = products[number, at] / unit + own_biases[at]
+        block_rows = members[bounds[block] : bounds[block + 1]]
+        visitors = np.flatnonzero(places[block] >= 0)
+        if len(block_rows) == 0 or len(visitors) == 0:
+            continue
+        products = _floats(queries, visitors) @ _floats(vectors, block_rows).T
+        block_biases = biases[block_rows]
+        for number in range(len(visitors)):
+            place = np.uint64(places[block, visitors[number]])
+            for at in range(np.uint64(len(block_rows))):
+                rows[place + at] = block_rows[at]
+                scores[place + at] = products[number, at] / squared_length + block_biases[at]
     return starts, rows, scores
 
 
@@ -187,7 +201,7 @@ def _visit(
 def _floats(vectors: np.ndarray, rows: np.ndarray) -> np.ndarray:
     floats = np.empty((len(rows), vectors.shape[1]), np.float32)
     for number in range(len(rows)):
-        prefetch_row(vectors, rows[min(number + 8, len(rows) - 1)])
+        prefetch_row(vectors, rows[min(number + _PREFETCH_DISTANCE, len(rows) - 1)])
         row = np.uint32(rows[number])
         for at in range(vectors.shape[1]):
             floats[number, at] = vectors[row, at]

@@ -20,8 +20,9 @@ def position_in_group(offsets: np.ndarray) -> np.ndarray:
 def members_of(offsets: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The indices of the values in `groups`, in that order, and the offsets of that selection."""
     sizes = offsets[groups + 1] - offsets[groups]
-    selected = offsets_of(sizes)
-    return np.repeat(offsets[groups], sizes) + position_in_group(selected), selected
+    selected_offsets = offsets_of(sizes)
+    indices = np.repeat(offsets[groups], sizes) + position_in_group(selected_offsets)
+    return indices, selected_offsets
 
 
 def reduce_groups(operation: np.ufunc, values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
@@ -35,5 +36,6 @@ def reduce_groups(operation: np.ufunc, values: np.ndarray, offsets: np.ndarray) 
 def rank_in_group(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     """Each value's place in its group, from 0 for the largest. Ties keep their order."""
     ranks = np.empty(len(values), np.int64)
-    ranks[np.lexsort((-values, group_of(offsets)))] = position_in_group(offsets)
+    order = np.lexsort((-values, group_of(offsets)))
+    ranks[order] = position_in_group(offsets)
     return ranks

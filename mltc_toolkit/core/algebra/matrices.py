@@ -8,6 +8,7 @@ from scipy import sparse
 
 from mltc_toolkit.core.algebra.groups import offsets_of
 
+#: A CSR matrix as its three arrays: offsets, columns and values.
 Parts = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
@@ -29,7 +30,8 @@ def parts(matrix: sparse.csr_array) -> Parts:
 def raw_parts(matrix: sparse.csr_array) -> Parts:
     """`parts` for a large matrix of small integers, whose values are not to be copied."""
     index = np.int32 if len(matrix.data) < 2**31 else np.int64
-    offsets, columns = (a.astype(index, copy=False) for a in (matrix.indptr, matrix.indices))
+    offsets = matrix.indptr.astype(index, copy=False)
+    columns = matrix.indices.astype(index, copy=False)
     return offsets, columns, matrix.data
 
 
@@ -43,7 +45,8 @@ def with_values(matrix: sparse.csr_array, values: np.ndarray) -> sparse.csr_arra
 def masked(matrix: sparse.csr_array, keep: np.ndarray) -> sparse.csr_array:
     """A copy with only the stored entries that a boolean mask keeps."""
     kept = with_values(matrix, matrix.data * keep)
-    kept.indptr, kept.indices = matrix.indptr.copy(), matrix.indices.copy()
+    kept.indptr = matrix.indptr.copy()
+    kept.indices = matrix.indices.copy()
     kept.eliminate_zeros()
     return kept
 
@@ -76,12 +79,16 @@ class Stacking:
     """
 
     def __init__(self, narrowest: type = bool) -> None:
-        self._lengths, self._columns, self._values = bytearray(), bytearray(), bytearray()
+        self._lengths = bytearray()
+        self._columns = bytearray()
+        self._values = bytearray()
         self._type: np.dtype = np.dtype(narrowest)
 
     def add(self, block: sparse.csr_array) -> None:
-        if (wider := np.result_type(self._type, block.dtype)) != self._type:
-            self._values = bytearray(np.frombuffer(self._values, self._type).astype(wider).data)
+        wider = np.result_type(self._type, block.dtype)
+        if wider != self._type:
+            widened = np.frombuffer(self._values, self._type).astype(wider)
+            self._values = bytearray(widened.data)
             self._type = wider
         self._lengths += np.diff(block.indptr).astype(np.int64).data
         self._columns += np.ascontiguousarray(block.indices, np.int32).data

@@ -16,9 +16,14 @@ if TYPE_CHECKING:
     from mltc_toolkit.learners.rankers.forest import Forest
 
 #: From this many rows on, the negatives are subsampled. A pilot model trains on about as many.
-_PILOT_ROWS, _PILOT_TREES = 50_000, 10
+_PILOT_ROWS = 50_000
+_PILOT_TREES = 10
 #: A negative is always kept from these odds of relevance on, and otherwise in proportion to them.
-_HARD_NEGATIVE_ODDS, _LEAST_SAMPLING_RATE = 0.05, 0.05
+_HARD_NEGATIVE_ODDS = 0.05
+_LEAST_SAMPLING_RATE = 0.05
+#: It grows so many trees, and one more for each so many relevant rows.
+_FEWEST_TREES = 90
+_RELEVANT_ROWS_PER_TREE = 100
 
 
 class Sample(NamedTuple):
@@ -59,21 +64,22 @@ class ClassifierTrees(BoostedTrees):
         }
 
     def rounds(self, table: FeatureTable) -> int:
-        return min(self.trees, 90 + int((table.grades > 0).sum()) // 100)
+        relevant_rows = int((table.grades > 0).sum())
+        return min(self.trees, _FEWEST_TREES + relevant_rows // _RELEVANT_ROWS_PER_TREE)
 
     def dataset(self, table: FeatureTable) -> "lightgbm.Dataset":
         return self.sample(table).dataset()
 
     def sample(self, table: FeatureTable) -> Sample:
-        """Local case-control sampling: few easy negatives, weighted up, teach as much as all."""
+        """Local case-control sampling: a few easy negatives, weighted up, stand for them all."""
         lightgbm = import_lightgbm()
         relevant = table.grades > 0
         if len(relevant) < _PILOT_ROWS:
             return Sample(table.values, relevant, np.ones(len(relevant)))
-        some = slice(None, None, len(relevant) // _PILOT_ROWS)
+        pilot_rows = slice(None, None, len(relevant) // _PILOT_ROWS)
         pilot = lightgbm.train(
             self.parameters() | {"learning_rate": 0.5, "max_delta_step": 2},
-            lightgbm.Dataset(table.values[some], relevant[some]),
+            lightgbm.Dataset(table.values[pilot_rows], relevant[pilot_rows]),
             _PILOT_TREES,
         )
         log_odds = self._compile(pilot.model_to_string()).scores(table.values)

@@ -14,7 +14,8 @@ from mltc_toolkit.core.compiling import njit
 
 MOST_LEAVES = 32
 _ROWS_AT_ONCE = 256
-#: Times a single bit, this has other top five bits for each of the 32: the slot of that leaf.
+#: A de Bruijn sequence: multiplied by each of the 32 single bits, its top five bits all differ.
+#: A leaf's value is stored in that slot, so finding it takes no count of trailing zeros.
 _DE_BRUIJN = np.uint32(0x077CB531)
 _SLOTS = (_DE_BRUIJN << np.arange(MOST_LEAVES, dtype=np.uint32)) >> 27
 
@@ -22,10 +23,12 @@ _SLOTS = (_DE_BRUIJN << np.arange(MOST_LEAVES, dtype=np.uint32)) >> 27
 class Forest:
     def __init__(self, model: str) -> None:
         """From LightGBM's text, for numeric splits without missing values."""
-        blocks = re.split(r"\nTree=\d+\n", model.partition("\nend of trees")[0])[1:]
+        trees_text, _, _ = model.partition("\nend of trees")
+        _header, *blocks = re.split(r"\nTree=\d+\n", trees_text)
         nodes = (len(blocks), MOST_LEAVES - 1)
         self.features = np.zeros(nodes, np.int64)
         self.thresholds = np.full(nodes, np.inf, np.float32)
+        #: For each split, a bit for each leaf on its left.
         self.masks = np.zeros(nodes, np.uint32)
         self.leaves = np.zeros((len(blocks), MOST_LEAVES))
         self.feature_count = int(re.findall(r"\nmax_feature_idx=(\d+)", model)[0]) + 1
@@ -43,8 +46,10 @@ class Forest:
         """Each split's change of the expected score, credited to its feature (Saabas's method)."""
         goes_right = values[:, self.features] > self.thresholds
         reachable = ~np.bitwise_or.reduce(goes_right * self.masks, axis=2)
-        exit_leaves = np.bitwise_count(~reachable & (reachable - np.uint32(1)))
-        return self._leaf_contributions[np.arange(len(self.leaves)), exit_leaves].sum(axis=1)
+        trailing_zeros = ~reachable & (reachable - np.uint32(1))
+        exit_leaves = np.bitwise_count(trailing_zeros)
+        trees = np.arange(len(self.leaves))
+        return self._leaf_contributions[trees, exit_leaves].sum(axis=1)
 
     @cached_property
     def _leaf_contributions(self) -> np.ndarray:
@@ -58,12 +63,8 @@ class Forest:
         features = list(map(int, fields["split_feature"]))
         if not all(0 <= feature < self.feature_count for feature in features):
             raise IndexError("a split names no feature")
-        exact = np.array(fields["threshold"], np.float64)
-        rounded = exact.astype(np.float32)
         self.features[tree, : len(features)] = features
-        self.thresholds[tree, : len(features)] = np.where(
-            rounded > exact, np.nextafter(rounded, np.float32(-np.inf)), rounded
-        )
+        self.thresholds[tree, : len(features)] = _rounded_down(fields["threshold"])
         # LightGBM numbers leaves -1, -2, ..., so they index this list from its end.
         node_values = list(map(float, fields["internal_value"] + fields["leaf_value"][::-1]))
 
@@ -72,7 +73,8 @@ class Forest:
             if node < 0:
                 self.leaves[tree, _SLOTS[first]] = node_values[node]
                 return first + 1
-            left, right = int(fields["left_child"][node]), int(fields["right_child"][node])
+            left = int(fields["left_child"][node])
+            right = int(fields["right_child"][node])
             middle = visit(left, first)
             end = visit(right, middle)
             self.masks[tree, node] = (1 << middle) - (1 << first)
@@ -81,7 +83,15 @@ class Forest:
                 self._steps.append((tree, leaves, features[node], change))
             return end
 
-        visit(0 if features else -1, 0)
+        root = 0 if features else -1  # a tree without splits is one leaf
+        visit(root, 0)
+
+
+def _rounded_down(thresholds: list[str]) -> np.ndarray:
+    """As float32 numbers that send each float32 value the same way as LightGBM's float64 ones."""
+    exact = np.array(thresholds, np.float64)
+    nearest = exact.astype(np.float32)
+    return np.where(nearest > exact, np.nextafter(nearest, np.float32(-np.inf)), nearest)
 
 
 @njit(cache=True, nogil=True)
@@ -103,11 +113,13 @@ def _scores(
         for tree in range(len(leaves)):
             cleared[:] = 0
             for node in range(features.shape[1]):
-                feature, threshold = features[tree, node], thresholds[tree, node]
+                feature = features[tree, node]
+                threshold = thresholds[tree, node]
                 mask = masks[tree, node]
                 for row in range(_ROWS_AT_ONCE):
                     cleared[row] |= mask if columns[feature, row] > threshold else np.uint32(0)
             for row in range(len(sums)):
-                first = (cleared[row] + np.uint32(1)) & ~cleared[row]
-                sums[row] += leaves[tree, np.uint32(first * _DE_BRUIJN) >> np.uint32(27)]
+                exit_bit = (cleared[row] + np.uint32(1)) & ~cleared[row]  # the lowest zero
+                slot = np.uint32(exit_bit * _DE_BRUIJN) >> np.uint32(27)
+                sums[row] += leaves[tree, slot]
     return scores

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 #: With fewer relevant rows than these, the trees do better alone.
 _FEWEST_RELEVANT = 3000
+_NETWORK_KEYS = ("means", "deviations", "weights")
 
 
 @dataclass
@@ -51,16 +52,15 @@ class TreesAndNetwork(Ranker):
         if self._network is None:
             return self._trees.score(table)
         width = len(self._network.means)
-        by_network = self._network.log_odds(padded(table.values, width)[:, :width])
+        inputs = padded(table.values, width)[:, :width]
+        by_network = self._network.log_odds(inputs)
         return (self._trees.score(table) + by_network) / 2
 
     def dumps(self) -> str:
         """A line of JSON for the network, and then LightGBM's text."""
-        network = self._network and {
-            "means": self._network.means.tolist(),
-            "deviations": self._network.deviations.tolist(),
-            "weights": self._network.weights.tolist(),
-        }
+        network = None
+        if self._network is not None:
+            network = {key: getattr(self._network, key).tolist() for key in _NETWORK_KEYS}
         return f"{json.dumps(network)}\n{self._trees.dumps()}"
 
     def loads(self, text: str) -> None:
@@ -74,7 +74,7 @@ class TreesAndNetwork(Ranker):
         return self._trees.weights()
 
     def contributions(self, values: np.ndarray) -> np.ndarray:
-        """The trees' account, since the network has none that is as plain."""
+        """Those of the trees alone, since the network's score is no sum over features."""
         return self._trees.contributions(values)
 
 
@@ -82,9 +82,7 @@ def _network_of(stored: dict[str, list]) -> "Network":
     from mltc_toolkit.learners.solvers.network import Network
 
     try:
-        means, deviations, weights = (
-            np.array(stored[key], np.float32) for key in ("means", "deviations", "weights")
-        )
+        means, deviations, weights = (np.array(stored[key], np.float32) for key in _NETWORK_KEYS)
         is_whole = weights.ndim == 2 and means.shape == deviations.shape == (len(weights) - 3,)
     except (KeyError, TypeError):
         is_whole = False

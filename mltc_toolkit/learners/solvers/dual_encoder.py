@@ -14,33 +14,41 @@ from scipy import sparse
 from threadpoolctl import ThreadpoolController
 
 from mltc_toolkit.core.algebra.groups import group_of, members_of, offsets_of
-from mltc_toolkit.core.algebra.matrices import Parts, csr, parts
+from mltc_toolkit.core.algebra.matrices import Parts, csr, parts, raw_parts
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.parallel import map_threads
 from mltc_toolkit.core.progress import progress
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.learners.solvers import embedding_kernels as kernels
 
+#: The softmax's inverse temperature.
 SCALE = 18.0
 #: The weight of a label's own vector, beside 1 for its names.
-_OWN_WEIGHT = 0.35
-_INITIAL_LENGTH, _INITIAL_SQUARED_GRADIENT = 0.3, 1e-3
-#: The chances of staying in a step: for a document's subword, a name's, and a label's own vector.
-_KEEP_SUBWORD, _KEEP_NAME_SUBWORD, _KEEP_OWN = 0.8, 0.95, 0.7
-#: A document's subwords that weigh less than this stay less often.
+_LABEL_VECTOR_WEIGHT = 0.35
+_INITIAL_LENGTH = 0.3
+_INITIAL_SQUARED_GRADIENT = 1e-3
+
+#: Dropout's keep rates: for a document's subword, a name's subword, and a label's own vector.
+_KEEP_SUBWORD = 0.8
+_KEEP_NAME_SUBWORD = 0.95
+_KEEP_LABEL_VECTOR = 0.7
+#: A document's subwords that weigh less than this are kept less often.
 _FULL_WEIGHT = 0.1
 #: How often a label goes by just one of its names, so that each name works alone too.
-_SINGLE_NAME = 0.5
-#: Documents in a batch: fewer in a small corpus, so that an epoch has enough steps.
-_BATCH_SIZES, _BATCHES_IN_EPOCH = (64, 512), 16
-#: Labels that are drawn for each document of a batch, to join the batch's own as negatives.
-_NEGATIVES = 1
-#: Batches whose gradients are taken side by side: two for each so many documents, or part of them.
-_DOCUMENTS_FOR_TWO_BATCHES, _MOST_BATCHES = 100_000, 32
+_SINGLE_NAME_RATE = 0.5
 
+#: A small corpus gets smaller batches, so that an epoch has enough steps.
+_SMALLEST_BATCH = 64
+_LARGEST_BATCH = 512
+_BATCHES_IN_EPOCH = 16
+#: A step has two batches for each so many documents. Their gradients are taken in parallel.
+_DOCUMENTS_FOR_TWO_BATCHES = 100_000
+_MOST_BATCHES_IN_STEP = 32
+#: Threads update the table in alternating stripes of so many rows, and so share no cache line.
+_STRIPE = 64
 
-#: Finding the loaded libraries takes longer than training on a few documents.
-_libraries = cache(ThreadpoolController)
+#: Cached, since finding the loaded libraries takes longer than training on a few documents.
+_thread_pools = cache(ThreadpoolController)
 
 
 def log_prior(popularity: np.ndarray) -> np.ndarray:
@@ -80,7 +88,7 @@ class Assignments:
 class DualEncoder:
     """The table has a row for each subword, and then one for each of the labels `owners`."""
 
-    #: In bytes: row i stands for `scales[i] * table[i]`.
+    #: Quantized to int8: row i stands for `scales[i] * table[i]`.
     table: np.ndarray
     scales: np.ndarray
     #: Adagrad's sums, with which training can go on later.
@@ -89,39 +97,46 @@ class DualEncoder:
 
     @classmethod
     def random(cls, subwords: int, dimensions: int, seed: int) -> Self:
-        """Even now, texts that share subwords have similar vectors."""
+        """A random projection, in which texts that share subwords already have similar vectors."""
         table = np.random.default_rng(seed).integers(-127, 128, (subwords, dimensions), np.int8)
-        scale = _INITIAL_LENGTH / (127 * math.sqrt(dimensions / 3))
-        scales = np.full(subwords, scale, np.float32)
-        return cls(table, scales, np.full_like(scales, _INITIAL_SQUARED_GRADIENT), np.empty(0, int))
+        expected_length = 127 * math.sqrt(dimensions / 3)
+        scales = np.full(subwords, _INITIAL_LENGTH / expected_length, np.float32)
+        squared_gradients = np.full_like(scales, _INITIAL_SQUARED_GRADIENT)
+        return cls(table, scales, squared_gradients, owners=np.empty(0, int))
 
     @property
     def subwords(self) -> int:
         return len(self.table) - len(self.owners)
 
     def embed(self, bags: sparse.csr_array) -> np.ndarray:
-        """Each bag's vector, which no other bag has a bearing on."""
+        """Each bag's vector, which is the same in any batch."""
         offsets, rows, weights = parts(bags)
-        scaled = offsets.astype(np.int64), rows, weights * self.scales[rows]
-        return kernels.weighted_sums(scaled, self.table)
+        scaled_bags = (offsets.astype(np.int64), rows, weights * self.scales[rows])
+        return kernels.weighted_sums(scaled_bags, self.table)
 
     def own_vectors(self, owners: slice) -> np.ndarray:
         """What each of some `owners` adds to the vector of its names."""
-        table, scales = self.table[self.subwords :], self.scales[self.subwords :]
-        return table[owners] * (_OWN_WEIGHT * scales[owners, None])
+        vectors = self.table[self.subwords :][owners]
+        scales = self.scales[self.subwords :][owners]
+        return vectors * (_LABEL_VECTOR_WEIGHT * scales[:, None])
 
     def with_owners(self, labels: np.ndarray) -> Self:
         """Just these labels, in rising order, have their own vectors. New ones start at zero."""
-        is_kept = np.pad(np.isin(self.owners, labels), (self.subwords, 0), constant_values=True)
-        was_there = np.pad(np.isin(labels, self.owners), (self.subwords, 0), constant_values=True)
+        all_subwords = np.ones(self.subwords, bool)
+        is_source = np.concatenate((all_subwords, np.isin(self.owners, labels)))
+        is_target = np.concatenate((all_subwords, np.isin(labels, self.owners)))
 
-        def moved(rows: np.ndarray, initial: float) -> np.ndarray:
-            new = np.full((len(was_there), *rows.shape[1:]), initial, rows.dtype)
-            new[was_there] = rows[is_kept]
+        def rearranged(old: np.ndarray, initial: float) -> np.ndarray:
+            new = np.full((len(is_target), *old.shape[1:]), initial, old.dtype)
+            new[is_target] = old[is_source]
             return new
 
-        squared_gradients = moved(self.squared_gradients, _INITIAL_SQUARED_GRADIENT)
-        return type(self)(moved(self.table, 0), moved(self.scales, 0), squared_gradients, labels)
+        return type(self)(
+            table=rearranged(self.table, 0),
+            scales=rearranged(self.scales, 0),
+            squared_gradients=rearranged(self.squared_gradients, _INITIAL_SQUARED_GRADIENT),
+            owners=labels,
+        )
 
     def trained(
         self,
@@ -131,42 +146,45 @@ class DualEncoder:
         rate: float = 1.0,
         subwords_move: bool = True,
     ) -> Self:
-        """The encoder after it has seen the documents at `order`, whatever the number of cores.
+        """The encoder after training on the documents at `order`, the same on any number of cores.
 
-        The rate falls to zero over the second half.
+        The learning rate falls to zero over the second half.
         """
-        table, squared_gradients = self.table * self.scales[:, None], self.squared_gradients.copy()
-        own_rows = np.full(len(examples.popularity), -1)
-        own_rows[self.owners] = np.arange(self.subwords, len(table))
-        first_moving = 0 if subwords_move else self.subwords
-        size, side_by_side = _batching(examples.documents.shape[0])
-        cores = min(settings.cores, side_by_side)
+        table = self.table * self.scales[:, None]
+        squared_gradients = self.squared_gradients.copy()
+        label_rows = np.full(len(examples.popularity), -1)
+        label_rows[self.owners] = np.arange(self.subwords, len(table))
+        first_trainable = 0 if subwords_move else self.subwords
+        batch_size, batches_in_step = _batching(examples.documents.shape[0])
+        step_size = batch_size * batches_in_step
+        cores = min(settings.cores, batches_in_step)
         threads = replace(settings, jobs=cores)
 
-        def gradient(start: int) -> Gradient:
+        def batch_gradient(start: int) -> Gradient:
             random = np.random.default_rng((settings.seed, start))
-            return gradient_of(draw_batch(examples, order[start:][:size], own_rows, random), table)
+            batch = draw_batch(examples, order[start : start + batch_size], label_rows, random)
+            return gradient_of(batch, table)
 
-        def descend(gradients: list[Gradient], rate: float, part: int) -> None:
-            for uses, slopes, rows in gradients:
-                own = rows[(rows >= first_moving) & (rows // 64 % cores == part)]
-                kernels.adagrad(uses, slopes, own, rate, table, squared_gradients)
+        def update_stripes(gradients: list[Gradient], step_rate: float, thread: int) -> None:
+            for uses, bag_gradients, rows in gradients:
+                is_in_stripe = rows // _STRIPE % cores == thread
+                updated = rows[is_in_stripe & (rows >= first_trainable)]
+                kernels.adagrad(uses, bag_gradients, updated, step_rate, table, squared_gradients)
 
-        # BLAS's own threads would fight with these, and could change the order of its sums.
+        # BLAS's own threads would compete with these, and could change the order of its sums.
         with (
-            _libraries().limit(limits=1, user_api="blas"),
+            _thread_pools().limit(limits=1, user_api="blas"),
             progress("Training embeddings", len(order)) as advance,
         ):
-            for first in range(0, len(order), size * side_by_side):
-                last = min(len(order), first + size * side_by_side)
-                gradients = list(map_threads(gradient, range(first, last, size), threads))
-                step = partial(descend, gradients, rate * min(1, 2 - 2 * first / len(order)))
-                list(map_threads(step, range(cores), threads))
-                advance(last - first)
-        scales = np.maximum(table.max(axis=1), -table.min(axis=1)) / 127
-        table /= scales.clip(min=1e-30)[:, None]
-        rounded = np.rint(table, out=table).astype(np.int8)
-        return type(self)(rounded, scales, squared_gradients, self.owners)
+            for start in range(0, len(order), step_size):
+                stop = min(len(order), start + step_size)
+                batch_starts = range(start, stop, batch_size)
+                gradients = list(map_threads(batch_gradient, batch_starts, threads))
+                step_rate = rate * min(1, 2 - 2 * start / len(order))
+                update = partial(update_stripes, gradients, step_rate)
+                list(map_threads(update, range(cores), threads))
+                advance(stop - start)
+        return type(self)(*_quantized(table), squared_gradients, self.owners)
 
     def save(self) -> State:
         return {
@@ -186,47 +204,48 @@ class TrainingBatch(NamedTuple):
     bags: Parts
     #: Documents by the batch's labels: the prior of each true one.
     positives: sparse.csr_array
-    #: Each label's prior over its chance of being in the batch: it stands in for those left out.
+    #: Importance weights: each label's prior over its chance of being in the batch.
     negative_weights: np.ndarray
 
 
 class Gradient(NamedTuple):
-    """By the table, and divided by `SCALE`, it is `uses @ slopes`."""
+    """The loss's gradient by the table is `SCALE * uses @ bag_gradients`."""
 
     #: Table rows by bags.
     uses: Parts
-    slopes: np.ndarray
-    #: The rows that some bag uses.
+    bag_gradients: np.ndarray
+    #: The table rows that some bag uses.
     rows: np.ndarray
 
 
 def draw_batch(
-    examples: Assignments, rows: np.ndarray, own_rows: np.ndarray, random: np.random.Generator
+    examples: Assignments, rows: np.ndarray, label_rows: np.ndarray, random: np.random.Generator
 ) -> TrainingBatch:
-    """The documents, with their labels, those rejected for them, and some drawn by their priors."""
-    entries, offsets = members_of(examples.assigned.indptr, rows)
-    true = examples.assigned.indices[entries]
-    rejected = examples.rejected.indices[members_of(examples.rejected.indptr, rows)[0]]
-    draws, total = _NEGATIVES * max(len(rows), _BATCH_SIZES[0]), examples.cumulative_priors[-1]
-    drawn = np.searchsorted(examples.cumulative_priors, total * random.random(draws))
-    labels, columns = np.unique(np.concatenate((true, rejected, drawn)), return_inverse=True)
+    """The documents, with their labels, those rejected for them, and some drawn by their priors.
 
+    `label_rows` has the table row of each label's own vector, or -1.
+    """
+    true_entries, true_offsets = members_of(examples.assigned.indptr, rows)
+    true = examples.assigned.indices[true_entries]
+    rejected_entries, _ = members_of(examples.rejected.indptr, rows)
+    rejected = examples.rejected.indices[rejected_entries]
+    draws = max(len(rows), _SMALLEST_BATCH)
+    total_prior = examples.cumulative_priors[-1]
+    drawn = np.searchsorted(examples.cumulative_priors, total_prior * random.random(draws))
+    labels, columns = np.unique(np.concatenate((true, rejected, drawn)), return_inverse=True)
+    positives = csr(true_offsets, columns[: len(true)], examples.priors[true], len(labels))
+
+    # How often a label turns up in such a batch is roughly Poisson, with this mean.
     priors = examples.priors[labels]
     expected = examples.popularity[labels] * len(true) / examples.assignments
-    expected += draws * priors / total
+    expected += draws * priors / total_prior
     expected[np.isin(labels, rejected)] += 1
-    documents = examples.documents.indptr, examples.documents.indices, examples.documents.data
-    starts, subwords, weights = kernels.dropout(
-        documents, rows, _KEEP_SUBWORD, 255 * _FULL_WEIGHT, random.integers(2**62)
-    )
-    label_starts, label_rows, label_weights = _label_bags(examples, labels, own_rows, random)
-    bags = (
-        np.concatenate((starts[:-1], starts[-1] + label_starts)),
-        np.concatenate((subwords, label_rows)),
-        np.concatenate((weights / 255, label_weights)),
-    )
-    positives = csr(offsets, columns[: len(true)], examples.priors[true], len(labels))
-    return TrainingBatch(bags, positives, (priors / -np.expm1(-expected)).astype(np.float32))
+    chances = -np.expm1(-expected)
+    negative_weights = (priors / chances).astype(np.float32)
+
+    document_bags = _document_bags(examples, rows, random)
+    label_bags = _label_bags(examples, labels, label_rows, random)
+    return TrainingBatch(_concatenated(document_bags, label_bags), positives, negative_weights)
 
 
 def gradient_of(batch: TrainingBatch, table: np.ndarray) -> Gradient:
@@ -236,57 +255,94 @@ def gradient_of(batch: TrainingBatch, table: np.ndarray) -> Gradient:
     """
     vectors = kernels.weighted_sums(batch.bags, table)
     factors = kernels.normalize(vectors)
-    positives, weights = batch.positives, batch.negative_weights
-    documents, labels = np.split(vectors, [positives.shape[0]])
-    rows, columns = group_of(positives.indptr), positives.indices
+    documents, labels = np.split(vectors, [batch.positives.shape[0]])
+    by_score = _gradient_by_score((SCALE * documents) @ labels.T, batch)
 
-    cells = (SCALE * documents) @ labels.T
-    np.exp(cells, out=cells)
-    cells *= weights
-    true = cells[rows, columns] * positives.data / weights[columns]
-    cells[rows, columns] = 0
-    totals = true + cells.sum(axis=1)[rows]
-    shares = 1 / np.diff(positives.indptr)[rows]
-    # From here on, a cell holds the slope of the loss by its score.
-    cells *= np.bincount(rows, shares / totals, len(documents)).astype(np.float32)[:, None]
-    cells[rows, columns] = shares * (true / totals - 1)
-
-    slopes = np.empty_like(vectors)
-    np.matmul(cells, labels, out=slopes[: len(documents)])
-    np.matmul(cells.T, documents, out=slopes[len(documents) :])
-    kernels.back_through_normalize(vectors, factors, slopes)
+    bag_gradients = np.empty_like(vectors)
+    np.matmul(by_score, labels, out=bag_gradients[: len(documents)])
+    np.matmul(by_score.T, documents, out=bag_gradients[len(documents) :])
+    kernels.normalize_backward(vectors, factors, bag_gradients)
     uses = csr(*batch.bags, len(table)).T.tocsr()
-    return Gradient(parts(uses), slopes, np.flatnonzero(np.diff(uses.indptr)))
+    used_rows = np.flatnonzero(np.diff(uses.indptr))
+    return Gradient(parts(uses), bag_gradients, used_rows)
+
+
+def _gradient_by_score(scores: np.ndarray, batch: TrainingBatch) -> np.ndarray:
+    """The sampled softmax's gradient, documents by labels. It overwrites the scores."""
+    positives = batch.positives
+    rows = group_of(positives.indptr)
+    columns = positives.indices
+
+    # The softmax's terms. A true label's is weighted by its prior alone, since it was not sampled.
+    terms = np.exp(scores, out=scores)
+    terms *= batch.negative_weights
+    true_terms = terms[rows, columns] * positives.data / batch.negative_weights[columns]
+    terms[rows, columns] = 0
+    denominators = true_terms + terms.sum(axis=1)[rows]
+
+    # A false label is in each of its document's softmaxes, which share the document's loss.
+    shares = 1 / np.diff(positives.indptr)[rows]
+    false_factors = np.bincount(rows, shares / denominators, len(scores)).astype(np.float32)
+    gradient = np.multiply(terms, false_factors[:, None], out=terms)
+    gradient[rows, columns] = shares * (true_terms / denominators - 1)
+    return gradient
+
+
+def _document_bags(examples: Assignments, rows: np.ndarray, random: np.random.Generator) -> Parts:
+    seed = random.integers(2**62)
+    offsets, subwords, weights = kernels.dropout(
+        raw_parts(examples.documents), rows, _KEEP_SUBWORD, 255 * _FULL_WEIGHT, seed
+    )
+    return offsets, subwords, weights / 255
 
 
 def _label_bags(
-    examples: Assignments, labels: np.ndarray, own_rows: np.ndarray, random: np.random.Generator
+    examples: Assignments, labels: np.ndarray, label_rows: np.ndarray, random: np.random.Generator
 ) -> Parts:
-    first, last = examples.name_offsets[labels], examples.name_offsets[labels + 1]
-    single = len(own_rows) + first + (random.random(len(labels)) * (last - first)).astype(int)
-    goes_by_one = (random.random(len(labels)) < _SINGLE_NAME) & (last > first)
-    names = examples.names.indptr, examples.names.indices, examples.names.data
-    starts, rows, weights = kernels.dropout(
-        names,
-        np.where(goes_by_one, single, labels),
-        _KEEP_NAME_SUBWORD,
-        1e-9,
-        random.integers(2**62),
+    """For each label: all its names or a random one, and mostly its own vector too."""
+    first_names = examples.name_offsets[labels]
+    name_counts = examples.name_offsets[labels + 1] - first_names
+    drawn_names = first_names + (random.random(len(labels)) * name_counts).astype(int)
+    has_single_name = (random.random(len(labels)) < _SINGLE_NAME_RATE) & (name_counts > 0)
+    name_rows = np.where(has_single_name, len(label_rows) + drawn_names, labels)
+    seed = random.integers(2**62)
+    full_weight = 1e-9  # so that every subword of a name has the same chance
+    offsets, subwords, weights = kernels.dropout(
+        raw_parts(examples.names), name_rows, _KEEP_NAME_SUBWORD, full_weight, seed
     )
-    # A label whose names have no known subword is nothing without its own vector.
-    keeps_own = (random.random(len(labels)) < _KEEP_OWN) | (np.diff(starts) == 0)
-    has_own = keeps_own & (own_rows[labels] >= 0)
-    ends = starts[1:][has_own]
+
+    # A label whose names have no known subword always keeps its own vector.
+    keeps_vector = (random.random(len(labels)) < _KEEP_LABEL_VECTOR) | (np.diff(offsets) == 0)
+    has_vector = keeps_vector & (label_rows[labels] >= 0)
+    bag_ends = offsets[1:][has_vector]
     return (
-        starts + offsets_of(has_own),
-        np.insert(rows, ends, own_rows[labels][has_own]),
-        np.insert(weights, ends, _OWN_WEIGHT),
+        offsets + offsets_of(has_vector),
+        np.insert(subwords, bag_ends, label_rows[labels][has_vector]),
+        np.insert(weights, bag_ends, _LABEL_VECTOR_WEIGHT),
     )
+
+
+def _concatenated(first: Parts, second: Parts) -> Parts:
+    first_offsets, first_columns, first_weights = first
+    second_offsets, second_columns, second_weights = second
+    return (
+        np.concatenate((first_offsets[:-1], first_offsets[-1] + second_offsets)),
+        np.concatenate((first_columns, second_columns)),
+        np.concatenate((first_weights, second_weights)),
+    )
+
+
+def _quantized(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The table as int8, and each row's scale. It overwrites the table, which is large."""
+    scales = np.maximum(table.max(axis=1), -table.min(axis=1)) / 127
+    table /= scales.clip(min=1e-30)[:, None]
+    return np.rint(table, out=table).astype(np.int8), scales
 
 
 def _batching(documents: int) -> tuple[int, int]:
-    """The size of a batch, and how many are worked on side by side."""
-    smallest, largest = _BATCH_SIZES
-    if documents < largest * _BATCHES_IN_EPOCH:
-        return min(documents, max(smallest, documents // _BATCHES_IN_EPOCH)), 1
-    return largest, min(_MOST_BATCHES, 2 * math.ceil(documents / _DOCUMENTS_FOR_TWO_BATCHES))
+    """The size of a batch, and the number of batches in a step."""
+    if documents < _LARGEST_BATCH * _BATCHES_IN_EPOCH:
+        size = max(_SMALLEST_BATCH, documents // _BATCHES_IN_EPOCH)
+        return min(documents, size), 1
+    batches = 2 * math.ceil(documents / _DOCUMENTS_FOR_TWO_BATCHES)
+    return _LARGEST_BATCH, min(_MOST_BATCHES_IN_STEP, batches)
