@@ -87,7 +87,7 @@ def read_documents(
 ) -> Iterator[Document]:
     """Stream the documents of files, folders or a data frame. Labels stay as they are spelled.
 
-    With `each_row`, a data frame's rows that have one text and different labels stay apart.
+    `each_row` is for a data frame whose labels are not needed: it gives a document for each row.
     """
     reader = CorpusReader(settings or Settings(), thesaurus)
     if is_data_frame(paths):

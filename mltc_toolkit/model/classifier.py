@@ -130,7 +130,7 @@ class Classifier(Estimator):
         given = None if self.thesaurus is None else as_thesaurus(self.thesaurus, settings)
         paths = paths_of(documents)
         if needs_reader(documents):
-            documents = read_documents(documents, settings, given)
+            documents = read_documents(documents, settings, given, each_row=labels is not None)
         indicators = Indicators.of(labels, given) if is_indicator_matrix(labels) else None
         corpus = as_shards(documents, indicators.label_lists(labels) if indicators else labels)
         runs = named_runs(run_feature, settings)
@@ -237,7 +237,9 @@ class Classifier(Estimator):
     ) -> float:
         """The mean F1 of the decided label sets. The arguments are those of `fit`."""
         matching = LabelMatching.create(self._fitted().method.settings)
-        corpus = as_corpus(self._read(documents), self._label_lists(labels))
+        corpus = as_corpus(
+            self._read(documents, each_row=labels is not None), self._label_lists(labels)
+        )
         corpus = list(matching.respell(corpus, self.thesaurus_))
         if not any(document.labels for document in corpus):
             raise MltcError("None of the documents has a label to score against.")
@@ -270,7 +272,7 @@ class Classifier(Estimator):
         paths = paths_of(documents)
         model, settings = self._fitted(), self._reading_settings()
         given = None if thesaurus is None else as_thesaurus(thesaurus, settings)
-        documents = self._read(documents, given)
+        documents = self._read(documents, given, each_row=labels is not None)
         corpus = as_corpus(documents, self._label_lists(labels), model.last_number)
         removed = list(map(str, [remove] if isinstance(remove, str | int) else remove))
         if isinstance(moves, str | PathLike):
@@ -304,7 +306,9 @@ class Classifier(Estimator):
             labels: Their labels, as in `fit`.
             run_feature: The runs on these documents of the systems that `fit` was given.
         """
-        corpus = as_corpus(self._read(documents), self._label_lists(labels))
+        corpus = as_corpus(
+            self._read(documents, each_row=labels is not None), self._label_lists(labels)
+        )
         corpus = list(self._with_runs(corpus, run_feature))
         settings = replace(self._reading_settings(), scheduler=self.scheduler)
         self._model = calibrate_model(self._fitted(), corpus, settings)
@@ -378,7 +382,8 @@ class Classifier(Estimator):
     ) -> tuple[Iterable[Document], int | None, Settings]:
         """The documents to label, their number if it is known, and where the work runs."""
         settings = replace(self._fitted().method.settings, jobs=self.jobs, scheduler=self.scheduler)
-        stream = self._with_runs(as_documents(documents := self._read(documents)), run_feature)
+        documents = self._read(documents, each_row=True)
+        stream = self._with_runs(as_documents(documents), run_feature)
         return stream, known_count(documents), settings
 
     def _with_runs(
@@ -403,10 +408,13 @@ class Classifier(Estimator):
         has_names = hasattr(labels, "columns")
         return (Indicators.of(labels, None) if has_names else self._columns()).label_lists(labels)
 
-    def _read(self, documents: Texts, thesaurus: Thesaurus | None = None) -> Texts:
+    def _read(
+        self, documents: Texts, thesaurus: Thesaurus | None = None, each_row: bool = False
+    ) -> Texts:
         if not needs_reader(documents):
             return documents
-        return read_documents(documents, self._reading_settings(), thesaurus or self.thesaurus_)
+        thesaurus = thesaurus or self.thesaurus_
+        return read_documents(documents, self._reading_settings(), thesaurus, each_row=each_row)
 
     def _reading_settings(self) -> Settings:
         given = Settings(jobs=self.jobs, strict=self.strict, options=self._resolved_options())

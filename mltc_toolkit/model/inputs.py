@@ -18,7 +18,7 @@ from mltc_toolkit.core.progress import progress, tracked
 from mltc_toolkit.core.registry import registry
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Concept, Thesaurus
-from mltc_toolkit.formats import is_data_frame, read_thesaurus
+from mltc_toolkit.formats import holds_concepts, is_data_frame, read_thesaurus
 from mltc_toolkit.model.methods.base import Method
 from mltc_toolkit.training.shards import ShardedCorpus
 
@@ -110,7 +110,7 @@ def highest_number(corpus: Iterable[Document]) -> int:
 
 
 def as_thesaurus(given: Concepts, settings: Settings) -> Thesaurus:
-    if isinstance(given, str | PathLike):
+    if isinstance(given, str | PathLike) or holds_concepts(given):
         with progress("Reading the thesaurus"):
             return read_thesaurus(given, settings)
     if not isinstance(given, Iterable):

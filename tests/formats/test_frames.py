@@ -4,7 +4,7 @@ import sys
 import numpy as np
 import pytest
 
-from mltc_toolkit import Document, MltcError, formats, read_documents, read_thesaurus
+from mltc_toolkit import Classifier, Document, MltcError, formats, read_documents, read_thesaurus
 
 pd = pytest.importorskip("pandas")
 pa = pytest.importorskip("pyarrow")
@@ -95,3 +95,13 @@ def test_a_thesaurus_in_memory():
         found = read_thesaurus(given)
         assert (found.ids, found.names) == (["a", "b"], ["ale", "beer"])
     assert read_thesaurus(frame).definitions == ["Pale", ""]
+
+
+def test_a_classifier_answers_each_row():
+    texts = ["ferry fares", "ferry fares", "road works"]
+    frame = pd.DataFrame(
+        {"text": texts, "tags": list("abc"), "topic": list("cba")}, index=[7, 3, 5]
+    )
+    model = Classifier(thesaurus={"a": "ferry", "b": "fares", "c": "road"}).fit([])
+    assert len(model.predict(frame)) == 3
+    assert [found.id for found in model.suggest(frame)] == ["7", "3", "5"]

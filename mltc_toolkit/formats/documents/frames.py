@@ -58,6 +58,7 @@ class FrameSource(RecordSource):
 
     def documents(self, file: InputFile) -> Iterator[Document]:
         mapping = DocumentMapping(self.records(file), file, self)
+        mapping.labels.are_needed = not self._each_row
         rows = mapping.rows()
         if _library(self._frame) == "pandas":
             keyed = zip(rows, self._frame.index, strict=True)

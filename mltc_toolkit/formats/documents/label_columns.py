@@ -28,6 +28,8 @@ class LabelReader:
         self._file = file
         self._thesaurus = thesaurus
         self._splitter = LabelSplitter(file, thesaurus, partial(records.upcoming, "labels"))
+        #: If not, it does no harm to read them from the wrong column.
+        self.are_needed = True
         self._has_indicators = False
         #: The headers in which the column of labels has been chosen.
         self._headers: set[Header] = set()
@@ -94,7 +96,7 @@ class LabelReader:
         records = [record, *self._records.ahead()]
         sampled = [(group, _some_labels(group, records)) for group in groups]
         rivals = [group for group, labels in sampled if self._are_wanted(labels)]
-        if len(rivals) > 1:
+        if len(rivals) > 1 and self.are_needed:
             names = ["+".join(group) for group in rivals]
             cause = f"the labels could be in any of the columns {listing(names)}"
             remedy = f"Choose with --option columns.labels={names[0]}, or join them with +"
