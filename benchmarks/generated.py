@@ -35,7 +35,8 @@ def documents(real: Corpus, thesaurus: Thesaurus, seed: int = 0) -> Iterator[Doc
         ]
         if chance.random() < 0.01:  # rare labels keep coming into use
             concept = thesaurus.concept(chance.randrange(len(thesaurus)))
-            title, labels = f"{title} {concept.label}", [*labels, last_segment(concept.id)]
+            title = f"{title} {concept.label}"
+            labels.append(last_segment(concept.id))
         if len(set(labels)) < len(labels):
             labels = [*labels, *base.labels]
         yield replace(
@@ -74,41 +75,14 @@ def concepts(real: Thesaurus, size: int, seed: int = 0) -> list[Concept]:
     return made
 
 
-def short_records(size: int, labels: int, seed: int = 0) -> Iterator[Document]:
-    """Records of about fifty invented words, with three labels each, most of them rare.
-
-    Every label is used. It has a name of two words and six more words that its records favour.
-    """
-    chance = random.Random(seed)
-    for number in range(size):
-        # Log-uniform ranks follow Zipf's law.
-        own = {number % labels, *(int(labels ** chance.random()) - 1 for _ in range(2))}
-        topical = [word for label in own for word in _topic(label)]
-        words = [
-            chance.choice(topical) if chance.random() < 0.3 else _word(int(1e6 ** chance.random()))
-            for _ in range(chance.randint(20, 80))
-        ]
-        title, text = " ".join(words[:8]), " ".join(words[8:])
-        subjects = tuple(f"s{label}" for label in sorted(own))
-        yield Document(id=f"short-{seed}-{number}", title=title, text=text, labels=subjects)
-
-
-def short_subjects(labels: int) -> list[Concept]:
-    return [Concept(id=f"s{label}", label=" ".join(_topic(label)[:2])) for label in range(labels)]
-
-
-@cache
-def _topic(label: int) -> list[str]:
-    chance = random.Random(label)
-    return [_word(int(1000 * 1000 ** chance.random())) for _ in range(8)]
-
-
 def _crossed(text: str, other: str, chance: random.Random) -> str:
     """As many words as `text`: up to a third from `other`, with new numbers, and a few invented."""
-    words, others = text.split(" "), other.split(" ")
+    words = text.split(" ")
+    others = other.split(" ")
     size = min(len(words) // 3, len(others))
     place = chance.random()
-    start, source = int(place * (len(words) - size)), int(place * (len(others) - size))
+    start = int(place * (len(words) - size))
+    source = int(place * (len(others) - size))
     renumbered = bytes.maketrans(_DIGITS.encode(), "".join(chance.sample(_DIGITS, 10)).encode())
     borrowed = " ".join(others[source : source + size]).encode().translate(renumbered).decode()
     words[start : start + size] = borrowed.split(" ")[:size]

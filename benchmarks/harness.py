@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import json
 import os
 import subprocess
 import sys
@@ -10,7 +11,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from mltc_toolkit.runs.reports.tables import Cell, Table
 
@@ -37,23 +38,30 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     return arguments
 
 
-def measure(*command: object, cwd: Path | None = None) -> Cost:
+def measure(*command: object, **how: Any) -> Cost:
     """Run a command in a new process. Its peak memory counts from this one's, so stay small."""
-    start, words = time.perf_counter(), list(map(str, command))
-    with subprocess.Popen(words, stdout=subprocess.PIPE, text=True, cwd=cwd) as process:
+    words = [str(word) for word in command]
+    start = time.perf_counter()
+    with subprocess.Popen(words, stdout=subprocess.PIPE, text=True, **how) as process:
         assert process.stdout is not None
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, process.args)
-    unit = 1e6 if sys.platform == "darwin" else 1e6 / 1024
+    units_in_megabyte = 1e6 if sys.platform == "darwin" else 1e6 / 1024
     seconds = time.perf_counter() - start
-    return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / unit, output)
+    cpu_seconds = usage.ru_utime + usage.ru_stime
+    return Cost(seconds, cpu_seconds, usage.ru_maxrss / units_in_megabyte, output)
 
 
 def toolkit(*arguments: object) -> Cost:
     return measure(*TOOLKIT, *arguments)
+
+
+def score(run: Path, gold: Path, measure_name: str) -> float:
+    scores = toolkit("evaluate", run, "--gold", gold, "-m", measure_name, "--json", "--quiet")
+    return json.loads(scores.output)[0][measure_name]
 
 
 def megabytes_in(folder: Path) -> float:

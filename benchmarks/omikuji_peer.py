@@ -34,8 +34,8 @@ def read(path: str) -> tuple[list[dict[str, Any]], list[str]]:
 
 
 def pairs(matrix: Any, row: int) -> list[tuple[int, float]]:
-    own = slice(matrix.indptr[row], matrix.indptr[row + 1])
-    return list(zip(matrix.indices[own].tolist(), matrix.data[own].tolist(), strict=True))
+    entries = slice(matrix.indptr[row], matrix.indptr[row + 1])
+    return list(zip(matrix.indices[entries].tolist(), matrix.data[entries].tolist(), strict=True))
 
 
 def fit(documents: str, folder: str) -> None:
@@ -49,8 +49,8 @@ def fit(documents: str, folder: str) -> None:
         print(*matrix.shape, len(labels), file=stream)
         for row, record in enumerate(records):
             values = " ".join(f"{term}:{value:.5f}" for term, value in pairs(matrix, row))
-            own = ",".join(numbers[label] for label in record["labels"])
-            print(f"{own} {values}".rstrip(), file=stream)
+            targets = ",".join(numbers[label] for label in record["labels"])
+            print(f"{targets} {values}".rstrip(), file=stream)
     with Path(folder, "progress.txt").open("w") as progress:
         os.dup2(progress.fileno(), sys.stderr.fileno())  # its bars fill megabytes
     omikuji.Model.train_on_data(f"{folder}/train.txt", n_threads=THREADS).save(f"{folder}/trees")

@@ -1,19 +1,26 @@
-"""Ten times the documents, a million records, and 500,000 concepts: time and peak memory."""
+"""Ten times the documents, a million titles, 500,000 concepts, and the three schedulers."""
 
 import json
 import multiprocessing
 import os
-from collections.abc import Callable, Iterable
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 import generated
-from harness import Cost, megabytes_in, parser, print_table, toolkit
+from corpora import Corpus, finna, parser_with_work
+from harness import Cost, megabytes_in, print_table, score, toolkit
 
-from mltc_toolkit import Document, Thesaurus, read_documents, read_thesaurus
+from mltc_toolkit import Thesaurus, read_documents, read_thesaurus
 from mltc_toolkit.formats.documents.writing import write_documents
 from mltc_toolkit.formats.thesauri.writing import write_thesaurus
+
+_FIGURES = ("Seconds", "CPU seconds", "Peak MB")
 
 
 @dataclass(frozen=True)
@@ -21,6 +28,7 @@ class Files:
     """The inputs, each made on first use and then kept in the work folder."""
 
     eurlex: Path
+    finna: Corpus
     work: Path
     given_model: Path | None
     #: Every size is divided by this.
@@ -33,11 +41,12 @@ class Files:
     def real(self, part: str, size: int) -> Path:
         """Documents spread evenly over a part, and uncompressed, as the generated ones are."""
 
-        def spread() -> Iterable[Document]:
+        def write(path: Path) -> None:
             corpus = list(read_documents(self.eurlex / f"{part}.jsonl.gz"))
-            return corpus[:: len(corpus) // size][:size]
+            step = len(corpus) // size
+            write_documents(corpus[::step][:size], path)
 
-        return self._kept(f"{part}-{size}.jsonl", lambda path: write_documents(spread(), path))
+        return self._kept(f"{part}-{size}.jsonl", write)
 
     def generated(self, part: str, size: int) -> Path:
         def write(path: Path) -> None:
@@ -54,18 +63,6 @@ class Files:
 
         return self._kept(f"generated-thesaurus-{size}.jsonl", write)
 
-    def short(self, size: int, labels: int, seed: int = 0) -> tuple[Path, Path]:
-        """Short records, and their thesaurus."""
-
-        def write_records(path: Path) -> None:
-            write_documents(generated.short_records(size, labels, seed), path)
-
-        def write_subjects(path: Path) -> None:
-            write_thesaurus(Thesaurus.from_concepts(generated.short_subjects(labels)), path)
-
-        records = self._kept(f"short-{size}-{labels}-{seed}.jsonl", write_records)
-        return records, self._kept(f"subjects-{labels}.jsonl", write_subjects)
-
     def model(self) -> Path:
         size = 45_000 // self.shrink
         return self.given_model or self._kept(
@@ -75,15 +72,52 @@ class Files:
     def fit(self, documents: Path, model: Path, *more: str) -> Cost:
         return toolkit("fit", documents, "--thesaurus", self.eurovoc, "-q", "-o", model, *more)
 
+    def predict(self, model: Path, size: int, *more: str) -> tuple[Cost, float]:
+        """The cost and P@5 on the development set. The run is left in `run.trec`."""
+        documents = self.real("dev", size)
+        run = self.work / "run.trec"
+        cost = toolkit("predict", model, documents, "--top", 5, "-q", "-o", run, *more)
+        return cost, score(run, documents, "P@5")
+
     def _kept(self, name: str, write: Callable[[Path], object]) -> Path:
-        if not (self.work / name).exists():
+        path = self.work / name
+        if not path.exists():
             # A command's peak memory counts from its parent's, so this process must stay small.
-            writer = multiprocessing.get_context("fork").Process(
-                target=write, args=(self.work / name,)
-            )
+            writer = multiprocessing.get_context("fork").Process(target=write, args=(path,))
             writer.start()
             writer.join()
-        return self.work / name
+        return path
+
+
+def fit(files: Files) -> None:
+    """Each model is also scored on the real development set, which shows that it has learned."""
+    corpora = [(4_500, "real", files.real), (45_000, "real", files.real)]
+    corpora.append((450_000, "generated", files.generated))
+    rows = []
+    previous = None
+    for full_size, origin, documents in corpora:
+        size = full_size // files.shrink
+        model = files.work / f"model-{size}"
+        cost = files.fit(documents("train", size), model)
+        _, precision = files.predict(model, 6_000 // files.shrink)
+        stored = f"{megabytes_in(model):,.0f}"
+        rows.append((f"{size:,} {origin}", *_figures(cost, previous), stored, precision))
+        previous = cost
+    print_table(("fit, acts", *_FIGURES, "Time ×", "Model MB", "P@5"), rows)
+
+
+def titles(files: Files) -> None:
+    """Finna's million titles, and their first tenth."""
+    rows = []
+    previous = None
+    for full_size in (105_209, 1_052_091):
+        size = full_size // files.shrink
+        corpus = files.finna.first(size)
+        model = corpus.path("default")
+        cost = toolkit("fit", *corpus.fitting, "-o", model)
+        rows.append((f"{size:,}", *_figures(cost, previous), f"{megabytes_in(model):,.0f}"))
+        previous = cost
+    print_table(("fit, titles", *_FIGURES, "Time ×", "Model MB"), rows)
 
 
 def streaming(files: Files) -> None:
@@ -93,100 +127,91 @@ def streaming(files: Files) -> None:
         "predict": ("predict", files.model()),
         "extract": ("extract", "--profiles", profiles, "--thesaurus", files.eurovoc),
     }
-    sizes = 6_000 // files.shrink, 60_000 // files.shrink
     rows = []
     for name, command in commands.items():
         toolkit(*command, files.real("dev", 1), "-q", "-o", os.devnull)  # compiles the kernels
-        costs = [
-            toolkit(*command, files.generated("dev", n), "-q", "-o", os.devnull) for n in sizes
-        ]
-        for size, cost in zip(sizes, costs, strict=True):
-            rows.append((name, f"{size:,}", *_figures(cost), *_growth(cost, costs[0])))
-    print_table(("Command", "Generated documents", *_FIGURES, "Time ×", "Memory ×"), rows)
-
-
-def fit(files: Files) -> None:
-    """Each model is also scored on the real development set, which shows that it has learned."""
-    small, medium, large = (size // files.shrink for size in (4_500, 45_000, 450_000))
-    corpora = [
-        (small, "real", files.real("train", small)),
-        (medium, "real", files.real("train", medium)),
-        (large, "generated", files.generated("train", large)),
-    ]
-    files.fit(files.real("train", 100), files.work / "model-100")  # compiles the kernels
-    rows, costs = [], []
-    for size, origin, documents in corpora:
-        model = files.work / f"model-{size}"
-        costs.append(cost := files.fit(documents, model))
-        step = _growth(cost, costs[-2])[0] if len(costs) > 1 else ""
-        stored = f"{megabytes_in(model):,.0f}"
-        precision = _predict(files, model, 6_000 // files.shrink)[1]
-        rows.append((f"{size:,} {origin}", *_figures(cost), step, stored, precision))
-    print_table(("Documents", *_FIGURES, "Time × a step", "Model MB", "P@5"), rows)
-
-
-def records(files: Files) -> None:
-    """A million short records with 200,000 labels, and their first tenth."""
-    labels, rows, costs = 200_000 // files.shrink, [], []
-    scored, _ = files.short(2000, labels, seed=1)
-    for size in (100_000 // files.shrink, 1_000_000 // files.shrink):
-        (documents, subjects), model = files.short(size, labels), files.work / "model-short"
-        costs.append(cost := toolkit("fit", documents, "--thesaurus", subjects, "-q", "-o", model))
-        precision = _scored(model, scored, files.work)[1]
-        figures = *_figures(cost), _growth(cost, costs[0])[0], f"{megabytes_in(model):,.0f}"
-        rows.append((f"{size:,}", *figures, precision))
-    print_table(("Short records", *_FIGURES, "Time ×", "Model MB", "P@5"), rows)
+        previous = None
+        for size in (6_000 // files.shrink, 60_000 // files.shrink):
+            cost = toolkit(*command, files.generated("dev", size), "-q", "-o", os.devnull)
+            rows.append((name, f"{size:,}", *_figures(cost, previous)))
+            previous = cost
+    print_table(("Command", "Generated acts", *_FIGURES, "Time ×"), rows)
 
 
 def thesaurus(files: Files) -> None:
     """One model with EuroVoc, and after `update` has given it the generated thesaurus."""
-    size, documents = 500_000 // files.shrink, 6_000 // files.shrink
+    size = 500_000 // files.shrink
+    documents = 6_000 // files.shrink
     large = files.work / f"model-with-{size}-concepts"
     update = toolkit("update", files.model(), "--thesaurus", files.thesaurus(size), "-o", large)
-    print_table(("Command", *_FIGURES), [("update --thesaurus", *_figures(update))])
-    rows, costs = [], []
+    rows = [("update --thesaurus", *_figures(update, None), "", "", "")]
+    previous = None
     for name, model in (("EuroVoc", files.model()), (f"{size:,} generated concepts", large)):
-        start = min(_predict(files, model, 1)[0].seconds for _ in range(2))
-        cost, precision = _predict(files, model, documents)
-        costs.append(cost)
-        each = 1000 * (cost.seconds - start) / documents
-        growth = _growth(cost, costs[0])[0]
-        rows.append((name, *_figures(cost), growth, f"{start:.1f}", f"{each:.2f}", precision))
+        start_up = min(files.predict(model, 1)[0].seconds for _ in range(2))
+        cost, precision = files.predict(model, documents)
+        milliseconds = 1000 * (cost.seconds - start_up) / documents
+        times = f"{start_up:.1f}", f"{milliseconds:.2f}"
+        rows.append((f"predict, {name}", *_figures(cost, previous), *times, precision))
+        previous = cost
     columns = (*_FIGURES, "Time ×", "Start-up seconds", "Then ms a document", "P@5")
-    print_table((f"predict, {documents:,} documents", *columns), rows)
+    print_table((f"{documents:,} acts", *columns), rows)
 
 
-def _predict(files: Files, model: Path, size: int) -> tuple[Cost, float]:
-    return _scored(model, files.real("dev", size), files.work)
+def schedulers(files: Files) -> None:
+    """`fit` and `predict` on each. A cluster's workers are not in the CPU time or the memory."""
+    train = files.real("train", 45_000 // files.shrink)
+    rows = []
+    with local_cluster() as address:
+        choices = {"Threads": "threads", "Processes": "processes", "Dask": address}
+        on_threads = None
+        for name, scheduler in choices.items():
+            model = files.work / f"model-on-{name.lower()}"
+            flag = f"--scheduler={scheduler}"
+            fitting = files.fit(train, model, flag)
+            predicting, _ = files.predict(model, 6_000 // files.shrink, flag)
+            run = (files.work / "run.trec").read_bytes()
+            on_threads = on_threads or (fitting, predicting, run)
+            same = "yes" if run == on_threads[2] else "no"
+            rows.append((name, "fit", *_figures(fitting, on_threads[0]), ""))
+            rows.append((name, "predict", *_figures(predicting, on_threads[1]), same))
+    print_table(("Scheduler", "Command", *_FIGURES, "Time ×", "Same labels and scores"), rows)
 
 
-def _scored(model: Path, documents: Path, work: Path) -> tuple[Cost, float]:
-    run = work / "run.trec"
-    cost = toolkit("predict", model, documents, "--top", 5, "-q", "-o", run)
-    scores = toolkit("evaluate", run, "--gold", documents, "-m", "P@5", "--json", "-q")
-    return cost, json.loads(scores.output)[0]["P@5"]
+@contextmanager
+def local_cluster() -> Iterator[str]:
+    """The address of a Dask scheduler on loopback, with a worker process for each core."""
+    from distributed import Client
+
+    cores = os.cpu_count() or 1
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as running:
+        contact = Path(folder, "scheduler.json")
+        common = [f"--scheduler-file={contact}", "--host=127.0.0.1", "--no-dashboard"]
+        common.append("--dashboard-address=127.0.0.1:0")
+        roles = [["scheduler", "--port=0"], ["worker", f"--nworkers={cores}", "--nthreads=1"]]
+        for role in roles:
+            command = [sys.executable, "-m", "dask", *role, *common]
+            process = running.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL))
+            running.callback(process.terminate)
+        with Client(scheduler_file=contact) as client:
+            client.wait_for_workers(cores)
+        yield json.loads(contact.read_text())["address"]
 
 
-_FIGURES = ("Seconds", "CPU seconds", "Peak MB")
-
-
-def _figures(cost: Cost) -> tuple[str, str, str]:
-    return f"{cost.seconds:,.1f}", f"{cost.cpu_seconds:,.1f}", f"{cost.megabytes:,.0f}"
-
-
-def _growth(cost: Cost, before: Cost) -> tuple[str, str]:
-    return f"{cost.seconds / before.seconds:.2f}", f"{cost.megabytes / before.megabytes:.2f}"
+def _figures(cost: Cost, baseline: Cost | None) -> tuple[str, ...]:
+    growth = f"{cost.seconds / baseline.seconds:.2f}" if baseline else ""
+    return f"{cost.seconds:,.1f}", f"{cost.cpu_seconds:,.1f}", f"{cost.megabytes:,.0f}", growth
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (fit, records, streaming, thesaurus)}
-    arguments = parser(__doc__)
-    arguments.add_argument("work", type=Path, help="a folder for generated files; they are reused")
+    parts = {part.__name__: part for part in (fit, titles, streaming, thesaurus, schedulers)}
+    arguments = parser_with_work(__doc__)
     arguments.add_argument("--part", action="append", choices=parts, help="default: all")
     arguments.add_argument("--model", type=Path, help="a model of the 45,000 training documents")
     arguments.add_argument("--shrink", type=int, default=1, help="divide every size by this")
     given = arguments.parse_args()
-    files = Files(given.data / "eurlex57k", given.work, given.model, given.shrink)
+    given.work.mkdir(parents=True, exist_ok=True)
+    files = Files(given.data / "eurlex57k", finna(given), given.work, given.model, given.shrink)
+    files.fit(files.real("train", 100), files.work / "model-100")  # compiles any missing kernels
     for part in given.part or parts:
         parts[part](files)
 

@@ -1,25 +1,13 @@
 """Time, memory and model size from raw text: the default, faster settings, and peers."""
 
-import json
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from corpora import DEPTH, Corpus, corpora, parser_with_work
-from harness import (
-    OMIKUJI,
-    RELEASE,
-    ROOT,
-    TOOLKIT,
-    Cost,
-    measure,
-    megabytes_in,
-    print_table,
-    toolkit,
-    unpacked,
-)
+from corpora import DEPTH, Corpus, corpora, finna, parser_with_work
+from harness import OMIKUJI, ROOT, TOOLKIT, Cost, measure, megabytes_in, print_table, score
 
 from mltc_toolkit.runs.reports.plots import Plot
 from mltc_toolkit.runs.reports.tables import Table, number
@@ -35,6 +23,8 @@ FASTER = {
         "retrievers=neighbours-text,neighbours-title,names",
     ],
 }
+PEERS = ("PECOS", "Omikuji")
+SYSTEMS = ("Default", *FASTER, *PEERS)
 
 
 @dataclass(frozen=True)
@@ -53,7 +43,7 @@ class Trade(Plot):
         for column, axes in enumerate(figure.subplots(1, 2, sharey=True), 1):
             for name, *figures in self.table.rows:
                 place = number(figures[column - 1]), number(figures[-1])
-                axes.plot(*place, "s" if name == "Omikuji" else "o")
+                axes.plot(*place, "s" if name in PEERS else "o")
                 beside = 6, (1 if name == "Default" else -6)  # "Quick" may lie just below it
                 axes.annotate(str(name), place, xytext=beside, textcoords="offset points")
             axes.set(xlabel=self.table.columns[column], xlim=(0, 1.25 * axes.get_xlim()[1]))
@@ -62,76 +52,91 @@ class Trade(Plot):
         figure.axes[0].set_ylabel(self.table.columns[-1])
 
 
-def result(corpus: Corpus, fit: Cost, predictions: list[Cost], model: Path, run: Path) -> Result:
-    scores = toolkit("evaluate", run, "--gold", corpus.dev, "-m", "nDCG@5", "--json", "--quiet")
+def result(corpus: Corpus, fit: Cost, predicting: Sequence[object], model: Path) -> Result:
+    """`predicting` is a command that ends with the run that it writes."""
+    predictions = [measure(*predicting) for _ in range(2)]
     fastest = min(predictions, key=lambda cost: cost.seconds)
-    return Result(fit, fastest, megabytes_in(model), json.loads(scores.output)[0]["nDCG@5"])
+    ndcg = score(Path(str(predicting[-1])), corpus.dev, "nDCG@5")
+    return Result(fit, fastest, megabytes_in(model), ndcg)
 
 
-def ours(corpus: Corpus, name: str, options: Sequence[str] = (), source: Path = ROOT) -> Result:
-    model, run = corpus.path(name), corpus.path(f"{name}.trec")
+def run_toolkit(corpus: Corpus, name: str) -> Result:
+    model = corpus.path(name.lower())
+    run = corpus.path(f"{name.lower()}.trec")
     shutil.rmtree(model, ignore_errors=True)
-    flags = [f"--option={option}" for option in options]
-    fit = measure(*TOOLKIT, "fit", *corpus.fitting, *flags, "-o", model, cwd=source)
+    flags = [f"--option={option}" for option in FASTER.get(name, ())]
+    fit = measure(*TOOLKIT, "fit", *corpus.fitting, *flags, "-o", model)
     predicting = *TOOLKIT, "predict", model, corpus.dev, "--top", DEPTH, "--quiet", "-o", run
-    return result(corpus, fit, [measure(*predicting, cwd=source) for _ in range(2)], model, run)
+    return result(corpus, fit, predicting, model)
 
 
-def omikuji(corpus: Corpus) -> Result:
-    model, run = corpus.path("omikuji"), corpus.path("omikuji.trec")
-    shutil.rmtree(model, ignore_errors=True)
-    fit = measure(*OMIKUJI, "fit", corpus.train, model)
-    predictions = [measure(*OMIKUJI, "predict", corpus.dev, model, run) for _ in range(2)]
-    return result(corpus, fit, predictions, model / "trees", run)
+def run_peer(corpus: Corpus, name: str, command: Sequence[object]) -> Result:
+    folder = corpus.path(name.lower())
+    run = corpus.path(f"{name.lower()}.trec")
+    shutil.rmtree(folder, ignore_errors=True)
+    fit = measure(*command, "fit", corpus.train, folder)
+    model = folder / "trees" if name == "Omikuji" else folder  # not Omikuji's training file
+    return result(corpus, fit, (*command, "predict", corpus.dev, folder, run), model)
 
 
-def compile_kernels(small: Corpus, source: Path) -> None:
-    """Numba does so once after installation, which is no part of the timings."""
-    ours(small, "compiling", source=source)
+def report(title: str, results: dict[str, Result]) -> None:
+    """× is how many times as fast as the first peer that ran, or else the first system."""
+    baseline = next(results[name] for name in (*PEERS, *results) if name in results)
+    rows = []
+    for name, found in results.items():
+        fit = figures(found.fit, baseline.fit)
+        predict = figures(found.predict, baseline.predict)
+        rows.append([name, found.ndcg, *fit, *predict, f"{found.model_megabytes:.0f}"])
+    costs = "CPU s", "×", "MB"
+    print_table([title, "nDCG@5", "fit, s", *costs, "predict, s", *costs, "Model, MB"], rows)
 
 
-def report(results: dict[str, Result]) -> None:
-    peer, rows = results["Omikuji"], []
-    for name, own in results.items():
-        figures = [
-            f"{own.fit.seconds:.1f}",
-            f"{peer.fit.seconds / own.fit.seconds:.1f}",
-            f"{own.fit.megabytes:,.0f}",
-            f"{own.predict.seconds:.1f}",
-            f"{peer.predict.seconds / own.predict.seconds:.1f}",
-            f"{own.predict.megabytes:,.0f}",
-            f"{own.model_megabytes:.0f}",
-        ]
-        rows.append([name, own.ndcg, *figures])
-    costs = [f"{step}, {unit}" for step in ("fit", "predict") for unit in ("s", "speed-up", "MB")]
-    print_table(["System", "nDCG@5", *costs, "Model, MB"], rows)
+def figures(cost: Cost, baseline: Cost) -> list[str]:
+    return [
+        f"{cost.seconds:.1f}",
+        f"{cost.cpu_seconds:.1f}",
+        f"{baseline.seconds / cost.seconds:.2f}",
+        f"{cost.megabytes:,.0f}",
+    ]
 
 
 def plot(results: dict[str, Result], path: Path) -> None:
-    shown = {name: results[name] for name in ("Default", *FASTER, "Omikuji")}
-    rows = [[name, own.fit.seconds, own.predict.seconds, own.ndcg] for name, own in shown.items()]
+    rows = [
+        [name, found.fit.seconds, found.predict.seconds, found.ndcg]
+        for name, found in results.items()
+    ]
     table = Table("", "", ["System", "Seconds to fit", "Seconds to predict", "nDCG@5"], rows)
     path.write_bytes(Trade(table).image("svg"))
 
 
 def main() -> None:
+    compared = {"eurlex57k": SYSTEMS, "tib-sid": SYSTEMS, "finna": ("Default", "PECOS")}
     arguments = parser_with_work(__doc__)
-    arguments.add_argument("--corpus", choices=("tib-sid", "eurlex57k"), action="append")
+    arguments.add_argument("--corpus", choices=compared, action="append", help="default: all")
+    arguments.add_argument("--system", choices=SYSTEMS, action="append", help="default: all")
+    arguments.add_argument("--first", type=int, help="use only so many documents of each file")
     arguments.add_argument("--plots", type=Path, help="a folder for the plots, such as docs/images")
+    arguments.add_argument(
+        "--pecos", type=Path, default=ROOT / "build/pecos", help="what make pecos made"
+    )
     given = arguments.parse_args()
-    compile_kernels(corpora(given)["ohsumed"], ROOT)
-    for key in given.corpus or ("eurlex57k", "tib-sid"):
-        corpus = corpora(given)[key]
-        results = {"Default": ours(corpus, "default")}
-        results |= {name: ours(corpus, name.lower(), options) for name, options in FASTER.items()}
-        results["Omikuji"] = omikuji(corpus)
-        if "," not in corpus.language:  # that release takes one language
-            source = unpacked(RELEASE, corpus.path("release-source"))
-            compile_kernels(corpora(given)["ohsumed"], source)
-            results["Release 0.1.0"] = ours(corpus, "release", source=source)
-        print(f"{corpus.name}\n")
-        report(results)
-        if given.plots:
+    pecos = given.pecos / "bin/python"
+    if "PECOS" in (given.system or SYSTEMS) and not pecos.exists():
+        arguments.error(f"{pecos} is missing. Run `make pecos`, or choose others with --system.")
+    peers = {"PECOS": (pecos, ROOT / "benchmarks/pecos_peer.py"), "Omikuji": OMIKUJI}
+    every_corpus = corpora(given) | {"finna": finna(given)}
+
+    run_toolkit(every_corpus["eurlex57k"].first(300), "Default")  # compiles any missing kernels
+    for key in given.corpus or compared:
+        corpus = every_corpus[key].first(given.first)
+        results = {}
+        for name in given.system or compared[key]:
+            if name in peers:
+                results[name] = run_peer(corpus, name, peers[name])
+            else:
+                results[name] = run_toolkit(corpus, name)
+        report(corpus.name, results)
+        if given.plots and key != "finna":
             plot(results, given.plots / f"trade-{key}.svg")
 
 
