@@ -14,8 +14,11 @@ TABLE_HEADER += ["none_applies", "unfinished", "metadata"]
 
 def write_documents(documents: Iterable[Document], destination: Destination) -> None:
     with open_output(destination) as stream:
-        for document in documents:
-            stream.write(json.dumps(_record(document), ensure_ascii=False) + "\n")
+        stream.writelines(map(json_line, documents))
+
+
+def json_line(document: Document) -> str:
+    return json.dumps(_record(document), ensure_ascii=False) + "\n"
 
 
 def table_row(document: Document) -> list[str]:
