@@ -86,8 +86,7 @@ def predict(
     from mltc_toolkit.runs.postprocess.policy import Policy
 
     settings = common.settings()
-    files = [InputFile(path, settings) for path in documents]
-    chosen = format or _format_of(output, files[0])
+    chosen = format or _format_of(output, InputFile(documents[0], settings))
     if explain and chosen in ("trec", *FORMS):
         holder = "A TREC run" if chosen == "trec" else "MARC"
         raise MltcError(
@@ -109,17 +108,23 @@ def predict(
     )
     if chosen in FORMS:
         require("pymarc", "catalogue")
-        from mltc_toolkit.formats.marc.enriching import write_suggested
+        from mltc_toolkit.formats.marc.enriching import Suggester, write_suggested
+        from mltc_toolkit.formats.marc.provenance import Signature
+        from mltc_toolkit.model.folder import read_manifest
 
-        write_suggested(
-            files,
-            output,
-            FORMS[chosen],
-            classifier.thesaurus_,
-            suggest,
-            model=model.resolve().name,
+        is_ranking = top is not None or cutoff is not None
+        suggester = Suggester(
+            thesaurus=classifier.thesaurus_,
+            suggest=suggest,
+            signature=Signature(model.resolve().name, read_manifest(model).identity),
             probabilities=hasattr(classifier, "predict_proba"),
+            scope=policy.rules(classifier.thesaurus_).allowed,
+            language=label_language,
+            holds_unlikely=not is_ranking and precision is None,
+            holds_doubted=not is_ranking,
         )
+        files = [InputFile(path, settings) for path in documents]
+        write_suggested(files, output, FORMS[chosen], suggester)
     elif chosen == "trec":
         runs = classifier.rank(
             read_documents(documents, settings, classifier.thesaurus_), **choices

@@ -45,6 +45,8 @@ class Document:
     none_applies: bool = False
     #: True if its review was left unfinished, so that more labels than its own may apply.
     unfinished: bool = False
+    #: From a MARC record: each label with its field there, as `Concept.marc_field` spells that.
+    marc_fields: tuple[tuple[str, str], ...] = field(default=(), compare=False, repr=False)
     #: Its rows in the runs of `--run-feature`, by their names. The toolkit sets them.
     run_scores: Mapping[str, RunRow] = field(default_factory=dict, compare=False, repr=False)
 

@@ -40,6 +40,8 @@ class Concept:
     schemes: tuple[str, ...] = ()
     collections: tuple[str, ...] = ()
     types: tuple[str, ...] = ()
+    #: How a MARC record gives it, such as `651 #7 $aNordsee$2gnd`. Empty if that is not known.
+    marc_field: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,6 +110,8 @@ class Thesaurus:
     notations: Sequence[str]
     #: Each concept's definition, or "".
     definitions: Sequence[str]
+    #: Each concept's `Concept.marc_field`.
+    marc_fields: Sequence[str]
     deprecated: np.ndarray
     #: Binary matrices: row i marks concept i's parents, or its successors.
     parents: sparse.csr_array
@@ -140,6 +144,7 @@ class Thesaurus:
             synonym_lines=[_lines(concept.synonyms) for concept in concepts],
             notations=[concept.notation for concept in concepts],
             definitions=[concept.definition for concept in concepts],
+            marc_fields=[concept.marc_field for concept in concepts],
             deprecated=np.array([concept.deprecated for concept in concepts], bool),
             parents=links([concept.parents for concept in concepts]),
             successors=links([concept.successors for concept in concepts]),
@@ -170,6 +175,7 @@ class Thesaurus:
             parents=tuple(self.uris[other] for other in _row(self.parents, label)),
             notation=self.notations[label],
             definition=self.definitions[label],
+            marc_field=self.marc_fields[label],
             deprecated=bool(self.deprecated[label]),
             successors=tuple(self.uris[other] for other in _row(self.successors, label)),
             names={
@@ -352,6 +358,7 @@ class Thesaurus:
             "synonym_lines": self.synonym_lines,
             "notations": self.notations,
             **({"definitions": self.definitions} if any(self.definitions) else {}),
+            **({"marc_fields": self.marc_fields} if any(self.marc_fields) else {}),
             "deprecated": self.deprecated,
             "parents": self.parents,
             "successors": self.successors,
@@ -371,6 +378,7 @@ class Thesaurus:
             synonym_lines=state["synonym_lines"],
             notations=state["notations"],
             definitions=state.get("definitions") or [""] * len(state["ids"]),
+            marc_fields=state.get("marc_fields") or [""] * len(state["ids"]),
             deprecated=state["deprecated"],
             parents=state["parents"],
             successors=state["successors"],

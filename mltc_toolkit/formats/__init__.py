@@ -40,7 +40,7 @@ def register_sources(register: Register) -> None:
     from mltc_toolkit.formats.documents.mulan import ArffSource
     from mltc_toolkit.formats.documents.pdf import PdfSource
     from mltc_toolkit.formats.documents.xc import XcSource
-    from mltc_toolkit.formats.marc.source import MarcSource
+    from mltc_toolkit.formats.marc.source import AuthoritySource, MarcSource
     from mltc_toolkit.formats.plain import LinesSource, TextSource
     from mltc_toolkit.formats.records.json_records import JsonSource
     from mltc_toolkit.formats.records.tables import TableSource
@@ -52,6 +52,7 @@ def register_sources(register: Register) -> None:
 
     for source in (
         # Formats with a signature, a root element or keys of their own.
+        AuthoritySource,
         MarcSource,
         PdfSource,
         ParquetSource,

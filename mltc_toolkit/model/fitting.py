@@ -14,6 +14,7 @@ from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Concept, Thesaurus
 from mltc_toolkit.formats import READING
+from mltc_toolkit.formats.marc.learning import with_common_labels, with_learned_fields
 from mltc_toolkit.model.familiarity import Familiarity
 from mltc_toolkit.model.fitted import Model
 from mltc_toolkit.model.inputs import check_kind, highest_number
@@ -37,7 +38,9 @@ def fit_model(
 ) -> Model:
     """`file` is the name of the given thesaurus's file, if it had one. `paths` had the corpus."""
     method.settings, given = resolve_auto(method.settings, corpus, given)
-    records, thesaurus = match_labels(corpus.records, given, method.settings)
+    records = with_common_labels(corpus.records) if given is None else corpus.records
+    records, thesaurus = match_labels(records, given, method.settings)
+    thesaurus = with_learned_fields(thesaurus, records)
     corpus = replace(corpus, records=for_fitting(method, records, runs, thesaurus))
     check_kind(records, method)
     labelled = sum(bool(record.labels) for record in records)
@@ -96,6 +99,7 @@ def update_model(
         corpus = list(LabelMatching.create(settings).respell(corpus, thesaurus))
     elif new := {label for d in corpus for label in d.labels} - thesaurus.index.keys():
         thesaurus = Thesaurus.from_concepts([*thesaurus, *(Concept(id=i) for i in sorted(new))])
+    thesaurus = with_learned_fields(thesaurus, corpus, earlier=model.thesaurus)
     model.method.update(corpus, removed, thesaurus)
     new_names = None if thesaurus is model.thesaurus else thesaurus
     _note_unlabelled(corpus, thesaurus, model.method)

@@ -25,6 +25,10 @@ SAMPLES = {
         'ind1="0" ind2="0"><subfield code="a">Cod</subfield></datafield></record>\n',
         "c.json": '{"leader": "00000nam a2200000 a 4500",\n"fields": [{"001": "a"}]}\n',
     },
+    "marc-authority": {
+        "a.xml": '<record><leader>00000nz  a2200000n  4500</leader>\n<datafield tag="150" '
+        'ind1=" " ind2=" "><subfield code="a">Cod</subfield></datafield></record>\n',
+    },
     "pdf": {
         "a.pdf": "%PDF-1.4 1 0 obj <</Type /Catalog /Pages <</Kids []>>>> endobj "
         "trailer <</Root 1 0 R>> startxref 0 %%EOF"

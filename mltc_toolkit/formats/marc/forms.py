@@ -11,7 +11,9 @@ from mltc_toolkit.formats.files.opening import InputFile
 #: How an ISO 2709 record starts: a leader with two lengths, and a directory.
 RECORD_START = re.compile(rb"(\d{5})[ -~]{7}\d{5}[ -~]{7}(?:\w{3}\d{9})+\x1e")
 _XML_FIELD = re.compile(r"<(?:[\w.-]+:)?(?:control|data)field\s[^>]*\btag\s*=")
-_JSON_LEADER = re.compile(r'"leader"\s*:\s*"[^"]{18}')
+_JSON_LEADER = re.compile(r'"leader"\s*:\s*"')
+#: Leader/06, in XML or JSON.
+_RECORD_TYPE = re.compile(r'(?:leader>|"leader"\s*:\s*")[\d\s]*[a-z]([a-z])')
 _JSON_FIELDS = re.compile(r'"fields"\s*:\s*\[\s*\{\s*"\w{3}"\s*:')
 
 
@@ -58,3 +60,10 @@ def marc_form(file: InputFile) -> Form | None:
     if is_json and _JSON_LEADER.search(file.head) and _JSON_FIELDS.search(file.head):
         return MARC_JSON
     return None
+
+
+def record_types(file: InputFile) -> set[str]:
+    """Leader/06 of the records at the start of a file."""
+    if marc_form(file) is ISO_2709:
+        return {chr(found[0][6]) for found in RECORD_START.finditer(file.first_bytes)}
+    return set(_RECORD_TYPE.findall(file.head))

@@ -1,193 +1,235 @@
-"""Adds subjects to a record, and takes out those that an earlier run added."""
+"""Changes the subjects that a record has from one thesaurus, and no other field."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from datetime import date
+from functools import cache
 from itertools import count
 
-from pymarc import Field, Indicators, Subfield
+import numpy as np
+from pymarc import Field, Subfield
 
-from mltc_toolkit import __version__
-from mltc_toolkit.core.progress import Problems, log
-from mltc_toolkit.core.suggestion import Suggestion
-from mltc_toolkit.core.thesaurus import Thesaurus, last_segment
-from mltc_toolkit.formats.marc import subjects
+from mltc_toolkit.core.corpus import Document
+from mltc_toolkit.core.progress import Problems
+from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.formats.marc.entry import Entry
 from mltc_toolkit.formats.marc.options import MarcOptions
-from mltc_toolkit.formats.marc.subjects import PROVENANCE, UNCONTROLLED, link_numbers
+from mltc_toolkit.formats.marc.placing import insert
+from mltc_toolkit.formats.marc.practice import TAG_BY_ENTITY, Practice, kind_of, moved
+from mltc_toolkit.formats.marc.provenance import (
+    ACTION_NOTE,
+    PROVENANCE,
+    TOOLKIT,
+    ReviewNote,
+    Signature,
+    link_numbers,
+    machine_provenance,
+    provenance_links,
+    review_note,
+)
+from mltc_toolkit.formats.marc.selecting import Selection, subjects_in
+from mltc_toolkit.formats.marc.subjects import (
+    CHAIN,
+    CLASS_TAGS,
+    GENRE,
+    LOCAL,
+    TOPIC,
+    Subject,
+    is_class_number,
+    vocabulary_code,
+)
 
-#: How 883 `$a` starts in the toolkit's own fields.
-_PROCESS = "mltc-toolkit"
-#: The source codes of well-known vocabularies, by a part of their concepts' URIs.
-_VOCABULARY_BY_URI = {
-    "d-nb.info/gnd/": "gnd",
-    "id.loc.gov/authorities/subjects/": "lcsh",
-    "id.nlm.nih.gov/mesh/": "mesh",
-    "id.worldcat.org/fast/": "fast",
-    "aims.fao.org/aos/agrovoc/": "agrovoc",
-    "vocab.getty.edu/aat/": "aat",
-    "zbw.eu/stw/": "stw",
-    "yso.fi/onto/yso/": "yso",
-    "URN:NBN:fi:au:ykl:": "ykl",
-}
-#: Indicators that are not blank: the full edition of Dewey, and numbers not assigned by LC or NLM.
-_INDICATORS = {"050": " 4", "060": " 4", "072": " 7", "082": "04", "083": "0 "}
-#: Names and titles need a first indicator: surname first, direct order, no article to skip.
-_FIRST_INDICATORS = {"600": "1", "610": "2", "611": "2", "630": "0"}
+_DIGITS = "0123456789"
 
 
 class Indexer:
-    """Changes the subjects that records have from one thesaurus, and no other field."""
+    def __init__(
+        self,
+        thesaurus: Thesaurus,
+        options: MarcOptions,
+        problems: Problems,
+        language: str | None = None,
+    ) -> None:
+        self._thesaurus = thesaurus
+        self._options = options
+        self._problems = problems
+        self._selection = Selection(options, thesaurus)
+        self.practice = Practice(thesaurus, options, language)
+        self._subject = cache(self.practice.subject)
+        self._vocabulary = vocabulary_code(self.practice.source)
+        self._today = f"{date.today():%Y%m%d}"
 
-    def __init__(self, thesaurus: Thesaurus, options: MarcOptions, problems: Problems) -> None:
-        self._thesaurus, self._options, self._problems = thesaurus, options, problems
-        self._tag, self._today = options.written_tag, f"{date.today():%Y%m%d}"
-        self._tags = {self._tag, *options.subject_tags}
-        self._vocabulary = options.vocabulary or _usual_vocabulary(thesaurus, self._tag)
-        self._indicators, self._source = _source_marks(self._tag, self._vocabulary)
-        #: How many subjects were added, and how many were taken out.
-        self.added = self.removed = 0
+    def withdraw(self, entry: Entry, model: Signature, scope: np.ndarray | None) -> int:
+        """Take out what the model wrote earlier, of the concepts in `scope` or of all.
 
-    def suggest(self, entry: Entry, labels: Iterable[Suggestion], model: str, rated: bool) -> None:
-        """Replace an earlier run's subjects. `rated` says that the scores are probabilities."""
-        assert entry.record is not None
-        earlier = subjects.machine_links(entry.record.fields, _PROCESS)
-        self._remove(entry, [f for f in self._linked(entry, earlier) if f.tag == self._tag])
-        present = {label for _, own in self._subjects(entry) for label in own}
-        taken = {number for field in entry.record.fields for number in link_numbers(field)}
-        links = (Subfield("8", f"{number}\\p") for number in count(1) if number not in taken)
-        process = entry.encode(" ".join(f"{_PROCESS} {__version__} {model}".split()))
-        added, provenance = [], []
-        for suggestion in labels:
-            label = self._thesaurus.index[suggestion.id]
-            if label in present or not (field := self._field(entry, label, suggestion.name)):
-                continue
-            link = next(links)
-            field.subfields.insert(0, link)
-            facts = {
-                "a": process,
-                "c": rated and f"{suggestion.score:.3f}",
-                "d": self._today,
-                "q": self._options.agency,
-            }
-            subfields = [link, *(Subfield(code, fact) for code, fact in facts.items() if fact)]
-            added.append(field)
-            provenance.append(Field(PROVENANCE, Indicators("0", " "), subfields))
-        self.added += len(added)
-        _insert(entry.record.fields, added)
-        _insert(entry.record.fields, provenance)
-
-    def review(self, entry: Entry, accepted: Iterable[str], rejected: Collection[str]) -> None:
-        """Enter a person's verdicts. What they accept is no longer marked as a machine's."""
-        assert entry.record is not None
-        find = self._thesaurus.find
-        wanted = [label for label in dict.fromkeys(map(find, accepted)) if label is not None]
-        unwanted = set(map(find, rejected))
-        suggested = self._linked(entry, subjects.machine_links(entry.record.fields, _PROCESS))
+        Returns:
+            The number of subjects that were taken out.
+        """
+        signed = [field for field in machine_provenance(entry) if model.is_on(entry, field)]
+        links = provenance_links(*signed)
         outdated = [
             field
-            for field, own in self._subjects(entry)
-            if own <= unwanted or (field in suggested and own <= set(wanted))
+            for field in (entry.fields if links else ())
+            if field.tag != PROVENANCE
+            and links & provenance_links(field)
+            and any(self._is_replaced(subject, scope) for subject in subjects_in(entry, field))
         ]
-        self._remove(entry, outdated)
-        present = {label for _, own in self._subjects(entry) for label in own}
-        names = self._thesaurus.names
-        fields = (self._field(entry, new, names[new]) for new in wanted if new not in present)
-        added = [field for field in fields if field is not None]
-        self.added += len(added)
-        _insert(entry.record.fields, added)
+        _remove(entry, outdated)
+        return len(outdated)
 
-    def _subjects(self, entry: Entry) -> list[tuple[Field, set[int]]]:
-        """The fields that name concepts of the thesaurus, each with those concepts."""
-        assert entry.record is not None
-        fields = (field for field in entry.record.fields if field.tag in self._tags)
-        return [(field, own) for field in fields if (own := self._concepts(entry, field))]
+    def lacking(self, entry: Entry, labels: Iterable[int]) -> list[int]:
+        """Those of the concepts that the record does not have, in any field or spelling."""
+        tags = (*CLASS_TAGS, self.practice.tag, *self._options.subject_tags)
+        present = {
+            (self._concept(subject), kind_of(field.tag))
+            for field in entry.fields
+            if field.tag in tags or (field.tag.startswith("6") and not field.control_field)
+            for subject in subjects_in(entry, field)
+            if self._may_be_ours(subject)
+        }
+        return [label for label in labels if (label, self._kind(label)) not in present]
 
-    def _concepts(self, entry: Entry, field: Field) -> set[int]:
-        thesaurus = self._thesaurus
-        spellings = subjects.labels_of(entry, field, thesaurus)
-        found = {label for label in map(thesaurus.find, spellings) if label is not None}
-        is_guessed = not self._options.vocabulary and self._vocabulary == "local"
-        if is_guessed or self._is_ours(field) or not subjects.vocabulary_of(field):
-            return found
-        # The same heading in another vocabulary is another subject, unless it has our URI.
-        return {label for label in found if thesaurus.uris[label] in entry.values(field, "0")}
+    def suggest(self, entry: Entry, scores: dict[int, float | None], model: Signature) -> int:
+        """Add concepts, each marked as the model's, with its probability if that is known.
 
-    def _is_ours(self, field: Field) -> bool:
-        return subjects.is_in_vocabulary(field, self._vocabulary)
+        Returns:
+            The number of subjects that were added.
+        """
+        taken = link_numbers(entry.fields)
+        links = (f"{number}\\p" for number in count(1) if number not in taken)
+        added = self._new_fields(entry, scores)
+        provenance = []
+        for (label, field), link in zip(added.items(), links, strict=False):
+            field.subfields.insert(0, Subfield("8", link))
+            facts = {
+                "8": link,
+                "a": model.process,
+                "c": "" if scores[label] is None else f"{scores[label]:.3f}",
+                "d": self._today,
+                "q": self._options.agency or "",
+                "u": model.uri,
+            }
+            provenance.append(entry.new_field(PROVENANCE, "0 ", facts.items()))
+        insert(entry.fields, [*added.values(), *provenance])
+        return len(added)
 
-    def _linked(self, entry: Entry, links: set[int]) -> list[Field]:
-        """The subjects of this thesaurus that have one of these links. Other models' stay."""
-        assert entry.record is not None
-        return [
-            field
-            for field in (entry.record.fields if links else ())
-            if field.tag in self._tags
-            and links & link_numbers(field, "p")
-            and (self._is_ours(field) or self._concepts(entry, field))
-        ]
+    def review(self, entry: Entry, review: Document) -> None:
+        """Enter a person's verdicts. What they accept is no longer marked as a machine's."""
+        accepted = self._positions(review.labels)
+        rejected = self._positions(review.rejected)
+        concepts: dict[Field, list[int | None]] = {}
+        for field, subject in self._selection.subjects(entry):
+            match = self._selection.match(subject)
+            concepts.setdefault(field, []).append(match.label if match else None)
 
-    def _remove(self, entry: Entry, fields: list[Field]) -> None:
-        """With them go their 883s, and the toolkit's 883s whose subject someone has deleted."""
-        assert entry.record is not None
-        loose = subjects.machine_links(entry.record.fields, _PROCESS)
-        loose = loose.union(*(link_numbers(field, "p") for field in fields))
-        if not (fields or loose):
-            return
-        kept = [field for field in entry.record.fields if field not in fields]
-        loose = loose.difference(*(link_numbers(own, "p") for own in kept if own.tag != PROVENANCE))
-        entry.record.fields = [
-            field
-            for field in kept
-            if not (field.tag == PROVENANCE and set() < link_numbers(field, "p") <= loose)
-        ]
-        self.removed += len(fields)
+        def is_unwanted(label: int | None) -> bool:
+            if review.unfinished:
+                return label in rejected
+            return label is not None and label not in accepted
 
-    def _field(self, entry: Entry, label: int, name: str) -> Field | None:
-        uri, term = self._thesaurus.uris[label], name
-        if subjects.is_class_number(self._tag):
-            term = self._thesaurus.notations[label] or uri
-        if term == uri and last_segment(uri) != uri:
-            lacking = "notation" if subjects.is_class_number(self._tag) else "name"
-            self._problems.add(f"subjects left out until update --thesaurus gives a {lacking}", uri)
-            return None
-        identifier = uri if "://" in uri else f"({subjects.vocabulary_code(self._vocabulary)}){uri}"
-        # These fields have no `$0`, or had none for long, and their term identifies the concept.
-        unidentified = term == uri or self._tag in (*subjects.CLASSIFICATION_BY_TAG, UNCONTROLLED)
-        values = {"a": " ".join(term.split()), "0": "" if unidentified else identifier}
-        subfields = [Subfield(code, entry.encode(value)) for code, value in values.items() if value]
-        return Field(self._tag, self._indicators, [*subfields, *self._source])
+        machine_links = provenance_links(*machine_provenance(entry))
+        outdated = []
+        kept: set[int | None] = set()
+        for field, labels in concepts.items():
+            is_machine_made = machine_links & provenance_links(field)
+            is_confirmed = is_machine_made and all(label in accepted for label in labels)
+            if is_confirmed or all(map(is_unwanted, labels)):
+                outdated.append(field)
+                continue
+            if len(labels) > 1:
+                _keep_terms(field, [not is_unwanted(label) for label in labels])
+            kept.update(() if is_machine_made else labels)
+        _remove(entry, outdated)
+        added = self._new_fields(entry, [label for label in accepted if label not in kept])
+        insert(entry.fields, list(added.values()))
+        self._note(entry, review)
+
+    def _note(self, entry: Entry, review: Document) -> None:
+        """Only where the subjects alone would tell `update` less than the review does."""
+        scheme = self._selection.matcher.source or self._vocabulary
+        notes = ((field, review_note(entry, field)) for field in entry.fields)
+        _remove(entry, [field for field, note in notes if note and note.scheme == scheme])
+        if review.rejected or review.unfinished or not review.labels:
+            note = ReviewNote(scheme, not review.unfinished, review.rejected)
+            insert(entry.fields, [entry.new_field(ACTION_NOTE, "0 ", note.subfields())])
+
+    def _positions(self, labels: Iterable[str]) -> list[int]:
+        found = dict.fromkeys(map(self._thesaurus.find, labels))
+        return [label for label in found if label is not None]
+
+    def _kind(self, label: int) -> str:
+        subject = self._subject(label)
+        return kind_of(subject.tag if subject else self.practice.tag)
+
+    def _may_be_ours(self, subject: Subject) -> bool:
+        """A genre or a number of another scheme is not the subject, even if it reads the same."""
+        if subject.tag == GENRE or is_class_number(subject.tag):
+            return subject.vocabulary == self._vocabulary or subject.tag == self.practice.tag
+        return True
+
+    def _concept(self, subject: Subject) -> int | None:
+        """Wider than in reading: a heading of no stated vocabulary would look like a repetition."""
+        matcher = self._selection.matcher
+        if (match := self._selection.match(subject)) is None:
+            is_near = subject.vocabulary in ("", self._vocabulary)
+            match = matcher.match(subject, False) if is_near else None
+        return match.label if match else matcher.by_global_identifier(subject)
+
+    def _is_replaced(self, subject: Subject, scope: np.ndarray | None) -> bool:
+        """Whether a subject that the model wrote is within what this run decides on."""
+        match = self._selection.matcher.match(subject, False)
+        if match is None:
+            # The concept has left the thesaurus, unless `local` was another one.
+            is_ours = subject.vocabulary == self._vocabulary != LOCAL
+            return is_ours and scope is None and kind_of(subject.tag) == kind_of(self.practice.tag)
+        is_in_scope = scope is None or bool(scope[match.label])
+        return is_in_scope and kind_of(subject.tag) == self._kind(match.label)
+
+    def _new_fields(self, entry: Entry, labels: Iterable[int]) -> dict[int, Field]:
+        fields = {}
+        chain_places = _free_chain_places(entry)
+        for label in labels:
+            subject = self._subject(label)
+            if subject is None:
+                lacking = "notation" if is_class_number(self.practice.tag) else "name"
+                kind = f"subjects left out until update --thesaurus gives a {lacking}"
+                self._problems.add(kind, self._thesaurus.uris[label])
+                continue
+            if subject.tag == CHAIN and (place := next(chain_places, None)):
+                subject = replace(subject, indicators=place)
+            elif subject.tag == CHAIN:
+                subject = moved(subject, TAG_BY_ENTITY.get(subject.entity, TOPIC))
+            fields[label] = entry.new_field(subject.tag, subject.indicators, subject.subfields())
+        return fields
 
 
-def _usual_vocabulary(thesaurus: Thesaurus, tag: str) -> str:
-    if tag in subjects.CLASSIFICATION_BY_TAG or tag == UNCONTROLLED:
-        return ""
-    sample = thesaurus.uris[:: 1 + len(thesaurus) // 1000]
-    for part, code in _VOCABULARY_BY_URI.items():
-        if 2 * sum(part in uri for uri in sample) > len(sample):
-            return code
-    log.info(
-        "Subjects get '$2 local'. To name their vocabulary, set --option marc.vocabulary=CODE."
-    )
-    return "local"
+def _free_chain_places(entry: Entry) -> Iterator[str]:
+    """New subjects make chains of their own. A record holds ten chains of ten."""
+    used = {field.indicator1 for field in entry.fields if field.tag == CHAIN}
+    return (chain + place for chain in _DIGITS if chain not in used for place in _DIGITS)
 
 
-def _source_marks(tag: str, vocabulary: str) -> tuple[Indicators, list[Subfield]]:
-    """A new field's indicators, and its `$2` if they do not say it all."""
-    implied = tag in ("050", "060", UNCONTROLLED) or vocabulary in ("", "ddc", "udc")
-    source = [] if implied else [Subfield("2", vocabulary)]
-    if subjects.is_class_number(tag) or tag == UNCONTROLLED:
-        return Indicators(*_INDICATORS.get(tag, "  ")), source
-    first = _FIRST_INDICATORS.get(tag, " ")
-    for indicator, code in subjects.VOCABULARY_BY_INDICATOR.items():
-        if code == vocabulary and tag[0] == "6":
-            return Indicators(first, indicator), []
-    return Indicators(first, "7"), source
+def _keep_terms(field: Field, are_kept: list[bool]) -> None:
+    """For a field with several class numbers or keywords."""
+    verdicts = iter(are_kept)
+    field.subfields = [
+        subfield
+        for subfield in field.subfields
+        if subfield.code != "a" or not subfield.value.strip() or next(verdicts, True)
+    ]
 
 
-def _insert(fields: list[Field], added: list[Field]) -> None:
-    """After the last field that does not belong later. Local fields may stand anywhere."""
-    if added:
-        tag = added[0].tag
-        earlier = (at for at in range(len(fields), 0, -1) if fields[at - 1].tag <= tag)
-        place = next(earlier, 0)
-        fields[place:place] = added
+def _remove(entry: Entry, fields: list[Field]) -> None:
+    """With them go their 883s, and the toolkit's 883s whose subject someone has deleted."""
+    ours = [f for f in machine_provenance(entry) if (f.get("a") or "").startswith(TOOLKIT)]
+    loose = provenance_links(*ours, *fields)
+    if not (fields or loose):
+        return
+    kept = [field for field in entry.fields if field not in fields]
+    loose -= provenance_links(*(field for field in kept if field.tag != PROVENANCE))
+
+    def is_orphan(field: Field) -> bool:
+        links = provenance_links(field) if field.tag == PROVENANCE else set()
+        return bool(links) and links <= loose
+
+    entry.fields[:] = [field for field in kept if not is_orphan(field)]

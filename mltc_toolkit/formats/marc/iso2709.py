@@ -13,10 +13,14 @@ from mltc_toolkit.formats.marc import marc8
 from mltc_toolkit.formats.marc.entry import MARC_8, BadRecord, Entry, new_record
 from mltc_toolkit.formats.marc.forms import ISO_2709, RECORD_START
 
-_END_OF_FIELD, _END_OF_RECORD = b"\x1e", b"\x1d"
+_END_OF_FIELD = b"\x1e"
+_END_OF_RECORD = b"\x1d"
+#: What leader/09 is for Unicode.
+_UNICODE = b"a"
 #: What transfers and editors leave around records.
 _PADDING = b"\r\n\t \x00\x1a\xef\xbb\xbf"
-_LONGEST_FIELD, _LONGEST_RECORD = 9_999, 99_999
+_LONGEST_FIELD = 9_999
+_LONGEST_RECORD = 99_999
 
 # pymarc would print a line for each irregular field. Those are kept as they are.
 logging.getLogger("pymarc").addHandler(logging.NullHandler())
@@ -39,15 +43,20 @@ def read(file: InputFile) -> Iterator[Entry]:
         entry = Entry(ISO_2709, f"{file.name}, record {number}", stored=stored)
         try:
             entry.charset = _charset(stored, file.options.encoding)
-            entry.record = _parse(stored)
+            # A record in another character set must not claim to be Unicode.
+            entry.record = _parse(
+                stored[:9] + b" " + stored[10:] if _is_mismarked(entry) else stored
+            )
             if entry.charset == MARC_8 and b"\x1b" in stored:
                 list(entry.unicode_fields())  # a broken escape sequence shows only in decoding
         except BadRecord as error:
-            entry.record, entry.damage = None, str(error)
+            entry.damage = str(error)
         except UnicodeError:
-            entry.record, entry.damage = None, f"its text is not {entry.charset or 'UTF-8'}"
+            entry.damage = f"its text is not {entry.charset or 'UTF-8'} ({marc8.REMEDY})"
         except (PymarcException, ValueError, IndexError):
-            entry.record, entry.damage = None, "its leader or directory cannot be read"
+            entry.damage = "its leader or directory cannot be read"
+        if entry.damage:
+            entry.record = None
         yield entry
 
 
@@ -58,7 +67,8 @@ def dump(entry: Entry) -> bytes:
         record = new_record(str(record.leader), record.fields)
         if not str(record.leader).isascii() or any(map(_has_odd_indicators, record.fields)):
             raise BadRecord("its leader or indicators do not fit ISO 2709")
-        record.leader[10:12], record.leader[20:24] = "22", "4500"  # type: ignore[index]
+        record.leader[10:12] = "22"  # type: ignore[index]
+        record.leader[20:24] = "4500"  # type: ignore[index]
     data = record.as_marc()
     if len(data) > _LONGEST_RECORD or (
         len(data) > _LONGEST_FIELD and max(map(len, _fields_of(data))) >= _LONGEST_FIELD
@@ -92,17 +102,21 @@ def _after_a_cut(data: bytes) -> list[bytes]:
 
 
 def _charset(stored: bytes, encoding: str | None) -> str:
-    if stored[9:10] == b"a":
+    """As `Entry.charset` has it."""
+    is_marked = stored[9:10] == _UNICODE
+    is_utf_8 = stored.decode(errors="ignore").encode() == stored
+    if is_marked and (is_utf_8 or not encoding):
         return ""
+    # Many exports are UTF-8 and do not say so. Accented MARC-8 is next to never valid UTF-8.
+    if is_utf_8 and not stored.isascii():
+        return "utf-8"
     if encoding:
         stored.decode(encoding)
-        return encoding
-    # Many exports are UTF-8 and do not say so. Accented MARC-8 is next to never valid UTF-8.
-    if not stored.isascii() and stored.decode(errors="ignore").encode() == stored:
-        return "utf-8"
-    if not marc8.is_possible(stored):
-        raise BadRecord("its text is neither MARC-8 nor UTF-8 (set --option input.encoding)")
-    return MARC_8
+    return encoding or MARC_8
+
+
+def _is_mismarked(entry: Entry) -> bool:
+    return bool(entry.charset) and entry.stored[9:10] == _UNICODE
 
 
 def _parse(stored: bytes) -> Record:

@@ -19,11 +19,12 @@ def read(file: InputFile) -> Iterator[Entry]:
             match value:
                 case {"leader": str(leader), "fields": list(fields), **extras}:
                     entry.record = new_record(leader, list(map(_field, fields)))
-                    entry.extras = {str(key): own for key, own in extras.items()}
+                    entry.extras = {str(key): extra for key, extra in extras.items()}
                 case _:
                     raise BadRecord("it has no leader or no list of fields")
         except BadRecord as error:
-            entry.damage, entry.stored = str(error), _as_json(value)
+            entry.damage = str(error)
+            entry.stored = _as_json(value)
         yield entry
 
 

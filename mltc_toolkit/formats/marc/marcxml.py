@@ -19,18 +19,21 @@ _quoted = lru_cache(maxsize=4096)(quoteattr)
 
 def read(file: InputFile) -> Iterator[Entry]:
     for number, outer in enumerate(xml_records(file, lambda element: element.tag == "record"), 1):
-        element = next((own for own in outer.iter() if own.find("*[@tag]") is not None), outer)
+        element = next((part for part in outer.iter() if part.find("*[@tag]") is not None), outer)
         if element is outer and outer.find("header[@status='deleted']") is not None:
             continue
         entry = Entry(MARCXML, f"{file.name}, record {number}", extras=_plain_attributes(element))
         entry.harvested_as = outer.findtext("header/identifier", "").strip()
         try:
             fields = [_field(child) for child in element if child.tag != "leader"]
+            if not fields:
+                raise BadRecord("it has no fields")
             entry.record = new_record(element.findtext("leader", ""), fields)
         except BadRecord as error:
-            for own in element.iter():
-                own.attrib = _plain_attributes(own)
-            entry.damage, entry.stored = str(error), tostring(element, "unicode").strip().encode()
+            for part in element.iter():
+                part.attrib = _plain_attributes(part)
+            entry.damage = str(error)
+            entry.stored = tostring(element, "unicode").strip().encode()
         yield entry
 
 

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from string import ascii_lowercase
 
 from mltc_toolkit.core.component import Component
@@ -25,10 +25,11 @@ class MarcOptions(Component):
     text: str = "520ab,505at"
     #: Metadata, as `NAME=FIELD+FIELD,...`.
     metadata: str = "author=100a+110a+700a+710a,journal=773t,genre=655a"
-    #: The tags of the subjects that are read as labels. By default 650 and 651, or `field`.
+    #: The tags of the subjects that are read as labels. By default `field`, or else every subject
+    #: field of the thesaurus's vocabulary.
     subjects: str | None = None
-    #: The tag that subjects are written to. 080 to 084 take the class number. By default 650, or
-    #: the first of `subjects`.
+    #: The tag that all subjects are written to. 050 to 084 take the class number. By default each
+    #: goes to the field that it had in the training records.
     field: str | None = None
     #: The thesaurus's code in `$2`, such as `gnd` or `lcsh`. Only its subjects are read.
     vocabulary: str | None = None
@@ -36,6 +37,8 @@ class MarcOptions(Component):
     agency: str | None = None
     #: Also read subjects that an 883 marks as fully machine-generated.
     machine_subjects: bool = False
+    #: Read a record that is marked as MARC-8 as such, even if its accents look like Latin-1.
+    trust_marc8: bool = False
 
     def __post_init__(self) -> None:
         for option, pattern, expected in (
@@ -52,13 +55,10 @@ class MarcOptions(Component):
             self.check(option, bool(re.fullmatch(pattern, value)), expected)
 
     @property
-    def written_tag(self) -> str:
-        return self.field or (self.subjects or "650")[:3]
-
-    @cached_property
     def subject_tags(self) -> tuple[str, ...]:
-        usual = "650,651" if self.written_tag == "650" else self.written_tag
-        return tuple(subfield_codes(self.subjects or usual))
+        """The tags that the options name for reading. Topics stand beside other subjects."""
+        field = "" if self.field == "650" else self.field
+        return tuple(subfield_codes(self.subjects or field or ""))
 
 
 @cache

@@ -1,30 +1,35 @@
-"""MARC records as documents."""
+"""MARC records as documents, and as a thesaurus."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from mltc_toolkit.core.corpus import Document
-from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.thesaurus import Concept
 from mltc_toolkit.formats.base import Source
 from mltc_toolkit.formats.files.opening import InputFile
-from mltc_toolkit.formats.marc import subjects
-from mltc_toolkit.formats.marc.forms import ISO_2709, marc_form
-from mltc_toolkit.formats.marc.options import MarcOptions, subfield_codes
+from mltc_toolkit.formats.marc.authorities import AUTHORITY, authority_concepts
+from mltc_toolkit.formats.marc.forms import ISO_2709, marc_form, record_types
+from mltc_toolkit.formats.marc.options import MarcOptions
+from mltc_toolkit.formats.marc.provenance import (
+    ReviewNote,
+    machine_provenance,
+    provenance_links,
+    review_note,
+)
+from mltc_toolkit.formats.marc.selecting import Selection
+from mltc_toolkit.formats.marc.subjects import CHAIN, Subject, common_labels, is_class_number
 
 if TYPE_CHECKING:
-    from pymarc import Field
-
     from mltc_toolkit.formats.marc.entry import Entry
 
 #: Types of record (leader/06) that describe no work: classes, communities, holdings, authorities.
 _NOT_BIBLIOGRAPHIC = "quvwxyz"
 _NO_ONE_LANGUAGE = ("mul", "und", "zxx")
-#: The marks around an article that is skipped in sorting.
-_NON_SORTING = re.compile("[\x98\x9c]")
+_UNSTATED = "none stated"
 
 
 @dataclass
@@ -37,78 +42,178 @@ class MarcSource(MarcOptions, Source):
         return marc_form(file) is not None
 
     def documents(self, file: InputFile) -> Iterator[Document]:
-        yield from (document for _, document in self.entries(file) if document is not None)
-        if len(self._vocabularies) > 1:
-            counts = (f"{code or 'none'} ({n:,})" for code, n in self._vocabularies.most_common(6))
-            log.info(
-                "%s has subjects of several vocabularies: %s. To read one of them, set "
-                "--option marc.vocabulary=CODE.",
-                file.name,
-                ", ".join(counts),
-            )
+        self._read.clear()
+        self._passed.clear()
+        yield from filter(None, map(self.document, self.entries(file)))
+        self._note_vocabularies(file)
 
     def concepts(self, file: InputFile) -> Iterator[Concept]:
-        """The subjects that the records use, for a library that has no file of its thesaurus."""
-        found: dict[str, Concept] = {}
-        for entry, document in self.entries(file):
-            for field in self._subjects(entry) if document else ():
-                for concept in subjects.concepts_of(entry, field):
-                    found.setdefault(concept.id, concept)
-        return iter(found.values())
+        """Those of the authority records. Without any, the subjects that the records use."""
+        uses: Counter[Subject] = Counter()
 
-    def entries(self, file: InputFile) -> Iterator[tuple["Entry", Document | None]]:
-        """Every record, with its document unless it is damaged, deleted or not bibliographic."""
-        self._vocabularies: Counter[str] = Counter()
+        def authorities() -> Iterator["Entry"]:
+            for entry in self.entries(file):
+                if entry.record is not None and entry.record.leader[6] == AUTHORITY:
+                    yield entry
+                elif _describes_a_work(entry):
+                    uses.update(self._subjects(entry))
+
+        concepts = list(authority_concepts(authorities()))
+        return iter(concepts or _used_concepts(uses))
+
+    def entries(self, file: InputFile) -> Iterator["Entry"]:
+        """Every record, also those that are damaged, deleted or not bibliographic."""
         for entry in (marc_form(file) or ISO_2709).codec.read(file):
-            document = None
+            if self.title == MarcOptions.title and entry.is_unimarc():
+                raise file.error(None, "it is UNIMARC, which is not read", "Export MARC 21")
+            if not self.trust_marc8:
+                entry.check_marc_8()
             if entry.record is None:
                 self.problems.add("damaged records", f"{entry.place}: {entry.damage}")
-            elif entry.record.leader[5] == "d" or entry.record.leader[6] in _NOT_BIBLIOGRAPHIC:
+            yield entry
+
+    def document(self, entry: "Entry") -> Document | None:
+        if not _describes_a_work(entry):
+            if entry.record is not None:
                 self.problems.note("deleted, holdings or authority records", entry.place)
-            else:
-                document = self._document(entry, entry.record.fields)
-            yield entry, document
-
-    def _document(self, entry: "Entry", fields: list["Field"]) -> Document:
-        by_tag: dict[str, list[Field]] = {}
-        for field in fields:
-            by_tag.setdefault(field.tag, []).append(field)
-
-        def texts(wanted: str) -> list[str]:
-            found = (
-                " ".join(entry.values(field, codes))
-                for tag, codes in subfield_codes(wanted).items()
-                for field in by_tag.get(tag, ())
-            )
-            return [_NON_SORTING.sub("", text) for text in found if text]
-
-        named = (part.strip().partition("=") for part in self.metadata.split(","))
-        metadata = {name: [t.rstrip(" ,.") for t in texts(wanted)] for name, _, wanted in named}
-        fixed = by_tag["008"][0].data or "" if "008" in by_tag else ""
-        return Document(
-            id=next(iter(texts(self.id)), entry.harvested_as),
-            title=" ".join(texts(self.title)).rstrip(" /:;="),
-            text="\n".join(texts(self.text)),
-            labels=tuple(self._labels(entry)),
-            date=_year(fixed[7:11]) or _year(" ".join(texts("264c,260c"))),
-            language=_language(fixed[35:38]) or _language(" ".join(texts("041a"))[:3]),
-            metadata={name: tuple(values) for name, values in metadata.items() if values},
+            return None
+        labelled = self._labelled(entry)
+        fixed = next((field.data or "" for field in entry.fields if field.tag == "008"), "")
+        document = Document(
+            id=next(iter(entry.texts(self.id)), entry.harvested_as),
+            title=" ".join(entry.texts(self.title, in_all_scripts=True)).rstrip(" /:;="),
+            text="\n".join(entry.texts(self.text, in_all_scripts=True)),
+            labels=tuple(labelled),
+            date=_year(fixed[7:11]) or _year(" ".join(entry.texts("264c,260c"))),
+            language=_language(fixed[35:38]) or _language(" ".join(entry.texts("041a"))[:3]),
+            metadata=self._metadata(entry, {subject.tag for subject in labelled.values()}),
+            marc_fields=tuple((label, subject.line) for label, subject in labelled.items()),
+        )
+        if (note := self._review(entry)) is None:
+            return document
+        return replace(
+            document,
+            rejected=tuple(label for label in note.rejected if label not in labelled),
+            none_applies=note.is_finished and not labelled,
+            unfinished=not note.is_finished,
         )
 
-    def _labels(self, entry: "Entry") -> Iterator[str]:
-        for field in self._subjects(entry):
-            self._vocabularies[subjects.vocabulary_of(field)] += 1
-            yield from subjects.labels_of(entry, field, self.thesaurus)
+    @cached_property
+    def _selection(self) -> Selection:
+        return Selection(self, self.thesaurus)
 
-    def _subjects(self, entry: "Entry") -> Iterator["Field"]:
-        assert entry.record is not None
-        fields, tags = entry.record.fields, self.subject_tags
+    @cached_property
+    def _read(self) -> Counter[str]:
+        """The subjects that were read from a file, by vocabulary."""
+        return Counter()
+
+    @cached_property
+    def _passed(self) -> Counter[str]:
+        """And those that were passed over."""
+        return Counter()
+
+    def _subjects(self, entry: "Entry") -> Iterator[Subject]:
         # A model that learned from machines' subjects, or was scored on them, would fool itself.
-        unchecked = set() if self.machine_subjects else subjects.machine_links(fields)
-        for field in (field for field in fields if field.tag in tags):
-            is_unchecked = unchecked and unchecked & subjects.link_numbers(field, "p")
-            if not is_unchecked and subjects.is_in_vocabulary(field, self.vocabulary):
-                yield field
+        unchecked = set() if self.machine_subjects else provenance_links(*machine_provenance(entry))
+        for field, subject in self._selection.subjects(entry):
+            if unchecked and unchecked & provenance_links(field):
+                continue
+            is_ours = self._selection.is_ours(subject)
+            (self._read if is_ours else self._passed)[subject.vocabulary or _UNSTATED] += 1
+            if is_ours:
+                yield subject
+
+    def _labelled(self, entry: "Entry") -> dict[str, Subject]:
+        """Each label once, with its subject. Of two, the one in a standard field is kept."""
+        subjects = list(self._subjects(entry))
+        common = common_labels(subjects)
+        labelled: dict[str, Subject] = {}
+        concepts: dict[int, str] = {}
+        for subject in subjects:
+            if match := self._selection.match(subject):
+                label = concepts.setdefault(match.label, self._spelling(match.label, match.subject))
+                subject = match.subject
+            else:
+                label = self._unknown(common[subject], subject)
+            if label not in labelled or labelled[label].tag == CHAIN != subject.tag:
+                labelled[label] = subject
+        return labelled
+
+    def _spelling(self, label: int, subject: Subject) -> str:
+        """Records without identifiers keep their headings, so that outputs use those too."""
+        thesaurus = self._selection.matcher.thesaurus
+        if subject.identifier or thesaurus.marc_fields[label]:
+            return thesaurus.ids[label]
+        return subject.name if thesaurus.find(subject.name) == label else thesaurus.ids[label]
+
+    def _unknown(self, label: str, subject: Subject) -> str:
+        """A label that later steps will not take for a concept that it only resembles."""
+        if self._selection.matcher.thesaurus.find(label) is None:
+            return label
+        return f"{subject.name} [{subject.vocabulary or subject.tag}]"
+
+    def _metadata(self, entry: "Entry", label_tags: set[str]) -> dict[str, tuple[str, ...]]:
+        """Without the fields that gave labels, which would give the answer away."""
+        metadata = {}
+        for part in self.metadata.split(","):
+            name, _, fields = part.strip().partition("=")
+            wanted = ",".join(spec for spec in fields.split("+") if spec[:3] not in label_tags)
+            if values := entry.texts(wanted):
+                metadata[name] = tuple(value.rstrip(" ,.") for value in values)
+        return metadata
+
+    def _review(self, entry: "Entry") -> ReviewNote | None:
+        """The note of a review for this thesaurus."""
+        source = self._selection.matcher.source
+        for note in filter(None, (review_note(entry, field) for field in entry.fields)):
+            schemes = {source} if source else self._selection.vocabularies
+            if not schemes or note.scheme in schemes or self.thesaurus is None:
+                return note
+        return None
+
+    def _note_vocabularies(self, file: InputFile) -> None:
+        for vocabulary, count in self._passed.most_common():
+            kind = "subjects of other vocabularies, which are not read (see marc.vocabulary)"
+            self.problems.note(kind, vocabulary, count)
+        if len(self._read) > 1 and not self._selection.vocabularies:
+            counts = ", ".join(f"{code} ({n:,})" for code, n in self._read.most_common(6))
+            kind = "files with several vocabularies (--option marc.vocabulary=CODE reads only one)"
+            self.problems.note(kind, f"{file.name}: {counts}")
+
+
+class AuthoritySource(Source):
+    """MARC 21 authority records as a thesaurus."""
+
+    name = "marc-authority"
+
+    def recognises(self, file: InputFile) -> bool:
+        return marc_form(file) is not None and record_types(file) == {AUTHORITY}
+
+    def concepts(self, file: InputFile) -> Iterator[Concept]:
+        source = MarcSource.create(file.settings)
+        source.problems = self.problems
+        return source.concepts(file)
+
+
+def _describes_a_work(entry: "Entry") -> bool:
+    if entry.record is None:
+        return False
+    return entry.record.leader[5] != "d" and entry.record.leader[6] not in _NOT_BIBLIOGRAPHIC
+
+
+def _used_concepts(uses: Counter[Subject]) -> list[Concept]:
+    """Each in the form that it has most often."""
+    labels = common_labels(uses)
+    concepts: dict[str, Concept] = {}
+    for subject, _ in uses.most_common():
+        concept = Concept(
+            id=labels[subject],
+            label=subject.name,
+            notation=subject.name if is_class_number(subject.tag) else "",
+            marc_field=subject.line,
+        )
+        concepts.setdefault(concept.id, concept)
+    return [concepts[label] for label in dict.fromkeys(map(labels.get, uses)) if label]
 
 
 def _year(text: str) -> str:

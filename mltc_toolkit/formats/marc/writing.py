@@ -3,13 +3,21 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Literal
 
 from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.progress import Problems
 from mltc_toolkit.formats.files.output import open_binary_output
 from mltc_toolkit.formats.marc.entry import BadRecord, Entry
 from mltc_toolkit.formats.marc.forms import Form
+
+#: A record is written as it now is, copied as it was read, or set aside in another file.
+Outcome = Literal["written", "copied", "set aside"]
+
+
+def side_file(output: Path, form: Form) -> Path:
+    """Where the records of one form go that the output's form cannot hold."""
+    return output.with_name(f"{output.name}.unconverted{form.suffix}")
 
 
 @contextmanager
@@ -32,41 +40,44 @@ class RecordWriter:
         beside: Path | None,
         side_files: ExitStack,
     ) -> None:
-        self._stream, self._form, self._problems = stream, form, problems
-        self._beside, self._side_files = beside, side_files
-        self._dump, self._separator = form.codec.dump, b""
-        self._side_writers: dict[Form, RecordWriter] = {}
+        self._stream = stream
+        self._form = form
+        self._problems = problems
+        self._beside = beside
+        self._side_files = side_files
+        self._dump = form.codec.dump
+        self._separator = b""
+        self.side_writers: dict[Form, RecordWriter] = {}
 
-    def write(self, entry: Entry) -> None:
+    def write(self, entry: Entry) -> Outcome:
         try:
-            data = self._as_bytes(entry)
-        except BadRecord as error:
-            self._set_aside(entry, f"{entry.place}: {error}")
-        else:
-            self._stream.write(self._separator + data)
-            self._separator = self._form.separator
-
-    def _as_bytes(self, entry: Entry) -> bytes:
-        can_copy = entry.form is self._form and bool(entry.stored)
-        if entry.record is None:
-            if not can_copy:
+            if entry.record is None:
                 raise BadRecord(entry.damage)
-            return entry.stored
-        try:
-            return self._dump(entry)
+            self._append(self._dump(entry))
         except BadRecord as error:
-            if not can_copy:
-                raise
-            self._problems.add("records copied without new subjects", f"{entry.place}: {error}")
-            return entry.stored
+            return self._keep(entry, f"{entry.place}: {error}")
+        return "written"
+
+    def _append(self, data: bytes) -> None:
+        self._stream.write(self._separator + data)
+        self._separator = self._form.separator
+
+    def _keep(self, entry: Entry, cause: str) -> Outcome:
+        if entry.form is not self._form or not entry.stored:
+            self._set_aside(entry, cause)
+            return "set aside"
+        if entry.record is not None:
+            self._problems.add("records copied without new subjects", cause)
+        self._append(entry.stored)
+        return "copied"
 
     def _set_aside(self, entry: Entry, cause: str) -> None:
         if self._beside is None or entry.form is self._form:
             raise MltcError(f"{cause}. Write the records to a {entry.form.suffix} file.")
-        path = self._beside.with_name(f"{self._beside.name}.unconverted{entry.form.suffix}")
+        path = side_file(self._beside, entry.form)
         self._problems.add(f"records that could not be converted, and are in {path}", cause)
-        if entry.form not in self._side_writers:
+        if entry.form not in self.side_writers:
             stream = self._side_files.enter_context(open_binary_output(path))
             writer = record_writer(stream, entry.form, self._problems)
-            self._side_writers[entry.form] = self._side_files.enter_context(writer)
-        self._side_writers[entry.form].write(entry)
+            self.side_writers[entry.form] = self._side_files.enter_context(writer)
+        self.side_writers[entry.form].write(entry)

@@ -44,6 +44,7 @@ CONCEPT_FIELDS = {
     "schemes": "schemes scheme inscheme",
     "collections": "collections collection",
     "types": "types type",
+    "marc_field": "marcfield",
 }
 WEB_OF_SCIENCE = {"id": "ut di", "title": "ti", "text": "ab", "labels": "de", "date": "py"}
 WEB_OF_SCIENCE |= {"language": "la"}

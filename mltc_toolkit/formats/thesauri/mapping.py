@@ -56,6 +56,7 @@ def _concept(record: Record, records: Records, file: InputFile) -> Concept:
         notation=next(iter(records.items(record, "notation", _one_value)), ""),
         definition=definitions.pop("", ""),
         definition_by_language=definitions,
+        marc_field=records.text(record, "marc_field", " "),
         deprecated=is_nameless or (bool(successors) if is_retired is None else is_retired),
         successors=successors,
         names=names,

@@ -10,6 +10,7 @@ from mltc_toolkit.formats.choosing import choose, reads, recognise
 from mltc_toolkit.formats.files.containers import members
 from mltc_toolkit.formats.files.opening import InputFile
 from mltc_toolkit.formats.files.unicode import clean_name
+from mltc_toolkit.formats.marc.learning import without_doubles
 from mltc_toolkit.formats.records.cells import unbracketed
 from mltc_toolkit.formats.thesauri.naming import Naming
 
@@ -25,13 +26,15 @@ def thesaurus_from(
         given = source.concepts(file) if source else _concepts(file, problems)
         for concept in map(_cleaned, given):
             if (earlier := concepts.get(concept.id)) is not None:
-                if concept == earlier or "" != concept.label != earlier.label != "":
+                is_repeated = concept == earlier or "" != concept.label != earlier.label != ""
+                if is_repeated and not concept.marc_field:  # many records use one subject
                     problems.add("repeated concept ids", f"'{concept.id}' in {file.name}")
                 concept = _cleaned(_merged(earlier, concept))
             concepts[concept.id] = concept
         if concept is None:
             problems.report()  # they may say why
             raise file.error(None, "it holds no concepts")
+    concepts = without_doubles(concepts)
     naming = Naming(concepts.values(), files[0].settings.languages)
     thesaurus = naming.applied(Thesaurus.from_concepts(concepts.values()))
     naming.report(", ".join(file.name for file in files))
@@ -83,6 +86,7 @@ def _cleaned(c: Concept) -> Concept:
         schemes=_ids(c.schemes),
         collections=_ids(c.collections),
         types=_ids(c.types),
+        marc_field=c.marc_field,
     )
 
 
@@ -115,6 +119,7 @@ def _merged(first: Concept, second: Concept) -> Concept:
         schemes=first.schemes + second.schemes,
         collections=first.collections + second.collections,
         types=first.types + second.types,
+        marc_field=first.marc_field or second.marc_field,
     )
 
 

@@ -90,14 +90,10 @@ def as_marc(
     require("pymarc", "catalogue")
     from mltc_toolkit.formats.marc.enriching import write_reviewed
 
-    known, stream = project.thesaurus, io.BytesIO()
-    accepted = {
-        one.source_id: [label for label in one.document.labels if label in known.index]
-        for one in found
-    }
-    rejected = {one.source_id: one.document.rejected for one in found}
+    stream = io.BytesIO()
+    reviews = {one.source_id: one.document for one in found}
     with sent.on_disk(replace(settings, language=project.language)) as file:
-        write_reviewed(file, stream, known, accepted, rejected)
+        write_reviewed(file, stream, project.thesaurus, reviews)
     return stream.getvalue()
 
 

@@ -10,8 +10,9 @@ from mltc_toolkit.core.registry import registry
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.formats import READING
 from mltc_toolkit.formats.files.opening import InputFile
-from mltc_toolkit.formats.marc.enriching import write_suggested
+from mltc_toolkit.formats.marc.enriching import Suggester, write_suggested
 from mltc_toolkit.formats.marc.forms import FORMS
+from mltc_toolkit.formats.marc.provenance import Signature
 
 BY_SUFFIX = {form.suffix: form for form in FORMS.values()}
 
@@ -64,18 +65,17 @@ class Marc:
     def file(self, path, **options):
         return InputFile(path, Settings(options=registry.options({"marc": options}, READING)))
 
-    def enrich(self, path, output, labels=(0,), thesaurus=None, **options):
+    def enrich(self, path, output, labels=(0,), thesaurus=None, run=(), **options):
         thesaurus = thesaurus or self.thesaurus
         chosen = [Suggestion(thesaurus.ids[i], thesaurus.names[i], 0.75, True) for i in labels]
-        write_suggested(
-            [self.file(path, **options)],
-            Path(output),
-            BY_SUFFIX[Path(output).suffix],
-            thesaurus,
-            lambda documents: (Suggestions(document.id, chosen) for document in documents),
-            model="coast",
-            probabilities=True,
-        )
+        usual = {
+            "thesaurus": thesaurus,
+            "suggest": lambda documents: (Suggestions(one.id, chosen) for one in documents),
+            "signature": Signature("coast", "c1"),
+        }
+        model = Suggester(**usual | dict(run))
+        form = BY_SUFFIX[Path(output).suffix]
+        write_suggested([self.file(path, **options)], Path(output), form, model)
         return Path(output)
 
 

@@ -1,25 +1,28 @@
 import io
 import json
+import logging
 import re
 import shutil
 import subprocess
 from datetime import date
 from pathlib import Path
 
+import numpy as np
 import pymarc
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from mltc_toolkit import Concept, MltcError, Thesaurus, __version__
-from mltc_toolkit.formats.marc.enriching import write_reviewed
+from mltc_toolkit import Concept, MltcError, Suggestion, Suggestions, Thesaurus, __version__
+from mltc_toolkit.formats.marc.provenance import Signature
 
 SUFFIXES = [".mrc", ".xml", ".json"]
 MADE = f"$amltc-toolkit {__version__} coast$c0.750$d{date.today():%Y%m%d}"
+SIGNED = "$umltc-toolkit:model/c1"
 
 
 def subjects(lines):
-    return [line for line in lines if line[0] in "06" and line > "010"]
+    return [line for line in lines if line[0] in "06" and line > "049"]
 
 
 @pytest.mark.parametrize("target", SUFFIXES)
@@ -40,8 +43,8 @@ def test_subjects_are_added_in_their_place_and_linked_to_their_provenance(marc, 
             "650 _7 $82\\p$aŻegluga <&> 船$0http://x.org/2$2sea",
             "650 _7 $83\\p$aFerries$0http://x.org/0$2sea",
             before[4],
-            f"883 0_ $82\\p{MADE}$qX-1",
-            f"883 0_ $83\\p{MADE}$qX-1",
+            f"883 0_ $82\\p{MADE}$qX-1{SIGNED}",
+            f"883 0_ $83\\p{MADE}$qX-1{SIGNED}",
             before[5],
         ]
     ]
@@ -72,7 +75,10 @@ def test_each_field_gets_its_own_indicators_and_subfields(marc, options, expecte
         ("650 _7 $aFähren$0(X-1)0$2sea/ger", True),
         ("650 _7 $aferries.$2sea", True),
         ("651 _4 $aFerries", True),
+        ("689 00 $aFähren$Ds$0http://x.org/0", True),
         ("650 _0 $aFerries.", False),
+        ("653 __ $aFerries", False),
+        ("655 _7 $aFerries$2lcgft", False),
     ],
 )
 def test_a_subject_that_the_record_has_is_not_repeated(marc, own, is_same):
@@ -90,8 +96,8 @@ def test_a_second_run_replaces_only_its_own_subjects_of_that_thesaurus(marc):
         "650 _7 $83\\p$aCod$0http://y.org/9$2fish",
         "650 _7 $82\\p$aLoneliness$0http://x.org/3$2sea",
         others[1],
-        f"883 0_ $83\\p{MADE}",
-        f"883 0_ $82\\p{MADE}",
+        f"883 0_ $83\\p{MADE}{SIGNED}",
+        f"883 0_ $82\\p{MADE}{SIGNED}",
     ]
 
 
@@ -101,19 +107,95 @@ def test_a_cataloguer_s_changes_outlast_the_next_run(marc):
     assert marc.read(marc.enrich(path, "b.mrc", []))[0] == [kept, f"883 1_ $81\\p{MADE}"]
 
 
-def test_verdicts_become_a_person_s_subjects(marc):
-    records = [marc.record(f"001 {name}", "650 _0 $aCod.") for name in "ab"]
-    path = marc.enrich(marc.write("a.xml", *records), "b.xml", [0, 1])
-    with Path("c.xml").open("wb") as stream:
-        accepted, rejected = {"a": ["Ferries", "http://x.org/3"]}, {"a": ["Ports"]}
-        write_reviewed(marc.file(path), stream, marc.thesaurus, accepted, rejected)
-    reviewed, untouched = marc.read("c.xml")
-    assert reviewed[1:] == [
-        "650 _0 $aCod.",
-        "650 _7 $aFerries$0http://x.org/0$2local",
-        "650 _7 $aLoneliness$0http://x.org/3$2local",
+def headings(marc, path):
+    return [re.search(r"\$a([^$]*)", line)[1] for line in subjects(marc.read(path)[0])]
+
+
+@pytest.mark.parametrize("ids", [("http://y.org/0", "http://y.org/1"), ("0", "1")])
+def test_two_local_models_in_folders_of_one_name_keep_each_other_s_subjects(marc, ids):
+    fish = Thesaurus.from_concepts(
+        [Concept(id=ids[0], label="Cod"), Concept(id=ids[1], label="Eel")]
+    )
+    other = {"signature": Signature("coast", "c2")}
+    marc.enrich(marc.write("a.mrc", marc.record("245 00 $aA")), "b.mrc", [0, 1])
+    marc.enrich("b.mrc", "c.mrc", [0], fish, other)
+    marc.enrich("c.mrc", "d.mrc", [1], fish, other)
+    assert headings(marc, marc.enrich("d.mrc", "e.mrc", [3], run=other)) == [
+        *("Ferries", "Ports", "Eel", "Loneliness")
     ]
-    assert untouched == marc.read(path)[1]
+
+
+def test_a_run_replaces_within_its_scope(marc):
+    marc.enrich(marc.write("a.mrc", marc.record("245 00 $aA")), "b.mrc", [0, 1])
+    marc.enrich("b.mrc", "c.mrc", [3], run={"scope": np.array([False, True, False, True])})
+    assert headings(marc, "c.mrc") == ["Ferries", "Loneliness"]
+    marc.enrich("c.mrc", "d.mrc", [0], field="084")
+    assert headings(marc, "d.mrc") == ["380.10", "Ferries", "Loneliness"]
+
+
+def test_subjects_without_a_model_s_identity_are_known_by_its_name_and_thesaurus(marc):
+    record = marc.record(
+        "650 _7 $81\\p$aPorts$0http://x.org/1$2local",
+        "650 _7 $82\\p$aCod$0http://y.org/1$2local",
+        "650 _7 $83\\p$aLoneliness$0http://x.org/3$2local",
+        "883 0_ $81\\p$amltc-toolkit 0.2.0 coast",
+        "883 0_ $82\\p$amltc-toolkit 0.2.0 coast",
+        "883 0_ $83\\p$amltc-toolkit 0.2.0 moods",
+    )
+    output = marc.enrich(marc.write("a.mrc", record), "b.mrc")
+    assert headings(marc, output) == ["Cod", "Loneliness", "Ferries"]
+
+
+def test_unlikely_subjects_and_doubted_records_are_held_back(marc, caplog):
+    caplog.set_level(logging.INFO, "mltc_toolkit")
+    ids = marc.thesaurus.ids
+    labels = [Suggestion(ids[0], "", 0.51, True), Suggestion(ids[1], "", 0.49, True)]
+
+    def suggest(documents):
+        doubts = {"a": (), "b": ("unknown-language:fi",)}
+        return (Suggestions(one.id, labels, doubts[one.id]) for one in documents)
+
+    path = marc.write("a.mrc", *(marc.record(f"001 {name}", "245 00 $aA") for name in "ab"))
+    records = marc.read(marc.enrich(path, "b.mrc", run={"suggest": suggest}))
+    assert [len(subjects(lines)) for lines in records] == [1, 0]
+    assert re.search(r"held back: 2 that .* and 1 that .* doubts\. --cutoff", caplog.text)
+    asked = {"suggest": suggest, "holds_unlikely": False, "holds_doubted": False}
+    records = marc.read(marc.enrich(path, "b.mrc", run=asked))
+    assert [len(subjects(lines)) for lines in records] == [2, 2]
+    with pytest.raises(MltcError, match="calibrate"):
+        marc.enrich(path, "c.mrc", run={"probabilities": False})
+
+
+@pytest.mark.parametrize(
+    "tags",
+    [
+        "245 600 NEW 700 946 024",
+        "245 500 NEW 946 024",
+        "906 245 NEW 700 985",
+        "245 700 NEW 689 964 655",
+        "245 650 NEW 651 856 500",
+    ],
+)
+def test_new_subjects_stand_beside_the_others(marc, tags):
+    lines = [f"{tag} __ $ax" for tag in tags.split() if tag != "NEW"]
+    (record,) = marc.read(marc.enrich(marc.write("a.xml", marc.record(*lines)), "b.xml"))
+    found = ["NEW" if "Ferries" in line else line[:3] for line in record if line[:3] != "883"]
+    assert found == tags.split()
+
+
+def test_a_clean_run_leaves_no_side_file_and_counts_are_true(marc, caplog):
+    caplog.set_level(logging.INFO, "mltc_toolkit")
+    whole = marc.record("245 00 $aCod").as_marc()
+    full = marc.record(*[f"520 __ $a{'x' * 9975}"] * 10).as_marc()
+    Path("a.mrc").write_bytes(whole + b"0x" + whole[2:] + full)
+    marc.enrich("a.mrc", "b.mrc")
+    assert "Wrote 3 records, 1 of them with 1 new subjects; 2 were copied unchanged" in caplog.text
+    marc.enrich("a.mrc", "o.xml")
+    assert "Wrote 2 records, 2 of them with 2 new subjects." in caplog.text
+    assert Path("o.xml.unconverted.mrc").exists()
+    Path("a.mrc").write_bytes(whole)
+    marc.enrich("a.mrc", "o.xml")
+    assert not Path("o.xml.unconverted.mrc").exists()
 
 
 def test_marc_8_and_irregular_fields_keep_their_bytes(marc):

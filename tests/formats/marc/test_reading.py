@@ -20,7 +20,7 @@ FIELDS = (
     "505 00 $tHäfen --$rJo --$tSchiffe.",
     "520 __ $aÜber Fähren.",
     "650 _0 $aFerries$zNorway.",
-    "650 _7 $aHäfen$0(DE-588)1$0http://x.org/1$2gnd",
+    "650 _7 $aHäfen$0(DE-1)1$0http://x.org/1$2gnd",
     "650 _7 $81\\p$aLoneliness$2gnd",
     "651 _7 $aU.K.$2yso/eng",
     "883 0_ $81\\p$aother-program",
@@ -79,16 +79,51 @@ def test_date_and_language_come_from_other_fields_where_008_has_none(marc):
     assert (document.date, document.language) == ("1998", "fi")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-def test_a_record_that_is_wrongly_marked_as_marc_8_is_not_misread(marc, encoding):
-    title = "Grüße".encode(encoding)
-    data = marc.record("245 00 $a" + "x" * len(title)).as_marc().replace(b"x" * len(title), title)
-    Path("a.mrc").write_bytes(data[:9] + b" " + data[10:])
-    options = {"input.encoding": encoding} if encoding != "utf-8" else {}
-    assert next(read_documents("a.mrc", options=options)).title == "Grüße"
-    if options:
-        with pytest.raises(MltcError, match=r"record 1: .* neither MARC-8 nor UTF-8"):
-            list(read_documents("a.mrc", strict=True))
+def write_as(marc, title, encoding, mark=b" "):
+    stored = marc8.encode(title) if encoding == "marc-8" else title.encode(encoding)
+    blank = "x" * len(stored)
+    data = marc.record(f"245 00 $a{blank}").as_marc().replace(blank.encode(), stored)
+    Path("a.mrc").write_bytes(data[:9] + mark + data[10:])
+
+
+@pytest.mark.parametrize("mark", [b" ", b"a"])
+@pytest.mark.parametrize(
+    "title", ["Grüße", "Pääkaupungin yöliikenne", "Köln", "Hände", "Le café", "résumé", "På sjön"]
+)
+def test_latin_1_is_read_or_the_message_names_the_option(marc, title, mark):
+    write_as(marc, title, "latin-1", mark)
+    with pytest.raises(MltcError, match=r"record 1: .*input\.encoding"):
+        list(read_documents("a.mrc", strict=True))
+    assert next(read_documents("a.mrc", options={"input.encoding": "latin-1"})).title == title
+
+
+@pytest.mark.parametrize("encoding", ["marc-8", "utf-8"])
+@pytest.mark.parametrize("title", ["Pääkaupungin yö", "Dvořák", "Señor", "Kṛṣṇa", "Việt", "Łódź"])
+def test_true_marc_8_and_unmarked_utf_8_are_read(marc, title, encoding):
+    write_as(marc, title, encoding)
+    assert next(read_documents("a.mrc", strict=True)).title == title
+
+
+def test_the_original_script_is_read_too(marc):
+    lines = "245 10 $6880-01$aTetsudo", "880 10 $6245-01$a鉄道", "880 __ $6520-00/$1$a駅の本"
+    (document,) = read_documents(marc.write("a.xml", marc.record(*lines, "880 __ $6260-02$a東京")))
+    assert (document.title, document.text) == ("Tetsudo 鉄道", "駅の本")
+
+
+@pytest.mark.parametrize("name", ["a.mrc", "a.xml"])
+def test_unimarc_is_refused_by_name(marc, name):
+    path = marc.write(name, marc.record("001 u", "100 __ $a20200101d", "200 1_ $aLes ports"))
+    with pytest.raises(MltcError, match="UNIMARC"):
+        list(read_documents(path))
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.xml"])
+@pytest.mark.parametrize("leader", ["cam a22     uu 4500", "00000cam a2200000", "0 cam a22 4500"])
+def test_xml_and_json_need_no_whole_leader(marc, name, leader):
+    path = marc.write(name, marc.record("245 00 $aCod"))
+    path.write_text(path.read_text().replace("00000nam a2200000 i 4500", leader.removeprefix("0 ")))
+    assert [document.title for document in read_documents(path, strict=True)] == ["Cod"]
+    assert marc.enrich(path, "b.mrc").read_bytes()[5:12] == b"cam a22"
 
 
 def test_a_harvest_of_marcxml_is_read_without_its_deleted_records(marc):
