@@ -19,7 +19,6 @@ from mltc_toolkit.evidence.scorers.lucene import LuceneIndex
 from mltc_toolkit.evidence.scorers.native import NativeIndex
 from mltc_toolkit.formats import read_documents, read_thesaurus
 from mltc_toolkit.training.batch import Batch
-from mltc_toolkit.training.profiles import Profiles
 from mltc_toolkit.training.set import TrainingSet
 
 SETTINGS = Settings()
@@ -42,7 +41,7 @@ def compare_engines(data: Path, documents: int) -> None:
     acts = data / "eurlex57k" / "2002-2006"
     given = read_thesaurus(acts.parent / "eurovoc.ttl")
     labelled = list(read_documents(acts / "profiles.jsonl.gz"))
-    profiles = Profiles(TrainingSet.of(*match_labels(labelled, given, SETTINGS), SETTINGS))
+    profiles = TrainingSet.of(*match_labels(labelled, given, SETTINGS), SETTINGS)
     batch = Batch(list(islice(read_documents(acts / "test.jsonl.gz"), documents)), profiles, {})
     indexes: dict[str, tuple[NativeIndex, LuceneIndex]] = {}
     results: dict[str, list[tuple[float, float, float]]] = {}

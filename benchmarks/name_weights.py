@@ -19,6 +19,7 @@ from mltc_toolkit.core.algebra.groups import rank_in_group
 from mltc_toolkit.core.labels import label_matrix, match_labels
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.evidence.extraction.extractor import Extractor
+from mltc_toolkit.evidence.extraction.plan import Plan
 from mltc_toolkit.evidence.names.score import WEIGHTS
 from mltc_toolkit.training.set import TrainingSet
 
@@ -37,12 +38,12 @@ def examples(data: Path) -> Iterator[Examples]:
         sample = [sample[row] for row in np.random.default_rng(0).permutation(len(sample))]
         concepts = read_thesaurus(data / folder / file, language=language)
         sample, thesaurus = match_labels(sample, concepts, settings)
-        training, scored = TrainingSet.of([], thesaurus, settings), sample[UNLABELLED:]
-        extractor = Extractor(["heuristic"], settings, retrievers=["unused-names"], candidates=80)
+        scored = sample[UNLABELLED:]
+        plan = Plan.of(["heuristic"], settings, retrievers=["unused-names"], candidates=80)
         for unlabelled in ([], sample[:UNLABELLED]):
-            extractor.components.observe(unlabelled, training)
-            extractor.fit(training)
-            scorer, batch = extractor.features["heuristic"].scorer, extractor.batch(scored)
+            extractor = Extractor.fit(plan, TrainingSet.of([], thesaurus, settings, unlabelled))
+            scorer = extractor.components.resources["name-score"]
+            batch = extractor.batch(scored)
             pairs = scorer.matcher.pairs(batch)
             evidence = scorer.evidence(batch, pairs)
             values = np.column_stack([evidence[kind] for kind in WEIGHTS])

@@ -32,7 +32,6 @@ from .text.counts import TermCounts as TermCounts
 from .text.representations import DocumentRepresentation as DocumentRepresentation
 from .text.representations import LabelRepresentation as LabelRepresentation
 from .training.batch import Batch as Batch
-from .training.index import Field as Field
-from .training.profiles import Profiles as Profiles
-from .training.set import Change as Change
+from .training.set import Profiles as Profiles
 from .training.set import TrainingSet as TrainingSet
+from .training.texts import Field as Field

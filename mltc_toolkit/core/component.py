@@ -33,14 +33,21 @@ class Component:
     """
 
     name: ClassVar[str]
-    #: Raise it when what `save` returns changes its layout or meaning. A model that holds
-    #: another version is then refused, not misread.
+    #: Raise it when what `save` returns changes its layout or meaning, and override `migrate`.
     state_version: ClassVar[int] = 1
     settings: Settings = Settings()
 
     @classmethod
     def missing(cls) -> str | None:
         """None if the component can run here, else the command that gets what it lacks."""
+        return None
+
+    @classmethod
+    def migrate(cls, state: Any, version: int) -> Any:
+        """What was saved under `version`, as version + 1 would have saved it.
+
+        None means that this cannot be done, and the model is refused.
+        """
         return None
 
     @classmethod

@@ -24,11 +24,11 @@ def option_fields(component: type[Component]) -> dict[str, dataclasses.Field[Any
 def resolve_options(
     given: Mapping[str, Any],
     components: Sequence[type[Component]],
-    *preferred: Sequence[type[Component]],
+    preferred: Sequence[type[Component]] = (),
 ) -> dict[str, dict[str, Any]]:
     """Assign each option, written `[[KIND/]NAME[@ALIAS].]OPTION`, to its component's key.
 
-    A bare option tries each of `preferred` first. `NAME.OPTION` goes to every component of that
+    A bare option tries the `preferred` ones first. `NAME.OPTION` goes to every component of that
     name that has the option, and `KIND/NAME.OPTION` wins over it.
     """
     resolved: dict[str, dict[str, Any]] = {}
@@ -36,8 +36,8 @@ def resolve_options(
         owner, _, option = written.rpartition(".")
         owner, _, alias = owner.partition("@")
         option = option.replace("-", "_")
-        groups = [components] if owner else [*preferred, components]
-        found = next(filter(None, (_owners(group, owner, option) for group in groups)), [])
+        found = [] if owner else _owners(preferred, owner, option)
+        found = found or _owners(components, owner, option)
         if not found:
             raise MltcError(f"Unknown option '{written}'. Known here: {_known(components, owner)}.")
         if len(choices := dict.fromkeys(spell(each.name, option) for each in found)) > 1:
@@ -56,10 +56,10 @@ def resolve_options(
 def by_name(options: Mapping[str, Mapping[str, Any]]) -> dict[str, dict[str, Any]]:
     """Resolved options as users write them: with the kind only where it takes that."""
     names = {key: key.partition("/")[2] for key in options}
-    owners = Counter((names[key], option) for key, own in options.items() for option in own)
+    owners = Counter((names[key], option) for key, values in options.items() for option in values)
     written: dict[str, dict[str, Any]] = {}
-    for key, own in options.items():
-        for option, value in own.items():
+    for key, values in options.items():
+        for option, value in values.items():
             is_shared = owners[names[key], option] > 1
             written.setdefault(key if is_shared else names[key], {})[option] = value
     return written
@@ -74,7 +74,7 @@ def flattened(options: Mapping[str, Any]) -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for key, value in options.items():
         if isinstance(value, Mapping):
-            flat |= {f"{key}.{name}": own for name, own in value.items()}
+            flat |= {f"{key}.{name}": nested for name, nested in value.items()}
         else:
             flat[key] = value
     return flat

@@ -121,7 +121,7 @@ class Registry:
             raise MltcError(f"{component.__name__} has none of the bases in mltc_toolkit.plugin.")
         known = self.components(kind).get(name)
         if known is not component:
-            if known and (kind, name) not in self.passed and not self._gives_way(kind, name):
+            if known and (kind, name) not in self.passed:
                 provider = self.provider(kind, name)
                 raise MltcError(f"There is a {kind} named '{name}' ({provider}). Rename the class.")
             self.passed[kind, name] = component
@@ -155,9 +155,7 @@ class Registry:
         return self._components[kind]
 
     def has(self, kind: str, name: str) -> bool:
-        return kind in KINDS and (
-            name in self.components(kind) or f"{kind}/{name}" in _compat("RETIRED")
-        )
+        return kind in KINDS and name in self.components(kind)
 
     def provider(self, kind: str, name: str) -> str:
         """The name of the plugin that registered a component."""
@@ -171,7 +169,7 @@ class Registry:
             raise MltcError(f"Unknown {kind} '{plain}'. Known: {', '.join(known)}.")
         if at and not re.fullmatch(r"[\w-]+", alias):
             raise MltcError(f"The alias in '{name}' must be letters, digits, - and _.")
-        return known.get(plain) or resolve_name(_compat("RETIRED")[f"{kind}/{plain}"])
+        return known[plain]
 
     def create(self, kind: str, name: Choice, settings: Settings, /, **defaults: Any) -> Any:
         """A component with the user's options, or a message that says what it lacks."""
@@ -192,19 +190,10 @@ class Registry:
         if not given:
             return {}
         named = {key: self._with_names(value) for key, value in flattened(given).items()}
-        owners = {key.rpartition(".")[0] for key in named}
-        retired = [key for key in _compat("RETIRED") if key.partition("/")[2] in owners]
-        components = self.expand([*scope, *retired])
-        established = [each for each in components if not self._gives_way(kind_of(each), each.name)]
-        return resolve_options(named, components, self.expand(scope[:1]), established)
+        return resolve_options(named, self.expand(scope), self.expand(scope[:1]))
 
     def expand(self, scope: Iterable[str | type[Component]]) -> list[type[Component]]:
         return [component for entry in scope for component in self._members(entry)]
-
-    def _gives_way(self, kind: str, name: str) -> bool:
-        """Whether it is a built-in that is younger than some plugins and scripts may be."""
-        is_built_in = self._providers.get((kind, name), "built-in") == "built-in"
-        return is_built_in and not _compat("names.is_original")(kind, name)
 
     def _with_names(self, value: Any) -> Any:
         if isinstance(value, list | tuple):
@@ -227,7 +216,7 @@ class Registry:
         found: dict[str, type[Any]] = {}
         for hook in sorted(hooks, key=lambda hook: hook.plugin_name != package):
             for component in _call(hook, base, built_in=hook.plugin_name == package):
-                if component.name in found and not self._gives_way(kind, component.name):
+                if component.name in found:
                     raise MltcError(
                         f"The plugins '{self._providers[kind, component.name]}' and "
                         f"'{hook.plugin_name}' both have a {kind} named '{component.name}'. "
@@ -263,11 +252,6 @@ class Registry:
 
 def base_class(kind: str) -> type[Component]:
     return resolve_name(KINDS[kind])
-
-
-def _compat(name: str) -> Any:
-    """That package lies above this module, since its components build on the others."""
-    return resolve_name(f"{PROJECT}.model.migrations.{name}")
 
 
 def validate(component: object, base: type[Component]) -> None:

@@ -34,7 +34,6 @@ def register_retrievers(register: Register) -> None:
     from mltc_toolkit.evidence.metadata.retriever import ByMetadata
     from mltc_toolkit.evidence.names.retriever import ByName, ByNameNgrams, UnusedByName
     from mltc_toolkit.evidence.neighbours.retriever import ByTextNeighbours, ByTitleNeighbours
-    from mltc_toolkit.evidence.proposals import Proposals
     from mltc_toolkit.evidence.subwords.retriever import BySubwords, UnusedBySubwords
 
     for retriever in (
@@ -47,7 +46,6 @@ def register_retrievers(register: Register) -> None:
         UnusedBySubwords,
         ByMetadata,
         ByLexicalMix,
-        Proposals,
     ):
         register(retriever)
 

@@ -1,11 +1,10 @@
 """The feature plugin kind."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 
 from mltc_toolkit.core.explanation import Explanation
 from mltc_toolkit.evidence.resource import Learner
@@ -17,12 +16,11 @@ class Feature(Learner):
 
     #: The names of its columns, if it has several. They appear as `name:column`.
     columns: ClassVar[tuple[str, ...]] = ()
-    #: Whether it means nothing until some document has a label.
-    needs_labels: ClassVar[bool] = True
     #: The features whose values it takes from `batch.values`.
     reads: ClassVar[tuple[str, ...]] = ()
-    #: Those features themselves, by name. They are fitted before this one.
-    inputs: Mapping[str, Any]
+    #: A column of log-odds that hold without training. They join `stack`'s fixed formula, which
+    #: is the whole model where no document is labelled.
+    log_odds_column: ClassVar[str | None] = None
 
     def score(self, batch: Batch) -> ArrayLike:
         """A finite value for each pair in `batch.rows` and `batch.labels`, or a row of them.
@@ -31,13 +29,6 @@ class Feature(Learner):
         other documents in its batch.
         """
         raise NotImplementedError
-
-    def propose(self, batch: Batch) -> sparse.csr_array | np.ndarray | None:
-        """Documents by labels: how much each label deserves to be a candidate, from 0 to about 1.
-
-        The features' proposals are added up, and count as one more retriever.
-        """
-        return None
 
     def explain(self, batch: Batch, label: int) -> Explanation:
         """The words and documents that speak for a label, in a batch of one document."""

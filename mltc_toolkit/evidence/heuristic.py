@@ -10,14 +10,16 @@ from mltc_toolkit.evidence.neighbours.index import TextNeighbours
 from mltc_toolkit.evidence.resource import Uses
 from mltc_toolkit.text.counts import inverse_frequency
 from mltc_toolkit.training.batch import Batch
-from mltc_toolkit.training.index import TEXT
+from mltc_toolkit.training.texts import TEXT
 
 #: A neighbour's vote weighs its similarity to this power.
 _SHARPNESS = 4
 #: A vote for no label. It grows where documents are few: similarity then rests on common words.
-_ABSTENTION, _ABSTENTION_OF_ONE = 0.02, 2.0
+_ABSTENTION = 0.02
+_ABSTENTION_OF_ONE = 2.0
 #: Votes add log-odds in proportion to their share up to a small one, and then to its logarithm.
-_VOTES_WEIGHT, _SMALL_SHARE = 3.0, 0.1
+_VOTES_WEIGHT = 3.0
+_SMALL_SHARE = 0.1
 
 
 class Heuristic(Feature):
@@ -26,6 +28,7 @@ class Heuristic(Feature):
     name = "heuristic"
     columns = ("names", "all")
     needs_labels = False
+    log_odds_column = "all"
     scorer = Uses(NameScore)
     neighbours = Uses(TextNeighbours)
 
@@ -39,10 +42,11 @@ class Heuristic(Feature):
         return Explanation(words=whole_words or self.scorer.ngrams.words_behind(batch, label))
 
     def _vote_shares(self, batch: Batch) -> np.ndarray:
-        nearest, (voters, pairs) = self.neighbours.nearest(batch), self.neighbours.votes(batch)
+        nearest = self.neighbours.nearest(batch)
+        voters, pairs = self.neighbours.votes(batch)
         cosines = nearest.data * np.sqrt(_known_share(batch))[group_of(nearest.indptr)]
         weights = cosines**_SHARPNESS
-        abstention = _ABSTENTION + _ABSTENTION_OF_ONE / max(1, len(batch.training.visible))
+        abstention = _ABSTENTION + _ABSTENTION_OF_ONE / max(1, len(batch.training))
         totals = reduce_groups(np.add, weights, nearest.indptr) + abstention
         return np.bincount(pairs, weights[voters], len(batch.labels)) / totals[batch.rows]
 
@@ -52,7 +56,8 @@ def _known_share(batch: Batch) -> np.ndarray:
 
     A cosine leaves the other terms out, so beside few documents one common word can make it 1.
     """
-    field, tokens = batch.training.field(TEXT), batch.tokens("text")
+    field = batch.training.field(TEXT)
+    tokens = batch.tokens("text")
     squares = np.append(field.idf**2, np.float32(0))[field.vocabulary.columns(tokens.terms)]
     known = reduce_groups(np.add, squares, tokens.offsets)
     unknown = reduce_groups(np.add, (squares == 0).astype(np.float32), tokens.offsets)

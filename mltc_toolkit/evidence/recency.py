@@ -5,7 +5,11 @@ import numpy as np
 from mltc_toolkit.core.algebra.groups import group_of
 from mltc_toolkit.evidence.feature import Feature
 from mltc_toolkit.training.batch import Batch
-from mltc_toolkit.training.profiles import Profiles
+from mltc_toolkit.training.set import TrainingSet
+
+#: The share of the dated documents that each window around a date holds.
+_WINDOWS = {"near": 0.04, "wide": 0.2}
+_UNDATED = -1.0
 
 
 class Recency(Feature):
@@ -14,34 +18,37 @@ class Recency(Feature):
     name = "recency"
     columns = ("near", "wide", "gap")
 
-    def fit(self, profiles: Profiles) -> None:
-        dated = np.flatnonzero(~np.isnan(profiles.days))
-        dated = dated[np.argsort(profiles.days[dated], kind="stable")]
-        self.days = profiles.days[dated]
-        assigned = profiles.assigned[dated]
-        self.uses = np.sort(
-            assigned.indices.astype(np.int64) * (len(dated) + 1) + group_of(assigned.indptr)
-        )
+    def fit(self, training: TrainingSet) -> None:
+        dated = np.flatnonzero(~np.isnan(training.days))
+        dated = dated[np.argsort(training.days[dated], kind="stable")]
+        self._days = training.days[dated]
+        assigned = training.assigned[dated]
+        #: Each assignment as one number, which sorts by its label and then by its place in time.
+        self._uses = np.sort(self._first_key(assigned.indices) + group_of(assigned.indptr))
 
     def score(self, batch: Batch) -> np.ndarray:
-        values = np.full((len(batch.labels), 3), -1.0)
-        total = len(self.days)
-        if not len(self.uses):
+        values = np.full((len(batch.labels), len(self.columns)), _UNDATED)
+        if not len(self._uses):
             return values
-        order = np.argsort(batch.labels)
-        order = order[~np.isnan(batch.days[batch.rows[order]])]
-        place = np.searchsorted(self.days, batch.days)[batch.rows[order]]
-        base = batch.labels[order] * (total + 1)
-        popularity = batch.profiles.popularity[batch.labels[order]]
-        for column, share in enumerate((0.04, 0.2)):
-            width = int(total * share) + 1
-            start = (place - width // 2).clip(0, total - width)
-            used = np.searchsorted(self.uses, base + start + width) - np.searchsorted(
-                self.uses, base + start
-            )
-            values[order, column] = (used + 0.5) / (popularity * share + 0.5)
-        at = np.searchsorted(self.uses, base + place)
-        around = self.uses.take([at - 1, at], mode="clip") - base
-        gaps = np.where((around >= 0) & (around < total), np.abs(around - place) / total, 1)
-        values[order, 2] = gaps.min(axis=0)
+        pairs = np.argsort(batch.labels)  # sorted keys are found faster
+        pairs = pairs[~np.isnan(batch.days[batch.rows[pairs]])]
+        places = np.searchsorted(self._days, batch.days)[batch.rows[pairs]]
+        first_keys = self._first_key(batch.labels[pairs])
+        popularity = batch.training.popularity[batch.labels[pairs]]
+        for column, share in enumerate(_WINDOWS.values()):
+            width = int(len(self._days) * share) + 1
+            starts = first_keys + (places - width // 2).clip(0, len(self._days) - width)
+            uses = np.searchsorted(self._uses, starts + width) - np.searchsorted(self._uses, starts)
+            values[pairs, column] = (uses + 0.5) / (popularity * share + 0.5)
+        values[pairs, -1] = self._gaps(first_keys, places)
         return values
+
+    def _first_key(self, labels: np.ndarray) -> np.ndarray:
+        return labels.astype(np.int64) * (len(self._days) + 1)
+
+    def _gaps(self, first_keys: np.ndarray, places: np.ndarray) -> np.ndarray:
+        """The share of the documents that lie between a place and the label's nearest use."""
+        following = np.searchsorted(self._uses, first_keys + places)
+        around = self._uses.take([following - 1, following], mode="clip") - first_keys
+        is_same_label = (around >= 0) & (around < len(self._days))
+        return np.where(is_same_label, np.abs(around - places) / len(self._days), 1).min(axis=0)

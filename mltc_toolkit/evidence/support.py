@@ -11,7 +11,7 @@ from mltc_toolkit.evidence.linear.feature import rough_probability
 from mltc_toolkit.evidence.neighbours.index import NeighbourIndex, TextNeighbours, TitleNeighbours
 from mltc_toolkit.evidence.resource import Uses
 from mltc_toolkit.training.batch import Batch
-from mltc_toolkit.training.profiles import Profiles
+from mltc_toolkit.training.set import TrainingSet
 
 #: How many of a document's labels count as likely.
 _LIKELY = 8
@@ -31,33 +31,36 @@ class LabelSupport(Feature):
     by_text = Uses(TextNeighbours)
     by_title = Uses(TitleNeighbours)
 
-    def fit(self, profiles: Profiles) -> None:
-        self._together = Cooccurrence.from_matrix(profiles.thesaurus.ids, profiles.assigned).pairs
+    def fit(self, training: TrainingSet) -> None:
+        self._together = Cooccurrence.from_matrix(training.thesaurus.ids, training.assigned).pairs
 
     def save(self) -> State:
         return {"together": self._together}
 
-    def load(self, state: State, profiles: Profiles) -> None:
+    def load(self, state: State, training: TrainingSet) -> None:
         self._together = state["together"]
 
     def score(self, batch: Batch) -> np.ndarray:
-        popularity, thesaurus = batch.training.popularity, batch.training.thesaurus
+        popularity = batch.training.popularity
+        thesaurus = batch.training.thesaurus
         probability = rough_probability(batch.values("linear")[:, 0])
         probabilities = batch.matrix(probability)
         likely = largest_in_rows(probabilities, _LIKELY)
         # Each candidate meets each likely label of its document.
         entries, offsets = members_of(likely.indptr, batch.rows)
-        own, other = batch.labels[group_of(offsets)], likely.indices[entries]
-        weight = likely.data[entries] * (own != other)
+        candidate = batch.labels[group_of(offsets)]
+        other = likely.indices[entries]
+        weight = likely.data[entries] * (candidate != other)
         order = order_of(other)
         both = np.empty(len(order), np.float32)
-        both[order] = pick(self._together, other[order], own[order])
+        both[order] = pick(self._together, other[order], candidate[order])
         total = reduce_groups(np.add, weight, offsets).clip(min=1e-6)
         given = weight * both / (popularity[other] + 1)
-        implies = weight * both / (popularity[own] + 1)
-        pairs, parents = (batch.rows, batch.labels), thesaurus.parents
+        implies = weight * both / (popularity[candidate] + 1)
+        pairs = batch.rows, batch.labels
+        parents = thesaurus.parents
         family = pair_dots(probabilities @ parents, parents, *pairs)
-        own_parents = parents.indptr[batch.labels + 1] - parents.indptr[batch.labels]
+        parent_count = parents.indptr[batch.labels + 1] - parents.indptr[batch.labels]
         return self.by_column(
             {
                 "given-mean": reduce_groups(np.add, given, offsets) / total,
@@ -67,7 +70,7 @@ class LabelSupport(Feature):
                 "never": reduce_groups(np.add, weight * (both == 0), offsets),
                 "parent": pair_dots(probabilities, parents, *pairs),
                 "child": pair_dots(probabilities, thesaurus.children, *pairs),
-                "sibling": (family - own_parents * probability).round(4),
+                "sibling": (family - parent_count * probability).round(4),
                 "agreeing-text": _agreeing(batch, probability, self.by_text),
                 "agreeing-title": _agreeing(batch, probability, self.by_title),
             }
@@ -76,11 +79,14 @@ class LabelSupport(Feature):
 
 def _agreeing(batch: Batch, probability: np.ndarray, index: NeighbourIndex) -> np.ndarray:
     """Neighbours' votes, each weighted by how well its labels agree with the likely ones."""
-    nearest, (voters, pairs) = index.nearest(batch), index.votes(batch)
-    rows, sizes = group_of(nearest.indptr), batch.training.assigned.indptr
+    nearest = index.nearest(batch)
+    voters, pairs = index.votes(batch)
+    rows = group_of(nearest.indptr)
+    starts = batch.training.assigned.indptr
+    label_counts = starts[nearest.indices + 1] - starts[nearest.indices]
     overlap = np.bincount(voters, probability[pairs], nearest.nnz)
     expected = reduce_groups(np.add, probability, batch.offsets)
-    dice = 2 * overlap / (sizes[nearest.indices + 1] - sizes[nearest.indices] + expected[rows])
+    dice = 2 * overlap / (label_counts + expected[rows])
     weights = (dice * nearest.data) ** _SHARPNESS
     weights /= reduce_groups(np.add, weights, nearest.indptr).clip(min=1e-20)[rows]
     return np.bincount(pairs, weights[voters], len(batch.labels))

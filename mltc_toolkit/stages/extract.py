@@ -6,16 +6,19 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal, Unpack, get_args, overload
 
+import numpy as np
+
 from mltc_toolkit.core.corpus import Corpus, Document
 from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.labels import LabelMatching, match_labels
-from mltc_toolkit.core.progress import log
+from mltc_toolkit.core.progress import log, tracked
 from mltc_toolkit.core.registry import registry
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.table import FeatureTable
-from mltc_toolkit.evidence.extraction.cross_fitting import cross_fit, splitter_for
-from mltc_toolkit.evidence.extraction.export import collect, export, not_in
-from mltc_toolkit.evidence.extraction.extractor import EXTRACTION, Extractor, Normalization
+from mltc_toolkit.evidence.extraction.export import Parts, collect, export, not_in
+from mltc_toolkit.evidence.extraction.extractor import Extractor
+from mltc_toolkit.evidence.extraction.normalization import Normalization
+from mltc_toolkit.evidence.extraction.plan import EXTRACTION, Plan
 from mltc_toolkit.evidence.feature import Feature
 from mltc_toolkit.evidence.other_runs.feature import RunScore
 from mltc_toolkit.evidence.other_runs.retriever import RunRetriever
@@ -99,16 +102,16 @@ def extract(
         extra.append(RunRetriever())
         retriever_names = retriever_names or []
         candidates = int(found.sizes.max(initial=1)) if candidates == "all" else candidates
-    new_extractor = partial(
-        Extractor,
+    plan_for = partial(
+        Plan.of,
         feature_names,
         retrievers=retriever_names,
         candidates=candidates,
         normalization=normalize,
         extra=extra,
-        fill=candidates_from is None or retrievers is not None,
+        fills_up=candidates_from is None or retrievers is not None,
     )
-    new_extractor(settings)  # refuses a wrong name before anything large is read
+    plan_for(settings)  # refuses a wrong name before anything large is read
 
     given = optional_thesaurus(thesaurus, settings)
     labelled = documents if profiles is None else profiles
@@ -116,36 +119,41 @@ def extract(
     settings, given = resolve_auto(settings, corpus, given)
     records, concepts = match_labels(corpus.records, given, settings)
     corpus = replace(corpus, records=records)
-    extractor, training = new_extractor(settings), TrainingSet.of(corpus, concepts, settings)
+    plan = plan_for(settings)
+    training = TrainingSet.of(corpus, concepts, settings)
+
+    def holding_out(rows: np.ndarray) -> tuple[Extractor, Iterable[Document]]:
+        return Extractor.fit(plan, training.without(rows)), map(corpus.__getitem__, rows)
 
     gold: dict[str, Corpus] = {}
-    parts: Iterable[Iterable[Document]]
+    parts: Parts
     if folds:
-        split = splitter_for(extractor, training).folds(folds, settings.seed)
-        parts = (map(corpus.__getitem__, f.hidden) for f in cross_fit(extractor, training, split))
-        gold = {"qrels": records}
+        split = plan.splitter(training).folds(folds, settings.seed)
+        parts = (holding_out(fold.hidden) for fold in tracked(split, "Folds", len(split)))
+        gold["qrels"] = records
     elif profiles is not None:
-        extractor.fit(training)
         wanted = _with_text(stream_documents(documents, settings, given))
         if given is not None:
             wanted = LabelMatching.create(settings).respell(wanted, concepts)
-        parts = [not_in(corpus, wanted)]
+        parts = [(Extractor.fit(plan, training), not_in(corpus, wanted))]
     else:
-        older, newer = splitter_for(extractor, training).cut(by_date(corpus), PROFILES_SHARE)
+        older, newer = plan.splitter(training).cut(by_date(corpus), PROFILES_SHARE)
         log.info("The oldest %d documents are the profiles.", len(older))
-        extractor.fit(training.hiding(newer))
-        parts = [map(corpus.__getitem__, newer)]
+        parts = [holding_out(newer)]
         gold["qrels"] = [records[row] for row in newer]
         gold["profiles.qrels"] = [records[row] for row in older]
 
-    parts = (with_runs(part, runs, concepts, settings.strict) for part in parts)
+    parts = (
+        (extractor, with_runs(described, runs, concepts, settings.strict))
+        for extractor, described in parts
+    )
     total = len(gold["qrels"]) if gold else None
     if output is None:
-        return collect(extractor, parts, total)
-    export(extractor, parts, output, dialect, total)
+        return collect(plan, parts, total)
+    export(plan, parts, output, dialect, total)
     if Path(output).is_file():
-        for extension, own in gold.items():
-            write_qrels(Run.from_documents(own), f"{output}.{extension}")
+        for extension, labelled_documents in gold.items():
+            write_qrels(Run.from_documents(labelled_documents), f"{output}.{extension}")
             log.info("Wrote the gold labels to %s.%s.", output, extension)
     return None
 
@@ -164,7 +172,8 @@ def _check(profiles: object, folds: int | None, candidates: int | str, normalize
 def _names(given: Any, kind: str) -> list[str]:
     """A number stands for one of the paper's features."""
     return [
-        str(own) if isinstance(own, int) else registry.name_of(own, kind) for own in listed(given)
+        str(each) if isinstance(each, int) else registry.name_of(each, kind)
+        for each in listed(given)
     ]
 
 

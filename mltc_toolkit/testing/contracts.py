@@ -11,7 +11,7 @@ from mltc_toolkit.core.component import Component
 from mltc_toolkit.core.options import option_fields, resolve_options
 from mltc_toolkit.core.registry import KINDS, base_class, registry, validate
 from mltc_toolkit.core.settings import Settings
-from mltc_toolkit.evidence.extraction.extractor import EXTRACTION
+from mltc_toolkit.evidence.extraction.plan import EXTRACTION
 from mltc_toolkit.model.fitted import option_scope
 from mltc_toolkit.testing.features import check_feature, check_resource, check_retriever
 from mltc_toolkit.testing.methods import check_method

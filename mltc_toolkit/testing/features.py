@@ -11,7 +11,6 @@ from io import BytesIO
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 
 from mltc_toolkit.core.algebra.groups import offsets_of
 from mltc_toolkit.core.corpus import Corpus
@@ -21,8 +20,8 @@ from mltc_toolkit.core.registry import registry
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.evidence.extraction.candidates import retrieved
-from mltc_toolkit.evidence.extraction.components import Components
 from mltc_toolkit.evidence.extraction.extractor import Extractor
+from mltc_toolkit.evidence.extraction.plan import Plan
 from mltc_toolkit.evidence.extraction.sets import expand_features, expand_retrievers
 from mltc_toolkit.evidence.feature import Feature
 from mltc_toolkit.evidence.resource import Uses
@@ -30,7 +29,6 @@ from mltc_toolkit.testing.rules import (
     RESTORES,
     check_batches,
     expect,
-    expect_finite,
     expect_same,
     rule,
     stored,
@@ -46,12 +44,12 @@ from mltc_toolkit.testing.samples import (
     labelled,
 )
 from mltc_toolkit.training.batch import Batch
-from mltc_toolkit.training.profiles import Profiles
 from mltc_toolkit.training.set import TrainingSet
 
 #: Two seeds' fits are only one sample of how far apart chance puts them.
 _SEED_SLACK = 1.5
-#: For each document, a feature's values and its proposals.
+_REFITS = "`fit` must learn from a fold, and `refit` from the whole training set."
+#: For each document, a feature's values or a retriever's scores.
 Observed = dict[str, dict[str, np.ndarray]]
 
 
@@ -69,26 +67,28 @@ class Trial:
     name: str
     settings: Settings
 
-    def __post_init__(self) -> None:
-        self.extractor = self.new_extractor()
-
-    def new_extractor(self) -> Extractor:
-        return Extractor([self.name], self.settings, candidates="all", normalization="none")
+    def plan(self) -> Plan:
+        return Plan.of([self.name], self.settings, candidates="all", normalization="none")
 
     @property
     def component(self) -> Any:
-        return self.extractor.features[self.name]
+        return self.extractor.components.features[self.name]
 
     def fit(self, corpus: Corpus = TRAINING, thesaurus: Thesaurus = THESAURUS) -> Self:
-        self.extractor.fit(TrainingSet.of(corpus, thesaurus, self.settings))
-        self.extractor.finish()
+        training = TrainingSet.of(corpus, thesaurus, self.settings)
+        self.extractor = Extractor.fit(self.plan(), training).without_texts()
+        return self
+
+    def refit(self) -> Self:
+        """On a fold first, as `stack` does."""
+        training = TrainingSet.of(TRAINING, THESAURUS, self.settings)
+        fold = training.without(np.arange(0, len(training), 5))
+        self.extractor = Extractor.fit(self.plan(), fold).refitted(training).without_texts()
         return self
 
     def update(self, added: Corpus, removed: list[str], thesaurus: Thesaurus) -> Self:
-        self.extractor = self.extractor.updated(
-            *self.extractor.training.updated(added, removed, thesaurus)
-        )
-        self.extractor.finish()
+        training = self.extractor.training.updated(added, removed, thesaurus)
+        self.extractor = self.extractor.updated(training).without_texts()
         return self
 
     @contextmanager
@@ -100,33 +100,24 @@ class Trial:
             )
             yield loaded
 
-    def batch(self, documents: Corpus) -> tuple[Batch, np.ndarray]:
-        """The documents with most labels as candidates, not equally many, and the proposals."""
-        profiles = self.extractor.profiles
-        batch = Batch(documents, profiles, self.extractor.features)
-        shape = len(documents), len(profiles.thesaurus)
-        with rule("`propose` must return None, or documents by labels, none negative."):
-            given = self.component.propose(batch)
-            proposed = np.zeros(shape) if given is None else sparse.csr_array(given).toarray()
-            expect_finite(proposed, shape)
-            expect(proposed.min() >= 0, f"{proposed.min():.7g}")
-        current = np.flatnonzero(~profiles.thesaurus.deprecated)
+    def batch(self, documents: Corpus) -> Batch:
+        """The documents with most labels as candidates, and not equally many."""
+        training = self.extractor.training
+        batch = Batch(documents, training, self.extractor.components.features)
+        current = np.flatnonzero(~training.thesaurus.deprecated)
         labels = [current[len(document.text) % 3 :] for document in documents]
         batch.set_pairs(offsets_of(list(map(len, labels))), np.concatenate(labels))
-        return batch, proposed
+        return batch
 
     def observe(self, documents: Corpus = NEW) -> Observed:
-        batch, proposed = self.batch(documents)
+        batch = self.batch(documents)
         values = np.split(batch.values(self.name), batch.offsets[1:-1])
-        return {
-            f"document '{document.id}'": {"values": values[row], "proposals": proposed[row]}
-            for row, document in enumerate(documents)
-        }
+        return {f"document '{d.id}'": {"values": values[row]} for row, d in enumerate(documents)}
 
     def explain(self) -> dict[str, Explanation]:
         found = {}
         for document in (NEW[0], NEW[4], NEW[5]):
-            batch, _ = self.batch([document])
+            batch = self.batch([document])
             for label in batch.labels.tolist():
                 found[f"'{document.id}', label {label}"] = self.component.explain(batch, label)
         return found
@@ -135,17 +126,15 @@ class Trial:
 class RetrieverTrial(Trial):
     """One instance of a retriever."""
 
-    def new_extractor(self) -> Extractor:
-        return Extractor(
-            ["popularity"], self.settings, retrievers=[self.name], normalization="none"
-        )
+    def plan(self) -> Plan:
+        return Plan.of(["popularity"], self.settings, retrievers=[self.name], normalization="none")
 
     @property
     def component(self) -> Any:
         return self.extractor.components.retrievers[self.name]
 
     def observe(self, documents: Corpus = NEW) -> Observed:
-        batch = Batch(documents, self.extractor.profiles, self.extractor.features)
+        batch = Batch(documents, self.extractor.training, {})
         scores = retrieved(self.component, batch, len(batch.profiles.thesaurus)).toarray()
         return {f"document '{d.id}'": {"values": scores[row]} for row, d in enumerate(documents)}
 
@@ -174,19 +163,19 @@ def check_retriever(name: str, settings: Settings) -> None:
 
 def check_resource(name: str, settings: Settings) -> None:
     """What it gives is checked through the retrievers and features that use it."""
-    used = type("Using", (Feature,), {"name": "using", "own": Uses(registry.get("resource", name))})
-    components, training = Components(settings), TrainingSet.of(TRAINING, THESAURUS, settings)
-    components.add_feature(used())
-    with rule("`fit` must learn from a fold, and `refit` from the whole training set."):
-        components.fit(Profiles(training.hiding(np.arange(0, len(training), 5))))
-        components.refit(Profiles(training))
+    resource = registry.get("resource", name)
+    using = type("Using", (Feature,), {"name": "using", "resource": Uses(resource)})()
+    plan = Plan.of([], settings, candidates="all", extra=[using])
+    training = TrainingSet.of(TRAINING, THESAURUS, settings)
+    with rule(_REFITS):
+        fold = training.without(np.arange(0, len(training), 5))
+        extractor = Extractor.fit(plan, fold).refitted(training).without_texts()
     with rule("Its attributes must pickle, so that `--scheduler` can send it to workers."):
-        _ValuePickler(BytesIO()).dump(components.resources[name])
-    with rule(RESTORES), stored(components.save()) as state:
-        components.load(state, Profiles(training))
+        _ValuePickler(BytesIO()).dump(extractor.components.resources[name])
+    with rule(RESTORES), stored(extractor.save()) as state:
+        loaded = Extractor.load(state, THESAURUS, settings, "none", [using])
         with rule("`update` must follow changed documents and concepts, after `load` too."):
-            updated, change = training.updated(ADDED, REMOVED, CHANGED_THESAURUS)
-            components.update(Profiles(updated, change), change)
+            loaded.updated(loaded.training.updated(ADDED, REMOVED, CHANGED_THESAURUS))
 
 
 def _check_learner(trial: Trial, output_rule: str) -> None:
@@ -210,8 +199,8 @@ def _check_learner(trial: Trial, output_rule: str) -> None:
         bare = [replace(document, title="", date="") for document in labelled(5, 4)]
         other = replace(trial).fit(*match_labels(bare, None, settings))
         other.observe()
-    with rule("`fit` must forget what an earlier `fit` learned: methods fit once for each fold."):
-        expect_same(other.fit().observe(), expected)
+    with rule(_REFITS):
+        replace(trial).refit().observe()
     with rule(RESTORES), trial.reloaded() as loaded:
         expect_same(loaded.observe(), expected)
         expect_same(loaded.explain(), explanations)

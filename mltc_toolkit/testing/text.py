@@ -14,7 +14,6 @@ from mltc_toolkit.testing.rules import ON_THREADS, expect, expect_finite, expect
 from mltc_toolkit.testing.samples import NEW, THESAURUS, TRAINING
 from mltc_toolkit.text.analyzers import Analyzer
 from mltc_toolkit.text.representations import DocumentRepresentation, LabelRepresentation
-from mltc_toolkit.training.profiles import Profiles
 from mltc_toolkit.training.set import TrainingSet
 
 
@@ -46,7 +45,7 @@ def check_representation(name: str, settings: Settings) -> None:
         expect(isinstance(shown, DocumentRepresentation | LabelRepresentation), "neither")
     if isinstance(shown, LabelRepresentation):
         with rule("It must give one text, or one row of counts, for each concept."):
-            counts = shown.counts(Profiles(TrainingSet.of(TRAINING, THESAURUS, settings))).counts
+            counts = shown.counts(TrainingSet.of(TRAINING, THESAURUS, settings)).counts
             expect_same(counts.shape[0], len(THESAURUS), "rows")
         check_feature(f"bm25:text:{name}", settings)
         return

@@ -49,13 +49,19 @@ class TermCounts:
             joining.add(self.of(part, self.bigrams))
         return joining.finish()  # type: ignore[return-value]
 
-    def take(self, texts: np.ndarray) -> Self:
-        return type(self)(self.vocabulary, self.counts[texts], self.bigrams)
+    def followed_by(self, other: "TermCounts") -> Self:
+        """These texts and then the other's, whose vocabulary is its own."""
+        if not other.counts.shape[0]:
+            return self
+        joining = Joining(self)
+        joining.add(other)
+        return joining.finish()  # type: ignore[return-value]
 
-    def ignoring(self, texts: np.ndarray) -> Self:
-        """The same counts, with frequencies as if some of the texts were not there."""
-        frequencies = self.frequencies - self.take(texts).frequencies
-        return replace(self, statistics=(frequencies, self.texts - len(texts)))
+    def take(self, texts: np.ndarray) -> Self:
+        """The texts at some positions, with their own frequencies."""
+        if np.array_equal(texts, np.arange(self.counts.shape[0])):
+            return self
+        return type(self)(self.vocabulary, self.counts[texts], self.bigrams)
 
     def shared_terms(self) -> Self:
         """Without the terms that only one text has."""

@@ -11,7 +11,7 @@ from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.text.counts import TermCounts
 
 if TYPE_CHECKING:
-    from mltc_toolkit.training.profiles import Profiles
+    from mltc_toolkit.training.set import TrainingSet
 
 
 class Representation(Component):
@@ -31,7 +31,7 @@ class LabelRepresentation(Representation):
         """One text for each concept."""
         raise NotImplementedError
 
-    def counts(self, profiles: "Profiles") -> TermCounts:
+    def counts(self, profiles: "TrainingSet") -> TermCounts:
         """A row for each concept. Override this, not `texts`, to build on labelled documents."""
         return TermCounts().extended(profiles.tokenizer(self.texts(profiles.thesaurus)))
 
@@ -89,7 +89,7 @@ def _start(text: str, length: int) -> str:
 class _OfDocuments(LabelRepresentation):
     summed: ClassVar[str]
 
-    def counts(self, profiles: "Profiles") -> TermCounts:
+    def counts(self, profiles: "TrainingSet") -> TermCounts:
         field = profiles.field(self.summed)
         return TermCounts(field.vocabulary, sparse.csr_array(profiles.by_label @ field.counts))
 
@@ -122,7 +122,7 @@ class Ancestors(LabelRepresentation):
 
     name = "ancestors"
 
-    def counts(self, profiles: "Profiles") -> TermCounts:
+    def counts(self, profiles: "TrainingSet") -> TermCounts:
         names = Name().counts(profiles)
         above = profiles.thesaurus.ancestors @ names.counts
         return TermCounts(names.vocabulary, sparse.csr_array(above))

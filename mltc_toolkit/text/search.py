@@ -22,13 +22,8 @@ class SearchIndex:
     postings: sparse.csr_array
 
     @classmethod
-    def build(cls, vectors: sparse.csr_array, postings: int, hidden: np.ndarray) -> Self:
-        """No search finds the texts at `hidden`."""
-        by_term = sparse.csr_array(vectors.T)
-        if len(hidden):
-            by_term.data *= (np.bincount(hidden, minlength=vectors.shape[0]) == 0)[by_term.indices]
-            by_term.eliminate_zeros()
-        best = largest_in_rows(by_term, postings)
+    def build(cls, vectors: sparse.csr_array, postings: int) -> Self:
+        best = largest_in_rows(sparse.csr_array(vectors.T), postings)
         return cls(vectors, with_values(best, np.rint(LEVELS * best.data).astype(np.uint8)))
 
     def nearest(self, queries: sparse.csr_array, k: int, terms: int) -> sparse.csr_array:

@@ -13,8 +13,8 @@ from mltc_toolkit.core.algebra.products import pick
 from mltc_toolkit.core.corpus import Corpus
 from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.text.analysed import AnalysedDocuments, Memo
-from mltc_toolkit.training.index import Field
-from mltc_toolkit.training.profiles import Profiles
+from mltc_toolkit.training.set import TrainingSet
+from mltc_toolkit.training.texts import Field
 
 if TYPE_CHECKING:
     from mltc_toolkit.evidence.feature import Feature
@@ -27,16 +27,19 @@ class Batch(AnalysedDocuments):
     """
 
     def __init__(
-        self, documents: Corpus, profiles: Profiles, features: Mapping[str, "Feature"]
+        self, documents: Corpus, training: TrainingSet, features: Mapping[str, "Feature"]
     ) -> None:
         # No feature can leak labels that it never sees.
         unlabelled = [replace(document, labels=(), rejected=()) for document in documents]
-        super().__init__(unlabelled, profiles.tokenizer)
-        self.profiles, self.training, self.features = profiles, profiles.training, features
+        super().__init__(unlabelled, training.tokenizer)
+        #: The labelled documents, under both of their names.
+        self.training = self.profiles = training
+        self.features = features
         self.set_pairs(np.zeros(len(documents) + 1, np.int64), np.empty(0, np.int64))
 
     def set_pairs(self, offsets: np.ndarray, labels: np.ndarray) -> None:
-        self.offsets, self.labels = offsets.astype(np.int64), labels.astype(np.int64)
+        self.offsets = offsets.astype(np.int64)
+        self.labels = labels.astype(np.int64)
         self.rows = group_of(self.offsets)
         #: `shared`, for what depends on the pairs.
         self.shared_by_pairs = Memo().shared
@@ -47,9 +50,9 @@ class Batch(AnalysedDocuments):
 
     def vectors(self, representation: str | Field, bigrams: bool = False) -> sparse.csr_array:
         """The documents' TF-IDF vectors, over the terms of `profiles.field`."""
-        field = (
-            Field(representation, bigrams) if isinstance(representation, str) else representation
-        )
+        field = representation
+        if isinstance(field, str):
+            field = Field(field, bigrams)
         counts = self.training.field(field)
         return self.shared(
             (Field, field), lambda: counts.weigh(counts.count(self.tokens(field.representation)))

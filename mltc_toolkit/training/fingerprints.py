@@ -7,8 +7,8 @@ from mltc_toolkit.core.algebra.groups import reduce_groups
 from mltc_toolkit.core.algebra.matrices import csr
 from mltc_toolkit.text.analysed import AnalysedDocuments
 from mltc_toolkit.text.counts import TermCounts
-from mltc_toolkit.training.index import TEXT
 from mltc_toolkit.training.set import TrainingSet
+from mltc_toolkit.training.texts import TEXT
 
 
 def fingerprints(field: TermCounts) -> np.ndarray:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mltc_toolkit.training.batch import Batch
-from mltc_toolkit.training.index import TEXT
+from mltc_toolkit.training.texts import TEXT
 
 
 def words_by_term(batch: Batch, representation: str) -> dict[int, str]:

@@ -1,9 +1,10 @@
-"""The labelled documents that components learn from, and the views and changes of them."""
+"""The labelled documents that components learn from."""
 
+import dataclasses
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -12,39 +13,29 @@ from mltc_toolkit.core.algebra.groups import group_of
 from mltc_toolkit.core.algebra.matrices import csr, masked, stacked
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.corpus import Corpus, Document
+from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.labels import label_matrix
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Thesaurus
-from mltc_toolkit.text.analysed import Memo, days_of
+from mltc_toolkit.text.analysed import AnalysedDocuments, Memo, days_of
 from mltc_toolkit.text.counts import TermCounts
 from mltc_toolkit.text.tokenizer import Tokenizer, hashes
-from mltc_toolkit.training.index import Field, TermIndex
-from mltc_toolkit.training.shards import records_of
+from mltc_toolkit.training.shards import records_of, subset
+from mltc_toolkit.training.texts import Annotator, Field, Texts
+
+_NONE = np.empty(0, np.int64)
+#: The members with an entry for each row. They are stored under these names.
+_MATRICES = "assigned", "catalogued", "rejected"
+_LISTS = "ids", "titles"
+_ARRAYS = "id_hashes", "title_hashes", "days"
 
 
-def _no_positions() -> np.ndarray:
-    return np.empty(0, np.int64)
-
-
-@dataclass(frozen=True, eq=False)
-class Change:
-    """How a training set differs from the one before it.
-
-    Its rows are the former rows `kept`, followed by the documents `added`. Concepts keep their
-    positions, and new ones come last.
-    """
-
-    kept: np.ndarray
-    added: Corpus
-    #: Labels whose names start afresh: renamed concepts, and those that play new ones.
-    renewed: np.ndarray = field(default_factory=_no_positions)
-
-
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class TrainingSet(Memo):
-    """A row for each document. A label is a position in `thesaurus`.
+    """A row for each labelled document. A label is a position in `thesaurus`.
 
-    Nothing changes it: `hiding`, `without_labels` and `updated` give another.
+    Its rows and labels never change: `take`, `updated` and the like return another set. Term
+    counts are made when they are first asked for, as long as the texts are at hand.
     """
 
     thesaurus: Thesaurus
@@ -62,18 +53,35 @@ class TrainingSet(Memo):
     title_hashes: np.ndarray
     #: Dates as day numbers; NaN if unknown.
     days: np.ndarray
-    index: TermIndex
-    #: The rows that a fold holds out. They keep their numbers and terms, and have no labels.
-    hidden: np.ndarray = field(default_factory=_no_positions)
+    #: The fields that have been counted so far: all that a model keeps of the texts.
+    counted: dict[Field, TermCounts] = dataclasses.field(default_factory=dict)
+
+    #: The texts at hand: all of them in `fit`, the added ones in `update`, and none after `load`.
+    texts: Texts
+    #: Where the texts of the last rows are among `texts`.
+    text_rows: np.ndarray
+    #: Texts that nobody has labelled yet. They show how common a term or a name is.
+    unlabelled: Texts
+
+    #: In `refit` and `update`: for each of the first rows, its row in the former set.
+    kept: np.ndarray = dataclasses.field(default_factory=_NONE.copy)
+    #: In `update`: whether the thesaurus is another one. Concepts keep their positions.
+    has_new_thesaurus: bool = False
+    #: In `update`: labels whose names start afresh, since they were renamed or simulate new ones.
+    renewed: np.ndarray = dataclasses.field(default_factory=_NONE.copy)
 
     @classmethod
-    def of(cls, corpus: Corpus, thesaurus: Thesaurus, settings: Settings) -> Self:
+    def of(
+        cls, corpus: Corpus, thesaurus: Thesaurus, settings: Settings, unlabelled: Corpus = ()
+    ) -> Self:
         """From documents whose labels are spelled as the thesaurus's ids."""
         records = records_of(corpus)
-        ids, titles = [str(record.id) for record in records], [record.title for record in records]
+        ids = [str(record.id) for record in records]
+        titles = [record.title for record in records]
         if not all(titles):
             titles = list(map(title_of, corpus))
         assigned = label_matrix(records, thesaurus)
+        tokenizer = Tokenizer(settings)
         return cls(
             thesaurus=thesaurus,
             assigned=assigned,
@@ -84,26 +92,17 @@ class TrainingSet(Memo):
             id_hashes=hashes(ids),
             title_hashes=hashes(titles),
             days=days_of(records),
-            index=TermIndex(Tokenizer(settings), corpus),
+            texts=Texts(corpus, tokenizer),
+            text_rows=np.arange(len(corpus)),
+            unlabelled=Texts(unlabelled, tokenizer),
         )
 
     def __len__(self) -> int:
-        """The number of rows, hidden ones too."""
         return self.assigned.shape[0]
 
     @property
     def tokenizer(self) -> Tokenizer:
-        return self.index.tokenizer
-
-    @cached_property
-    def is_visible(self) -> np.ndarray:
-        """For each row, whether it may be learned from."""
-        return np.bincount(self.hidden, minlength=len(self)) == 0
-
-    @cached_property
-    def visible(self) -> np.ndarray:
-        """The rows that may be learned from."""
-        return np.flatnonzero(self.is_visible)
+        return self.texts.tokenizer
 
     @cached_property
     def by_label(self) -> sparse.csr_array:
@@ -115,88 +114,168 @@ class TrainingSet(Memo):
         """The number of documents with each label."""
         return np.bincount(self.assigned.indices, minlength=len(self.thesaurus))
 
-    def field(self, field: Field) -> TermCounts:
-        """Every row's term counts, with the frequencies of the visible rows."""
-        counts = self.index.field(field)
-        if not len(self.hidden):
-            return counts
-        return self.shared(field, lambda: counts.ignoring(self.hidden))
+    @cached_property
+    def most_used(self) -> np.ndarray:
+        """The labels that have documents, the most popular first."""
+        used = np.flatnonzero(self.popularity)
+        return used[np.argsort(-self.popularity[used], kind="stable")]
 
-    def visible_rows(self, matrix: sparse.csr_array) -> sparse.csr_array:
-        """A matrix with a row for each document, with the hidden ones emptied."""
-        if not len(self.hidden):
-            return matrix
-        return masked(matrix, np.repeat(self.is_visible, np.diff(matrix.indptr)))
+    @property
+    def documents(self) -> Corpus:
+        """Every row's document. A saved model does not keep them."""
+        self._require_texts()
+        return subset(self.texts.documents, self.text_rows)
+
+    @property
+    def added(self) -> AnalysedDocuments:
+        """The documents that follow the `kept` rows: in `fit`, all of them."""
+        without_text = len(self) - len(self.text_rows)
+        rows = self.text_rows[max(0, len(self.kept) - without_text) :]
+        return AnalysedDocuments(subset(self.texts.documents, rows), self.tokenizer)
+
+    def field(self, field: Field | str, bigrams: bool = False) -> TermCounts:
+        """Every row's term counts. Those asked for while fitting are saved and updated.
+
+        A `Field` gives them in as few bytes as hold them, and a representation's name as floats.
+        """
+        if isinstance(field, str):
+            compact = self.field(Field(field, bigrams))
+            return replace(compact, counts=compact.counts.astype(np.float32))
+        if field not in self.counted:
+            self._require_texts()
+            self.counted[field] = self.texts.field(field).take(self.text_rows)
+        return self.counted[field]
+
+    def annotation(self, annotator: Annotator) -> sparse.csr_array:
+        """The annotator's row for each document whose text is at hand: the last rows."""
+        return self.texts.annotation(annotator)[self.text_rows]
 
     def has(self, ids: Collection[str]) -> np.ndarray:
         """Whether each id is a row's."""
         return np.isin(hashes(ids), self.id_hashes)
 
-    def hiding(self, rows: np.ndarray) -> Self:
-        """A fold: the view in which nothing may be learned from some rows."""
-        view = replace(self, hidden=np.union1d(self.hidden, rows).astype(np.int64))
-        assigned, rejected = map(view.visible_rows, (self.assigned, self.rejected))
-        return replace(view, assigned=assigned, catalogued=assigned, rejected=rejected)
+    def take(self, rows: np.ndarray) -> Self:
+        """Only these rows, in this order, as a fold has them."""
+        self._require_texts()
+        return replace(self, **self._rows(rows), counted={}, text_rows=self.text_rows[rows])
 
-    def without_labels(self, labels: np.ndarray) -> tuple[Self, Change]:
-        """The view in which some labels play concepts that have just been added."""
+    def without(self, held_out: np.ndarray) -> Self:
+        """The fold that holds some rows out."""
+        return self.take(np.delete(np.arange(len(self)), held_out))
+
+    def after(self, fold: "TrainingSet") -> Self:
+        """This whole set as the successor of one of its folds: those rows, then the others."""
+        in_fold = np.isin(self.text_rows, fold.text_rows)
+        order = np.argsort(~in_fold, kind="stable")
+        return replace(self.take(order), kept=np.arange(len(fold)))
+
+    def without_labels(self, labels: np.ndarray) -> Self:
+        """The successor in which some labels are like concepts that have just been added."""
         assigned = masked(self.assigned, ~np.isin(self.assigned.indices, labels))
-        view = replace(self, assigned=assigned, catalogued=assigned)
-        return view, Change(np.arange(len(self)), [], labels)
+        return replace(
+            self,
+            assigned=assigned,
+            catalogued=assigned,
+            unlabelled=Texts((), self.tokenizer),
+            kept=np.arange(len(self)),
+            renewed=labels,
+        )
 
     def updated(
-        self, added: Corpus, removed: Collection[str], thesaurus: Thesaurus
-    ) -> tuple[Self, Change]:
+        self, added: Corpus, removed: Collection[str], thesaurus: Thesaurus, unlabelled: Corpus = ()
+    ) -> Self:
         """An added document replaces one with its id, and a successor inherits its concept's."""
-        new = self.of(added, thesaurus, self.tokenizer.settings)
+        new = self.of(added, thesaurus, self.tokenizer.settings, unlabelled)
         gone = np.concatenate((hashes(removed), new.id_hashes))
         kept = np.flatnonzero(~np.isin(self.id_hashes, gone))
-        catalogued = stacked([self.catalogued[kept], new.catalogued], len(thesaurus))
-        updated = type(self)(
-            thesaurus=thesaurus,
-            assigned=_current(catalogued, thesaurus),
-            catalogued=catalogued,
-            rejected=stacked([self.rejected[kept], new.rejected], len(thesaurus)),
-            ids=[*(self.ids[row] for row in kept.tolist()), *new.ids],
-            titles=[*(self.titles[row] for row in kept.tolist()), *new.titles],
-            id_hashes=np.concatenate((self.id_hashes[kept], new.id_hashes)),
-            title_hashes=np.concatenate((self.title_hashes[kept], new.title_hashes)),
-            days=np.concatenate((self.days[kept], new.days)),
-            index=self.index.updated(kept, added),
-        )
+        old = self._rows(kept)
+        rows: dict[str, Any] = {}
+        for name in _MATRICES:
+            rows[name] = stacked([old[name], getattr(new, name)], len(thesaurus))
+        for name in _LISTS:
+            rows[name] = [*old[name], *getattr(new, name)]
+        for name in _ARRAYS:
+            rows[name] = np.concatenate((old[name], getattr(new, name)))
+        rows["assigned"] = _current(rows["catalogued"], thesaurus)
+
+        # A term of one new document may be another's too, so none is left out.
+        whole = {field: field._replace(singletons=True) for field in self.counted}
+        new.texts.scan(whole.values())
+        counted = {
+            field: counts.take(kept).followed_by(new.texts.field(whole[field]))
+            for field, counts in self.counted.items()
+        }
         names = zip(self.thesaurus.names, thesaurus.names, strict=False)
-        return updated, Change(kept, added, np.flatnonzero([old != now for old, now in names]))
+        return replace(
+            new,
+            **rows,
+            counted=counted,
+            kept=kept,
+            has_new_thesaurus=thesaurus is not self.thesaurus,
+            renewed=np.flatnonzero([before != now for before, now in names]),
+        )
+
+    def without_texts(self) -> Self:
+        """What a model keeps: the counts of every field that was asked for."""
+        has_all_texts = len(self.text_rows) == len(self)
+        fields = list(self.texts.counts if has_all_texts else self.counted)
+        no_texts = Texts((), self.tokenizer)
+        return replace(
+            self,
+            counted=self.counted | {field: self.field(field) for field in fields},
+            texts=no_texts,
+            text_rows=_NONE,
+            unlabelled=no_texts,
+        )
 
     def anonymous(self) -> Self:
         return replace(self, ids=[""] * len(self), titles=[""] * len(self))
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Workers get the counts, not the texts."""
+        return vars(self) | vars(self.without_texts())
+
     def save(self) -> State:
-        return {
-            "assigned": self.assigned,
-            "catalogued": self.catalogued,
-            "rejected": self.rejected,
-            "ids": self.ids,
-            "titles": self.titles,
-            "id_hashes": self.id_hashes,
-            "title_hashes": self.title_hashes,
-            "days": self.days,
-            "fields": self.index.save(),
-        }
+        fields = [
+            {"representation": field.representation, "singletons": field.singletons} | counts.save()
+            for field, counts in self.counted.items()
+        ]
+        rows = {name: getattr(self, name) for name in (*_MATRICES, *_LISTS, *_ARRAYS)}
+        return rows | {"fields": fields}
 
     @classmethod
     def load(cls, state: State, thesaurus: Thesaurus, settings: Settings) -> Self:
+        counted = {}
+        for stored in state["fields"]:
+            field = Field(stored["representation"], stored["bigrams"], stored["singletons"])
+            counted[field] = TermCounts.load(stored)
+        no_texts = Texts((), Tokenizer(settings))
         return cls(
             thesaurus=thesaurus,
-            assigned=state["assigned"],
-            catalogued=state["catalogued"],
-            rejected=state["rejected"],
-            ids=state["ids"],
-            titles=state["titles"],
-            id_hashes=state["id_hashes"],
-            title_hashes=state["title_hashes"],
-            days=state["days"],
-            index=TermIndex.load(state["fields"], Tokenizer(settings), len(state["days"])),
+            **{name: state[name] for name in (*_MATRICES, *_LISTS, *_ARRAYS)},
+            counted=counted,
+            texts=no_texts,
+            text_rows=_NONE,
+            unlabelled=no_texts,
         )
+
+    def _rows(self, rows: np.ndarray) -> dict[str, Any]:
+        """The members with an entry for each row, at these rows."""
+        taken = {name: getattr(self, name)[rows] for name in (*_MATRICES, *_ARRAYS)}
+        for name in _LISTS:
+            taken[name] = list(map(getattr(self, name).__getitem__, rows.tolist()))
+        return taken
+
+    def _require_texts(self) -> None:
+        if len(self.text_rows) < len(self):
+            raise MltcError(
+                "A feature asks for the training documents, which a model does not keep. Run fit "
+                "again, or give the feature `save`, `load` and `update` methods."
+            )
+
+
+#: The first paper's word for the labelled documents that describe the labels.
+Profiles = TrainingSet
 
 
 def title_of(document: Document) -> str:
@@ -218,7 +297,8 @@ def _rejections(records: Corpus, thesaurus: Thesaurus) -> sparse.csr_array:
 def _current(catalogued: sparse.csr_array, thesaurus: Thesaurus) -> sparse.csr_array:
     """A retired concept's assignments go to its sole successor, or else are left out."""
     heirs = np.arange(len(thesaurus))
-    for label in np.unique(catalogued.indices[thesaurus.deprecated[catalogued.indices]]).tolist():
+    retired = np.unique(catalogued.indices[thesaurus.deprecated[catalogued.indices]])
+    for label in retired.tolist():
         heir = thesaurus.heir(label)
         heirs[label] = label if heir is None else heir
     labels = heirs[catalogued.indices]

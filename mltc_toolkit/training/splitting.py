@@ -19,8 +19,8 @@ from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.text.counts import TermCounts
 from mltc_toolkit.text.tokenizer import Tokenizer
-from mltc_toolkit.training.index import TEXT, TermIndex
 from mltc_toolkit.training.shards import records_of
+from mltc_toolkit.training.texts import TEXT, Texts
 
 #: The share of the documents that describe the labels in Azarbonyad et al. (2019).
 PROFILES_SHARE = 0.7
@@ -54,7 +54,7 @@ class Splitter:
             first: dict[frozenset[tuple[str, float]], int] = {}
             keys = (frozenset((document.features or {}).items()) for document in corpus)
             return cls(np.array([first.setdefault(key, row) for row, key in enumerate(keys)]))
-        return cls.of_counts(TermIndex(Tokenizer(settings), corpus).field(TEXT))
+        return cls.of_counts(Texts(corpus, Tokenizer(settings)).field(TEXT))
 
     @property
     def distinct(self) -> np.ndarray:

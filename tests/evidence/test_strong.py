@@ -8,6 +8,7 @@ from sklearn.svm import LinearSVC
 from mltc_toolkit import Concept, Document, Thesaurus
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.evidence.extraction.extractor import Extractor
+from mltc_toolkit.evidence.extraction.plan import Plan
 from mltc_toolkit.learners.solvers.svm import ONE, Solver, Svms
 from mltc_toolkit.training.set import TrainingSet
 
@@ -27,8 +28,8 @@ CORPUS = [
 
 
 def values(document, corpus=CORPUS):
-    extractor = Extractor(["strong"], Settings(), normalization="none")
-    extractor.fit(TrainingSet.of(corpus, THESAURUS, Settings()))
+    plan = Plan.of(["strong", "popularity"], Settings(), normalization="none")
+    extractor = Extractor.fit(plan, TrainingSet.of(corpus, THESAURUS, Settings()))
     table = extractor.table([document])
     rows = zip(table.labels, table.values.tolist(), strict=True)
     return {THESAURUS.ids[at]: dict(zip(table.feature_names, row, strict=True)) for at, row in rows}

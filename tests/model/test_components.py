@@ -149,20 +149,24 @@ def test_a_wrong_class_is_refused(corpus, arguments, message):
         Classifier(**arguments).fit(corpus[:20])
 
 
-def test_a_later_built_in_gives_way_to_a_plugin(monkeypatch):
-    monkeypatch.setattr(
-        "mltc_toolkit.model.migrations.names.is_original", lambda kind, name: name != "top"
-    )
+def test_a_component_migrates_its_state_step_by_step(corpus, tmp_path):
+    class Scaled(Feature):
+        name = "scaled"
 
-    @dataclass
-    class Other(Threshold):
-        name = "other"
-        k: int = 1
+        def save(self):
+            return {"percent": 50}
 
-    registry.name_of(Other)
-    assert registry.options({"k": 2}, ["scorer", "threshold"]) == {"threshold/other": {"k": 2}}
-    own = type("Top", (Threshold,), {"name": "top"})
-    assert registry.get("threshold", registry.name_of(own)) is own
+        def score(self, batch):
+            return batch.profiles.popularity[batch.labels]
+
+    Classifier("ltr", options={"features": [Scaled]}).fit(corpus[:20]).save(tmp_path / "m")
+    loaded = []
+    steps = {1: lambda s: {"share": s["percent"] / 100}, 2: lambda s: {"shares": [s["share"]]}}
+    Scaled.state_version = 3
+    Scaled.migrate = classmethod(lambda cls, state, version: steps[version](state))
+    Scaled.load = lambda self, state, profiles: loaded.append(state)
+    Classifier.load(tmp_path / "m")
+    assert loaded == [{"shares": [0.5]}]
 
 
 def test_successors_still_replace_deprecated_labels_after_loading(cli, corpus, tmp_path):

@@ -86,9 +86,9 @@ def test_every_public_name_exists_and_is_documented():
 
 
 def test_every_promised_member_of_a_type_exists():
-    profiles = plugin.Profiles(TrainingSet.of(samples.TRAINING, samples.THESAURUS, Settings()))
+    profiles = TrainingSet.of(samples.TRAINING, samples.THESAURUS, Settings())
     instances = {
-        "TrainingSet": profiles.training,
+        "TrainingSet": profiles,
         "Profiles": profiles,
         "Batch": plugin.Batch([], profiles, {}),
         "InputFile": plugin.InputFile("-"),

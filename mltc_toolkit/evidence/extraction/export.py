@@ -1,4 +1,4 @@
-"""Streams documents through an extractor into a LETOR file or a table."""
+"""Streams documents through extractors into a LETOR file or a table."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -6,70 +6,65 @@ from typing import Any
 
 import numpy as np
 
-from mltc_toolkit.core.corpus import Corpus, Document, batched
+from mltc_toolkit.core.corpus import Corpus, Document
 from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.options import by_name
-from mltc_toolkit.core.parallel import map_batches
 from mltc_toolkit.core.progress import Problems, log, progress
 from mltc_toolkit.core.table import FeatureTable
 from mltc_toolkit.evidence.extraction.extractor import Extractor
+from mltc_toolkit.evidence.extraction.plan import Plan
 from mltc_toolkit.formats.features.letor_writing import as_written, encode_rows, letor_writer
 from mltc_toolkit.formats.files.output import Destination
 
-#: The extractor may be fitted anew between the parts, as it is for folds.
-Parts = Iterable[Iterable[Document]]
-
-
-@dataclass(frozen=True)
-class _Describe:
-    """The work on one batch. With a dialect it sends back lines, and the table without its bulk."""
-
-    extractor: Extractor
-    dialect: str | None
-
-    def __call__(self, numbered: tuple[int, Corpus]) -> tuple[FeatureTable, bytes]:
-        first_qid, documents = numbered
-        table = self.extractor.table(documents)
-        if self.dialect is None:
-            return replace(as_written(table), label_ids=()), b""
-        encoded = encode_rows(table, first_qid, self.dialect)
-        return replace(table, label_ids=(), values=np.empty(0)), encoded
+#: Documents to describe, with the extractor that has not seen them: one pair for each fold.
+Parts = Iterable[tuple[Extractor, Iterable[Document]]]
 
 
 def export(
-    extractor: Extractor, parts: Parts, destination: Destination, dialect: str, total: int | None
+    plan: Plan, parts: Parts, destination: Destination, dialect: str, total: int | None
 ) -> None:
-    with letor_writer(destination, extractor.column_names, _provenance(extractor), dialect) as file:
-        for table, encoded in _batches(_Describe(extractor, dialect), parts, total):
-            file.write(table, encoded)
+    with letor_writer(destination, _column_names(plan), _provenance(plan), dialect) as file:
+        for table, lines in _batches(parts, dialect, total):
+            file.write(table, lines)
 
 
-def collect(extractor: Extractor, parts: Parts, total: int | None) -> FeatureTable:
+def collect(plan: Plan, parts: Parts, total: int | None) -> FeatureTable:
     """What reading `export`'s file would give, which has no trace of a document without rows."""
-    batches = _batches(_Describe(extractor, None), parts, total)
-    tables = [table.take(np.flatnonzero(table.sizes)) for table, _ in batches]
-    return replace(FeatureTable.concatenate(tables), provenance=_provenance(extractor))
+    tables = [table.take(np.flatnonzero(table.sizes)) for table, _ in _batches(parts, None, total)]
+    return replace(FeatureTable.concatenate(tables), provenance=_provenance(plan))
+
+
+@dataclass(frozen=True)
+class _Encode:
+    """Runs on a worker. With a dialect it sends back lines, and the table without its bulk."""
+
+    dialect: str | None
+    first_qid: int
+
+    def __call__(self, table: FeatureTable, earlier: int) -> tuple[FeatureTable, bytes]:
+        if self.dialect is None:
+            return replace(as_written(table), label_ids=()), b""
+        lines = encode_rows(table, self.first_qid + earlier, self.dialect)
+        return replace(table, label_ids=(), values=np.empty(0)), lines
 
 
 def _batches(
-    task: _Describe, parts: Parts, total: int | None
+    parts: Parts, dialect: str | None, total: int | None
 ) -> Iterator[tuple[FeatureTable, bytes]]:
-    extractor = task.extractor
-    gold = found = rows = count = 0
+    gold = found = rows = count = features = 0
 
-    def numbered(documents: Iterable[Document], first: int) -> Iterator[tuple[int, Corpus]]:
+    def counting_gold(documents: Iterable[Document]) -> Iterator[Document]:
         nonlocal gold
-        for batch in batched(documents, extractor.batch_size):
-            gold += sum(len(document.labels) for document in batch)
-            yield first, batch
-            first += len(batch)
+        for document in documents:
+            gold += len(document.labels)
+            yield document
 
     with progress("Extracting features", total) as advance:
-        for documents in parts:
-            extractor.prepare_to_travel()
-            batches = numbered(documents, count + 1)
-            for table, encoded in map_batches(task, batches, extractor.settings):
-                yield replace(table, label_ids=extractor.training.thesaurus.ids), encoded
+        for extractor, documents in parts:
+            features = len(extractor.column_names)
+            encode = _Encode(dialect, first_qid=count + 1)
+            for table, lines in extractor.describe(counting_gold(documents), encode):
+                yield replace(table, label_ids=extractor.training.thesaurus.ids), lines
                 found += int(np.count_nonzero(table.grades))
                 rows += len(table.grades)
                 count += len(table)
@@ -78,19 +73,23 @@ def _batches(
         raise MltcError("There are no documents to extract features for.")
     if not rows:
         raise MltcError("No document has a candidate. Do the run and the documents share ids?")
-    verb, features = "Wrote" if task.dialect else "Made", len(extractor.column_names)
+    verb = "Wrote" if dialect else "Made"
     log.info(f"{verb} {rows:,} rows of {features} features for {count:,} documents.")
     if gold:
         log.info("Candidate recall: %.3f (%d of %d gold labels).", found / gold, found, gold)
 
 
-def _provenance(extractor: Extractor) -> dict[str, Any]:
+def _column_names(plan: Plan) -> list[str]:
+    return [name for columns in plan.columns(plan.components()).values() for name in columns]
+
+
+def _provenance(plan: Plan) -> dict[str, Any]:
     return {
-        "candidates": extractor.candidates,
-        "retrievers": list(extractor.components.retrievers),
-        "normalize": extractor.normalization,
-        "language": extractor.settings.language,
-        "options": by_name(extractor.settings.options),
+        "candidates": plan.candidates,
+        "retrievers": list(plan.components().retrievers),
+        "normalize": plan.normalization,
+        "language": plan.settings.language,
+        "options": by_name(plan.settings.options),
     }
 
 

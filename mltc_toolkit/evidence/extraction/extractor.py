@@ -1,17 +1,13 @@
 """Turns documents into rows of features: candidates first, then their values."""
 
-import copy
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from typing import Literal, Self
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Self, TypeVar
 
 import numpy as np
-from scipy import sparse
 
-from mltc_toolkit.core.algebra.groups import group_of, reduce_groups
-from mltc_toolkit.core.algebra.matrices import masked
-from mltc_toolkit.core.algebra.products import pick
-from mltc_toolkit.core.component import Component, State
+from mltc_toolkit.core.component import State
 from mltc_toolkit.core.corpus import Corpus, Document, batched
 from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.explanation import Explanation
@@ -21,107 +17,70 @@ from mltc_toolkit.core.progress import progress
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.table import FeatureTable
 from mltc_toolkit.core.thesaurus import Thesaurus
-from mltc_toolkit.evidence.extraction.candidates import fused, same_for_all
+from mltc_toolkit.evidence.extraction.candidates import candidates
 from mltc_toolkit.evidence.extraction.components import Components
-from mltc_toolkit.evidence.extraction.sets import (
-    default_retrievers,
-    expand_features,
-    expand_retrievers,
-)
+from mltc_toolkit.evidence.extraction.normalization import Normalization, normalized
+from mltc_toolkit.evidence.extraction.plan import Plan
 from mltc_toolkit.evidence.feature import Feature
-from mltc_toolkit.evidence.lexical.mix import Retrieval
-from mltc_toolkit.evidence.retriever import Retriever
-from mltc_toolkit.text.tokenizer import Analysis
 from mltc_toolkit.training.batch import Batch
-from mltc_toolkit.training.fingerprints import rejected_for
-from mltc_toolkit.training.profiles import Profiles
-from mltc_toolkit.training.set import Change, TrainingSet
+from mltc_toolkit.training.set import TrainingSet
 
-Normalization = Literal["minmax", "sum", "none"]
+T = TypeVar("T")
 
-#: The components whose options apply to extraction.
-EXTRACTION: tuple[str | type[Component], ...] = (
-    *("resource", "retriever", "feature", "scorer", "representation", "analyzer"),
-    *(Analysis, Retrieval),
-)
 #: A batch has at most this many documents, and fewer where each takes many cells.
-_DOCUMENTS_IN_BATCH, _CELLS_IN_BATCH = 256, 1_000_000
-#: Where a policy allows only some labels, retrievers go this many times as deep to find them.
-_DEEPER = 10
+_DOCUMENTS_IN_BATCH = 256
+_CELLS_IN_BATCH = 1_000_000
+#: A candidate takes as much memory as this many cells of a matrix of documents by labels.
+_CELLS_PER_CANDIDATE = 10
 
 
+@dataclass(frozen=True, eq=False)
 class Extractor:
-    def __init__(
-        self,
-        features: Sequence[str],
-        settings: Settings,
-        *,
-        retrievers: Sequence[str] | None = None,
-        candidates: int | Literal["all"] = 100,
-        normalization: Normalization = "minmax",
-        extra: Sequence[Feature | Retriever] = (),
-        fill: bool = True,
-    ) -> None:
-        """`features` and `retrievers` are names or sets. No name can create the `extra` ones.
+    """A plan's components, fitted on one training set. To learn more gives another extractor."""
 
-        With `fill`, popular labels take the places that the retrievers leave.
-        """
-        self._fill = fill
-        self.settings, self.candidates, self.normalization = settings, candidates, normalization
-        self.components = Components(settings)
-        written: list[str | Feature] = [*expand_features(features)]
-        written += (own for own in extra if isinstance(own, Feature))
-        if not written:
-            raise MltcError("No feature is named. Try paper, lean or strong.")
-        for feature in written:
-            self.components.add_feature(feature)
-        #: The features that become columns. Others may be there only to be read by these.
-        self.written = [own if isinstance(own, str) else own.name for own in written]
-        self.column_names = [name for own in self._columns().values() for name in own]
-        if not self.column_names:
-            raise MltcError("The features have no columns. `metadata` needs its option `keys`.")
-        if candidates != "all":
-            named = (
-                default_retrievers(self.components.resources) if retrievers is None else retrievers
-            )
-            proposing = any(type(f).propose is not Feature.propose for f in self.features.values())
-            for name in expand_retrievers([*named, *(["proposals"] if proposing else [])]):
-                self.components.add_retriever(name)
-            for own in extra:
-                if isinstance(own, Retriever):
-                    self.components.add_retriever(own)
+    plan: Plan
+    components: Components
+    training: TrainingSet
 
-    @property
-    def features(self) -> dict[str, Feature]:
-        return self.components.features
+    @classmethod
+    def fit(cls, plan: Plan, training: TrainingSet) -> Self:
+        extractor = cls(plan, plan.components(), training)
+        plan.scan(training)
+        for component in extractor.components:
+            with progress(f"Learning '{component.name}'"):
+                component.fit(training)
+        return extractor
 
-    @property
-    def training(self) -> TrainingSet:
-        return self.profiles.training
+    def __post_init__(self) -> None:
+        needs_labels = any(feature.needs_labels for feature in self.components.features.values())
+        if needs_labels and not self.training.assigned.nnz:
+            raise MltcError("None of the documents to learn from has a label.")
 
-    def fit(self, training: TrainingSet) -> None:
-        self.components.fit(self._use(training))
+    def refitted(self, whole: TrainingSet) -> Self:
+        """From a fold to the whole training set that it was taken from."""
+        training = whole.after(self.training)
+        refitted = replace(self, components=self.components.copy(), training=training)
+        for component in refitted.components:
+            with progress(f"Learning '{component.name}' from the held-out documents too"):
+                component.refit(training)
+        return refitted
 
-    def refit(self, training: TrainingSet) -> None:
-        """Go on from a fold to the whole training set."""
-        self.components.refit(self._use(training))
+    def updated(self, training: TrainingSet) -> Self:
+        """`training` is a successor of this extractor's training set."""
+        updated = replace(self, components=self.components.copy(), training=training)
+        for component in updated.components:
+            component.update(training)
+        return updated
 
-    def updated(self, training: TrainingSet, change: Change) -> Self:
-        """Another extractor, which follows a change. This one stays as it is."""
-        new = copy.copy(self)
-        new.components = self.components.copy()
-        new.components.update(new._use(training, change), change)
-        return new
-
-    def finish(self, keep_titles: bool = True) -> None:
-        """Let go of the texts, once the components have learned from them."""
-        self.training.index.release_texts()
-        self._use(self.training if keep_titles else self.training.anonymous())
+    def without_texts(self, keep_titles: bool = True) -> Self:
+        """What a model keeps."""
+        training = self.training.without_texts()
+        return replace(self, training=training if keep_titles else training.anonymous())
 
     def save(self) -> State:
         return {
-            "candidates": self.candidates,
-            "columns": self._columns(),
+            "candidates": self.plan.candidates,
+            "columns": self.columns,
             "training": self.training.save(),
             **self.components.save(),
         }
@@ -133,42 +92,53 @@ class Extractor:
         thesaurus: Thesaurus,
         settings: Settings,
         normalization: Normalization,
-        extra: Sequence[Feature | Retriever] = (),
+        extra: Sequence[Feature] = (),
     ) -> Self:
         """It has the features and retrievers that it had, whatever their sets hold today."""
-        unnamed = {own.name for own in extra}
-        loaded = cls(
-            [name for name in state["columns"] if name not in unnamed],
-            settings,
-            retrievers=[name for name in state["retrievers"] if name not in unnamed],
+        instances = {feature.name: feature for feature in extra}
+        plan = Plan(
+            settings=settings,
+            features=[instances.get(name, name) for name in state["columns"]],
+            retrievers=list(state["retrievers"]),
             candidates=state["candidates"],
             normalization=normalization,
-            extra=extra,
         )
-        retrievers = loaded.components.retrievers
-        loaded.components.retrievers = {name: retrievers[name] for name in state["retrievers"]}
-        for name, columns in loaded._columns().items():
-            if (stored := state["columns"][name]) not in (None, columns):
+        training = TrainingSet.load(state["training"], thesaurus, settings)
+        extractor = cls(plan, plan.components(), training)
+        for name, columns in extractor.columns.items():
+            if columns != (stored := state["columns"][name]):
                 raise MltcError(
                     f"The feature '{name}' has the columns {', '.join(columns)}, but the model "
                     f"was fitted with {', '.join(stored)}. Restore the feature, or run fit again."
                 )
-        training = TrainingSet.load(state["training"], thesaurus, settings)
-        loaded.components.load(state, loaded._use(training))
-        return loaded
+        for kind, component in extractor.components.with_kinds():
+            component.load(state[f"{kind}s"][component.name], training)
+        return extractor
+
+    @cached_property
+    def columns(self) -> dict[str, list[str]]:
+        """The names of each feature's columns."""
+        return self.plan.columns(self.components)
+
+    @cached_property
+    def column_names(self) -> list[str]:
+        return [column for columns in self.columns.values() for column in columns]
+
+    @cached_property
+    def most_documents(self) -> int:
+        """The most that a batch may have, for the sake of memory."""
+        described = len(self.training.most_used)
+        if self.plan.candidates != "all":
+            described = min(described, self.plan.candidates)
+        cells = max(1, _CELLS_PER_CANDIDATE * described)
+        if any(component.scores_all_labels for component in self.components):
+            cells = max(cells, len(self.training.thesaurus))
+        return max(1, _CELLS_IN_BATCH // cells)
 
     def batch(self, documents: Corpus, allowed: np.ndarray | None = None) -> Batch:
-        """The documents with their candidates, in the thesaurus's order.
-
-        With a mask of `allowed` labels, the best of those join the usual candidates. The others
-        stay, so that features which compare candidates keep their meaning.
-        """
-        batch = Batch(documents, self.profiles, self.features)
-        pairs = self._candidates(batch, allowed)
-        if self.training.rejected.nnz:
-            rejected = rejected_for(batch, self.training)
-            pairs = masked(pairs, pick(rejected, group_of(pairs.indptr), pairs.indices) == 0)
-        pairs.sort_indices()
+        """The documents with their candidates. `allowed` is a policy's mask of labels."""
+        batch = Batch(documents, self.training, self.components.features)
+        pairs = candidates(batch, self.plan, self.components.retrievers.values(), allowed)
         batch.set_pairs(pairs.indptr, pairs.indices)
         return batch
 
@@ -176,97 +146,61 @@ class Extractor:
         """Graded by the documents' own labels. Pass `batch` if it has been made already."""
         batch = batch or self.batch(documents)
         thesaurus = self.training.thesaurus
-        values = np.hstack(list(map(batch.values, self.written)))
+        values = np.hstack([batch.values(feature) for feature in self.columns])
         return FeatureTable(
             document_ids=[document.id for document in documents],
             label_ids=thesaurus.ids,
             offsets=batch.offsets,
             labels=batch.labels,
             grades=batch.pick(label_matrix(documents, thesaurus)),
-            values=normalized(values, batch.offsets, self.normalization),
+            values=normalized(values, batch.offsets, self.plan.normalization),
             feature_names=self.column_names,
         )
 
-    def tables(self, documents: Iterable[Document]) -> Iterator[FeatureTable]:
-        """`table` for a stream of documents, batch by batch, wherever the settings say."""
-        self.prepare_to_travel()
-        batches = batched(documents, self.batch_size)
-        for table in map_batches(self._bare_table, batches, self.settings):
-            yield replace(table, label_ids=self.training.thesaurus.ids)
+    def describe(
+        self, documents: Iterable[Document], finish: Callable[[FeatureTable, int], T]
+    ) -> Iterator[T]:
+        """`finish(table, earlier documents)` for each batch, run wherever the settings say."""
+        if self.plan.settings.scheduler:
+            # Workers get no texts, so the fields that are counted on first use are counted now.
+            self.table([Document()])
+        size = min(_DOCUMENTS_IN_BATCH, self.most_documents)
+        numbered = ((size * n, batch) for n, batch in enumerate(batched(documents, size)))
+        return map_batches(partial(_describe, self, finish), numbered, self.plan.settings)
 
     def tabulate(self, corpus: Corpus) -> FeatureTable:
+        """`table` for any number of documents."""
         tables = []
         with progress("Extracting features", len(corpus)) as advance:
-            for table in self.tables(corpus):
+            for table in self.describe(corpus, _without_label_ids):
                 tables.append(table)
                 advance(len(table))
-        return FeatureTable.concatenate(tables)
-
-    def prepare_to_travel(self) -> None:
-        """Make here what components make on first use, since workers get no texts."""
-        if self.settings.scheduler:
-            self.table([Document()])
+        return replace(FeatureTable.concatenate(tables), label_ids=self.training.thesaurus.ids)
 
     def explain(self, batch: Batch, label: int, contributions: np.ndarray | None) -> Explanation:
         """`contributions` are the ranker's: what each column added to the label's score."""
-        totals = dict.fromkeys(self.written, 0.0)
+        totals = dict.fromkeys(self.columns, 0.0)
         if contributions is not None:
-            owners = [name for name, columns in self._columns().items() for _ in columns]
-            for name, contribution in zip(owners, contributions.tolist(), strict=False):
-                totals[name] += contribution
+            owners = [feature for feature, columns in self.columns.items() for _ in columns]
+            for feature, contribution in zip(owners, contributions.tolist(), strict=False):
+                totals[feature] += contribution
         explanation = Explanation()
-        for name in sorted(totals, key=totals.__getitem__, reverse=True):
-            if totals[name]:
-                explanation.features[name] = totals[name]
+        for feature in sorted(totals, key=totals.__getitem__, reverse=True):
+            if totals[feature]:
+                explanation.features[feature] = totals[feature]
             # A feature that the ranker ignores gives no reasons, unless nothing else would.
-            if totals[name] or not explanation.words:
-                explanation.merge(self.features[name].explain(batch, label))
+            if totals[feature] or not explanation.words:
+                explanation.merge(self.components.features[feature].explain(batch, label))
         return explanation
 
-    def _bare_table(self, documents: Corpus) -> FeatureTable:
-        return replace(self.table(documents), label_ids=())  # spares workers sending them back
 
-    def _columns(self) -> dict[str, list[str]]:
-        return {name: self.features[name].column_names for name in self.written}
-
-    def _candidates(self, batch: Batch, allowed: np.ndarray | None) -> sparse.csr_array:
-        used, count = self._by_popularity, self.candidates
-        if count == "all":
-            return same_for_all(batch, used, np.ones(len(used)))
-        current, retrievers = (
-            ~self.training.thesaurus.deprecated,
-            self.components.retrievers.values(),
-        )
-        used = used if self._fill else used[:0]
-        pairs = fused(batch, retrievers, used[:count], current, count, count)
-        if allowed is None:
-            return pairs
-        allowed = allowed & current
-        fillers = used[allowed[used]][:count]
-        return pairs + fused(batch, retrievers, fillers, allowed, count, _DEEPER * count)
-
-    def _use(self, training: TrainingSet, change: Change | None = None) -> Profiles:
-        if not training.assigned.nnz and any(f.needs_labels for f in self.features.values()):
-            raise MltcError("None of the documents to learn from has a label.")
-        self.profiles = Profiles(training, change)
-        used = np.flatnonzero(training.popularity)
-        self._by_popularity = used[np.argsort(-training.popularity[used], kind="stable")]
-        learners = (*self.features.values(), *self.components.retrievers.values())
-        cells = 10 * (len(used) if self.candidates == "all" else min(len(used), self.candidates))
-        if any(learner.scores_all_labels for learner in learners):
-            cells = max(cells, len(training.thesaurus))
-        #: The most that a batch may have, for the sake of memory.
-        self.most_documents = max(1, _CELLS_IN_BATCH // max(1, cells))
-        self.batch_size = min(_DOCUMENTS_IN_BATCH, self.most_documents)
-        return self.profiles
+def _describe(
+    extractor: Extractor, finish: Callable[[FeatureTable, int], T], numbered: tuple[int, Corpus]
+) -> T:
+    earlier, documents = numbered
+    return finish(extractor.table(documents), earlier)
 
 
-def normalized(values: np.ndarray, offsets: np.ndarray, how: Normalization) -> np.ndarray:
-    """Each feature scaled over each document's rows. What cannot be scaled becomes 0."""
-    if how == "none":
-        return values
-    rows = group_of(offsets)
-    lowest = reduce_groups(np.minimum, values, offsets)
-    values = values - (lowest if how == "minmax" else lowest.clip(max=0))[rows]
-    divisors = reduce_groups(np.maximum if how == "minmax" else np.add, values, offsets)
-    return values / np.where(divisors > 0, divisors, 1)[rows]
+def _without_label_ids(table: FeatureTable, earlier: int) -> FeatureTable:
+    """Spares workers sending a whole thesaurus's ids back with each batch."""
+    return replace(table, label_ids=())

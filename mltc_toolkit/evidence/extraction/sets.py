@@ -33,7 +33,6 @@ FEATURE_SETS = {
         "support",
         "metadata",
         "recency",
-        "popularity",
     ),
 }
 _BY_NUMBER = {str(number): name for number, name in enumerate(FEATURE_SETS["paper"], 1)}
@@ -54,12 +53,11 @@ RETRIEVER_SETS = {
 def expand_features(names: Iterable[str]) -> list[str]:
     """The single features that the names stand for and no `-name` excludes, without repeats."""
     names = list(_stripped(names))
-    included = [own for name in names if not name.startswith("-") for own in _members(name)]
-    exclusions = {name: set(_members(name[1:])) for name in names if name.startswith("-")}
-    for name, members in exclusions.items():
-        if members.isdisjoint(included):
-            raise MltcError(f"'{name}' excludes nothing from the features '{','.join(names)}'.")
-    excluded = set().union(*exclusions.values())
+    included = [member for name in names if name[0] != "-" for member in _members(name)]
+    excluded = {member for name in names if name[0] == "-" for member in _members(name[1:])}
+    for name in sorted(excluded.difference(included)):
+        if name not in registry.components("feature"):
+            raise MltcError(f"'-{name}' excludes nothing from the features '{','.join(names)}'.")
     return [name for name in dict.fromkeys(included) if name not in excluded]
 
 
@@ -79,9 +77,8 @@ def expand_retrievers(names: Iterable[str]) -> list[str]:
 
 def default_retrievers(resources: Collection[str]) -> list[str]:
     """Neighbours find better candidates, and without scoring every label, if they are at hand."""
-    return [
-        "strong" if any(name.startswith("neighbours-") for name in resources) else "lexical-mix"
-    ]
+    has_neighbours = any(name.startswith("neighbours-") for name in resources)
+    return ["strong" if has_neighbours else "lexical-mix"]
 
 
 def _stripped(names: Iterable[str]) -> Iterable[str]:
@@ -93,14 +90,8 @@ def create_feature(name: str, settings: Settings) -> Feature:
     if registry.has("feature", name.partition("@")[0]):
         return registry.create("feature", name, settings)
     scorers = registry.components("scorer")
-    documents, labels = (
-        [
-            side
-            for side, shown in registry.components("representation").items()
-            if issubclass(shown, base)
-        ]
-        for base in (DocumentRepresentation, LabelRepresentation)
-    )
+    documents = _representations(DocumentRepresentation)
+    labels = _representations(LabelRepresentation)
     match name.split(":"):
         case [scorer, document, label] if (
             scorer in scorers and document in documents and label in labels
@@ -111,3 +102,8 @@ def create_feature(name: str, settings: Settings) -> Feature:
         f"{', '.join(features)}; and SCORER:DOCUMENT:LABEL, with a scorer of {', '.join(scorers)}, "
         f"a document side of {', '.join(documents)} and a label side of {', '.join(labels)}."
     )
+
+
+def _representations(base: type) -> list[str]:
+    registered = registry.components("representation")
+    return [name for name, representation in registered.items() if issubclass(representation, base)]

@@ -10,7 +10,7 @@ from mltc_toolkit.evidence.lexical.mix import Crossing, LexicalMix, crossing_req
 from mltc_toolkit.evidence.resource import Uses
 from mltc_toolkit.training.batch import Batch
 from mltc_toolkit.training.highlights import heaviest_words
-from mltc_toolkit.training.profiles import Profiles
+from mltc_toolkit.training.set import TrainingSet
 
 
 class TextMatch(Feature):
@@ -21,8 +21,8 @@ class TextMatch(Feature):
     def __init__(self, name: str, settings: Settings) -> None:
         self.name, self.settings = name, settings  # type: ignore[misc]
 
-    def fit(self, profiles: Profiles) -> None:
-        self._crossing = Crossing(self.name, profiles, self.settings)
+    def fit(self, training: TrainingSet) -> None:
+        self._crossing = Crossing(self.name, training, self.settings)
 
     def score(self, batch: Batch) -> np.ndarray:
         return batch.pick(self._crossing.scores(self._crossing.queries(batch)))

@@ -14,9 +14,8 @@ from mltc_toolkit.evidence.resource import Resource
 from mltc_toolkit.evidence.scorers.native import NativeIndex
 from mltc_toolkit.text.vocabulary import Vocabulary
 from mltc_toolkit.training.batch import Batch
-from mltc_toolkit.training.index import TEXT, Field
-from mltc_toolkit.training.profiles import Profiles
 from mltc_toolkit.training.set import TrainingSet
+from mltc_toolkit.training.texts import TEXT, Field
 
 if TYPE_CHECKING:
     from mltc_toolkit.evidence.scorers.lucene import LuceneIndex
@@ -39,26 +38,26 @@ class Retrieval(Component):
         self.check("stop_words", self.stop_words >= 0, "at least 0")
 
     def counts(
-        self, profiles: Profiles, representation: str
+        self, training: TrainingSet, representation: str
     ) -> tuple[Vocabulary, sparse.csr_array]:
         """A label representation's terms, and its counts without the stop words."""
-        field = registry.create("representation", representation, self.settings).counts(profiles)
-        stopped = np.isin(field.vocabulary.terms, self._stop_terms(profiles))
+        field = registry.create("representation", representation, self.settings).counts(training)
+        stopped = np.isin(field.vocabulary.terms, self._stop_terms(training))
         return field.vocabulary, masked(field.counts, ~stopped[field.counts.indices])
 
     def index(
-        self, profiles: Profiles, representation: str
+        self, training: TrainingSet, representation: str
     ) -> tuple[Vocabulary, "NativeIndex | LuceneIndex"]:
-        vocabulary, counts = self.counts(profiles, representation)
+        vocabulary, counts = self.counts(training, representation)
         if self.engine == "native":
             return vocabulary, NativeIndex(counts)
         from mltc_toolkit.evidence.scorers.lucene import LuceneIndex
 
         return vocabulary, LuceneIndex(counts)
 
-    def _stop_terms(self, profiles: Profiles) -> np.ndarray:
-        text = profiles.field("text")
-        totals = profiles.shared(
+    def _stop_terms(self, training: TrainingSet) -> np.ndarray:
+        text = training.field("text")
+        totals = training.shared(
             (Retrieval, "totals"), lambda: text.counts.sum(axis=0, dtype=float)
         )
         # In a tiny corpus, the hundred most frequent terms would include its topics.
@@ -69,13 +68,13 @@ class Retrieval(Component):
 class Crossing:
     """One scorer on one pair of representations, named `SCORER:DOCUMENT:LABEL`."""
 
-    def __init__(self, name: str, profiles: Profiles, settings: Settings) -> None:
+    def __init__(self, name: str, training: TrainingSet, settings: Settings) -> None:
         scorer, self.document_side, self._label_side = name.split(":")
         self._scorer = registry.create("scorer", scorer, settings)
         self._is_short = registry.get("representation", self.document_side).short
-        self.vocabulary, self._index = profiles.shared(
+        self.vocabulary, self._index = training.shared(
             (Crossing, self._label_side),
-            lambda: Retrieval.create(settings).index(profiles, self._label_side),
+            lambda: Retrieval.create(settings).index(training, self._label_side),
         )
 
     def queries(self, batch: Batch) -> sparse.csr_array:
@@ -103,7 +102,7 @@ class LexicalMix(Resource):
         return [Field("title"), TEXT]
 
     def fit(self, training: TrainingSet) -> None:
-        self._crossings = {name: Crossing(name, Profiles(training), self.settings) for name in _MIX}
+        self._crossings = {name: Crossing(name, training, self.settings) for name in _MIX}
 
     def requires(self) -> list[str]:
         return [needed for name in _MIX for needed in crossing_requires(name)]

@@ -34,7 +34,9 @@ class Margin(Feature):
     matcher = Uses(NameMatcher)
 
     def score(self, batch: Batch) -> np.ndarray:
-        svms, rows, offsets = self.svms, batch.rows, batch.offsets
+        svms = self.svms
+        rows = batch.rows
+        offsets = batch.offsets
         shares = svms.shares(list(map(batch.vectors, svms.weighted)), rows, batch.labels)
         margins = shares.sum(axis=1) + svms.bias[batch.labels]
         # The label's name stands in for the examples that it lacks.

@@ -20,9 +20,11 @@ from mltc_toolkit.training.set import TrainingSet
 #: The search for a training document's neighbours follows this many of its heaviest terms.
 _TERMS = 16
 #: A label keeps this many hard negatives, and this many more for each of its documents.
-_HARD, _HARD_PER_POSITIVE = 100, 12
+_HARD = 100
+_HARD_PER_POSITIVE = 12
 #: Its other negatives grow likewise, up to the most that the user allows.
-_RANDOM, _RANDOM_PER_POSITIVE = 30, 1
+_RANDOM = 30
+_RANDOM_PER_POSITIVE = 1
 _ROWS_AT_ONCE = 2048
 
 
@@ -72,18 +74,19 @@ def example_signs(
     settings: Settings,
 ) -> sparse.csr_array:
     """Wanted labels by documents: 1 for each positive example, and -1 for each negative one."""
-    popularity, generator = training.popularity, np.random.default_rng(settings.seed)
+    popularity = training.popularity
+    generator = np.random.default_rng(settings.seed)
     hard = wanted * (_HARD + (_HARD_PER_POSITIVE + 1) * popularity)  # the positives are among them
     random = wanted * np.minimum(most_random, _RANDOM + _RANDOM_PER_POSITIVE * popularity)
 
     def by_label(matrix: sparse.csr_array) -> sparse.csr_array:
         return sparse.csr_array(masked(matrix, wanted[matrix.indices]).T)
 
-    drawn = generator.choice(training.visible, random.sum())
+    drawn = generator.integers(len(training), size=random.sum())
     negatives = csr(offsets_of(random), drawn, np.ones(len(drawn), np.float32), len(training))
     for mentions in map(by_label, matcher.mentions.values()):
         shuffled = with_values(mentions, 1 + generator.random(mentions.nnz, np.float32))
         negatives += largest_in_rows(shuffled, random)
     negatives += by_label(training.rejected)
-    negatives += largest_in_rows(by_label(training.visible_rows(confusable)), hard)
+    negatives += largest_in_rows(by_label(confusable), hard)
     return (2 * by_label(training.assigned) - negatives.sign()).sign().sorted_indices()

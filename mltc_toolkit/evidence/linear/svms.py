@@ -17,8 +17,8 @@ from mltc_toolkit.evidence.neighbours.index import HEADING, TextNeighbours, Titl
 from mltc_toolkit.evidence.resource import Resource, Uses
 from mltc_toolkit.learners.solvers.svm import ONE, Solver, Svms
 from mltc_toolkit.text.counts import TermCounts
-from mltc_toolkit.training.index import TEXT, Field
-from mltc_toolkit.training.set import Change, TrainingSet
+from mltc_toolkit.training.set import TrainingSet
+from mltc_toolkit.training.texts import TEXT, Field
 
 #: The opening's word pairs are the largest field by far, and pay only where documents are few.
 _FEW_DOCUMENTS = 20_000
@@ -38,7 +38,8 @@ class LabelSvms(Resource):
     """An SVM for each label that has documents."""
 
     name = "linear"
-    by_text, by_title = Uses(TextNeighbours), Uses(TitleNeighbours)
+    by_text = Uses(TextNeighbours)
+    by_title = Uses(TitleNeighbours)
     matcher = Uses(NameMatcher)
 
     #: The cost of an error.
@@ -75,26 +76,30 @@ class LabelSvms(Resource):
         self.examples = training.popularity
 
     def refit(self, training: TrainingSet) -> None:
+        self._add_confusable(training)
         self._retrain(training, training.popularity > (1 + _WORTH_RETRAINING) * self.examples)
 
-    def update(self, training: TrainingSet, change: Change) -> None:
+    def update(self, training: TrainingSet) -> None:
         """Retrains the labels that gained or lost a document, or that misjudge a new one."""
-        labels, first = len(training.thesaurus), len(change.kept)
-        more, fields = (0, labels - len(self.bias)), self._counts(training)
-        self.bias = np.pad(self.bias, more, constant_values=-1)
-        self.units = np.pad(self.units, more)
+        labels = len(training.thesaurus)
+        first_added = len(training.kept)
+        fields = self._counts(training)
+        padding = 0, labels - len(self.bias)
+        self.bias = np.pad(self.bias, padding, constant_values=-1)
+        self.units = np.pad(self.units, padding)
         self.weights = [
             grown(weights, labels, len(field.vocabulary))
             for weights, field in zip(self.weights, fields, strict=True)
         ]
-        new = self._confusable(training, first)
-        self.confusable = stacked([self.confusable[change.kept], new], labels)
-        stale = np.pad(self.examples, more) != training.popularity
-        stale[training.assigned[first:].indices] = True
-        stale[training.rejected[first:].indices] = True
-        vectors = [field.weigh(field.counts[first:]) for field in fields]
-        margins = self.shares(vectors, group_of(new.indptr), new.indices).sum(axis=1)
-        stale[new.indices[margins + self.bias[new.indices] > _SURPRISE]] = True
+        stale = np.pad(self.examples, padding) != training.popularity
+        stale[training.assigned[first_added:].indices] = True
+        stale[training.rejected[first_added:].indices] = True
+
+        self._add_confusable(training)
+        likely = self.confusable[first_added:]
+        vectors = [field.weigh(field.counts[first_added:]) for field in fields]
+        margins = self.shares(vectors, group_of(likely.indptr), likely.indices).sum(axis=1)
+        stale[likely.indices[margins + self.bias[likely.indices] > _SURPRISE]] = True
         self._retrain(training, stale)
 
     def save(self) -> State:
@@ -109,8 +114,11 @@ class LabelSvms(Resource):
 
     def load(self, state: State, training: TrainingSet) -> None:
         self.weighted = [Field(*field) for field in state["fields"]]
-        self.weights, self.units, self.bias = state["weights"], state["units"], state["bias"]
-        self.confusable, self.examples = state["confusable"], state["examples"]
+        self.weights = state["weights"]
+        self.units = state["units"]
+        self.bias = state["bias"]
+        self.confusable = state["confusable"]
+        self.examples = state["examples"]
 
     def shares(
         self, vectors: list[sparse.csr_array], rows: np.ndarray, labels: np.ndarray
@@ -130,10 +138,15 @@ class LabelSvms(Resource):
         indexes = self.by_text, self.by_title
         return confusable_labels(indexes, training, start, self.hard_negatives, self.settings)
 
+    def _add_confusable(self, training: TrainingSet) -> None:
+        added = self._confusable(training, len(training.kept))
+        self.confusable = stacked([self.confusable[training.kept], added], len(training.thesaurus))
+
     def _retrain(self, training: TrainingSet, stale: np.ndarray) -> None:
         if stale.any():
             weights, units, bias = self._train(training, stale & (training.popularity > 0))
-            rows = np.arange(len(stale)) + len(stale) * stale
+            labels = np.arange(len(stale))
+            rows = np.where(stale, len(labels) + labels, labels)  # the new rows lie below the old
             pairs = zip(self.weights, weights, strict=True)
             self.weights = [sparse.vstack(pair, "csr")[rows] for pair in pairs]
             self.units = np.where(stale, units, self.units)
@@ -144,7 +157,8 @@ class LabelSvms(Resource):
         self, training: TrainingSet, wanted: np.ndarray
     ) -> tuple[list[sparse.csr_array], np.ndarray, np.ndarray]:
         """The wanted labels' weights for each field, units and biases. The others' bias is -1."""
-        fields, size = self._counts(training), len(training.visible)
+        fields = self._counts(training)
+        size = len(training)
         widths = [len(field.vocabulary) for field in fields]
         if not wanted.any():
             empty = [sparse.csr_array((len(wanted), width), dtype=np.int8) for width in widths]
@@ -187,7 +201,8 @@ class LabelSvms(Resource):
             blocks = [f.weigh(f.counts[start : start + _ROWS_AT_ONCE]) for f in fields]
             constant = np.full((blocks[0].shape[0], 1), _CONSTANT, np.float32)
             whole = sparse.hstack([sparse.csr_array(constant), *blocks], "csr")
-            placed, values = places[whole.indices], np.rint(ONE * whole.data).astype(np.uint16)
+            placed = places[whole.indices]
+            values = np.rint(ONE * whole.data).astype(np.uint16)
             return masked(csr(whole.indptr, placed.clip(min=0), values, len(columns)), placed >= 0)
 
         starts = range(0, fields[0].counts.shape[0], _ROWS_AT_ONCE)

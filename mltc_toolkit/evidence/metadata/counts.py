@@ -16,7 +16,7 @@ from mltc_toolkit.text.counts import TermCounts
 from mltc_toolkit.text.tokenizer import hashes
 from mltc_toolkit.text.tokens import Tokens
 from mltc_toolkit.training.batch import Batch
-from mltc_toolkit.training.set import Change, TrainingSet
+from mltc_toolkit.training.set import TrainingSet
 from mltc_toolkit.training.shards import records_of
 
 
@@ -34,18 +34,19 @@ class MetadataCounts(Resource):
         return list(dict.fromkeys(filter(None, map(str.strip, self.keys.split(",")))))
 
     def fit(self, training: TrainingSet) -> None:
-        records = records_of(training.index.documents)
+        records = records_of(training.documents)
         #: For each key, training rows by values.
         self._values = {key: TermCounts.of(_values_of(records, key)) for key in self.named}
-        for key, values in self._values.items():
-            if records and not len(values.vocabulary):
-                others = ", ".join(sorted({own for record in records for own in record.metadata}))
+        corpus = records_of(training.texts.documents)  # a fold may lack what the others have
+        for key in self.named:
+            if records and not any(key in record.metadata for record in corpus):
+                others = ", ".join(sorted({name for record in corpus for name in record.metadata}))
                 raise MltcError(f"No document has the metadata '{key}', only: {others or 'none'}.")
         self._count(training)
 
-    def update(self, training: TrainingSet, change: Change) -> None:
+    def update(self, training: TrainingSet) -> None:
         self._values = {
-            key: values.take(change.kept).extended(_values_of(change.added, key))
+            key: values.take(training.kept).extended(_values_of(training.added.documents, key))
             for key, values in self._values.items()
         }
         self._count(training)
@@ -69,7 +70,7 @@ class MetadataCounts(Resource):
         self.documents: dict[str, np.ndarray] = {}
         self.shares: dict[str, sparse.csr_array] = {}
         for key, values in self._values.items():
-            by_value = sparse.csr_array(training.visible_rows(values.counts).T > 0, dtype="f4")
+            by_value = sparse.csr_array(values.counts.T > 0, dtype="f4")
             self.documents[key] = documents = np.diff(by_value.indptr)
             together = by_value @ training.assigned
             totals = np.repeat(documents + 1, np.diff(together.indptr))  # one document is no proof
@@ -81,11 +82,7 @@ def _values_of(documents: Corpus, key: str) -> Tokens:
     found: list[Sequence[str]] = []
     for document in documents:
         value = document.metadata.get(key, ())
-        values = (
-            " ".join(own.casefold().split())
-            for own in ([value] if isinstance(value, str) else value)
-        )
-        found.append(list(filter(None, values)))
-    return Tokens(
-        hashes(own for values in found for own in values), offsets_of(list(map(len, found)))
-    )
+        values = [value] if isinstance(value, str) else value
+        found.append([" ".join(each.casefold().split()) for each in values if each.strip()])
+    terms = hashes(value for values in found for value in values)
+    return Tokens(terms, offsets_of(list(map(len, found))))

@@ -28,13 +28,15 @@ class MetadataShare(Feature):
 
     def _columns(self, batch: Batch, key: str) -> list[np.ndarray]:
         """Of several values, such as authors, the one that speaks most for the label counts."""
-        has, training = self.counts.values(batch, key), batch.training
+        has = self.counts.values(batch, key)
+        training = batch.training
         entries, offsets = members_of(has.indptr, batch.rows)
-        values, labels = has.indices[entries], batch.labels[group_of(offsets)]
+        values = has.indices[entries]
+        labels = batch.labels[group_of(offsets)]
         order = np.argsort(values)
         shares = np.empty(len(order), np.float32)
         shares[order] = pick(self.counts.shares[key], values[order], labels[order])
         documents = self.counts.documents[key][values]
-        by_chance = documents * training.popularity[labels] / max(1, len(training.visible))
+        by_chance = documents * training.popularity[labels] / max(1, len(training))
         lifts = (shares * (documents + 1) + 0.5) / (by_chance + 0.5)
-        return [reduce_groups(np.maximum, own, offsets) for own in (shares, lifts, documents)]
+        return [reduce_groups(np.maximum, each, offsets) for each in (shares, lifts, documents)]

@@ -25,8 +25,10 @@ class Names(Feature):
     matcher = Uses(NameMatcher)
 
     def score(self, batch: Batch) -> np.ndarray:
-        matcher, pairs = self.matcher, self.matcher.pairs(batch)
-        best, preferred = pairs.best, pairs.offsets[:-1]
+        matcher = self.matcher
+        pairs = matcher.pairs(batch)
+        best = pairs.best
+        preferred = pairs.offsets[:-1]
         title, text = (matcher.coverage(batch, side, pairs) for side in SIDES)
         in_title, in_text = (matcher.phrase_counts(batch, side) for side in SIDES)
         return self.by_column(
@@ -62,7 +64,8 @@ class NgramCoverage(Feature):
 
     def score(self, batch: Batch) -> np.ndarray:
         pairs = self.matcher.pairs(batch)
-        title, opening = (self.ngrams.coverage(batch, s, pairs) for s in ("heading", "opening"))
+        title = self.ngrams.coverage(batch, "heading", pairs)
+        opening = self.ngrams.coverage(batch, "opening", pairs)
         lengths = self.ngrams.lengths(pairs.forms)
         return self.by_column(
             {

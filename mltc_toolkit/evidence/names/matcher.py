@@ -1,8 +1,6 @@
 """Finds the labels' names in documents, and learns how far each can be trusted."""
 
-from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -11,19 +9,17 @@ from mltc_toolkit.core.algebra.groups import group_of, members_of, offsets_of, r
 from mltc_toolkit.core.algebra.matrices import column_sizes, csr, masked, stacked, with_values
 from mltc_toolkit.core.algebra.products import largest_in_rows, largest_products, pair_dots, pick
 from mltc_toolkit.core.component import State
-from mltc_toolkit.core.corpus import Corpus
-from mltc_toolkit.core.thesaurus import Thesaurus
+from mltc_toolkit.evidence.names.index import AnalysedNames, Mentions
 from mltc_toolkit.evidence.names.unlabelled import UnlabelledCounts
 from mltc_toolkit.evidence.resource import Resource
-from mltc_toolkit.text.analysed import AnalysedDocuments, Memo
+from mltc_toolkit.text.analysed import Memo
 from mltc_toolkit.text.counts import TermCounts, inverse_frequency, tf_idf
-from mltc_toolkit.text.name_forms import NameForms
 from mltc_toolkit.text.phrases import Occurrences, PhraseFinder
 from mltc_toolkit.text.vocabulary import Vocabulary
 from mltc_toolkit.training.batch import Batch
 from mltc_toolkit.training.highlights import words_by_term
-from mltc_toolkit.training.index import TEXT, Annotator, Field
-from mltc_toolkit.training.set import Change, TrainingSet
+from mltc_toolkit.training.set import TrainingSet
+from mltc_toolkit.training.texts import TEXT, Annotator, Field
 
 #: The representations in which mentions are counted.
 SIDES = "heading", "text"
@@ -36,7 +32,8 @@ _PRIOR_MENTIONS = 2
 #: A term's IDF starts from its IDF among the names, with the weight of this many documents.
 _PRIOR_DOCUMENTS = 50
 #: In a search for partial matches, a document's heaviest terms lead to a few forms.
-_TERMS, _PARTIAL_FORMS = 30, 20
+_TERMS = 30
+_PARTIAL_FORMS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,41 +57,38 @@ class FormPairs(Memo):
 class NameMatcher(Resource):
     """Finds the labels' names and synonyms, as phrases and term by term.
 
-    Label i has the forms `offsets[i]:offsets[i + 1]` of `NameForms`. `forms` and `form_tokens`
-    are there only while it learns a thesaurus: a model does not keep them.
+    Label i has the forms `offsets[i]:offsets[i + 1]` of `NameForms`.
     """
 
     name = "names"
-    _thesaurus: Thesaurus | None = None
-    _unlabelled = UnlabelledCounts()
 
     def fields(self, training: TrainingSet) -> list[Field]:
         return [TEXT]
 
-    def annotators(self, training: TrainingSet) -> Mapping[Hashable, Annotator]:
-        self._read_names(training)
-        return {(NameMatcher, side): partial(_mentions, self.phrases, side) for side in SIDES}
-
-    def observe(self, documents: Corpus, training: TrainingSet) -> None:
-        annotators = dict(zip(SIDES, self.annotators(training).values(), strict=True))
-        self._unlabelled = self._unlabelled.extended(documents, training, annotators)
+    def annotators(self, training: TrainingSet) -> list[Annotator]:
+        return [Mentions(AnalysedNames.of(training).phrases, side) for side in SIDES]
 
     def fit(self, training: TrainingSet) -> None:
+        self._index_names(training)
         #: For each side, training rows by labels: whether the row has one of the label's forms.
-        self.mentions = {
-            side: training.visible_rows(found) for side, found in self._find(training).items()
-        }
+        self.mentions = {side: training.annotation(Mentions(self.phrases, side)) for side in SIDES}
+        self._unlabelled = UnlabelledCounts().extended(training.unlabelled, self.phrases, SIDES)
         self._learn(training)
 
-    def update(self, training: TrainingSet, change: Change) -> None:
-        added, width = self._find(training) if change.added else {}, len(training.thesaurus)
-        self._read_names(training)
-        mentions, is_unchanged = {}, ~np.isin(np.arange(width), change.renewed)
+    def update(self, training: TrainingSet) -> None:
+        if training.has_new_thesaurus:
+            self._index_names(training)
+        width = len(training.thesaurus)
+        is_renewed = np.isin(np.arange(width), training.renewed)
+        mentions = {}
         for side in SIDES:
-            kept = self.mentions[side][change.kept]
-            kept = masked(kept, is_unchanged[kept.indices])
-            mentions[side] = stacked([kept, added[side]] if added else [kept], width)
+            kept = self.mentions[side][training.kept]
+            blocks = [masked(kept, ~is_renewed[kept.indices])]
+            if len(training) > len(training.kept):
+                blocks.append(training.annotation(Mentions(self.phrases, side)))
+            mentions[side] = stacked(blocks, width)
         self.mentions = mentions
+        self._unlabelled = self._unlabelled.extended(training.unlabelled, self.phrases, SIDES)
         self._learn(training)
 
     def save(self) -> State:
@@ -114,13 +108,17 @@ class NameMatcher(Resource):
         }
 
     def load(self, state: State, training: TrainingSet) -> None:
-        self._thesaurus, self.offsets = training.thesaurus, state["offsets"]
+        self.offsets = state["offsets"]
         self.form_languages = state["form_languages"]
         self.phrases = PhraseFinder.load(state["phrases"])
-        self.vocabulary, self.idf = Vocabulary(state["terms"]), state["idf"]
-        self.specificity, self.shares = state["specificity"], state["shares"]
-        self.postings, self.mentions = state["postings"], state["mentions"]
-        self.precision, self.recall = state["precision"], state["recall"]
+        self.vocabulary = Vocabulary(state["terms"])
+        self.idf = state["idf"]
+        self.specificity = state["specificity"]
+        self.shares = state["shares"]
+        self.postings = state["postings"]
+        self.mentions = state["mentions"]
+        self.precision = state["precision"]
+        self.recall = state["recall"]
         self._unlabelled = UnlabelledCounts.load(state["unlabelled"])
 
     def pairs(self, batch: Batch) -> FormPairs:
@@ -130,11 +128,12 @@ class NameMatcher(Resource):
     def pair(self, batch: Batch, rows: np.ndarray, labels: np.ndarray) -> FormPairs:
         """Some of the batch's documents, each with a label and its forms for that language."""
         forms, offsets = members_of(self.offsets, labels)
-        rows, codes = np.repeat(rows, np.diff(offsets)), batch.tokenizer.codes
+        rows = np.repeat(rows, np.diff(offsets))
+        codes = batch.tokenizer.codes
         if len(codes) > 1:
             languages = np.array(list(map(codes.index, batch.languages)), np.uint8)
-            is_own = self.form_languages[forms] == languages[rows]
-            offsets, forms, rows = offsets_of(is_own)[offsets], forms[is_own], rows[is_own]
+            fits = self.form_languages[forms] == languages[rows]
+            return FormPairs(labels, offsets_of(fits)[offsets], forms[fits], rows[fits])
         return FormPairs(labels, offsets, forms, rows)
 
     def vectors(self, batch: Batch, side: str) -> sparse.csr_array:
@@ -216,38 +215,32 @@ class NameMatcher(Resource):
 
     def mention_counts(self, training: TrainingSet) -> tuple[dict[str, np.ndarray], int]:
         """How many documents mention each label on each side, of how many, labelled or not."""
-        width, unlabelled = len(training.thesaurus), self._unlabelled
+        width = len(training.thesaurus)
         counts = {
-            side: np.bincount(found.indices, minlength=width) + unlabelled.mentions_on(side, width)
+            side: column_sizes(found) + self._unlabelled.mentions_on(side, width)
             for side, found in self.mentions.items()
         }
-        return counts, len(training.visible) + unlabelled.documents
+        return counts, len(training) + self._unlabelled.documents
 
-    def _read_names(self, training: TrainingSet) -> None:
-        if training.thesaurus is not self._thesaurus:
-            self._thesaurus = training.thesaurus
-            self.forms = forms = NameForms.of(training.thesaurus, training.tokenizer.codes)
-            self.form_tokens = tokens = training.tokenizer(forms.texts, forms.languages)
-            self.offsets, codes = forms.offsets, training.tokenizer.codes
-            self.form_languages = np.array(list(map(codes.index, forms.languages)), np.uint8)
-            self.phrases = PhraseFinder.build(tokens, group_of(self.offsets), len(self._thesaurus))
-            field = TermCounts.of(tokens)
-            self.vocabulary, self.shares = field.vocabulary, field.counts
-
-    def _find(self, training: TrainingSet) -> dict[str, sparse.csr_array]:
-        annotators = self.annotators(training)
-        training.index.scan([], annotators)
-        found = (training.index.annotation(key, own) for key, own in annotators.items())
-        return dict(zip(SIDES, found, strict=True))
+    def _index_names(self, training: TrainingSet) -> None:
+        names = AnalysedNames.of(training)
+        codes = training.tokenizer.codes
+        self.offsets = names.forms.offsets
+        self.form_languages = np.array(list(map(codes.index, names.forms.languages)), np.uint8)
+        self.phrases = names.phrases
+        self.vocabulary = names.terms.vocabulary
+        self.shares = names.terms.counts
 
     def _learn(self, training: TrainingSet) -> None:
         self.idf = self._idf(training.field(TEXT))
-        weights, starts = self.idf[self.shares.indices] - _IDF_OFFSET, self.shares.indptr
+        weights = self.idf[self.shares.indices] - _IDF_OFFSET
+        starts = self.shares.indptr
         self.specificity = reduce_groups(np.add, weights, starts)
         #: Forms by terms: each term's share of its form.
         self.shares = with_values(self.shares, weights / self.specificity[group_of(starts)])
         self.postings = self.postings_of(np.ones(len(training.thesaurus), bool))
-        self.precision, self.recall = {}, {}
+        self.precision = {}
+        self.recall = {}
         for side, mentions in self.mentions.items():
             right = mentions.multiply(training.assigned).sum(axis=0)
             mentioned = column_sizes(mentions)
@@ -257,13 +250,11 @@ class NameMatcher(Resource):
             self.recall[side] = (right + 0.5) / (training.popularity + 1)
 
     def _idf(self, text: TermCounts) -> np.ndarray:
-        terms, documents = self.vocabulary.terms, text.texts + self._unlabelled.documents
+        """The IDF in the documents, shrunk towards that in the names where those are few."""
+        terms = self.vocabulary.terms
+        documents = text.texts + self._unlabelled.documents
         in_texts = np.append(text.frequencies, 0)[text.vocabulary.columns(terms)]
         seen = inverse_frequency(in_texts + self._unlabelled.frequencies_of(terms), documents)
         in_names = np.bincount(self.shares.indices, minlength=len(terms))
         guessed = inverse_frequency(in_names, self.shares.shape[0])
         return seen + (guessed - seen) * (_PRIOR_DOCUMENTS / (documents + _PRIOR_DOCUMENTS))
-
-
-def _mentions(phrases: PhraseFinder, side: str, documents: AnalysedDocuments) -> sparse.csr_array:
-    return phrases.find(documents.tokens(side))[0].astype(bool)

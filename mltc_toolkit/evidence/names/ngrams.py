@@ -11,6 +11,7 @@ from mltc_toolkit.core.algebra.groups import group_of, reduce_groups
 from mltc_toolkit.core.algebra.matrices import csr, with_values
 from mltc_toolkit.core.algebra.products import largest_in_rows, largest_products, pair_dots
 from mltc_toolkit.core.component import State
+from mltc_toolkit.evidence.names.index import name_forms
 from mltc_toolkit.evidence.names.matcher import FormPairs, NameMatcher
 from mltc_toolkit.evidence.resource import Resource, Uses
 from mltc_toolkit.text.counts import TermCounts, inverse_frequency
@@ -23,7 +24,8 @@ from mltc_toolkit.training.set import TrainingSet
 #: An n-gram leads to this many names: those of which it is the largest part.
 _POSTINGS = 30
 #: A search keeps this many names, of which it needs to have found this share.
-_FOUND, _LEAST_SHARE = 20, 0.15
+_FOUND = 20
+_LEAST_SHARE = 0.15
 #: A text with a smaller share of a name explains nothing.
 _TELLING_SHARE = 0.5
 _TELLING_WORDS = 3
@@ -38,22 +40,34 @@ class _Index:
     offsets: np.ndarray
     columns: np.ndarray
     name_of_form: np.ndarray
+    #: Each name's label.
+    labels: np.ndarray
+    #: N-grams by names: the largest of `shares`.
+    postings: sparse.csr_array
 
     @classmethod
     def of(cls, forms: NameForms) -> Self:
         rows: dict[tuple[int, str], int] = {}
         keys = zip(group_of(forms.offsets).tolist(), forms.texts, strict=True)
         name_of_form = np.array([rows.setdefault(key, len(rows)) for key in keys], np.int32)
-        field = TermCounts.of(character_ngrams([text for _, text in rows]))
-        return cls(field.vocabulary, field.counts.indptr, field.counts.indices, name_of_form)
+        labels = np.array([label for label, _ in rows], np.int32)
+        ngrams = TermCounts.of(character_ngrams([text for _, text in rows]))
+        offsets, columns = ngrams.counts.indptr, ngrams.counts.indices
+        shares = _shares(offsets, columns, len(ngrams.vocabulary))
+        postings = largest_in_rows(sparse.csr_array(shares.T), _POSTINGS)
+        return cls(ngrams.vocabulary, offsets, columns, name_of_form, labels, postings)
 
     @cached_property
     def shares(self) -> sparse.csr_array:
-        """Names by n-grams: each one's share of its name, by its IDF among the names."""
-        frequencies = np.bincount(self.columns, minlength=len(self.vocabulary))
-        weights = inverse_frequency(frequencies, len(self.offsets) - 1)[self.columns]
-        totals = np.repeat(reduce_groups(np.add, weights, self.offsets), np.diff(self.offsets))
-        return csr(self.offsets, self.columns, weights / totals, len(self.vocabulary))
+        return _shares(self.offsets, self.columns, len(self.vocabulary))
+
+
+def _shares(offsets: np.ndarray, columns: np.ndarray, width: int) -> sparse.csr_array:
+    """Names by n-grams: each one's share of its name, by its IDF among the names."""
+    frequencies = np.bincount(columns, minlength=width)
+    weights = inverse_frequency(frequencies, len(offsets) - 1)[columns]
+    totals = np.repeat(reduce_groups(np.add, weights, offsets), np.diff(offsets))
+    return csr(offsets, columns, weights / totals, width)
 
 
 class NameNgrams(Resource):
@@ -61,15 +75,14 @@ class NameNgrams(Resource):
 
     name = "name-ngrams"
     matcher = Uses(NameMatcher)
-    _thesaurus: object = None
 
     def fit(self, training: TrainingSet) -> None:
-        """It depends on the thesaurus alone."""
-        if training.thesaurus is not self._thesaurus:
-            self._thesaurus, self._index = training.thesaurus, _Index.of(self.matcher.forms)
-            self._postings = largest_in_rows(sparse.csr_array(self._index.shares.T), _POSTINGS)
-            self._labels = np.zeros(len(self._index.offsets) - 1, np.int32)
-            self._labels[self._index.name_of_form] = group_of(self.matcher.offsets)
+        """It depends on the thesaurus alone, so all the folds share one."""
+        self._index = training.texts.shared(_Index, lambda: _Index.of(name_forms(training)))
+
+    def update(self, training: TrainingSet) -> None:
+        if training.has_new_thesaurus:
+            self.fit(training)
 
     def save(self) -> State:
         return {
@@ -77,17 +90,19 @@ class NameNgrams(Resource):
             "offsets": self._index.offsets,
             "columns": self._index.columns,
             "name_of_form": self._index.name_of_form,
-            "postings": self._postings,
-            "labels": self._labels,
+            "postings": self._index.postings,
+            "labels": self._index.labels,
         }
 
     def load(self, state: State, training: TrainingSet) -> None:
-        arrays = state["offsets"], state["columns"], state["name_of_form"]
-        self._thesaurus, self._index = (
-            training.thesaurus,
-            _Index(Vocabulary(state["terms"]), *arrays),
+        self._index = _Index(
+            vocabulary=Vocabulary(state["terms"]),
+            offsets=state["offsets"],
+            columns=state["columns"],
+            name_of_form=state["name_of_form"],
+            labels=state["labels"],
+            postings=state["postings"],
         )
-        self._postings, self._labels = state["postings"], state["labels"]
 
     def coverage(self, batch: Batch, side: str, pairs: FormPairs) -> np.ndarray:
         """For each form of each pair, the share of its n-grams that this side of the text has."""
@@ -106,9 +121,9 @@ class NameNgrams(Resource):
         """Documents by labels: about the `coverage` of the names that the heading has best."""
 
         def find() -> sparse.csr_array:
-            names = largest_products(self._present(batch, "heading"), self._postings, _FOUND)
+            names = largest_products(self._present(batch, "heading"), self._index.postings, _FOUND)
             kept = names.data >= _LEAST_SHARE
-            cells = group_of(names.indptr)[kept], self._labels[names.indices[kept]]
+            cells = group_of(names.indptr)[kept], self._index.labels[names.indices[kept]]
             shape = len(batch.documents), len(batch.training.thesaurus)
             # The sum over a label's names is led by its best one.
             return sparse.csr_array((names.data[kept] ** 4, cells), shape)

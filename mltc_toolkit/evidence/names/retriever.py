@@ -27,10 +27,15 @@ class ByName(Retriever):
     """The labels with documents whose names the document has."""
 
     name = "names"
+    needs_labels = False
     matcher = Uses(NameMatcher)
 
+    #: How many labels without documents it finds too. `unused-names` does that better.
+    unused: int = 0
+
     def retrieve(self, batch: Batch, depth: int) -> sparse.csr_array:
-        matcher, width = self.matcher, len(batch.training.thesaurus)
+        matcher = self.matcher
+        width = len(batch.training.thesaurus)
         scores = sparse.csr_array((len(batch.documents), width), dtype=np.float32)
         for side, weight in _SIDES.items():
             found = matcher.matches(batch, side)[0]
@@ -38,7 +43,8 @@ class ByName(Retriever):
             partial = _PARTIAL_WEIGHT * matcher.partial_matches(batch, side, matcher.postings)
             scores = scores + with_values(found, trust.astype(np.float32)) + partial
         scores.sum_duplicates()
-        return masked(scores, batch.training.popularity[scores.indices] > 0)
+        is_used = batch.training.popularity[scores.indices] > 0
+        return masked(scores, is_used) + largest_in_rows(masked(scores, ~is_used), self.unused)
 
 
 @dataclass
@@ -46,6 +52,7 @@ class ByNameNgrams(Retriever):
     """The labels with documents whose names the title has inside compounds, or inflected."""
 
     name = "name-ngrams"
+    needs_labels = False
     ngrams = Uses(NameNgrams)
 
     weight: float = 0.3
@@ -60,6 +67,7 @@ class UnusedByName(Retriever):
     """The labels without documents, which no neighbour can speak for, by their names."""
 
     name = "unused-names"
+    needs_labels = False
     scorer = Uses(NameScore)
 
     def retrieve(self, batch: Batch, depth: int) -> sparse.csr_array:

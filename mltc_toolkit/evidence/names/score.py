@@ -7,6 +7,7 @@ from mltc_toolkit.core.algebra.groups import position_in_group
 from mltc_toolkit.core.algebra.matrices import masked
 from mltc_toolkit.core.algebra.products import pick
 from mltc_toolkit.core.component import State
+from mltc_toolkit.evidence.names.index import AnalysedNames
 from mltc_toolkit.evidence.names.matcher import SIDES, FormPairs, NameMatcher
 from mltc_toolkit.evidence.names.ngrams import NameNgrams
 from mltc_toolkit.evidence.resource import Resource, Uses
@@ -43,17 +44,15 @@ class NameScore(Resource):
     name = "name-score"
     matcher = Uses(NameMatcher)
     ngrams = Uses(NameNgrams)
-    _thesaurus: object = None
 
     def fit(self, training: TrainingSet) -> None:
-        matcher = self.matcher
-        if training.thesaurus is not self._thesaurus:
-            self._thesaurus, self._traits = training.thesaurus, _traits(matcher)
-        counts, documents = matcher.mention_counts(training)
-        heading, text = (1 + counts[side] / _PRIOR_MENTIONS[side] for side in SIDES)
-        self._common = (counts["text"] / (documents + _PRIOR_DOCUMENTS)).astype(np.float32)
-        self._headed = np.log(heading / text).astype(np.float32)
-        self._postings = matcher.postings_of(training.popularity == 0)
+        self._traits = training.texts.shared(NameScore, lambda: _traits(AnalysedNames.of(training)))
+        self._count(training)
+
+    def update(self, training: TrainingSet) -> None:
+        if training.has_new_thesaurus:
+            self._traits = _traits(AnalysedNames.of(training))
+        self._count(training)
 
     def save(self) -> State:
         return {
@@ -64,8 +63,9 @@ class NameScore(Resource):
         }
 
     def load(self, state: State, training: TrainingSet) -> None:
-        self._thesaurus, self._traits = training.thesaurus, state["traits"]
-        self._common, self._headed = state["common"], state["headed"]
+        self._traits = state["traits"]
+        self._common = state["common"]
+        self._headed = state["headed"]
         self._postings = state["postings"]
 
     def log_odds(self, batch: Batch, pairs: FormPairs) -> np.ndarray:
@@ -76,9 +76,11 @@ class NameScore(Resource):
 
     def evidence(self, batch: Batch, pairs: FormPairs) -> dict[str, np.ndarray]:
         """For each form of each pair, a value for each of `WEIGHTS`."""
-        matcher, forms = self.matcher, pairs.forms
+        matcher = self.matcher
+        forms = pairs.forms
         traits = {name: values[forms] for name, values in self._traits.items()}
-        labels, words = np.repeat(pairs.labels, np.diff(pairs.offsets)), _log(traits["words"])
+        labels = np.repeat(pairs.labels, np.diff(pairs.offsets))
+        words = _log(traits["words"])
         mentions, nested = (
             pick(counts, pairs.rows, traits["phrase"].clip(min=0)) * (traits["phrase"] >= 0)
             for counts in self._phrase_counts(batch)
@@ -111,32 +113,40 @@ class NameScore(Resource):
         found.sum_duplicates()
         return found
 
+    def _count(self, training: TrainingSet) -> None:
+        counts, documents = self.matcher.mention_counts(training)
+        #: The share of the texts that mention each label: a common phrase says little.
+        self._common = (counts["text"] / (documents + _PRIOR_DOCUMENTS)).astype(np.float32)
+        in_headings, in_texts = (1 + counts[side] / _PRIOR_MENTIONS[side] for side in SIDES)
+        #: How much more often than usual the name stands in a heading, as that of a topic does.
+        self._headed = np.log(in_headings / in_texts).astype(np.float32)
+        self._postings = self.matcher.postings_of(training.popularity == 0)
+
     def _phrase_counts(self, batch: Batch) -> tuple[sparse.csr_array, sparse.csr_array]:
         """Documents by phrases: all those in the text, and the nested ones in the heading."""
 
         def count() -> tuple[sparse.csr_array, sparse.csr_array]:
             heading, text = (self.matcher.occurrences(batch, side) for side in SIDES)
             by_phrase = self.matcher.phrases.by_phrase
-            return by_phrase(text, np.ones(len(text.rows))), by_phrase(
-                heading, heading.are_nested()
-            )
+            in_text = by_phrase(text, np.ones(len(text.rows)))
+            return in_text, by_phrase(heading, heading.are_nested())
 
         return batch.shared(NameScore, count)
 
 
-def _traits(matcher: NameMatcher) -> dict[str, np.ndarray]:
+def _traits(names: AnalysedNames) -> dict[str, np.ndarray]:
     """What can be said of each form without a document."""
-    forms, phrases = matcher.forms, matcher.phrases
-    columns = phrases.columns(matcher.form_tokens)
-    inner = phrases.occurrences(matcher.form_tokens)
+    phrases = names.phrases
+    columns = phrases.columns(names.tokens)
+    inner = phrases.occurrences(names.tokens)
     longer_forms = np.bincount(
         inner.phrases[inner.are_nested()], minlength=len(phrases.prefixes) + 1
     )
     return {
         "phrase": columns,
-        "words": np.diff(matcher.form_tokens.offsets).astype(np.int32),
-        "foreign": forms.is_foreign,
-        "qualified": forms.is_qualified,
+        "words": np.diff(names.tokens.offsets).astype(np.int32),
+        "foreign": names.forms.is_foreign,
+        "qualified": names.forms.is_qualified,
         "containers": (1 + longer_forms[columns]).astype(np.int32),
     }
 

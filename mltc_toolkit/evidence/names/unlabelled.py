@@ -1,16 +1,16 @@
 """What documents that nobody has labelled yet say about how common terms and names are."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 
 from mltc_toolkit.core.component import State
-from mltc_toolkit.core.corpus import Corpus
+from mltc_toolkit.evidence.names.index import Mentions
+from mltc_toolkit.text.phrases import PhraseFinder
 from mltc_toolkit.text.vocabulary import Vocabulary
-from mltc_toolkit.training.index import TEXT, Annotator, TermIndex
-from mltc_toolkit.training.set import TrainingSet
+from mltc_toolkit.training.texts import TEXT, Texts
 
 
 def _no_counts() -> np.ndarray:
@@ -28,21 +28,21 @@ class UnlabelledCounts:
     #: For each side of the documents, how many of them mention each label there.
     mentions: Mapping[str, np.ndarray] = field(default_factory=dict)
 
-    def extended(
-        self, documents: Corpus, training: TrainingSet, annotators: Mapping[str, Annotator]
-    ) -> Self:
-        """With these documents too. Each side's annotator finds the mentions."""
-        index, width = TermIndex(training.tokenizer, documents), len(training.thesaurus)
-        index.scan([TEXT], dict(annotators.items()))
-        text = index.field(TEXT)
-        vocabulary = self.vocabulary.extended(text.vocabulary.terms)
+    def extended(self, texts: Texts, phrases: PhraseFinder, sides: Sequence[str]) -> Self:
+        """With these texts too."""
+        if not len(texts):
+            return self
+        annotators = {side: Mentions(phrases, side) for side in sides}
+        texts.scan([TEXT], annotators.values())
+        counts = texts.field(TEXT)
+        vocabulary = self.vocabulary.extended(counts.vocabulary.terms)
         frequencies = _padded(self.frequencies, len(vocabulary))
-        frequencies[vocabulary.columns(text.vocabulary.terms)] += text.frequencies
-        mentions = {
-            side: self.mentions_on(side, width) + index.annotation(side, annotator).sum(axis=0)
-            for side, annotator in annotators.items()
-        }
-        return type(self)(self.documents + len(index), vocabulary, frequencies, mentions)
+        frequencies[vocabulary.columns(counts.vocabulary.terms)] += counts.frequencies
+        mentions = {}
+        for side, annotator in annotators.items():
+            found = texts.annotation(annotator).sum(axis=0)
+            mentions[side] = self.mentions_on(side, len(found)) + found
+        return type(self)(self.documents + len(texts), vocabulary, frequencies, mentions)
 
     def frequencies_of(self, terms: np.ndarray) -> np.ndarray:
         return np.append(self.frequencies, 0)[self.vocabulary.columns(terms)]

@@ -28,14 +28,17 @@ class NeighbourVotes(Feature):
     columns = ("closest", "rank", "top-5", "broad", "sharp", "dated", "lead", "nearness")
 
     def score(self, batch: Batch) -> np.ndarray:
-        nearest, (voters, pairs) = self.index.nearest(batch), self.index.votes(batch)
-        rows, ranks = group_of(nearest.indptr), position_in_group(nearest.indptr)
+        nearest = self.index.nearest(batch)
+        voters, pairs = self.index.votes(batch)
+        rows = group_of(nearest.indptr)
+        ranks = position_in_group(nearest.indptr)
 
         def vote_share(weights: np.ndarray) -> np.ndarray:
             return np.bincount(pairs, row_shares(nearest, weights)[voters], len(batch.labels))
 
-        closest, rank = np.zeros(len(batch.labels), np.float32), np.zeros(len(batch.labels))
+        closest = np.zeros(len(batch.labels), np.float32)
         np.maximum.at(closest, pairs, nearest.data[voters])
+        rank = np.zeros(len(batch.labels))
         np.maximum.at(rank, pairs, (1 / (1 + ranks))[voters])
         nearness = reduce_groups(np.maximum, nearest.data, nearest.indptr)[batch.rows]
         relative = relative_to_best(nearest)
@@ -54,7 +57,8 @@ class NeighbourVotes(Feature):
         )
 
     def explain(self, batch: Batch, label: int) -> Explanation:
-        nearest, training = self.index.nearest(batch), batch.training
+        nearest = self.index.nearest(batch)
+        training = batch.training
         has_label = pick(training.assigned, nearest.indices, np.full(nearest.nnz, label)) > 0
         similar = zip(nearest.indices[has_label][:3], nearest.data[has_label], strict=False)
         return Explanation(

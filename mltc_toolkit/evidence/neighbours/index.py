@@ -13,8 +13,8 @@ from mltc_toolkit.core.component import State
 from mltc_toolkit.evidence.resource import Resource
 from mltc_toolkit.text.search import SearchIndex
 from mltc_toolkit.training.batch import Batch
-from mltc_toolkit.training.index import TEXT, Field
-from mltc_toolkit.training.set import Change, TrainingSet
+from mltc_toolkit.training.set import TrainingSet
+from mltc_toolkit.training.texts import TEXT, Field
 
 HEADING = Field("heading", bigrams=True)
 
@@ -39,11 +39,11 @@ class NeighbourIndex(Resource):
 
     def fit(self, training: TrainingSet) -> None:
         field = training.field(self.field)
-        vars(self).pop("search", None)  # an earlier fit's is as large as the new one
-        self.search = SearchIndex.build(field.weigh(field.counts), self.postings, training.hidden)
+        self.search = SearchIndex.build(field.weigh(field.counts), self.postings)
 
-    def update(self, training: TrainingSet, change: Change) -> None:
-        if change.added or len(change.kept) != self.search.vectors.shape[0]:
+    def update(self, training: TrainingSet) -> None:
+        has_same_rows = len(training) == len(training.kept) == self.search.vectors.shape[0]
+        if not has_same_rows:
             self.fit(training)
 
     def save(self) -> State:
@@ -64,7 +64,8 @@ class NeighbourIndex(Resource):
         """Whenever a neighbour has a candidate label: its entry in `nearest`, and that pair."""
 
         def find() -> tuple[np.ndarray, np.ndarray]:
-            nearest, assigned = self.nearest(batch), batch.training.assigned
+            nearest = self.nearest(batch)
+            assigned = batch.training.assigned
             entries, offsets = members_of(assigned.indptr, nearest.indices)
             voters = group_of(offsets)
             numbered = batch.matrix(np.arange(1, len(batch.labels) + 1, dtype=np.float32))

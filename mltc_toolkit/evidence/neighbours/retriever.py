@@ -27,6 +27,7 @@ class ByTextNeighbours(ByNeighbours):
     """The labels of the documents with the most similar text."""
 
     name = "neighbours-text"
+    needs_labels = False
     index = Uses(TextNeighbours)
 
     weight: float = 1.5

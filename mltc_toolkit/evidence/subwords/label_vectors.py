@@ -9,10 +9,9 @@ from scipy import sparse
 from mltc_toolkit.core.algebra.directions import InvertedFile, cosines, directions
 from mltc_toolkit.core.algebra.matrices import csr, stacked
 from mltc_toolkit.core.component import State
-from mltc_toolkit.core.thesaurus import Thesaurus
+from mltc_toolkit.evidence.names.index import name_forms
 from mltc_toolkit.learners.solvers.dual_encoder import SCALE, DualEncoder, log_prior
 from mltc_toolkit.text.counts import TermCounts
-from mltc_toolkit.text.name_forms import NameForms
 from mltc_toolkit.text.subwords import Subwords, subword_tokens, unit_rows
 from mltc_toolkit.training.set import TrainingSet
 
@@ -23,7 +22,6 @@ _AT_ONCE = 16_384
 
 @dataclass(frozen=True, eq=False)
 class NameBags:
-    thesaurus: Thesaurus
     #: A bag for each label with all its names, followed by one for each single name.
     bags: sparse.csr_array
     #: Label i has the single names from `offsets[i]` to `offsets[i + 1]`.
@@ -34,14 +32,13 @@ class NameBags:
 class NameCounts:
     """The subwords of each name, before there is a vocabulary."""
 
-    thesaurus: Thesaurus
     counts: TermCounts
     offsets: np.ndarray
 
     @classmethod
     def of(cls, training: TrainingSet) -> Self:
         tokenizer = training.tokenizer
-        forms = NameForms.of(training.thesaurus, tokenizer.codes)
+        forms = name_forms(training)
         blocks = (slice(at, at + _AT_ONCE) for at in range(0, len(forms.names), _AT_ONCE))
         tokens = (
             subword_tokens(
@@ -49,14 +46,14 @@ class NameCounts:
             )
             for block in blocks
         )
-        return cls(training.thesaurus, TermCounts().extended(tokens), forms.offsets)
+        return cls(TermCounts().extended(tokens), forms.offsets)
 
     def bags(self, subwords: Subwords) -> NameBags:
         singles = subwords.bags_of(self.counts)
         count = singles.shape[0]
         by_label = csr(self.offsets, np.arange(count), np.ones(count, np.float32), count)
         bags = stacked([unit_rows(by_label @ singles), singles], len(subwords))
-        return NameBags(self.thesaurus, bags, self.offsets)
+        return NameBags(bags, self.offsets)
 
 
 class LabelVectors:
@@ -72,7 +69,9 @@ class LabelVectors:
     def __init__(
         self, vectors: np.ndarray, used: InvertedFile, unused: InvertedFile, popularity: np.ndarray
     ) -> None:
-        self.vectors, self._used, self._unused = vectors, used, unused
+        self.vectors = vectors
+        self._used = used
+        self._unused = unused
         self._labels = np.concatenate((np.arange(len(popularity)), np.flatnonzero(popularity)))
         self._biases = log_prior(popularity[self._labels]) / SCALE
         #: Each label's row.
@@ -80,16 +79,17 @@ class LabelVectors:
 
     @classmethod
     def of(cls, encoder: DualEncoder, names: NameBags, training: TrainingSet, seed: int) -> Self:
-        popularity, owners, count = training.popularity, encoder.owners, len(training.thesaurus)
+        popularity = training.popularity
+        owners = encoder.owners
+        count = len(training.thesaurus)
         vectors = np.empty((count + len(owners), encoder.table.shape[1]), np.int8)
         for first in range(0, count, _AT_ONCE):
             last = min(count, first + _AT_ONCE)
             by_names = encoder.embed(names.bags[first:last])
             vectors[first:last] = directions(by_names)
-            own = slice(*np.searchsorted(owners, (first, last)))
-            vectors[count:][own] = directions(
-                by_names[owners[own] - first] + encoder.own_vectors(own)
-            )
+            used = slice(*np.searchsorted(owners, (first, last)))
+            learned = by_names[owners[used] - first] + encoder.own_vectors(used)
+            vectors[count:][used] = directions(learned)
         most_used_first = count + np.argsort(-popularity[owners], kind="stable")
         can_be_found = ~training.thesaurus.deprecated & vectors[:count].any(axis=1)
         unused = np.flatnonzero((popularity == 0) & can_be_found)

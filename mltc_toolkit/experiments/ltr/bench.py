@@ -16,7 +16,9 @@ from mltc_toolkit.core.registry import registry
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.table import FeatureTable
-from mltc_toolkit.evidence.extraction.extractor import Extractor, normalized
+from mltc_toolkit.evidence.extraction.extractor import Extractor
+from mltc_toolkit.evidence.extraction.normalization import normalized
+from mltc_toolkit.evidence.extraction.plan import Plan
 from mltc_toolkit.evidence.extraction.sets import FEATURE_SETS
 from mltc_toolkit.experiments.folder import StudyFolder, digest, plugin_code
 from mltc_toolkit.experiments.ltr.protocol import Partition, Protocol, others
@@ -113,8 +115,8 @@ class Bench:
 
     def _extracted(self, added: tuple[str, ...]) -> FeatureTable:
         def compute() -> State:
-            extractor = new_extractor(added, self.settings)
-            extractor.fit(TrainingSet.of(self.split.profiles, self.split.thesaurus, self.settings))
+            training = TrainingSet.of(self.split.profiles, self.split.thesaurus, self.settings)
+            extractor = Extractor.fit(feature_plan(added, self.settings), training)
             table = extractor.tabulate(self.split.scored)
             return _state(_only(table, self.split.labels))
 
@@ -134,8 +136,8 @@ class Bench:
         return Run(**self.folder.step(("JEX as a feature", depth), compute))
 
 
-def new_extractor(added: Sequence[str], settings: Settings) -> Extractor:
-    return Extractor(["paper", *added], settings, candidates=Protocol.create(settings).candidates)
+def feature_plan(added: Sequence[str], settings: Settings) -> Plan:
+    return Plan.of(["paper", *added], settings, candidates=Protocol.create(settings).candidates)
 
 
 def _with_scores(table: FeatureTable, name: str, run: Run) -> FeatureTable:

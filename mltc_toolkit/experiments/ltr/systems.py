@@ -7,8 +7,8 @@ from mltc_toolkit.core.component import Component
 from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.registry import registry
 from mltc_toolkit.core.settings import Settings
-from mltc_toolkit.evidence.extraction.extractor import EXTRACTION
-from mltc_toolkit.experiments.ltr.bench import System, new_extractor
+from mltc_toolkit.evidence.extraction.plan import EXTRACTION
+from mltc_toolkit.experiments.ltr.bench import System, feature_plan
 from mltc_toolkit.experiments.ltr.protocol import Protocol
 from mltc_toolkit.model.fitted import option_scope
 
@@ -54,7 +54,7 @@ class Choice:
                 raise MltcError(f"Two systems would be named '{system.name}'. Leave one out.")
             if system.ranker:
                 registry.create("ranker", system.ranker, settings)
-        new_extractor(self.features, settings)
+        feature_plan(self.features, settings)
         registry.create("threshold", "dynamic", settings)
         return systems
 

@@ -15,11 +15,12 @@ from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.table import FeatureTable
 from mltc_toolkit.core.thesaurus import Thesaurus
-from mltc_toolkit.evidence.extraction.cross_fitting import splitter_for
-from mltc_toolkit.evidence.extraction.extractor import EXTRACTION
+from mltc_toolkit.evidence.extraction.extractor import Extractor
+from mltc_toolkit.evidence.extraction.plan import EXTRACTION
 from mltc_toolkit.model.methods.base import held_out_scores
 from mltc_toolkit.model.methods.ranking import RankingMethod
 from mltc_toolkit.runs.postprocess.propagation import Form, Propagation
+from mltc_toolkit.training.set import TrainingSet
 from mltc_toolkit.training.splitting import PROFILES_SHARE, Splitter, by_date
 
 #: One in this many of the ranker's documents is kept from it, to report scores on.
@@ -56,49 +57,65 @@ class Ltr(RankingMethod):
         )
 
     def fit(self, corpus: Corpus, thesaurus: Thesaurus) -> Mapping[str, float]:
-        training = self._prepare(corpus, thesaurus)
+        training = TrainingSet.of(corpus, thesaurus, self.settings)
+        plan = self._plan(training)
+        self._ranker = self._new_ranker()
         self._threshold = registry.create("threshold", self.threshold, self.settings)
-        splitter = splitter_for(self._extractor, training)
+
+        # The older documents describe the labels, and the newer ones train the ranker.
+        splitter = plan.splitter(training)
         older, newer = splitter.cut(by_date(corpus), PROFILES_SHARE)
-        in_both = np.intersect1d(*(training.assigned[rows].indices for rows in (older, newer)))
+        in_both = np.intersect1d(training.assigned[older].indices, training.assigned[newer].indices)
         needs_copies = not len(in_both) and len(splitter.distinct) < len(corpus)
         if needs_copies:
             log.warning("Labels recur only in copies of a text, so there is nothing to score on.")
             splitter = Splitter(np.arange(len(corpus)))
             _, newer = splitter.cut(by_date(corpus), PROFILES_SHARE)
-        self._extractor.fit(training.hiding(newer))
-        self._count_cooccurrence()
+        extractor = Extractor.fit(plan, training.without(newer))
+        cooccurrence = _cooccurrence(extractor.training)
         documents = [corpus[row] for row in newer.tolist()]
-        table, gold = self._extractor.tabulate(documents), Run.from_documents(documents)
+        table = extractor.tabulate(documents)
+        gold = Run.from_documents(documents)
+
         is_scored = splitter.places(newer) % _SCORED_ONE_IN == _SCORED_ONE_IN - 1
-        taught, scored = np.flatnonzero(~is_scored), np.flatnonzero(is_scored)
-        self._ranker.train(table.take(taught))
-        self._threshold.fit(self.rank(table.take(taught)), gold.take(taught))
+        train = np.flatnonzero(~is_scored)
+        test = np.flatnonzero(is_scored)
+        self._ranker.train(table.take(train))
+        self._threshold.fit(self._propagated(table.take(train), cooccurrence), gold.take(train))
         scores = {}
-        if len(scored) and not needs_copies:
-            ranking = self.rank(table.take(scored))
-            scores = held_out_scores(ranking, self._threshold.apply(ranking), gold.take(scored))
+        if len(test) and not needs_copies:
+            ranking = self._propagated(table.take(test), cooccurrence)
+            scores = held_out_scores(ranking, self._threshold.apply(ranking), gold.take(test))
+
         # The ranker is trained, so its documents can now describe the labels too.
-        self._extractor.refit(training)
-        self._finish()
+        self._extractor = extractor.refitted(training).without_texts(self.keep_titles)
         return scores
 
     def rank(self, table: FeatureTable) -> Run:
-        return self._propagation.apply(table.to_run(self._ranker.score(table)), self._cooccurrence)
+        return self._propagated(table, _cooccurrence(self._extractor.training))
+
+    def save(self) -> State:
+        return super().save() | {"ranker": self._ranker.dumps()}
 
     def load(self, state: State, thesaurus: Thesaurus) -> None:
         super().load(state, thesaurus)
-        self._count_cooccurrence()
+        self._ranker = self._new_ranker()
+        self._ranker.loads(state["ranker"])
 
-    def _finish(self) -> None:
-        super()._finish()
-        self._count_cooccurrence()
+    def _contributions(self, values: np.ndarray) -> np.ndarray | None:
+        return self._ranker.contributions(values)
 
-    def _count_cooccurrence(self) -> None:
-        training = self._extractor.training
+    def _propagated(self, table: FeatureTable, cooccurrence: Cooccurrence) -> Run:
+        return self._propagation.apply(table.to_run(self._ranker.score(table)), cooccurrence)
+
+
+def _cooccurrence(training: TrainingSet) -> Cooccurrence:
+    def count() -> Cooccurrence:
         used = np.flatnonzero(training.popularity)
         label_ids = [training.thesaurus.ids[label] for label in used.tolist()]
-        self._cooccurrence = Cooccurrence.from_matrix(label_ids, training.assigned[:, used])
+        return Cooccurrence.from_matrix(label_ids, training.assigned[:, used])
+
+    return training.shared(Cooccurrence, count)
 
 
 @dataclass
@@ -125,6 +142,8 @@ class PaperLtr(Ltr):
         papers = {"shared/analysis": {"analyzer": "porter"}}
         if method.threshold == "dynamic":
             papers["threshold/dynamic"] = {"intercept": "least-squares"}
-        options = {key: {**own, **settings.options.get(key, {})} for key, own in papers.items()}
+        options = {
+            key: {**values, **settings.options.get(key, {})} for key, values in papers.items()
+        }
         method.settings = replace(settings, options={**settings.options, **options})
         return method

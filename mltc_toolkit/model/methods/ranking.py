@@ -15,7 +15,9 @@ from mltc_toolkit.core.registry import registry
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.table import FeatureTable
 from mltc_toolkit.core.thesaurus import Thesaurus
-from mltc_toolkit.evidence.extraction.extractor import Extractor, Normalization
+from mltc_toolkit.evidence.extraction.extractor import Extractor
+from mltc_toolkit.evidence.extraction.normalization import Normalization
+from mltc_toolkit.evidence.extraction.plan import Plan
 from mltc_toolkit.evidence.other_runs.feature import RunScore
 from mltc_toolkit.learners.rankers.base import Ranker
 from mltc_toolkit.model.methods.base import Method, Prediction
@@ -86,50 +88,32 @@ class RankingMethod(Method):
         ]
 
     def update(self, added: Corpus, removed: Sequence[str], thesaurus: Thesaurus) -> None:
-        before = self._extractor.training
-        for identifier, found in zip(removed, before.has(removed), strict=True):
-            if not found:
-                raise MltcError(f"The model has no document '{identifier}' to remove.")
-        _check_not_row_numbers(added, set(removed), before)
-        training, change = before.updated(added, removed, thesaurus)
-        _warn_of_lost_labels(before, thesaurus)
-        self._extractor: Extractor = self._extractor.updated(training, change)
-        self._finish()
-        replaced = int(before.has([document.id for document in added]).sum())
-        log.info(
-            f"Documents: {len(added) - replaced:,} added, {replaced:,} replaced, "
-            f"{len(set(removed)):,} removed; the model now has {len(training):,}."
-        )
+        self._update(added, removed, thesaurus, unlabelled=())
 
     def requires(self) -> list[str]:
-        own = f"ranker/{self.ranker}", f"threshold/{self._threshold.name}"
-        return [*self._extractor.components.requires(), *self._ranker.uses, *own]
+        ranker = registry.get("ranker", self.ranker)
+        chosen = f"ranker/{self.ranker}", f"threshold/{self._threshold.name}"
+        return [*self._extractor.components.requires(), *ranker.uses, *chosen]
 
     def save(self) -> State:
         return {
             **self._extractor.save(),
             "run_features": list(self.run_features),
-            "ranker": self._ranker.dumps(),
             "threshold": {"name": self._threshold.name, "state": self._threshold.save()},
         }
 
     def load(self, state: State, thesaurus: Thesaurus) -> None:
-        self.run_features = state.get("run_features", ())
+        self.run_features = state["run_features"]
         runs = list(map(RunScore, self.run_features))
         self._extractor = Extractor.load(state, thesaurus, self.settings, self.normalization, runs)
-        self._ranker = self._create_ranker()
-        self._ranker.loads(state["ranker"])
         name = state["threshold"]["name"]
         self._threshold: Threshold = registry.create("threshold", name, self.settings)
         self._threshold.load(state["threshold"]["state"])
 
-    def _prepare(self, corpus: Corpus, thesaurus: Thesaurus) -> TrainingSet:
-        """Make the parts before any work, so that a wrong name is refused at once."""
-        training = TrainingSet.of(corpus, thesaurus, self.settings)
-        self._ranker = self._create_ranker()
-        needed = round(_CANDIDATES_PER_LABEL * training.assigned.nnz / max(1, len(training)))
-        usual = max(self.usual_candidates, needed)
-        self._extractor = Extractor(
+    def _plan(self, training: TrainingSet) -> Plan:
+        labels_per_document = training.assigned.nnz / max(1, len(training))
+        usual = max(self.usual_candidates, round(_CANDIDATES_PER_LABEL * labels_per_document))
+        return Plan.of(
             self.features.split(","),
             self.settings,
             retrievers=None if self.retrievers == "auto" else self.retrievers.split(","),
@@ -137,17 +121,30 @@ class RankingMethod(Method):
             normalization=self.normalization,
             extra=list(map(RunScore, self.run_features)),
         )
-        return training
 
-    def _create_ranker(self) -> Ranker:
+    def _new_ranker(self) -> Ranker:
         return registry.create("ranker", self.ranker, self.settings)
 
     def _contributions(self, values: np.ndarray) -> np.ndarray | None:
-        return self._ranker.contributions(values)
+        """What each column adds to each row's score, if the ranker can say."""
+        raise NotImplementedError
 
-    def _finish(self) -> None:
-        """Called once the extractor has learned from the final training set."""
-        self._extractor.finish(self.keep_titles)
+    def _update(
+        self, added: Corpus, removed: Sequence[str], thesaurus: Thesaurus, unlabelled: Corpus
+    ) -> None:
+        before = self._extractor.training
+        for identifier, found in zip(removed, before.has(removed), strict=True):
+            if not found:
+                raise MltcError(f"The model has no document '{identifier}' to remove.")
+        _check_not_row_numbers(added, set(removed), before)
+        training = before.updated(added, removed, thesaurus, unlabelled)
+        _warn_of_lost_labels(before, thesaurus)
+        self._extractor = self._extractor.updated(training).without_texts(self.keep_titles)
+        replaced = int(before.has([document.id for document in added]).sum())
+        log.info(
+            f"Documents: {len(added) - replaced:,} added, {replaced:,} replaced, "
+            f"{len(set(removed)):,} removed; the model now has {len(training):,}."
+        )
 
 
 def _warn_of_lost_labels(training: TrainingSet, thesaurus: Thesaurus) -> None:

@@ -10,7 +10,6 @@ from mltc_toolkit.core.component import SHARED, State
 from mltc_toolkit.core.thesaurus import Membership
 from mltc_toolkit.formats.files import parts
 from mltc_toolkit.model.migrations import ranking
-from mltc_toolkit.model.migrations.words import analysis_options
 
 
 def upgraded(old: State) -> State:
@@ -31,7 +30,7 @@ def upgraded(old: State) -> State:
         "learned": old["learned"],
     }
     if state["method"] in ranking.METHODS:
-        ranking.upgrade(state)
+        ranking.from_format_1(state)
     return state
 
 
@@ -68,7 +67,7 @@ def _components(old: State) -> State:
     names = {key.partition("/")[2] for key in providers}
     for name in sorted(old["options"].keys() - names | {"analysis"}):
         providers[f"{SHARED}/{name}"] = "built-in"
-    analysis = analysis_options(old["language"], old["options"].get("analysis", {}))
+    analysis = _analysis_options(old["language"], old["options"].get("analysis", {}))
     options = old["options"] | {"analysis": analysis}
     return {
         key: {
@@ -78,6 +77,15 @@ def _components(old: State) -> State:
         }
         for key, provider in providers.items()
     }
+
+
+def _analysis_options(language: str, options: State) -> State:
+    """The options of `analysis` that give a model of format 1 the terms that it had."""
+    # Format 1 had no stemmer for 'auto', nor for a list of languages.
+    unstemmed = language == "auto" or "," in language
+    if unstemmed and options.get("analyzer", "snowball") == "snowball":
+        options = options | {"analyzer": "plain"}
+    return options | {"word_rules": 1}
 
 
 def _thesaurus(old: State) -> State:

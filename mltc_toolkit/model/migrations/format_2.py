@@ -10,12 +10,15 @@ from mltc_toolkit.text.analyzers import stems
 from mltc_toolkit.text.tokenizer import hashes
 
 _SAMPLED_NAMES = 300
+from mltc_toolkit.model.migrations import ranking
 
 
 def upgraded(state: State) -> State:
     """The state in format 3: each key that is new there, as an older model would have had it."""
     if "learned" not in state:  # a step of a study, which is stored like a model
         return state
+    if state["method"] in ranking.METHODS:
+        ranking.from_format_2(state)
     state["reading"] = {}
     state["stems"] = _stems(state)
     provenance = state["provenance"]

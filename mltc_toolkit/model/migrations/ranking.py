@@ -1,30 +1,58 @@
-"""`stack`, `ltr` and `ltr-lean` in format 1, where features held all that was learned."""
+"""The earlier states of `stack` and of the `ltr` methods."""
 
 import numpy as np
 from scipy import sparse
 
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.cooccurrence import Cooccurrence
+from mltc_toolkit.core.registry import registry
 from mltc_toolkit.evidence.extraction.sets import expand_features
 from mltc_toolkit.text.tokenizer import hashes
 
-METHODS = "stack", "ltr", "ltr-lean"
+METHODS = "stack", "ltr", "ltr-lean", "ltr-paper"
 _STRONG = "neighbours-text,neighbours-title,linear,names,support,recency,popularity"
 #: The features whose state and options are now those of a resource of the same name.
 _RESOURCES = "neighbours-text", "neighbours-title", "names", "linear", "lexical-mix"
+_UNUSED_NAMES = 8
 _SVM_FIELDS = [["text", False, True], ["heading", True, True], ["opening", True, True]]
 
 
-def upgrade(state: State) -> None:
-    """Rewrites `learned` and `components` of a state that is otherwise in format 2."""
-    old, components = state["learned"], state["components"]
+def from_format_2(state: State) -> None:
+    """Rewrites `learned` and `components`."""
+    learned = state["learned"]
+    components = state["components"]
+    # The set `strong` had `popularity`.
+    options = components[f"method/{state['method']}"]["options"]
+    names = [name.strip() for name in options["features"].split(",")]
+    if "-popularity" not in names:
+        names = ["strong,popularity" if name == "strong" else name for name in names]
+    options["features"] = ",".join(names).replace("strong,-popularity", "strong")
+    # Features could propose candidates. Today a plugin has a retriever for that.
+    if learned["retrievers"].pop("proposals", None) is not None:
+        del components["retriever/proposals"]
+    # A model of format 1 that format 2's release has saved again.
+    if learned["retrievers"].pop("summed-proposals", None) is not None:
+        del components["retriever/summed-proposals"]
+        _add_retrievers(state)
+    if learned.get("is_trained") is False:
+        learned["ranker"] = None
+        learned["had_pending"] = True
+    learned.setdefault("run_features", [])
+
+
+def from_format_1(state: State) -> None:
+    """There, features held all that was learned. The state is otherwise in format 2."""
+    old = state["learned"]
+    components = state["components"]
     method = components[f"method/{state['method']}"]
     method["version"] = 2
     named = [name.strip() for name in method["options"]["features"].split(",")]
     named = ",".join(_STRONG if name == "strong" else name for name in named).split(",")
-    features, resources = dict(old["features"]), {}
+    features = dict(old["features"])
+    resources = {}
     for name in features.keys() & _RESOURCES:
-        resources[name], features[name] = dict(features[name]), {}
+        resources[name] = dict(features[name])
+        features[name] = {}
         components[f"resource/{name}"] = components[f"feature/{name}"]
         components[f"feature/{name}"] = components[f"feature/{name}"] | {"options": {}}
     if "names" in resources:
@@ -34,8 +62,6 @@ def upgrade(state: State) -> None:
     if "linear" in resources:
         resources["linear"]["fields"] = _SVM_FIELDS
         resources["linear"]["units"] = np.ones(len(resources["linear"]["bias"]), np.float32)
-    proposing = {"features": ",".join(features)}
-    components["retriever/summed-proposals"] = method | {"version": 1, "options": proposing}
     training = _training_set(old["profiles"])
     if "support" in features:
         labels = state["thesaurus"]["ids"]
@@ -43,16 +69,34 @@ def upgrade(state: State) -> None:
             "together": Cooccurrence.from_matrix(labels, training["assigned"]).pairs
         }
     state["learned"] = old | {
-        "columns": dict.fromkeys(expand_features(named)),  # they were not recorded
+        "columns": {name: _columns(name) for name in expand_features(named)},
         "training": training,
         "resources": resources,
-        "retrievers": {"summed-proposals": {}},
+        "retrievers": {},
         "features": features,
     }
+    _add_retrievers(state)
     if "calibration" in old:
         slope, bias = old["calibration"]
         blend = {"ranker": slope, "heuristic": 0.0, "bias": bias}
         state["learned"] |= {"is_trained": True, "had_pending": False, "blend": blend}
+
+
+def _add_retrievers(state: State) -> None:
+    """In format 1, each feature that could do so proposed candidates. Its retriever does now."""
+    learned = state["learned"]
+    for name in learned["features"]:
+        if registry.has("retriever", name):
+            options = {"unused": _UNUSED_NAMES} if name == "names" else {}
+            record = state["components"][f"feature/{name}"]
+            state["components"][f"retriever/{name}"] = record | {"options": options}
+            learned["retrievers"][name] = {}
+
+
+def _columns(feature: str) -> list[str]:
+    """Format 1 did not record them."""
+    columns = registry.get("feature", feature).columns if registry.has("feature", feature) else ()
+    return [f"{feature}:{column}" for column in columns] or [feature]
 
 
 def _training_set(profiles: State) -> State:

@@ -12,6 +12,7 @@ from mltc_toolkit.core.labels import match_labels
 from mltc_toolkit.core.registry import registry
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.evidence.extraction.extractor import Extractor
+from mltc_toolkit.evidence.extraction.plan import Plan
 from mltc_toolkit.formats import read_documents
 from mltc_toolkit.model.classifier import Classifier
 from mltc_toolkit.training.set import TrainingSet
@@ -94,8 +95,8 @@ def test_jex_follows_the_published_steps(corpus, floor, fewest_documents):
 
 def test_bm25_titles_is_the_papers_third_feature(corpus):
     taught, thesaurus = match_labels(corpus[:250], None, Settings())
-    extractor = Extractor(["3"], Settings(), candidates="all", normalization="none")
-    extractor.fit(TrainingSet.of(taught, thesaurus, Settings()))
+    plan = Plan.of(["3"], Settings(), candidates="all", normalization="none")
+    extractor = Extractor.fit(plan, TrainingSet.of(taught, thesaurus, Settings()))
     table = extractor.table(corpus[250:])
     expected = table.to_run(table.values[:, 0])
     found = fitted("bm25-titles", taught).predict(corpus[250:], 100).ranking

@@ -14,8 +14,7 @@ from mltc_toolkit import Classifier, Concept, Document, MltcError, Run, Thesauru
 from mltc_toolkit.core.labels import match_labels
 from mltc_toolkit.core.progress import display
 from mltc_toolkit.core.settings import Settings
-from mltc_toolkit.evidence.extraction.cross_fitting import splitter_for
-from mltc_toolkit.evidence.extraction.extractor import Extractor
+from mltc_toolkit.evidence.extraction.plan import Plan
 from mltc_toolkit.evidence.recency import Recency
 from mltc_toolkit.learners.rankers.classifier_trees import ClassifierTrees
 from mltc_toolkit.model.methods.held_out import HeldOut
@@ -59,9 +58,9 @@ def test_no_training_row_sees_its_own_labels(corpus):
     """Each document gets a label of its own, which only a leak could give any documents."""
     own = [replace(d, labels=(*d.labels, d.title)) for d in corpus[:60]]
     own, thesaurus = match_labels(own, None, Settings())
-    extractor = Extractor(["strong"], Settings(), normalization="none")
+    plan = Plan.of(["strong", "popularity"], Settings(), normalization="none")
     training = TrainingSet.of(own, thesaurus, Settings())
-    fitted = HeldOut.of(extractor, training, splitter_for(extractor, training), 60)
+    fitted, _ = HeldOut.of(plan, training, plan.splitter(training).folds(5, seed=0))
     table, held = fitted.rows_of(np.arange(60)), fitted.documents
     columns = ["popularity", "neighbours-text:closest", "neighbours-title:closest", "linear:text"]
     evidence = table.to_run(abs(table.select(columns).values).sum(axis=1)).to_dict()

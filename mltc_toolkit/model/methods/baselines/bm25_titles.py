@@ -18,7 +18,6 @@ from mltc_toolkit.text.representations import Heading
 from mltc_toolkit.text.tokenizer import Tokenizer
 from mltc_toolkit.text.vectors import count_terms, words_by_column
 from mltc_toolkit.text.vocabulary import Vocabulary
-from mltc_toolkit.training.profiles import Profiles
 from mltc_toolkit.training.set import TrainingSet
 
 
@@ -41,7 +40,7 @@ class Bm25Titles(Baseline):
                 f"The method '{self.name}' needs titles, and no document has one. Try --method svm."
             )
         labels = Thesaurus.from_concepts(Concept(id=label) for label in self.label_ids)
-        profiles = Profiles(TrainingSet.of(corpus, labels, self.settings))
+        profiles = TrainingSet.of(corpus, labels, self.settings)
         self._use(*Retrieval(stop_words=self.stop_words).counts(profiles, "label-title"))
         return {}
 

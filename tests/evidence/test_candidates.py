@@ -9,7 +9,7 @@ from scipy import sparse
 from mltc_toolkit import Concept, Document, MltcError, Thesaurus
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.evidence.extraction.candidates import fused
-from mltc_toolkit.plugin import Batch, Profiles, Retriever, TrainingSet
+from mltc_toolkit.plugin import Batch, Retriever, TrainingSet
 
 DOCUMENTS, LABELS = 12, 40
 
@@ -27,7 +27,7 @@ class Given(Retriever):
 @pytest.fixture(scope="module")
 def batch():
     thesaurus = Thesaurus.from_concepts(Concept(id=str(label)) for label in range(LABELS))
-    profiles = Profiles(TrainingSet.of([], thesaurus, Settings(jobs=1)))
+    profiles = TrainingSet.of([], thesaurus, Settings(jobs=1))
     return Batch([Document()] * DOCUMENTS, profiles, {})
 
 

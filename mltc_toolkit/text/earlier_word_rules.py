@@ -1,13 +1,11 @@
-"""How models of formats 1 and 2 split text into words: `analysis.word-rules=1` and `2`."""
+"""The rules of `analysis.word-rules=1` and `2`, by which stored models go on splitting text."""
 
 import re
 import unicodedata
 from collections.abc import Sequence
 from functools import cache
 
-from mltc_toolkit.core.component import State
 from mltc_toolkit.core.languages import language_code
-from mltc_toolkit.text.analyzers import Analyzer
 from mltc_toolkit.text.word_breaks import HANGUL, LOWER, Spans, character_class, word_spans
 from mltc_toolkit.text.word_rules import WordRules
 
@@ -22,15 +20,6 @@ _LOWER_OR_NUL = bytes(
     byte if byte > 127 else ord(chr(byte).lower()) if chr(byte).isalnum() else 0
     for byte in range(256)
 )
-
-
-def analysis_options(language: str, options: State) -> State:
-    """The options of `analysis` that give a model of format 1 the terms that it had."""
-    # Format 1 had no stemmer for 'auto', nor for a list of languages.
-    unstemmed = language == "auto" or "," in language
-    if unstemmed and options.get("analyzer", "snowball") == "snowball":
-        options = options | {"analyzer": "plain"}
-    return options | {"word_rules": 1}
 
 
 class _Rules1(WordRules):
@@ -57,18 +46,7 @@ class _Rules2(WordRules):
         return super().normalized(written, "" if language_code(language) == "vi" else language)
 
 
-class Format1Analyzer(Analyzer):
-    """Lends its rules to the analyzer of a model of format 1."""
-
-    name = "word-rules-1"
-    rules = _Rules1()
-
-
-class Format2Analyzer(Analyzer):
-    """Lends its rules to the analyzer of a model of format 2."""
-
-    name = "word-rules-2"
-    rules = _Rules2()
+EARLIER_RULES = {1: _Rules1(), 2: _Rules2()}
 
 
 def _hangul_as_letters(character: str) -> int:

@@ -1,0 +1,104 @@
+"""The texts that are at hand while a model learns, and what one pass over them finds."""
+
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
+from itertools import chain
+from typing import NamedTuple
+
+from scipy import sparse
+
+from mltc_toolkit.core.algebra.matrices import stacked
+from mltc_toolkit.core.corpus import Corpus, batched
+from mltc_toolkit.core.parallel import map_batches
+from mltc_toolkit.core.progress import progress
+from mltc_toolkit.text.analysed import AnalysedDocuments, Memo
+from mltc_toolkit.text.counts import Joining, TermCounts
+from mltc_toolkit.text.tokenizer import Tokenizer
+
+#: Gives each of some documents a row, from that document alone. It must pickle and hash.
+Annotator = Callable[[AnalysedDocuments], sparse.csr_array]
+_DOCUMENTS_AT_ONCE = 512
+
+
+class Field(NamedTuple):
+    """A document representation whose terms are counted."""
+
+    representation: str
+    #: Whether pairs of adjacent terms count as terms too.
+    bigrams: bool = False
+    #: Whether `fit` keeps the terms of only one document, which are most of the bigrams.
+    singletons: bool = True
+
+
+TEXT = Field("text")
+
+
+class Texts(Memo):
+    """Documents, with their term counts and annotations. All folds of a corpus share one.
+
+    Each result is computed once. What `scan` is given costs one pass over the texts together;
+    anything else costs a pass of its own when it is first asked for.
+    """
+
+    def __init__(self, documents: Corpus, tokenizer: Tokenizer) -> None:
+        self.documents = documents
+        self.tokenizer = tokenizer
+        self.counts: dict[Field, TermCounts] = {}
+        self._annotations: dict[Annotator, sparse.csr_array] = {}
+
+    def __len__(self) -> int:
+        return len(self.documents)
+
+    def field(self, field: Field) -> TermCounts:
+        self.scan(fields=[field])
+        return self.counts[field]
+
+    def annotation(self, annotator: Annotator) -> sparse.csr_array:
+        self.scan(annotators=[annotator])
+        return self._annotations[annotator]
+
+    def scan(self, fields: Iterable[Field] = (), annotators: Iterable[Annotator] = ()) -> None:
+        """Count the fields and run the annotators that are not there yet."""
+        joinings = {
+            field: Joining(TermCounts(bigrams=field.bigrams))
+            for field in fields
+            if field not in self.counts
+        }
+        blocks: dict[Annotator, list[sparse.csr_array]] = {
+            annotator: [] for annotator in annotators if annotator not in self._annotations
+        }
+        if not joinings and not blocks:
+            return
+        task = _Scan(self.tokenizer, list(joinings), list(blocks))
+        # The empty batch gives each annotation its width, should there be no documents.
+        batches = chain([[]], batched(self.documents, _DOCUMENTS_AT_ONCE))
+        with progress("Counting terms", len(self)) as advance:
+            for size, counts, annotations in map_batches(task, batches, self.tokenizer.settings):
+                for field, part in zip(joinings, counts, strict=True):
+                    joinings[field].add(part)
+                for annotator, block in zip(blocks, annotations, strict=True):
+                    blocks[annotator].append(block)
+                advance(size)
+        for field in task.fields:
+            joined = joinings.pop(field).finish()
+            self.counts[field] = joined if field.singletons else joined.shared_terms()
+        for annotator, parts in blocks.items():
+            self._annotations[annotator] = stacked(parts, parts[0].shape[1])
+
+
+@dataclass(frozen=True)
+class _Scan:
+    """The work on one batch of documents, which are split into terms only once."""
+
+    tokenizer: Tokenizer
+    fields: Collection[Field]
+    annotators: Collection[Annotator]
+
+    def __call__(self, documents: Corpus) -> tuple[int, list[TermCounts], list[sparse.csr_array]]:
+        analysed = AnalysedDocuments(documents, self.tokenizer)
+        counts = [
+            TermCounts.of(analysed.tokens(field.representation), field.bigrams).compact()
+            for field in self.fields
+        ]
+        annotations = [annotate(analysed) for annotate in self.annotators]
+        return len(documents), counts, annotations
