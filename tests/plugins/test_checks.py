@@ -174,10 +174,6 @@ def on_main_thread(self, batch):
     return batch.labels * (threading.current_thread() is threading.main_thread())
 
 
-def accumulated(self, profiles):
-    return getattr(self, "totals", 0) + np.resize(profiles.popularity, 20)
-
-
 def centred(self, batch):
     return (lengths(batch.documents) - lengths(batch.documents).mean())[batch.rows]
 
