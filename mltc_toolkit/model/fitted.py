@@ -17,6 +17,7 @@ from mltc_toolkit.model.familiarity import Familiarity
 from mltc_toolkit.model.folder import Saved, existing_manifest, read_version, reserved, write_model
 from mltc_toolkit.model.indicators import Indicators
 from mltc_toolkit.model.methods.base import Method
+from mltc_toolkit.model.migrations.components import migrate
 from mltc_toolkit.model.provenance import Provenance, removals
 from mltc_toolkit.model.reading import Options, for_later_files
 from mltc_toolkit.model.stems import stem_as_fitted
@@ -131,6 +132,7 @@ class Model:
         """`source` names the model in messages. `classes` are components of no plugin."""
         for component in classes:
             registry.name_of(component)
+        migrate(state)
         for key, record in state["components"].items():
             _check_available(key, record, source)
         options = {key: record["options"] for key, record in state["components"].items()}

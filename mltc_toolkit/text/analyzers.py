@@ -9,7 +9,7 @@ import Stemmer
 from mltc_toolkit.core.component import Component
 from mltc_toolkit.core.languages import language_code
 from mltc_toolkit.core.progress import log
-from mltc_toolkit.core.registry import registry
+from mltc_toolkit.text.earlier_word_rules import EARLIER_RULES
 from mltc_toolkit.text.word_rules import WordRules
 
 # A Snowball stemmer keeps state while it works.
@@ -68,11 +68,9 @@ class Analyzer(Component):
 
     @cached_property
     def rules(self) -> WordRules:
-        """The rules that the model was fitted by. A retired analyzer holds each earlier version."""
+        """The rules that the model was fitted by."""
         version = Analysis.create(self.settings).word_rules
-        if version == WordRules.version:
-            return WordRules()
-        return registry.get("analyzer", f"word-rules-{version}").rules
+        return EARLIER_RULES.get(version, WordRules())
 
 
 class Plain(Analyzer):

@@ -102,7 +102,9 @@ class Stack(RankingMethod):
         del held
         # 3. Make probabilities of its scores, and learn to choose sets from them.
         formula = Formula.of(extractor)
-        scorer = Blended(ranker, formula, _blend(table, scores, formula))
+        labels_recur = training.popularity.max() > 1  # else the ranker has met only new labels
+        blend = _blend(table, scores, formula) if labels_recur else Blend()
+        scorer = Blended(ranker, formula, blend)
         ranking = scorer.calibrated(table, scores)
         threshold, decided = self._choose_threshold(thresholds, ranking, gold, scorer)
         # 4. Let the evidence learn from the held-out documents too.
