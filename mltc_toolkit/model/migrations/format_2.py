@@ -5,12 +5,12 @@ import numpy as np
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.languages import language_code
 from mltc_toolkit.core.settings import Settings
+from mltc_toolkit.model.migrations import ranking
 from mltc_toolkit.model.stems import distinct_words
 from mltc_toolkit.text.analyzers import stems
 from mltc_toolkit.text.tokenizer import hashes
 
 _SAMPLED_NAMES = 300
-from mltc_toolkit.model.migrations import ranking
 
 
 def upgraded(state: State) -> State:
