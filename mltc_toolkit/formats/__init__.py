@@ -39,6 +39,7 @@ def register_sources(register: Register) -> None:
     from mltc_toolkit.formats.documents.jrc_acquis import TeiSource
     from mltc_toolkit.formats.documents.mulan import ArffSource
     from mltc_toolkit.formats.documents.pdf import PdfSource
+    from mltc_toolkit.formats.documents.tagged import TaggedSource
     from mltc_toolkit.formats.documents.xc import XcSource
     from mltc_toolkit.formats.marc.source import AuthoritySource, MarcSource
     from mltc_toolkit.formats.plain import LinesSource, TextSource
@@ -66,6 +67,7 @@ def register_sources(register: Register) -> None:
         # Any other JSON.
         JsonSource,
         # Formats that show in the shape of their lines.
+        TaggedSource,
         FastTextSource,
         XcSource,
         QrelsSource,
@@ -94,8 +96,8 @@ def read_documents(
     if is_data_frame(paths):
         yield from reader.read(_stand_in(paths, settings), FrameSource(paths, each_row))
     else:
-        for path in [paths] if isinstance(paths, str | PathLike | InputFile) else paths:
-            yield from reader.read(_opened(path, settings))
+        listed = [paths] if isinstance(paths, str | PathLike | InputFile) else paths
+        yield from reader.read_all(_opened(path, settings) for path in listed)
     reader.problems.report()
 
 

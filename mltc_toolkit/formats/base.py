@@ -18,6 +18,8 @@ class Source(Component):
     suffixes: ClassVar[tuple[str, ...]] = ()
     #: The kinds of file that it is asked about: "text", "xml" and "binary". See `InputFile.kind`.
     kinds: ClassVar[tuple[Kind, ...]] = ("text", "xml", "binary")
+    #: Whether HTML in its documents' titles and texts is markup, to be taken out.
+    may_have_markup: ClassVar[bool] = True
     #: The labels, when they are known before the documents are read.
     thesaurus: Thesaurus | None = None
     #: Whether the documents are read as gold labels, so that they need no text.

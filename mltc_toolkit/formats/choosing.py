@@ -13,7 +13,7 @@ from mltc_toolkit.core.registry import registry
 from mltc_toolkit.formats.base import Source
 from mltc_toolkit.formats.files.markup import root_name
 from mltc_toolkit.formats.files.opening import InputFile
-from mltc_toolkit.formats.plain import unread_format
+from mltc_toolkit.formats.unread import unread_format
 
 #: What each of a source's methods reads, as messages call it.
 _CONTENTS = {"documents": "documents", "concepts": "a thesaurus", "judgements": "gold labels"}
@@ -69,9 +69,10 @@ def _refusal(file: InputFile, source: Source | None, methods: tuple[str, ...]) -
     remedy = f"name its format with --option input.{option}={'|'.join(able)}"
     if source is None:
         cause = f"not a known format for {_CONTENTS[methods[0]]}"
-        seen = f"XML with the root <{root_name(file)}>" if file.kind == "xml" else None
-        if seen := seen or unread_format(file):
+        if seen := unread_format(file):
             cause += f" ({seen})"
+        elif file.kind == "xml":
+            cause += f" (XML with the root <{root_name(file)}>)"
         return file.error(None, cause, f"Save it as text, CSV, xlsx or JSON, or {remedy}")
     holds = next((what for method, what in _CONTENTS.items() if reads(source, method)), "nothing")
     cause = f"it holds {holds} (format '{source.name}'), not {_CONTENTS[methods[0]]}"

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
 from pathlib import Path
 
 from mltc_toolkit.core.corpus import Document
@@ -34,7 +33,7 @@ def convert_documents(
 ) -> None:
     as_qrels = output is not None and extension(output) == ".qrels"
     reader = CorpusReader(settings, thesaurus, labels_only=as_qrels)
-    documents: Iterable[Document] = chain.from_iterable(map(reader.read, files))
+    documents: Iterable[Document] = reader.read_all(files)
     if thesaurus is not None:
         documents, _ = match_labels(list(documents), thesaurus, settings)
     census = _Census()

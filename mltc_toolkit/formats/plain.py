@@ -1,6 +1,5 @@
 """Plain text: a document, a document on each line, or a list of labels."""
 
-import re
 from collections.abc import Iterator
 
 from mltc_toolkit.core.corpus import Document
@@ -8,25 +7,7 @@ from mltc_toolkit.core.thesaurus import Concept
 from mltc_toolkit.formats.base import Source
 from mltc_toolkit.formats.files.opening import InputFile
 from mltc_toolkit.formats.records.cells import unbracketed
-
-#: How some files of records start that no source reads. They must not pass for plain text.
-_UNREAD_FORMATS = {
-    "MarcEdit's text; compile it to .mrc": r"=(LDR|000)  ",
-    "Aleph's sequential format; export MARCXML": r"\d{9} (FMT|LDR) ",
-    "PICA; export MARC 21": r"00\d[A-Z@] [$\x1fƒ]",
-    "RIS": r"TY  - [A-Z]+\n",
-    "MEDLINE's text": r"PMID- \d",
-    "BibTeX": r"(%.*+\s*+)*+@[a-zA-Z]+\{[^,\s]*,\s*\w+\s*=",
-    "OBO; take its OWL version": r"format-version: 1",
-    "MeSH's ASCII; take its N-Triples": r"\*NEWRECORD\n",
-    "a TREC run": r"\S+[ \t]+Q0[ \t]+\S+[ \t]+\d+[ \t]+[-\d]",
-    "XML": r"<(\w{4,})>\s*<\w(?s:.*)</",
-}
-
-
-def unread_format(file: InputFile) -> str | None:
-    start = file.head.lstrip()
-    return next((name for name, own in _UNREAD_FORMATS.items() if re.match(own, start)), None)
+from mltc_toolkit.formats.unread import unread_format
 
 
 class TextSource(Source):
@@ -35,6 +16,7 @@ class TextSource(Source):
     name = "text"
     kinds = ("text",)
     suffixes = (".txt", ".text")
+    may_have_markup = False
 
     def recognises(self, file: InputFile) -> bool:
         """It is asked last, and takes any text that is not in a format of its own."""

@@ -3,6 +3,7 @@ from pypdf import PdfWriter
 from pypdf.generic import ContentStream, DictionaryObject, NameObject
 
 from mltc_toolkit import MltcError, read_documents
+from mltc_toolkit.formats.documents.pdf_text import mended
 
 
 def names(**entries):
@@ -58,3 +59,25 @@ def test_pdfs_without_readable_text_are_counted_and_named(tmp_path, caplog):
 def test_real_slides(data):
     (slides,) = read_documents(data / "formats/pdf/slides.pdf", strict=True)
     assert "automated subject indexing" in slides.text
+
+
+@pytest.mark.parametrize(
+    ("extracted", "text"),
+    [
+        ("F¨ahre, ¨Ubung, f¨ ur", "Fähre, Übung, für"),
+        ("caf´e, pr`es `a Ni˜no, Mart´ın, ˇSkoda", "café, près à Niño, Martín, Škoda"),
+        ("fran¸cais, franc¸ais, e\ufb03cient Fäh\u00ad\nre", "français, français, efficient Fähre"),
+        ("it´s `an example', 20˚C", "it´s `an example', 20˚C"),
+    ],
+)
+def test_accents_join_their_letters(extracted, text):
+    assert mended(extracted) == text
+
+
+def test_the_codes_of_a_font_are_no_text(tmp_path):
+    shifted = "".join(f"\\{ord(letter) - 29:03o}" for letter in "Fares to the islands rise in May")
+    for garbage in (shifted, "/G46/G61/G72/G65/G73"):
+        with pytest.raises(MltcError, match="no readable text"):
+            list(read_documents(write_pdf(tmp_path / "a.pdf", garbage), strict=True))
+    text = "See 1/2/2020 and example.org/a1/b2 for the fares."
+    assert next(read_documents(write_pdf(tmp_path / "a.pdf", text), strict=True)).text == text

@@ -255,8 +255,11 @@ def test_prose_that_starts_like_a_format_is_prose(files, start):
     [
         ("=LDR  00000nam a2200000 a 4500\n=245  10$aFerries\n", "MarcEdit"),
         ("000000001 LDR   L 00000nam^^2200000^a^4500\n", "Aleph"),
-        ("TY  - JOUR\r\nTI  - Ferries\r\nER  - \r\n", "RIS"),
-        ("PMID- 1\nTI  - Ferries\n", "MEDLINE"),
+        ("Scopus\nEXPORT DATE: 1 May 2024\n\n@ARTICLE{a,\n\ttitle = {Ferries}\n}\n", "BibTeX"),
+        ('@string{jf = "Journal of Ferries"}\n', "BibTeX"),
+        ("RT Journal Article\nSR Print\nT1 Ferries\n", "RefWorks"),
+        ("%A Li\n%T Ferries\n%D 2020\n", "Refer"),
+        ("1. J Ships. 2020.\n\nFerries.\n\nPMID: 12\n\n\n2. J Roads. 2021.\n", "PubMed's text"),
         ("% Mine\n@book{li2020,\n title = {Ferries}\n}\n", "BibTeX"),
         ("format-version: 1.2\n\n[Term]\nid: GO:1\n", "OBO"),
         ("d1 Q0 a 1 0.5 mine\n", "a TREC run"),

@@ -17,6 +17,7 @@ from mltc_toolkit.core.errors import InputError
 from mltc_toolkit.core.progress import Problems
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.formats.files.decoding import as_utf8
+from mltc_toolkit.formats.files.harvest import Harvest
 from mltc_toolkit.formats.files.names import extension, without_gz
 from mltc_toolkit.formats.files.options import InputOptions
 from mltc_toolkit.formats.files.protection import note_input
@@ -27,7 +28,8 @@ _HARMLESS_SIZE = 64_000_000
 _GZIP = b"\x1f\x8b"
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 #: Formats that may start with text: PDF, PostScript, RTF, GIF and MARC's ISO 2709.
-_SIGNATURE = re.compile(r"%PDF-|%!PS|\{\\rtf|GIF8[79]a|\d{5}[a-z]{2}.{5}\d{5}.{3}45[0 ]{2}\d{12}")
+_SIGNATURE = re.compile(rb"%PDF-|%!PS|\{\\rtf|GIF8[79]a|\d{5}[a-z]{2}.{5}\d{5}.{3}45[0 ]{2}\d{12}")
+_XML_ENCODING = re.compile(rb"<\?xml[^>]*encoding=[\"']((?:iso-8859|windows)-\d+)", re.I)
 _XML = re.compile(r"\s*<(\?xml|!(?i:doctype)\s|[\w:.-]+\s[^<>]*\bxmlns\b)")
 _TAG = re.compile(r"\s*<(!--|[a-zA-Z][\w.-]*>\s*<|[\w:.-]+(\s+[\w:.-]+\s*=|\s*/>|>[^<]*</))")
 _TEXT_SUFFIXES = (".txt", ".text", ".csv", ".tsv")
@@ -54,6 +56,8 @@ class InputFile:
         self.options = InputOptions.create(self.settings)
         #: Takes the notes on how the file was read, for one summary of many files.
         self.problems: Problems | None = None
+        #: Follows the pages of an OAI-PMH harvest, if several files may belong to one.
+        self.harvest: Harvest | None = None
         self._pipe: Pipe | None = None
         self._guessed_encoding = False
         if content is None:
@@ -91,13 +95,14 @@ class InputFile:
     @cached_property
     def head(self) -> str:
         """The start of the text, to recognise a format by. Empty for a binary file."""
-        chunks = as_utf8(iter([self.first_bytes]), self.name, self.options.encoding, lambda: None)
+        if _SIGNATURE.match(self.first_bytes):
+            return ""
         try:
-            text = b"".join(chunks).decode()
+            text = next(self._decoded(lambda: None), b"").decode(errors="ignore")
         except InputError:
             text = self.first_bytes.decode("utf-8-sig", "replace")  # reading will say where
         start = text[:1000].replace(self.options.delimiter or " ", " ")
-        if len(_CONTROL.findall(start)) > min(8, 1 + len(start) // 30) or _SIGNATURE.match(text):
+        if len(_CONTROL.findall(start)) > min(8, 1 + len(start) // 30):
             return ""
         return text.replace("\r\n", "\n").replace("\r", "\n")
 
@@ -130,8 +135,7 @@ class InputFile:
     @contextmanager
     def utf8(self) -> Iterator[BinaryIO]:
         """The text as UTF-8 without a byte order mark, for parsers that take bytes."""
-        chunks = as_utf8(self._unpacked(), self.name, self.options.encoding, self._note_guess)
-        with stream_of(chunks) as stream:
+        with stream_of(self._decoded(self._note_guess)) as stream:
             yield stream
 
     @contextmanager
@@ -174,6 +178,11 @@ class InputFile:
                 f"it unpacks to over {self.options.max_expansion} times its size",
                 "If you trust it, raise --option input.max-expansion",
             )
+
+    def _decoded(self, on_guess: Callable[[], None]) -> Iterator[bytes]:
+        declared = _XML_ENCODING.match(self.first_bytes)
+        given = declared[1].decode() if declared else self.options.encoding
+        return as_utf8(self._unpacked(), self.name, given, on_guess)
 
     def _stored(self) -> Iterable[bytes]:
         if self._content is not None:

@@ -15,6 +15,7 @@ from mltc_toolkit.formats.files.streams import CHUNK
 from mltc_toolkit.formats.records.fields import CONCEPT_FIELDS, DOCUMENT_FIELDS, Columns
 from mltc_toolkit.formats.records.records import Record, listing
 from mltc_toolkit.formats.thesauri.mapping import concepts_from
+from mltc_toolkit.formats.unread import unread_format
 
 #: The header may stand this many rows down, under a title.
 _HEADER_SEARCH = 20
@@ -38,7 +39,11 @@ class TableSource(RecordSource):
     def recognises(self, file: InputFile) -> bool:
         if file.kind == "binary":
             return tables.is_workbook(file) or file.suffix in self.suffixes
-        if file.suffix in self.suffixes or has_header(file):
+        if file.suffix in self.suffixes:
+            return True
+        if unread_format(file):
+            return False
+        if has_header(file):
             return True
         return file.suffix != ".txt" and any(_is_grid(file, d) for d in tables.DELIMITERS)
 

@@ -8,6 +8,7 @@ from mltc_toolkit.core.thesaurus import Concept, Thesaurus
 from mltc_toolkit.formats.base import Source
 from mltc_toolkit.formats.choosing import choose, reads, recognise
 from mltc_toolkit.formats.files.containers import members
+from mltc_toolkit.formats.files.html_text import plain_text
 from mltc_toolkit.formats.files.opening import InputFile
 from mltc_toolkit.formats.files.unicode import clean_name
 from mltc_toolkit.formats.marc.learning import without_doubles
@@ -76,9 +77,11 @@ def _cleaned(c: Concept) -> Concept:
         synonyms=tuple(synonyms),
         parents=_ids(c.parents),
         notation=clean_name(c.notation),
-        definition=clean_name(c.definition),
+        definition=clean_name(plain_text(c.definition)),
         definition_by_language={
-            tag: clean_name(text) for tag, text in c.definition_by_language.items() if text.strip()
+            tag: clean_name(plain_text(text))
+            for tag, text in c.definition_by_language.items()
+            if text.strip()
         },
         deprecated=c.deprecated,
         successors=_ids(c.successors),
