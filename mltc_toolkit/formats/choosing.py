@@ -69,11 +69,13 @@ def _refusal(file: InputFile, source: Source | None, methods: tuple[str, ...]) -
     remedy = f"name its format with --option input.{option}={'|'.join(able)}"
     if source is None:
         cause = f"not a known format for {_CONTENTS[methods[0]]}"
-        if seen := unread_format(file):
+        seen, _, advice = (unread_format(file) or "").partition("; ")
+        if seen:
             cause += f" ({seen})"
         elif file.kind == "xml":
             cause += f" (XML with the root <{root_name(file)}>)"
-        return file.error(None, cause, f"Save it as text, CSV, xlsx or JSON, or {remedy}")
+        advice = advice or "save it as text, CSV, xlsx or JSON"
+        return file.error(None, cause, f"{advice[0].upper()}{advice[1:]}, or {remedy}")
     holds = next((what for method, what in _CONTENTS.items() if reads(source, method)), "nothing")
     cause = f"it holds {holds} (format '{source.name}'), not {_CONTENTS[methods[0]]}"
     return file.error(None, cause, f"If that is wrong, {remedy}")

@@ -63,7 +63,7 @@ _PREAMBLE_LINES = 10
 
 
 def unread_format(file: InputFile) -> str | None:
-    """The format's name, perhaps with advice. None if it is none of the known ones."""
+    """The format's name, and perhaps `; ` and advice. None if it is none of the known ones."""
     if file.kind == "xml":
         root = root_name(file)
         return next((name for name, roots in _XML_ROOTS.items() if root in roots.split()), None)
