@@ -9,6 +9,7 @@ from mltc_toolkit.core.errors import MltcError
 
 if TYPE_CHECKING:
     from mltc_toolkit.runs.evaluation.results import Evaluation
+    from mltc_toolkit.runs.reports.tables import Estimate
 
 
 def evaluate(
@@ -24,10 +25,10 @@ def evaluate(
             "--measure",
             "-m",
             metavar="NAME",
-            help="P, R, F1, RP, nDCG, MAP, MRR, exact, microP, microR, microF1, macroP, macroR, "
+            help="P, R, F1, RP, nDCG, MAP, MRR, accuracy, microP, microR, microF1, macroP, macroR, "
             "macroF1, hP, hR, hF1, PSP, PSnDCG, AUPRC, countMAE, countRMSE or countExact, each "
             "alone or with a cut-off, as in P@5. Repeatable.",
-            show_default="P@5, R@5, F1@5, RP@5, nDCG@5, MAP, F1, microF1, macroF1",
+            show_default="P@5, R@5, F1@5, RP@5, nDCG@5, MAP; for sets also F1, microF1, macroF1",
         ),
     ] = None,
     train: Annotated[
@@ -59,6 +60,10 @@ def evaluate(
     intervals: Annotated[
         bool, typer.Option("--intervals", help="Give each score a 95% bootstrap interval.")
     ] = False,
+    baseline: Annotated[
+        Path | None,
+        typer.Option(metavar="RUN", help="The run to test against.", show_default="the first"),
+    ] = None,
     test: Annotated[
         Literal["t", "randomisation", "randomization"],
         typer.Option(
@@ -76,6 +81,10 @@ def evaluate(
     resamples: Annotated[
         int, typer.Option(metavar="N", help="For the intervals and the randomisation test.")
     ] = 1000,
+    mark_best: Annotated[
+        bool,
+        typer.Option("--mark-best", help="Show the best scores in bold, in Markdown and LaTeX."),
+    ] = False,
     per_document: Annotated[
         bool,
         typer.Option(
@@ -98,7 +107,7 @@ def evaluate(
     *,
     common: Common,
 ) -> None:
-    """Score runs against gold labels, with paired tests against the first run."""
+    """Score runs against gold labels, with paired tests against a baseline."""
     from mltc_toolkit.stages.evaluate import evaluate
 
     if as_json and format not in (None, "json"):
@@ -116,10 +125,12 @@ def evaluate(
         bands=_numbers(bands),
         documents=documents,
         intervals=intervals,
+        baseline=baseline,
         test=test,
         one_tailed=one_tailed,
         holm=holm,
         resamples=resamples,
+        mark_best=mark_best,
         per_document=per_document,
         per_label=per_label,
         format=format,
@@ -138,7 +149,7 @@ def _numbers(bands: str) -> list[int]:
         raise MltcError(f"--bands takes whole numbers, such as 0,5,50, not '{bands}'.") from None
 
 
-def _print(result: "Evaluation") -> None:
+def _print(result: "Evaluation[object]") -> None:
     """A terminal is narrow, so the measures run down and the runs across."""
     for kind in result.details:
         print(result.detail_table(kind).tab_separated())
@@ -149,7 +160,7 @@ def _print(result: "Evaluation") -> None:
 
 
 def _print_part(
-    result: "Evaluation", groups: list[tuple[str, "Evaluation"]], field: str | None
+    result: "Evaluation[object]", groups: list[tuple[str, "Evaluation[object]"]], field: str | None
 ) -> None:
     headings = [field, "Documents", "Measure"] if field else ["Measure"]
     scores: list[list[object]] = []
@@ -157,24 +168,25 @@ def _print_part(
     for name, group in groups:
         for measure, row in zip(group, zip(*group.estimates, strict=True), strict=True):
             start = [name, group.documents, measure] if field else [measure]
-            shown = (
-                e.value if e.interval is None else _with_interval(e.value, *e.interval) for e in row
-            )
-            scores.append([*start, *shown])
-            if row[-1].p_value is not None:
-                tests.append([*start, *(_significance(estimate.p_value) for estimate in row[1:])])
+            scores.append([*start, *map(_shown, row)])
+            if p_values := [cell.p_value for cell in row if cell.p_value is not None]:
+                tests.append([*start, *map(_significance, p_values)])
     print_table([*headings, *result.runs], scores)
     if tests:
         print()
         inference = result.inference
-        title = f"Paired {inference.name} against {result.runs[0]}, {inference.manner}"
-        print_table([*headings, *result.runs[1:]], tests, title=title)
+        others = [run for place, run in enumerate(result.runs) if place != inference.baseline]
+        title = f"Paired {inference.name} against {result.baseline}, {inference.manner}"
+        print_table([*headings, *others], tests, title=title)
 
 
-def _significance(p_value: float | None) -> str:
+def _significance(p_value: float) -> str:
     """A t-test's p can be too small for a float."""
     return f"p = {p_value:.2g}" if p_value else "p < 1e-300"
 
 
-def _with_interval(value: float, low: float, high: float) -> str:
-    return f"{value:.4f} [{low:.4f}, {high:.4f}]"
+def _shown(estimate: "Estimate") -> float | str:
+    if estimate.interval is None:
+        return estimate.value
+    low, high = estimate.interval
+    return f"{estimate.value:.4f} [{low:.4f}, {high:.4f}]"

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, Literal, Unpack
+from typing import Any, Literal, TypeVar, Unpack
 
 from mltc_toolkit.core.corpus import Document
 from mltc_toolkit.core.errors import MltcError, require
@@ -24,7 +24,7 @@ from mltc_toolkit.runs.evaluation.families import Hierarchical
 from mltc_toolkit.runs.evaluation.judged import Judged, on_documents
 from mltc_toolkit.runs.evaluation.matching import only_current, report_mismatches
 from mltc_toolkit.runs.evaluation.measures import Measure
-from mltc_toolkit.runs.evaluation.mistakes import is_ranking
+from mltc_toolkit.runs.evaluation.mistakes import has_rankings, is_ranking
 from mltc_toolkit.runs.evaluation.report import error_report
 from mltc_toolkit.runs.evaluation.results import Evaluation, Format
 from mltc_toolkit.runs.evaluation.significance import Inference
@@ -40,7 +40,10 @@ from mltc_toolkit.stages.inputs import (
     stream_documents,
 )
 
-DEFAULT_MEASURES = "P@5", "R@5", "F1@5", "RP@5", "nDCG@5", "MAP", "F1", "microF1", "macroF1"
+Runs = TypeVar("Runs", bound=RunLike | Sequence[RunLike] | Mapping[str, RunLike])
+
+_RANKING_MEASURES = ("P@5", "R@5", "F1@5", "RP@5", "nDCG@5", "MAP")
+_SET_MEASURES = ("F1", "microF1", "macroF1")
 _FORMATS: dict[str, Format] = {".csv": "csv", ".md": "markdown", ".tex": "latex", ".json": "json"}
 #: A document without a title is shown by this many characters of its text.
 _OPENING = 200
@@ -48,7 +51,7 @@ _OPENING = 200
 
 @protecting_inputs()
 def evaluate(
-    runs: RunLike | Sequence[RunLike] | Mapping[str, RunLike],
+    runs: Runs,
     gold: GoldLike,
     *,
     measures: str | Iterable[str] | None = None,
@@ -59,24 +62,26 @@ def evaluate(
     bands: Sequence[int] = groups.BANDS,
     documents: DocumentsLike | None = None,
     intervals: bool = False,
+    baseline: Location | None = None,
     test: Literal["t", "randomisation", "randomization"] = "t",
     one_tailed: bool = False,
     holm: bool = False,
     resamples: int = 1000,
+    mark_best: bool = False,
     per_document: bool = False,
     per_label: bool = False,
     format: Format | None = None,
     output: Location | None = None,
     report: Location | None = None,
     **shared: Unpack[Shared],
-) -> Evaluation:
-    """Score runs against gold labels, and test each run against the first.
+) -> Evaluation[Runs]:
+    """Score runs against gold labels, and test each run against a baseline.
 
     Args:
         runs: A run, a list of runs, or a dict of runs by name.
         gold: Labelled documents or qrels.
-        measures: Names such as `nDCG@5`. The default is P@5, R@5, F1@5, RP@5, nDCG@5, MAP, F1,
-            microF1 and macroF1.
+        measures: Names such as `nDCG@5`. The default is P@5, R@5, F1@5, RP@5, nDCG@5 and MAP,
+            and for runs that are label sets also F1, microF1 and macroF1.
         train: The training documents' labels, for `PSP`, `PSnDCG` and `by="frequency"`.
         thesaurus: Names the labels, matches their spellings, and gives `hP`, `hR` and `hF1` their
             hierarchy.
@@ -87,11 +92,13 @@ def evaluate(
             `0`, `1-50` and `51+`.
         documents: The documents whose fields and titles are read, if `gold` has none.
         intervals: Give each score a 95% bootstrap interval.
+        baseline: The name or path of the run to test against. The default is the first.
         test: The paired `t` test, or Fisher's `randomisation` test, which also takes pooled
             measures.
         one_tailed: Test whether a run is better, not whether it differs.
         holm: Correct the p-values of each table for their number.
         resamples: For the intervals and the randomisation test.
+        mark_best: Show each measure's best score in bold, in Markdown, LaTeX and HTML.
         per_document: Add each document's scores, and its missed and wrong labels, to the output.
         per_label: Add each label's precision, recall and F1 to the output.
         format: The output's: `table`, `csv`, `markdown`, `latex` or `json`. The default goes by
@@ -119,7 +126,7 @@ def evaluate(
         settings=settings,
     )
     asked = [] if measures is None else _listed(measures)
-    chosen = list(dict.fromkeys(map(Measure.parse, asked or DEFAULT_MEASURES)))
+    chosen = list(dict.fromkeys(map(Measure.parse, asked)))
     for measure in chosen:
         measure.check(train is not None, thesaurus is not None)
     fields = _listed(by)
@@ -134,22 +141,27 @@ def evaluate(
     if ignore_unknown and thesaurus is None:
         raise MltcError("--ignore-unknown needs --thesaurus to say which labels are known.")
 
-    runs, gold = _rereadable(runs), _rereadable(gold)
+    runs = _rereadable(runs)
+    gold = _rereadable(gold)
     named = _named(runs)
+    names = [name for name, _ in named]
+    inference = replace(inference, baseline=_position_of(baseline, names))
     reader = RunReader([*(run for _, run in named), gold, train, documents], thesaurus, settings)
     judged = _judged(named, gold, reader, ignore_unknown, settings.strict)
-    concepts, label_ids = reader.thesaurus, judged[0].run.label_ids
+    chosen = chosen or _default_measures(judged)
+    concepts = reader.thesaurus
+    label_ids = judged[0].run.label_ids
     frequencies = None
     if train is not None:
         training = reader.gold(train, "the training labels")
         frequencies = labels.frequencies_in(training, label_ids)
         inverse = propensity.inverse(frequencies, len(training))
-        judged = [replace(own, inverse_propensities=inverse) for own in judged]
+        judged = [replace(run, inverse_propensities=inverse) for run in judged]
     if concepts is not None and any(isinstance(m.family, Hierarchical) for m in chosen):
         if not concepts.parents.nnz:
             log.warning("The thesaurus has no hierarchy, so hP, hR and hF1 are the micro measures.")
         lineages = labels.lineages_in(concepts, label_ids)
-        judged = [replace(own, lineages=lineages) for own in judged]
+        judged = [replace(run, lineages=lineages) for run in judged]
     described: list[Document] = []
     if report is not None or set(fields) - {groups.FREQUENCY}:
         described = _described(judged[0].gold, gold, documents, settings, concepts)
@@ -159,14 +171,14 @@ def evaluate(
         else groups.by_field(judged, described, field)
         for field in dict.fromkeys(fields)
     }
-    _note_rankings([name for name, _ in named], judged, chosen)
+    _note_rankings(names, judged, chosen)
 
     details: dict[Literal["document", "label"], bool] = {
         "document": per_document,
         "label": per_label,
     }
-    result = Evaluation(
-        runs=[name for name, _ in named],
+    result: Evaluation[Runs] = Evaluation(
+        runs=names,
         alone=_is_one_run(runs),
         measures=chosen,
         judged=judged,
@@ -174,14 +186,34 @@ def evaluate(
         estimates=inference.estimates([judged], chosen)[0],
         label_names=None if concepts is None else labels.names_in(concepts, label_ids),
         details=[kind for kind, wanted in details.items() if wanted],
+        mark_best=mark_best,
     )
-    result = replace(result, by={field: result.grouped(own) for field, own in breakdowns.items()})
+    grouped = {field: result.grouped(members) for field, members in breakdowns.items()}
+    result = replace(result, by=grouped)
     if output is not None:
-        _write(result.to_text(format or _FORMATS.get(Path(output).suffix.lower(), "table")), output)
+        format = format or _FORMATS.get(Path(output).suffix.lower(), "table")
+        _write(result.to_text(format), output)
     if report is not None:
         source = name_of(gold, "the gold labels")
         _write(error_report(result, described, frequencies, bands, source).html(), report)
     return result
+
+
+def _default_measures(runs: Sequence[Judged]) -> list[Measure]:
+    """By a measure of sets, the deeper of two rankings would lose however good it is."""
+    if has_rankings(runs):
+        log.info("These are rankings, so F1 and the like are left out. `threshold` chooses sets.")
+        return list(map(Measure.parse, _RANKING_MEASURES))
+    return list(map(Measure.parse, _RANKING_MEASURES + _SET_MEASURES))
+
+
+def _position_of(baseline: Location | None, names: Sequence[str]) -> int:
+    if baseline is None:
+        return 0
+    for position, name in enumerate(names):
+        if Path(name) == Path(baseline):
+            return position
+    raise MltcError(f"--baseline must be one of the runs, {', '.join(names)}, not {baseline}.")
 
 
 def _listed(names: str | Iterable[str]) -> list[str]:
@@ -226,8 +258,8 @@ def _judged(
     truth = reader.gold(gold)
     if ignore_unknown and reader.thesaurus is not None:
         truth = only_current(truth, reader.thesaurus)
-    if unlabelled := int((truth.relevant().sizes == 0).sum()):
-        log.info("Gold documents without labels score 0 in the ranking measures: %d.", unlabelled)
+    if unlabelled := int((truth.sizes == 0).sum()):
+        log.info("Gold documents without labels count only in measures of sets: %d.", unlabelled)
     for place, (name, _) in enumerate(named):
         with naming(name, name_of(gold, "the gold labels")):
             aligned = on_documents(runs[place], truth)
@@ -246,10 +278,7 @@ def _described(
     """The gold's documents in its order, with their titles and fields where those are known."""
 
     def read(given: DocumentsLike) -> list[Document]:
-        found = stream_documents(given, settings, thesaurus)
-        return [
-            replace(d, title=d.title or d.text[:_OPENING], text="", features=None) for d in found
-        ]
+        return list(map(_without_text, stream_documents(given, settings, thesaurus)))
 
     known: list[Document] = []
     if documents is not None:
@@ -266,6 +295,11 @@ def _described(
         log.warning("Gold documents that --documents lacks: %d of %d.", lacking, len(truth))
     pairs = zip(truth.document_ids, places, strict=True)
     return [Document(id=id_) if place < 0 else known[place] for id_, place in pairs]
+
+
+def _without_text(document: Document) -> Document:
+    title = document.title or document.text[:_OPENING]
+    return replace(document, title=title, text="", features=None)
 
 
 def _note_rankings(

@@ -110,6 +110,27 @@ def test_papers_tables_mark_significant_gains(cli, form, row):
     assert row in cli(*BOTH, "-m", "R@2", "--format", form).out.splitlines()
 
 
+@pytest.mark.parametrize("test", ["t", "randomisation"])
+def test_any_run_can_be_the_baseline(cli, test):
+    flags = ("--gold", "gold.qrels", "-m", "MAP", "--test", test, "--json")
+    first = json.loads(cli("evaluate", "new", "old", *flags).out)
+    named = json.loads(cli("evaluate", "old", "new", "--baseline", "./new", *flags).out)
+    assert named == first[::-1] and "p_values" in named[0]
+    assert "against new" in cli(*BOTH, "--baseline", "new").out
+
+
+def test_the_best_score_of_each_measure_can_be_bold():
+    result = mt.evaluate(RUNS, GOLD, measures="P@1,countMAE@1", mark_best=True)
+    assert "| old | 0.000 | **0.333** |" in result.to_text("markdown")
+    assert r"new & \textbf{0.667} & \textbf{0.333}" in result.to_text("latex")
+
+
+def test_documents_without_labels_count_in_sets_but_not_in_rankings():
+    run = {"1": {"a": 1}, "2": {"a": 1}, "3": {}, "4": {}}
+    gold = {"1": ["a"], "2": [], "3": [], "4": []}
+    assert mt.evaluate(run, gold, measures="nDCG@5,accuracy") == {"nDCG@5": 1, "accuracy": 0.75}
+
+
 def test_mistakes_are_named_down_to_the_measures_cutoff():
     def mistakes(measures):
         result = mt.evaluate("old", GOLD, measures=measures, per_document=True)
@@ -130,10 +151,13 @@ def test_figures_by_label():
     ]
 
 
-def test_a_measure_of_sets_on_a_whole_ranking_gets_a_note(cli):
+def test_rankings_get_no_measure_of_sets_unless_it_is_asked_for(cli):
     Path("long").write_text("".join(f"d1 Q0 l{at} 1 {at} r\n" for at in range(20)))
     arguments = ("evaluate", "long", "--gold", "gold.qrels")
-    assert "F1, microF1 and macroF1 count all" in cli(*arguments).err
+    assert "microF1" not in cli(*arguments).out
+    deeper = {document: {**scores, "y": 0.01} for document, scores in RUNS["new"].items()}
+    assert list(mt.evaluate([RUNS["new"], deeper], GOLD))[-1] == "MAP"
+    assert list(mt.evaluate(RUNS, GOLD))[-1] == "macroF1"
     assert "long looks like a ranking. F1 counts all" in cli(*arguments, "-m", "F1").err
     assert "ranking." not in cli(*arguments, "-m", "F1@5,MAP,AUPRC").err
 
@@ -169,6 +193,7 @@ def test_a_report_needs_no_texts_and_no_hit(cli, gold):
         (("--by", "journal"), "Known: frequency, author, date, language."),
         (("--gold", "gold.qrels", "--by", "language"), "--documents"),
         (("--bands", "5,5"), "rising"),
+        (("--baseline", "other"), "one of the runs, old, new,"),
         (("--bands", "few"), "whole numbers"),
         (("--resamples", 5), "100 to"),
         (("--option", "propensity.a=-1"), "propensity.a"),

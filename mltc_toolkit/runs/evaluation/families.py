@@ -91,7 +91,8 @@ class Macro(Micro):
     """The mean over the labels that are true or predicted at least once."""
 
     def statistics(self, runs: Sequence[Judged], k: int | None) -> list[Statistics]:
-        true, predictions = label_sets(runs[0].gold), [label_sets(each.run) for each in runs]
+        true = label_sets(runs[0].gold)
+        predictions = [label_sets(judged.run) for judged in runs]
         used = np.flatnonzero(sum(sets.sum(axis=0) for sets in (true, *predictions)))
         return [
             sparse.vstack([sets[:, used].T for sets in (true, predicted, true * predicted)], "csr")
@@ -111,22 +112,23 @@ class PrecisionRecallArea(Family):
     """
 
     def statistics(self, runs: Sequence[Judged], k: int | None) -> list[Statistics]:
-        places = [(judged, pairs_at_or_above(judged.run.scores)) for judged in runs]
+        placed = [(judged, pairs_at_or_above(judged.run.scores)) for judged in runs]
         # The curve only steps at a correct pair.
-        steps = np.unique(np.concatenate([own[judged.correct] for judged, own in places]))
+        steps = np.unique(np.concatenate([places[judged.correct] for judged, places in placed]))
         statistics: list[Statistics] = []
-        for judged, own in places:
-            cells = np.searchsorted(steps, own), judged.run.rows
+        for judged, places in placed:
+            cells = np.searchsorted(steps, places), judged.run.rows
             shape = len(steps) + 1, len(judged.run)
             correct = sparse.csr_array((judged.correct.astype(float), cells), shape)[:-1]
             correct.eliminate_zeros()
-            predicted = sparse.csr_array((np.ones(len(own)), cells), shape)[:-1]
+            predicted = sparse.csr_array((np.ones(len(places)), cells), shape)[:-1]
             true = sparse.csr_array(judged.gold.sizes[None].astype(float))
             statistics.append(sparse.vstack([true, predicted, correct], "csr"))
         return statistics
 
     def combine(self, totals: np.ndarray) -> np.ndarray:
-        true, (predicted, correct) = totals[0], np.split(totals[1:], 2)
+        true = totals[0]
+        predicted, correct = np.split(totals[1:], 2)
         precisions = ratio(correct.cumsum(axis=0), predicted.cumsum(axis=0))
         return ratio((correct * precisions).sum(axis=0), true)
 

@@ -23,7 +23,8 @@ _NO_VALUE = "(none)"
 def by_frequency(runs: Sequence[Judged], frequencies: np.ndarray, bands: Sequence[int]) -> Groups:
     """A band without a gold label is left out."""
     starts = [0, *(end + 1 for end in bands)]
-    names = [str(a) if a == b else f"{a}-{b}" for a, b in zip(starts, bands, strict=False)]
+    bounds = zip(starts, bands, strict=False)
+    names = [str(start) if start == end else f"{start}-{end}" for start, end in bounds]
     names.append(f"{starts[-1]}+")
     band_of = np.searchsorted(bands, frequencies)
     return {
@@ -57,10 +58,9 @@ def by_field(runs: Sequence[Judged], documents: Sequence[Document], field: str) 
 def _fields(document: Document) -> dict[str, list[str]]:
     """The distinct values of each field that has any."""
     fields = {}
-    own = ("language", document.language), ("date", document.date[:4])
-    for name, value in (*document.metadata.items(), *own):
-        if values := list(
-            filter(None, dict.fromkeys([value] if isinstance(value, str) else value))
-        ):
+    built_in = {"language": document.language, "date": document.date[:4]}
+    for name, value in (*document.metadata.items(), *built_in.items()):
+        listed = [value] if isinstance(value, str) else value
+        if values := [entry for entry in dict.fromkeys(listed) if entry]:
             fields[name] = values
     return fields

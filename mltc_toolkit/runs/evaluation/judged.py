@@ -22,6 +22,8 @@ class Judged:
     gold: Run
     #: The grade of each of the run's pairs, 0 unless it is relevant.
     grades: np.ndarray
+    #: For each document, whether the gold judges any label, if only as not relevant.
+    has_judgements: np.ndarray
     #: For each label, what a hit is worth to the propensity-scored measures.
     inverse_propensities: np.ndarray | None = None
     #: For the hierarchical measures: each label's row marks its concept and the ancestors.
@@ -38,8 +40,8 @@ class Judged:
     def several(cls, runs: Sequence[Run], gold: Run) -> list[Self]:
         """Like `of`, with one numbering of the labels for all."""
         aligned = (on_documents(run, gold) for run in runs)
-        *runs, gold = _with_shared_labels([*aligned, gold.relevant()])
-        return [cls(run, gold, _grades(run, gold)) for run in runs]
+        *runs, relevant = _with_shared_labels([*aligned, gold.relevant()])
+        return [cls(run, relevant, _grades(run, relevant), gold.sizes > 0) for run in runs]
 
     @classmethod
     def shared(cls, run: Run, gold: Run) -> Self:
@@ -53,14 +55,21 @@ class Judged:
         """With only the run's pairs that a boolean mask keeps."""
         kept = np.flatnonzero(keep)
         offsets = np.searchsorted(kept, self.run.offsets)
-        labels, scores = self.run.labels[kept], self.run.scores[kept]
-        run = replace(self.run, offsets=offsets, labels=labels, scores=scores)
+        run = replace(
+            self.run, offsets=offsets, labels=self.run.labels[kept], scores=self.run.scores[kept]
+        )
         return replace(self, run=run, grades=self.grades[kept])
 
     def take(self, rows: np.ndarray) -> Self:
         """The documents at these positions."""
-        grades = self.grades[members_of(self.run.offsets, rows)[0]]
-        return replace(self, run=self.run.take(rows), gold=self.gold.take(rows), grades=grades)
+        pairs, _ = members_of(self.run.offsets, rows)
+        return replace(
+            self,
+            run=self.run.take(rows),
+            gold=self.gold.take(rows),
+            grades=self.grades[pairs],
+            has_judgements=self.has_judgements[rows],
+        )
 
     def within_band(self) -> Self:
         """Without the labels outside the band, on either side."""
@@ -91,7 +100,8 @@ class Judged:
 
     def label_counts(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """How often each label is true, predicted and both."""
-        width, predicted = len(self.run.label_ids), self.run.labels
+        width = len(self.run.label_ids)
+        predicted = self.run.labels
         return (
             np.bincount(self.gold.labels, minlength=width),
             np.bincount(predicted, minlength=width),
@@ -119,14 +129,16 @@ def on_documents(run: Run, gold: Run) -> Run:
 
 def _with_shared_labels(runs: Sequence[Run]) -> list[Run]:
     """The first run's labels keep their numbers, and those that it lacks follow."""
-    ids, numbers = list(runs[0].label_ids), [runs[0].labels]
+    ids = list(runs[0].label_ids)
+    renumbered = [runs[0].labels]
     for run in runs[1:]:
         places = positions(run.label_ids, ids)
         new = np.flatnonzero(places < 0)
         places[new] = len(ids) + np.arange(len(new))
         ids += [run.label_ids[label] for label in new.tolist()]
-        numbers.append(places[run.labels])
-    return [replace(run, label_ids=ids, labels=own) for run, own in zip(runs, numbers, strict=True)]
+        renumbered.append(places[run.labels])
+    pairs = zip(runs, renumbered, strict=True)
+    return [replace(run, label_ids=ids, labels=labels) for run, labels in pairs]
 
 
 def _grades(run: Run, gold: Run) -> np.ndarray:

@@ -44,7 +44,8 @@ def lineages_in(thesaurus: Thesaurus, label_ids: Sequence[str]) -> sparse.csr_ar
     concepts = positions(label_ids, thesaurus.ids)
     unknown = concepts < 0
     concepts[unknown] = len(thesaurus) + np.arange(unknown.sum())
-    ancestors = sparse.block_diag([thesaurus.ancestors, sparse.csr_array((unknown.sum(),) * 2)])
+    no_ancestors = sparse.csr_array((unknown.sum(), unknown.sum()))
+    ancestors = sparse.block_diag([thesaurus.ancestors, no_ancestors])
     return sparse.csr_array(ancestors + sparse.eye_array(ancestors.shape[0]))[concepts]
 
 

@@ -74,7 +74,9 @@ def _propensity_gains(
     judged: Judged, k: int | None, discounted: bool = False
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each document's sum of its hits' inverse propensities, and that of the best ranking."""
-    run, gold, worth = judged.run, judged.gold, judged.inverse_propensities
+    run = judged.run
+    gold = judged.gold
+    worth = judged.inverse_propensities
     assert worth is not None
     ideal = worth[gold.labels]
     ideal = ideal[np.lexsort((-ideal, gold.rows))]
@@ -84,7 +86,8 @@ def _propensity_gains(
         inside = ranking.ranks < (k or np.inf)
         return np.bincount(ranking.rows, values * weights * inside, len(ranking))
 
-    gained, best = gains(run, worth[run.labels] * judged.correct), gains(gold, ideal)
+    gained = gains(run, worth[run.labels] * judged.correct)
+    best = gains(gold, ideal)
     if not discounted:
         return gained, best
     plain_ideal = gains(gold, 1.0)
@@ -106,6 +109,7 @@ FAMILIES: dict[str, Family] = {
     "MAP": Mean(_average_precision),
     "MRR": Mean(_reciprocal_rank),
     "exact": Mean(_exact_set),
+    "accuracy": Mean(_exact_set),
     "countMAE": Mean(_count_error),
     "countExact": Mean(lambda judged, k: _count_error(judged, k) == 0),
     "countRMSE": RootMean(lambda judged, k: _count_error(judged, k) ** 2),
@@ -152,6 +156,11 @@ class Measure:
         return self.name in ("countMAE", "countRMSE")
 
     @property
+    def sign(self) -> int:
+        """What a score is multiplied by to make higher mean better."""
+        return -1 if self.lower_is_better else 1
+
+    @property
     def judges_sets(self) -> bool:
         """Whether it takes every label of a run as assigned, however long the ranking."""
         return self.k is None and self.name not in ("RP", "nDCG", "MAP", "MRR", "PSnDCG", "AUPRC")
@@ -165,15 +174,21 @@ class Measure:
     def statistics(self, runs: Sequence[Judged]) -> list[Statistics]:
         """For runs that were judged together. `family.combine` makes scores of their sums."""
         self.check(runs[0].inverse_propensities is not None, runs[0].lineages is not None)
-        return self.family.statistics([self._cut(judged) for judged in runs], self.k)
+        statistics = self.family.statistics([self._cut(judged) for judged in runs], self.k)
+        if self.judges_sets or not isinstance(self.family, Mean):
+            return statistics
+        # A document without labels has no right ranking. It would have no line in qrels either.
+        return [counts * runs[0].has_judgements for counts in statistics]
 
     def values(self, judged: Judged) -> np.ndarray:
         if not self.by_document:
             raise MltcError(f"{self} pools all documents, so it has no value for each one.")
-        return self.statistics([judged])[0][0]
+        [statistics] = self.statistics([judged])
+        return statistics[0]
 
     def score(self, judged: Judged) -> float:
-        return float(self.family.combine(self.statistics([judged])[0].sum(axis=1)))
+        [statistics] = self.statistics([judged])
+        return float(self.family.combine(statistics.sum(axis=1)))
 
     def _cut(self, judged: Judged) -> Judged:
         """A band's labels are ranked alone, but pairs are counted as they are assigned."""
@@ -185,7 +200,7 @@ class Measure:
 
 
 def evaluate(run: Run, gold: Run, measures: Iterable[str]) -> dict[str, float]:
-    """Each measure over all of gold's documents. One that the run lacks has no labels."""
+    """Each measure over gold's documents. One that the run lacks has no labels."""
     judged = Judged.of(run, gold)
     return {name: Measure.parse(name).score(judged) for name in measures}
 

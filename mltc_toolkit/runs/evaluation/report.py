@@ -17,13 +17,15 @@ from mltc_toolkit.runs.reports.plots import Curves
 from mltc_toolkit.runs.reports.tables import Cell, Table
 
 #: The rows of a list of mistakes, and the points of a curve.
-_ROWS, _POINTS = 15, 25
+_ROWS = 15
+_POINTS = 25
 _BINS = 10
-_LABELS_SHOWN, _TITLE_LENGTH = 10, 160
+_LABELS_SHOWN = 10
+_TITLE_LENGTH = 160
 
 
 def error_report(
-    evaluation: Evaluation,
+    evaluation: Evaluation[object],
     documents: Sequence[Document],
     frequencies: np.ndarray | None,
     bands: Sequence[int],
@@ -33,7 +35,8 @@ def error_report(
 
     `frequencies` are the labels' numbers of training documents, if those are known.
     """
-    gold, (scores, *breakdowns) = evaluation.judged[0].gold, evaluation.tables()
+    gold = evaluation.judged[0].gold
+    scores, *breakdowns = evaluation.tables()
     fields = [table for table in breakdowns if table.name != f"by-{FREQUENCY}"]
     return Report(
         "Error analysis",
@@ -54,7 +57,7 @@ def error_report(
     )
 
 
-def _precision_recall(evaluation: Evaluation) -> Curves:
+def _precision_recall(evaluation: Evaluation[object]) -> Curves:
     rows: list[Sequence[Cell]] = []
     for name, judged in zip(evaluation.runs, evaluation.judged, strict=True):
         scores = judged.run.scores[judged.correct]
@@ -74,11 +77,11 @@ def _precision_recall(evaluation: Evaluation) -> Curves:
     return Curves(table, styles=_styles(evaluation))
 
 
-def _styles(evaluation: Evaluation) -> dict[str, int]:
+def _styles(evaluation: Evaluation[object]) -> dict[str, int]:
     return {name: place for place, name in enumerate(evaluation.runs)}
 
 
-def _calibration(evaluation: Evaluation) -> Iterator[Item]:
+def _calibration(evaluation: Evaluation[object]) -> Iterator[Item]:
     rows: list[Sequence[Cell]] = []
     errors = []
     for name, judged in zip(evaluation.runs, evaluation.judged, strict=True):
@@ -86,11 +89,14 @@ def _calibration(evaluation: Evaluation) -> Iterator[Item]:
         if not len(scores) or scores.min() < 0 or scores.max() > 1:
             yield f"{name} is left out: its scores are not probabilities between 0 and 1."
             continue
-        bins, error = (scores * _BINS).astype(int).clip(max=_BINS - 1), 0.0
-        for own in (bins == bin_ for bin_ in np.unique(bins)):
-            mean, share = scores[own].mean(), judged.correct[own].mean()
-            rows.append([name, int(own.sum()), mean, share])
-            error += own.mean() * abs(mean - share)
+        bins = (scores * _BINS).astype(int).clip(max=_BINS - 1)
+        error = 0.0
+        for number in np.unique(bins):
+            in_bin = bins == number
+            mean_score = scores[in_bin].mean()
+            share_correct = judged.correct[in_bin].mean()
+            rows.append([name, int(in_bin.sum()), mean_score, share_correct])
+            error += in_bin.mean() * abs(mean_score - share_correct)
         errors.append(f"{error:.3f} for {name}")
     if rows:
         note = (
@@ -104,12 +110,14 @@ def _calibration(evaluation: Evaluation) -> Iterator[Item]:
 
 
 def _frequency(
-    evaluation: Evaluation, frequencies: np.ndarray | None, bands: Sequence[int]
+    evaluation: Evaluation[object], frequencies: np.ndarray | None, bands: Sequence[int]
 ) -> list[Item]:
-    counted_in, notes = "Training documents", []
+    counted_in = "Training documents"
+    notes = []
     if frequencies is None:
         gold = evaluation.judged[0].gold
-        frequencies, counted_in = frequencies_in(gold, gold.label_ids), "Gold documents"
+        frequencies = frequencies_in(gold, gold.label_ids)
+        counted_in = "Gold documents"
         notes = ["Labels are counted in the gold. With --train, they are counted in training."]
     groups = evaluation.by.get(FREQUENCY) or evaluation.grouped(
         by_frequency(evaluation.judged, frequencies, bands)
@@ -117,7 +125,7 @@ def _frequency(
     recalls: list[Sequence[Cell]] = []
     for run, name in enumerate(evaluation.runs):
         recall = Measure("microR", assigned_cutoff(evaluation.judged[run], evaluation.measures))
-        recalls += [[name, band, recall.score(own.judged[run])] for band, own in groups.items()]
+        recalls += [[name, band, recall.score(part.judged[run])] for band, part in groups.items()]
     columns = ["Run", f"{counted_in} of a label", "Recall"]
     title = "The share of each band's gold labels that are assigned"
     plot = Curves(Table("recall", title, columns, recalls, _assigned_note(evaluation)))
@@ -127,7 +135,7 @@ def _frequency(
     return [*notes, plot, replace(table, columns=columns, note=f"{note} {table.note}")]
 
 
-def _confused_labels(evaluation: Evaluation) -> Iterator[Item]:
+def _confused_labels(evaluation: Evaluation[object]) -> Iterator[Item]:
     labels = evaluation.shown_labels()
     yield (
         "A document confuses two labels if it misses the one and wrongly gets the other. "
@@ -141,7 +149,8 @@ def _confused_labels(evaluation: Evaluation) -> Iterator[Item]:
         columns = ["Missed", "Wrongly assigned", "Documents"]
         yield _listed(f"{name}: the most confused labels", columns, rows)
         true, predicted, correct = judged.label_counts()
-        missed, wrong = true - correct, predicted - correct
+        missed = true - correct
+        wrong = predicted - correct
         worst = np.argsort(-(missed + wrong), kind="stable")[:_ROWS]
         rows = [
             [labels[at], int(true[at]), int(missed[at]), int(wrong[at])]
@@ -152,13 +161,15 @@ def _confused_labels(evaluation: Evaluation) -> Iterator[Item]:
         yield _listed(f"{name}: the labels with the most mistakes", columns, rows)
 
 
-def _worst_documents(evaluation: Evaluation, documents: Sequence[Document]) -> Iterator[Item]:
+def _worst_documents(
+    evaluation: Evaluation[object], documents: Sequence[Document]
+) -> Iterator[Item]:
     labels = evaluation.shown_labels()
     yield "The lowest F1 comes first, and then the most mistakes. " + _assigned_note(evaluation)
     for run, name in enumerate(evaluation.runs):
         judged = evaluation.assigned(run)
         f1 = Measure("F1").values(judged)
-        missed, wrong = (replace(own, label_ids=labels) for own in missed_and_wrong(judged))
+        missed, wrong = (replace(pairs, label_ids=labels) for pairs in missed_and_wrong(judged))
         rows = [
             [
                 _heading(documents[row]),
@@ -172,7 +183,7 @@ def _worst_documents(evaluation: Evaluation, documents: Sequence[Document]) -> I
         yield _listed(f"{name}: the worst documents", ["Document", "F1", "Missed", "Wrong"], rows)
 
 
-def _assigned_note(evaluation: Evaluation) -> str:
+def _assigned_note(evaluation: Evaluation[object]) -> str:
     cutoffs = {
         name: cutoff
         for name, judged in zip(evaluation.runs, evaluation.judged, strict=True)

@@ -4,10 +4,11 @@ import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from html import escape
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar, overload
 
 from mltc_toolkit.core.errors import MltcError, require
 from mltc_toolkit.formats.escaping import escape_id
+from mltc_toolkit.formats.runs.given import RunLike
 from mltc_toolkit.runs.evaluation.groups import FREQUENCY, Groups
 from mltc_toolkit.runs.evaluation.judged import Judged
 from mltc_toolkit.runs.evaluation.measures import Measure
@@ -21,10 +22,12 @@ if TYPE_CHECKING:
 Format = Literal["table", "csv", "markdown", "latex", "json"]
 #: For each document or label, its figures by name.
 Details = dict[str, dict[str, Any]]
+#: What `evaluate` was given. A score is a float for one run, and a dict for a collection of runs.
+Given_co = TypeVar("Given_co", covariant=True)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Evaluation(Mapping[str, Any]):
+class Evaluation(Mapping[str, Any], Generic[Given_co]):
     """The result of `evaluate`: a mapping from each measure to its score.
 
     Where `evaluate` was given a list or a dict of runs, a score, an interval or a p-value is a
@@ -42,7 +45,7 @@ class Evaluation(Mapping[str, Any]):
     """
 
     runs: Sequence[str]
-    by: Mapping[str, Mapping[str, "Evaluation"]] = field(default_factory=dict)
+    by: Mapping[str, Mapping[str, "Evaluation[Given_co]"]] = field(default_factory=dict)
     #: Whether a run was given alone, and not in a list or a dict.
     alone: bool
     measures: Sequence[Measure]
@@ -54,10 +57,17 @@ class Evaluation(Mapping[str, Any]):
     label_names: Sequence[str] | None = None
     #: The details that its tables and its JSON include.
     details: Sequence[Literal["document", "label"]] = ()
+    #: Whether its tables show each measure's best score in bold.
+    mark_best: bool = False
 
+    @overload
+    def __getitem__(self: "Evaluation[RunLike]", measure: str) -> float: ...
+    @overload
+    def __getitem__(self, measure: str) -> dict[str, float]: ...
     def __getitem__(self, measure: str) -> Any:
         spellings = {name.lower(): name for name in self}
-        return self._by_measure(lambda e: e.value)[spellings.get(str(measure).lower(), measure)]
+        scores = self._by_measure(lambda estimate: estimate.value)
+        return scores[spellings.get(str(measure).lower(), measure)]
 
     def __iter__(self) -> Iterator[str]:
         return map(str, self.measures)
@@ -72,8 +82,13 @@ class Evaluation(Mapping[str, Any]):
 
     @property
     def p_values(self) -> dict[str, dict[str, float]]:
-        """For each measure that was tested, the p-value of each run against the first."""
+        """For each measure that was tested, the p-value of each run against the baseline."""
         return self._by_measure(lambda estimate: estimate.p_value)
+
+    @property
+    def baseline(self) -> str:
+        """The name of the run that the others are tested against."""
+        return self.runs[self.inference.baseline]
 
     @property
     def documents(self) -> int:
@@ -113,7 +128,7 @@ class Evaluation(Mapping[str, Any]):
     def _repr_html_(self) -> str:
         return "".join(f"{table.html()}<p>{escape(table.note)}</p>" for table in self.tables())
 
-    def grouped(self, groups: Groups) -> dict[str, "Evaluation"]:
+    def grouped(self, groups: Groups) -> dict[str, "Evaluation[Given_co]"]:
         """The same evaluation in each group."""
         found = self.inference.estimates(list(groups.values()), self.measures)
         return {
@@ -136,7 +151,11 @@ class Evaluation(Mapping[str, Any]):
         title = f"Scores on {self.documents:,} documents"
         tables = [Table("scores", title, ["Run", *self], self._rows(), self._note())]
         for name, groups in self.by.items():
-            rows = [[g, own.documents, *row] for g, own in groups.items() for row in own._rows()]
+            rows = [
+                [group, part.documents, *row]
+                for group, part in groups.items()
+                for row in part._rows()
+            ]
             heading = "Training documents" if name == FREQUENCY else name
             columns = [heading, "Documents", "Run", *self]
             tables.append(Table(f"by-{name}", f"Scores by {name}", columns, rows, self._note()))
@@ -147,7 +166,8 @@ class Evaluation(Mapping[str, Any]):
         for run, name in enumerate(self.runs):
             details = self._details(run, kind, self.shown_labels())
             for identifier, figures in details.items():
-                cells = ("; ".join(c) if isinstance(c, list) else c for c in figures.values())
+                values = figures.values()
+                cells = ("; ".join(value) if isinstance(value, list) else value for value in values)
                 rows.append([name, identifier, *cells])
         columns = ["run", kind, *next(iter(details.values()), ())]
         return Table(kind, f"Scores by {kind}", columns, rows, digits=4)
@@ -156,7 +176,8 @@ class Evaluation(Mapping[str, Any]):
         """`labels` spells the missed and the wrong ones."""
         judged = self.judged[run]
         if kind == "label":
-            ids, names = judged.run.label_ids, self.label_names
+            ids = judged.run.label_ids
+            names = self.label_names
             return {
                 escape_id(ids[label]): ({"name": names[label]} if names else {}) | figures
                 for label, figures in label_figures(judged.within_band()).items()
@@ -165,9 +186,9 @@ class Evaluation(Mapping[str, Any]):
             raise MltcError(f"There are figures for each run, document or label, not '{kind}'.")
         columns = {str(m): m.values(judged).tolist() for m in self.measures if m.by_document}
         mistakes = missed_and_wrong(self.assigned(run).within_band())
-        for name, own in zip(("missed", "wrong"), mistakes, strict=True):
-            spelled = replace(own, label_ids=labels)
-            columns[name] = [list(spelled.ranking(row)) for row in range(len(own))]
+        for name, pairs in zip(("missed", "wrong"), mistakes, strict=True):
+            spelled = replace(pairs, label_ids=labels)
+            columns[name] = [list(spelled.ranking(row)) for row in range(len(pairs))]
         return {
             document: {name: values[row] for name, values in columns.items()}
             for row, document in enumerate(judged.gold.document_ids)
@@ -182,7 +203,10 @@ class Evaluation(Mapping[str, Any]):
         return found
 
     def _rows(self) -> list[list[Cell]]:
-        return [[run, *own] for run, own in zip(self.runs, self.estimates, strict=True)]
+        columns: list[Sequence[Estimate]] = list(zip(*self.estimates, strict=True))
+        if self.mark_best:
+            columns = list(map(_with_best_marked, columns, self.measures))
+        return [list(row) for row in zip(self.runs, *columns, strict=True)]
 
     def _flat_table(self) -> Table:
         if not self.by:
@@ -190,9 +214,9 @@ class Evaluation(Mapping[str, Any]):
         parts = [("", "all", self)]
         parts += [(name, *group) for name, groups in self.by.items() for group in groups.items()]
         rows: list[list[Cell]] = [
-            [run, name, group, own.documents, *estimates]
-            for name, group, own in parts
-            for run, *estimates in own._rows()
+            [run, name, group, part.documents, *estimates]
+            for name, group, part in parts
+            for run, *estimates in part._rows()
         ]
         return Table("scores", "Scores", ["run", "by", "group", "documents", *self], rows)
 
@@ -201,7 +225,7 @@ class Evaluation(Mapping[str, Any]):
         if tested := self.p_values:
             marks = "better" if self.inference.one_tailed else f"better and {WORSE} worse"
             how = f"paired {self.inference.name}, {self.inference.manner}, p < {ALPHA}"
-            notes.append(f"{BETTER} {marks} than {self.runs[0]} ({how}).")
+            notes.append(f"{BETTER} {marks} than {self.baseline} ({how}).")
             if untested := [measure for measure in self if measure not in tested]:
                 notes.append(f"Not tested: {', '.join(untested)}.")
         return " ".join(notes)
@@ -212,16 +236,28 @@ class Evaluation(Mapping[str, Any]):
             record[f"per_{kind}"] = self._details(run, kind, self.judged[run].run.label_ids)
         if self.by:
             record["by"] = {
-                name: {g: {"documents": e.documents} | e._figures(run) for g, e in groups.items()}
+                name: {
+                    group: {"documents": part.documents} | part._figures(run)
+                    for group, part in groups.items()
+                }
                 for name, groups in self.by.items()
             }
         return record
 
     def _figures(self, run: int) -> dict[str, Any]:
-        own = dict(zip(self, self.estimates[run], strict=True))
-        figures: dict[str, Any] = {measure: estimate.value for measure, estimate in own.items()}
+        estimates = list(zip(self, self.estimates[run], strict=True))
+        figures: dict[str, Any] = {measure: estimate.value for measure, estimate in estimates}
         if self.inference.intervals:
-            figures["intervals"] = {measure: estimate.interval for measure, estimate in own.items()}
-        if run > 0:
-            figures["p_values"] = {m: e.p_value for m, e in own.items() if e.p_value is not None}
+            figures["intervals"] = {measure: estimate.interval for measure, estimate in estimates}
+        if run != self.inference.baseline:
+            figures["p_values"] = {
+                measure: estimate.p_value
+                for measure, estimate in estimates
+                if estimate.p_value is not None
+            }
         return figures
+
+
+def _with_best_marked(column: Sequence[Estimate], measure: Measure) -> list[Estimate]:
+    best = max(measure.sign * estimate.value for estimate in column)
+    return [replace(estimate, is_best=measure.sign * estimate.value == best) for estimate in column]

@@ -29,13 +29,15 @@ Counted = Sequence[tuple[Measure, Sequence[Statistics]]]
 
 @dataclass(frozen=True, kw_only=True)
 class Inference:
-    """Scores runs, and tests each against the first."""
+    """Scores runs, and tests each against a baseline."""
 
     #: "t" or "randomisation".
     test: str = "t"
     #: Test whether a run is better, not whether it differs.
     one_tailed: bool = False
     holm: bool = False
+    #: The position of the run that the others are tested against.
+    baseline: int = 0
     intervals: bool = False
     resamples: int = 1000
     settings: Settings = field(default_factory=Settings)
@@ -59,7 +61,8 @@ class Inference:
         self, groups: Sequence[Sequence[Judged]], measures: Sequence[Measure]
     ) -> list[list[list[Estimate]]]:
         """Groups by runs by measures. To Holm's correction, all of their tests are one family."""
-        scores, lows, highs, p_values = np.stack([self._of(runs, measures) for runs in groups], 1)
+        figures = [self._figures(runs, measures) for runs in groups]
+        scores, lows, highs, p_values = np.stack(figures, axis=1)
         if self.holm:
             tested = ~np.isnan(p_values)
             p_values[tested] = holm(p_values[tested])
@@ -71,7 +74,7 @@ class Inference:
                     self.resamples,
                     ALPHA,
                 )
-        gains = (scores - scores[:, :1]) * [_sign(measure) for measure in measures]
+        gains = (scores - scores[:, [self.baseline]]) * [measure.sign for measure in measures]
 
         def estimate(*at: int) -> Estimate:
             p = p_values[at].item()
@@ -82,56 +85,70 @@ class Inference:
         flat = [estimate(*at) for at in np.ndindex(scores.shape)]
         return np.array(flat, object).reshape(scores.shape).tolist()
 
-    def _of(self, runs: Sequence[Judged], measures: Sequence[Measure]) -> np.ndarray:
+    def _figures(self, runs: Sequence[Judged], measures: Sequence[Measure]) -> np.ndarray:
         """Scores, lower and upper bounds, and p-values: each runs by measures, NaN if unknown."""
         counted = [(measure, measure.statistics(runs)) for measure in measures]
-        results = np.full((4, len(runs), len(measures)), np.nan)
-        scores, lows, highs, p_values = results
+        documents = len(runs[0].gold)
+        others = [run for run in range(len(runs)) if run != self.baseline]
+        figures = np.full((4, len(runs), len(measures)), np.nan)
+        scores, lows, highs, p_values = figures
         for column, (measure, statistics) in enumerate(counted):
-            scores[:, column] = [measure.family.combine(own.sum(axis=1)) for own in statistics]
+            scores[:, column] = [measure.family.combine(run.sum(axis=1)) for run in statistics]
             if self.test == "t" and measure.by_document:
-                baseline, *others = (_sign(measure) * own[0][own[1] > 0] for own in statistics)
-                tails = 1 if self.one_tailed else 2
-                p_values[1:, column] = [paired_t_test(own, baseline, tails) for own in others]
+                p_values[others, column] = self._t_tests(measure, statistics, others)
         if self.intervals:
-            lows[:], highs[:] = self._bootstrap(counted, scores)
-        if self.test == "randomisation" and len(runs) > 1:
-            p_values[1:] = self._randomisation(counted, scores)
-        return results
+            lows[:], highs[:] = self._bootstrap(counted, scores, documents)
+        if self.test == "randomisation" and others:
+            p_values[others] = self._randomisation(counted, scores, others, documents)
+        return figures
 
-    def _bootstrap(self, counted: Counted, scores: np.ndarray) -> np.ndarray:
+    def _t_tests(
+        self, measure: Measure, statistics: Sequence[Statistics], others: Sequence[int]
+    ) -> list[float]:
+        merits = [measure.sign * values[is_counted > 0] for values, is_counted in statistics]
+        tails = 1 if self.one_tailed else 2
+        return [paired_t_test(merits[run], merits[self.baseline], tails) for run in others]
+
+    def _bootstrap(self, counted: Counted, scores: np.ndarray, documents: int) -> np.ndarray:
         """Percentile intervals, from documents that are drawn with replacement."""
-        documents = counted[0][1][0].shape[1]
 
         def resample(random: np.random.Generator) -> list[list[np.ndarray]]:
             draws = random.integers(documents, size=(_BLOCK, documents))
-            times = np.stack([np.bincount(own, minlength=documents) for own in draws], axis=1)
-            weights = times.astype(np.float64)
-            return [[m.family.combine(own @ weights) for own in runs] for m, runs in counted]
+            times_drawn = [np.bincount(draw, minlength=documents) for draw in draws]
+            weights = np.stack(times_drawn, axis=1).astype(np.float64)
+            return [
+                [measure.family.combine(run @ weights) for run in statistics]
+                for measure, statistics in counted
+            ]
 
         samples = self._repeated(resample)
         bounds = np.quantile(samples, [ALPHA / 2, 1 - ALPHA / 2], axis=0)
         # A resample lacks many rare labels, which shifts a mean over labels.
-        macro = [isinstance(measure.family, Macro) for measure, _ in counted]
+        is_macro = [isinstance(measure.family, Macro) for measure, _ in counted]
         centred = (bounds + scores - np.median(samples, axis=0)).clip(0, 1)
-        return np.where(macro, centred, bounds)
+        return np.where(is_macro, centred, bounds)
 
-    def _randomisation(self, counted: Counted, scores: np.ndarray) -> np.ndarray:
+    def _randomisation(
+        self, counted: Counted, scores: np.ndarray, others: Sequence[int], documents: int
+    ) -> np.ndarray:
         """Fisher's test: each document's results swap runs with probability one half."""
-        documents = counted[0][1][0].shape[1]
-        pairs = [
-            (measure, [_Pair(own, baseline) for own in others])
-            for measure, (baseline, *others) in counted
+        paired = [
+            (measure, [_Pair(statistics[run], statistics[self.baseline]) for run in others])
+            for measure, statistics in counted
         ]
 
         def resample(random: np.random.Generator) -> list[list[np.ndarray]]:
             swaps = random.integers(2, size=(documents, _BLOCK), dtype=bool).astype(np.float64)
-            return [[pair.difference(m, swaps) for pair in own] for m, own in pairs]
+            return [
+                [pair.difference(measure, swaps) for pair in pairs] for measure, pairs in paired
+            ]
 
-        signs = np.array([_sign(measure) for measure, _ in counted])
-        gains, observed = signs * self._repeated(resample), signs * (scores[1:] - scores[0])
+        signs = np.array([measure.sign for measure, _ in counted])
+        gains = signs * self._repeated(resample)
+        observed = signs * (scores[others] - scores[self.baseline])
         if not self.one_tailed:
-            gains, observed = np.abs(gains), np.abs(observed)
+            gains = np.abs(gains)
+            observed = np.abs(observed)
         # The observed assignment is one of those that are possible, so p is never 0.
         return (1 + (gains >= observed - _NOISE).sum(axis=0)) / (1 + self.resamples)
 
@@ -139,9 +156,8 @@ class Inference:
         self, resample: Callable[[np.random.Generator], list[list[np.ndarray]]]
     ) -> np.ndarray:
         """Resamples by runs by measures, from blocks of measures by runs by resamples."""
-        streams = np.random.default_rng(self.settings.seed).spawn(
-            math.ceil(self.resamples / _BLOCK)
-        )
+        count = math.ceil(self.resamples / _BLOCK)
+        streams = np.random.default_rng(self.settings.seed).spawn(count)
         blocks = list(map_threads(resample, streams, self.settings))
         return np.concatenate(blocks, axis=2).T[: self.resamples]
 
@@ -150,12 +166,14 @@ class _Pair:
     """The statistics of a run and of its baseline."""
 
     def __init__(self, run: Statistics, baseline: Statistics) -> None:
-        self._run, self._baseline = run.sum(axis=1)[:, None], baseline.sum(axis=1)[:, None]
+        self._run = run.sum(axis=1)[:, None]
+        self._baseline = baseline.sum(axis=1)[:, None]
         self._changes = run - baseline
 
     def difference(self, measure: Measure, swaps: np.ndarray) -> np.ndarray:
         """The run's score less the baseline's, for each column of documents to swap."""
-        moved, combine = self._changes @ swaps, measure.family.combine
+        moved = self._changes @ swaps
+        combine = measure.family.combine
         return combine(self._run - moved) - combine(self._baseline + moved)
 
 
@@ -178,11 +196,8 @@ def paired_t_test(values: np.ndarray, baseline: np.ndarray, tails: int = 2) -> f
 
 def holm(p_values: np.ndarray) -> np.ndarray:
     """Holm's adjusted p-values, which bound the chance of any false finding among them."""
-    order, adjusted = np.argsort(p_values), np.empty(len(p_values))
+    order = np.argsort(p_values)
+    adjusted = np.empty(len(p_values))
     tests_left = np.arange(len(p_values), 0, -1)
     adjusted[order] = np.maximum.accumulate(p_values[order] * tests_left).clip(max=1)
     return adjusted
-
-
-def _sign(measure: Measure) -> int:
-    return -1 if measure.lower_is_better else 1

@@ -12,7 +12,8 @@ from mltc_toolkit.formats.files.spreadsheet import csv_writer
 BETTER, WORSE = "▲", "▼"
 
 #: A narrow screen cannot show longer cells, or more columns, side by side.
-_LONG_TEXT, _MANY_COLUMNS = 60, 4
+_LONG_TEXT = 60
+_MANY_COLUMNS = 4
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 #: What could start markup. A bracket alone does not, so intervals stay readable.
 _MARKDOWN = re.compile(r"[\\`*_<|&$~]|\](?=[(\[])")
@@ -36,6 +37,8 @@ class Estimate:
     p_value: float | None = None
     #: BETTER or WORSE, if it differs significantly from its baseline.
     mark: str = ""
+    #: Whether Markdown, LaTeX and HTML show it in bold, as the best of its column.
+    is_best: bool = False
 
 
 Cell = str | int | float | Estimate | None
@@ -86,7 +89,8 @@ class Table:
         return "".join("\t".join(row) + "\n" for row in grid)
 
     def csv(self) -> str:
-        flat, stream = self.flattened(), io.StringIO()
+        flat = self.flattened()
+        stream = io.StringIO()
         writer = csv_writer(stream)
         writer.writerow(flat)
         for row in zip(*flat.values(), strict=True):
@@ -98,11 +102,16 @@ class Table:
     def markdown(self) -> str:
         """The table and its note, without its title."""
 
-        def line(cells: Sequence[str]) -> str:
-            return f"| {' | '.join(map(_markdown, cells))} |\n"
+        def shown(cell: Cell) -> str:
+            text, mark, interval = map(_markdown, self._parts(cell))
+            if _is_best(cell):
+                text = f"**{text}**"
+            return " ".join(filter(None, (text, mark, interval)))
 
+        headings = map(_markdown, self.columns)
         rule = ["---:" if self.is_numeric(at) else "---" for at in range(len(self.columns))]
-        grid = "".join(map(line, (self.columns, rule, *self.texts())))
+        lines = headings, rule, *(map(shown, row) for row in self.rows)
+        grid = "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
         return f"{grid}\n{_markdown(self.note)}\n" if self.note else grid
 
     def latex(self) -> str:
@@ -111,6 +120,8 @@ class Table:
 
         def shown(cell: Cell) -> str:
             text, mark, interval = map(_latex, self._parts(cell))
+            if _is_best(cell):
+                text = rf"\textbf{{{text}}}"
             if interval:
                 return rf"{text}{mark} {{\scriptsize {interval}}}"
             return rf"{text}\rlap{{{mark}}}" if mark else text
@@ -145,6 +156,8 @@ class Table:
 
         def shown(cell: Cell, style: str, column: str) -> str:
             text, mark, interval = map(escape, self._parts(cell))
+            if _is_best(cell):
+                text = f"<strong>{text}</strong>"
             if mark:
                 verdict = "better" if mark == BETTER else "worse"
                 text += f'<i class="{verdict}" title="significantly {verdict}">{mark}</i>'
@@ -185,6 +198,10 @@ def number(cell: Cell) -> float:
 def one_line(text: str) -> str:
     """Without the characters that SVG, LaTeX or UTF-8 cannot hold."""
     return _CONTROL.sub(" ", text)
+
+
+def _is_best(cell: Cell) -> bool:
+    return isinstance(cell, Estimate) and cell.is_best
 
 
 def _uncertainty(cell: Cell) -> dict[str, float | None]:
