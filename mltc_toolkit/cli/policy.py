@@ -1,4 +1,4 @@
-"""The flags that say which labels may be assigned: an indexing policy, and a precision."""
+"""The flags that say which labels may be assigned: an indexing policy, and how sure to be."""
 
 from typing import Annotated, Any
 
@@ -33,4 +33,19 @@ Precision = Annotated[
 ]
 Confidence = Annotated[
     float, typer.Option(metavar="C", help="How sure it must be that a precision is met.")
+]
+BackOff = Annotated[
+    float | None,
+    typer.Option(
+        metavar="P", help="Give the most specific class that is right with this probability."
+    ),
+]
+SetMeasure = Annotated[
+    str | None,
+    typer.Option(
+        "--measure",
+        metavar="NAME",
+        help="Choose label sets for the best F1 (by document), microF1 or accuracy.",
+        show_default="by how many labels the documents have",
+    ),
 ]

@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from mltc_toolkit.cli.common import Common, Output, ThesaurusFile
-from mltc_toolkit.cli.policy import Exclude, Max, MostSpecific, Only, Precision
+from mltc_toolkit.cli.policy import BackOff, Exclude, Max, MostSpecific, Only, Precision, SetMeasure
 from mltc_toolkit.cli.runs import DevGold, DevRun, RunFile
 
 
@@ -14,9 +14,10 @@ def threshold(
         typer.Option(
             metavar="NAME",
             help="`top`, `cutoff`, `dynamic`, `f1`, `precision`, or a plugin's.",
-            show_default="that of --cutoff or --precision, f1 with a dev run, else top",
+            show_default="that of --cutoff or --precision, what suits a dev run, else top",
         ),
     ] = None,
+    measure: SetMeasure = None,
     k: Annotated[
         int | None,
         typer.Option("--k", metavar="N", help="For `top`: labels to keep.", show_default="5"),
@@ -36,6 +37,7 @@ def threshold(
             metavar="C", help="For `precision`: how sure it must be.", show_default="0.99"
         ),
     ] = None,
+    back_off: BackOff = None,
     dev_run: DevRun = None,
     dev_gold: DevGold = None,
     thesaurus: ThesaurusFile = None,
@@ -56,10 +58,12 @@ def threshold(
     threshold(
         run,
         method=method,
+        measure=measure,
         k=k,
         cutoff=cutoff,
         precision=precision,
         confidence=confidence,
+        back_off=back_off,
         dev_run=dev_run,
         dev_gold=dev_gold,
         thesaurus=thesaurus,

@@ -7,8 +7,10 @@ import numpy as np
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.run import Run, positions
 
-#: The labels of each document that are compared, and the gain over chance that is no accident.
-_DEPTH, _STANDARD_ERRORS = 5, 3
+#: How many of each document's best labels are compared with the gold.
+_DEPTH = 5
+#: A gain over chance of this many standard errors is no accident.
+_STANDARD_ERRORS = 3
 
 
 def shared_documents(run: Run, labelled: Run) -> int:
@@ -23,10 +25,11 @@ def shared_documents(run: Run, labelled: Run) -> int:
     if not numbers.issuperset(run.document_ids[row] for row in rows.tolist()):
         return len(rows)
     best = run.take(rows).top(_DEPTH)
-    own = _hits(best, labelled.take(places[rows]))
-    chance = _hits(best, labelled.take(np.roll(places[rows], 1)))
-    gain = own - chance
-    return len(rows) if gain.sum() > _STANDARD_ERRORS * np.sqrt(np.square(gain).sum()) else 0
+    hits = _hits(best, labelled.take(places[rows]))
+    chance_hits = _hits(best, labelled.take(np.roll(places[rows], 1)))
+    gains = hits - chance_hits
+    standard_error = np.sqrt(np.square(gains).sum())
+    return len(rows) if gains.sum() > _STANDARD_ERRORS * standard_error else 0
 
 
 def warn_of_shared_documents(run: Run, name: str, labelled: Run, source: str) -> None:

@@ -78,7 +78,7 @@ def fuse(
         measure=(measure, "learned"),
     )
     weights = [1.0] * len(runs) if weight is None else list(weight)
-    if len(weights) != len(runs) or not all(0 <= one < math.inf for one in weights):
+    if len(weights) != len(runs) or not all(0 <= value < math.inf for value in weights):
         raise MltcError(f"Give a --weight of 0 or more for each of the {len(runs)} runs.")
     if k is not None and not 0 <= k < 2**31:
         raise MltcError(f"--k must be a whole number from 0, not {k}.")
@@ -149,7 +149,8 @@ def _learned(
     if not target.by_document or target.lower_is_better:
         raise MltcError(f"--measure takes a ranking measure, such as nDCG@10, not {target}.")
     gold_name = name_of(dev_gold, "the dev gold")
-    gold, devs = reader.gold(dev_gold, gold_name), []
+    gold = reader.gold(dev_gold, gold_name)
+    devs = []
     for run, name, given in zip(runs, names, dev_runs, strict=True):
         dev_name = name_of(given, f"the dev run of {name}")
         whole = reader.run(given, dev_name)
@@ -161,7 +162,8 @@ def _learned(
     warn_of_shared_documents(runs[0], names[0], gold, "the dev runs")
 
     fusion = LearnedFusion.fit(devs, gold, target)
-    alone = ", ".join(f"{name} {s:.4f}" for name, s in zip(names, fusion.run_scores, strict=True))
+    scored = zip(names, fusion.run_scores, strict=True)
+    alone = ", ".join(f"{name} {score:.4f}" for name, score in scored)
     log.info(
         f"{target} on {len(gold):,} dev documents: {alone}; "
         f"fused, in cross-validation, {fusion.fused_score:.4f}."

@@ -48,7 +48,8 @@ def propagate(
 ) -> Run | None:
     """Rerank a run by passing scores between labels that are assigned together.
 
-    With a dev run, the settings that are not given are tuned on it.
+    With a dev run, the settings that are not given are tuned on it, and the run stays as it is
+    unless they gain significantly.
 
     Args:
         run: Any system's ranking.
@@ -77,10 +78,12 @@ def propagate(
     fixed: dict[str, Any] = {name: value for name, value in flags.items() if value is not None}
     if depth == "all":
         fixed["depth"] = None
-    propagation, measure = Propagation(**fixed), str(Measure.parse(measure))
+    propagation = Propagation(**fixed)
+    measure = str(Measure.parse(measure))
     has_dev(dev_run, dev_gold)
     reader = RunReader([run, cooccurrence, dev_run, dev_gold], thesaurus, settings_for(shared))
-    ranked, source = reader.run(run), name_of(cooccurrence, "the co-occurrence documents")
+    ranked = reader.run(run)
+    source = name_of(cooccurrence, "the co-occurrence documents")
 
     assigned = counts = None
     if cooccurrence is None:
@@ -151,9 +154,8 @@ def _report(tuned: Tuned, measure: str) -> None:
     best = tuned.propagation
     if not best.iterations:
         log.info(
-            "No setting improves the dev run's %s of %.4f, so the run stays as it is.",
-            measure,
-            tuned.before,
+            f"At best, the dev run's {measure} goes from {tuned.before:.4f} to {tuned.after:.4f}. "
+            "That is no significant gain, so the run stays as it is."
         )
         return
     log.info(

@@ -40,8 +40,11 @@ def test_propagation_without_labelled_documents_counts_in_the_run_and_says_so(cl
 
 
 def test_tuning_reports_its_gain_or_leaves_the_run(cli):
-    assert "0.3000, a gain of 0.1000" in cli("propagate", "run", *PROFILES, *DEV).err
-    result = cli("propagate", "run", *PROFILES, *DEV, "-m", "P@1")
+    Path("dev").write_text("".join(f"e{n} Q0 a 1 1 r\n" for n in range(6)))
+    Path("dev.qrels").write_text("".join(f"e{n} 0 {c} 1\n" for n in range(6) for c in "ac"))
+    tuned = cli("propagate", "run", *PROFILES, "--dev-run", "dev", "--dev-gold", "dev.qrels")
+    assert "0.4000, a gain of 0.2000" in tuned.err
+    result = cli("propagate", "run", *PROFILES, *DEV)
     assert result.out == FILES["run"].replace(" r\n", " mltc\n")
     assert "stays as it is" in result.err
 
@@ -142,6 +145,10 @@ def test_no_shared_document_shows_an_id_from_each_file(cli):
         (("threshold", "run", "--method", "cutoff"), "--cutoff"),
         (("threshold", "run", "--method", "top", "--cutoff", 1), "--method cutoff"),
         (("threshold", "run", "--k", 0), "1 or more"),
+        (("threshold", "run", "--measure", "microF1"), "--dev-run"),
+        (("threshold", "run", *DEV, "--measure", "MAP"), "F1, microF1 or accuracy"),
+        (("threshold", "run", "--back-off", 0.7), "--thesaurus"),
+        (("threshold", "run", "--back-off", 0.7, *TERMS), "broader concepts"),
     ],
 )
 def test_a_mistake_gives_one_message_and_spares_the_output(cli, arguments, message):

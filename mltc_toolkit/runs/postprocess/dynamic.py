@@ -38,9 +38,8 @@ class DynamicThreshold(Threshold):
         shares = _shares(dev.run, width)
         targets = _best_thresholds(shares, padded(dev.run, dev.correct, width))
         centred = shares - shares.mean(axis=0)
-        self._weights = np.linalg.solve(
-            centred.T @ centred + _RIDGE * np.eye(width), centred.T @ targets
-        )
+        penalised = centred.T @ centred + _RIDGE * np.eye(width)
+        self._weights = np.linalg.solve(penalised, centred.T @ targets)
         if self.intercept == "f1":
             margins = replace(dev.run, scores=self._margins(dev.run))
             self._bias = best_cutoff(replace(dev, run=margins), at_least=1)
@@ -55,12 +54,14 @@ class DynamicThreshold(Threshold):
         return {"weights": self._weights, "bias": self._bias}
 
     def load(self, state: State) -> None:
-        self._weights, self._bias = state["weights"], state["bias"]
+        self._weights = state["weights"]
+        self._bias = state["bias"]
 
     def _margins(self, run: Run) -> np.ndarray:
         """Each pair's share, less its document's threshold without the intercept."""
         shares = _shares(run, len(self._weights))
-        return shares[run.rows, run.ranks] - (shares * self._weights).sum(axis=1)[run.rows]
+        thresholds = (shares * self._weights).sum(axis=1)
+        return shares[run.rows, run.ranks] - thresholds[run.rows]
 
 
 def _shares(run: Run, width: int) -> np.ndarray:
@@ -72,6 +73,8 @@ def _best_thresholds(shares: np.ndarray, correct: np.ndarray) -> np.ndarray:
     # Column k is the cut that keeps k labels, between the shares `above` and `below` it.
     above = np.hstack((shares[:, :1], shares))
     below = np.pad(shares, ((0, 0), (0, 1)))
-    errors = np.pad(np.where(correct, -1.0, 1.0).cumsum(axis=1), ((0, 0), (1, 0)))
-    errors[:, 1:][(above == below)[:, 1:]] = np.inf
-    return ((above + below) / 2)[np.arange(len(shares)), errors.argmin(axis=1)]
+    added_errors = np.where(correct, -1.0, 1.0).cumsum(axis=1)
+    splits_tie = above[:, 1:] == below[:, 1:]
+    errors = np.pad(np.where(splits_tie, np.inf, added_errors), ((0, 0), (1, 0)))
+    midpoints = (above + below) / 2
+    return midpoints[np.arange(len(shares)), errors.argmin(axis=1)]

@@ -31,7 +31,7 @@ class Cutoff(Threshold):
     """The labels whose score reaches a value, given or learned."""
 
     name = "cutoff"
-    #: Without one, `fit` finds the value with the best mean F1.
+    #: Without one, it is learned from a run with known labels.
     value: float | None = None
     #: Keep this many of the best labels, whatever their scores.
     at_least: int = 0
@@ -53,19 +53,52 @@ class Cutoff(Threshold):
         return {"value": self.value, "at_least": self.at_least}
 
     def load(self, state: State) -> None:
-        self.value, self.at_least = state["value"], state["at_least"]
+        self.value = state["value"]
+        self.at_least = state["at_least"]
 
 
-def best_cutoff(dev: Judged, at_least: int) -> float:
-    """Lowers the cutoff past every score, adding up what each label does to its document's F1."""
-    run, true_sizes = dev.run, dev.gold.sizes[dev.run.rows]
-    if not len(run.scores):
+def best_cutoff(dev: Judged, at_least: int, measure: str = "F1") -> float:
+    """The cutoff with the best `F1`, `microF1` or `accuracy` on a dev run."""
+    if not len(dev.run.scores):
         return 0.0
-    with_label = 2 * dev.hits_so_far / (run.ranks + 1 + true_sizes)
-    without = np.where(run.ranks > 0, np.roll(with_label, 1), true_sizes == 0)
-    scores, step = np.unique(run.scores, return_inverse=True)
-    gains = np.bincount(step, (with_label - without) * (run.ranks >= at_least))
-    last = len(scores) - 1 - int(np.cumsum(gains[::-1]).argmax())
+    cutoffs, values = _sweep(dev, at_least, measure)
+    best = int(values.argmax())
+    if best == len(cutoffs) - 1:
+        return float(cutoffs[best])
     # Halfway to the next score, unless no number lies between them.
-    halfway = scores[last] / 2 + scores[max(last - 1, 0)] / 2
-    return float(halfway if last and halfway > scores[last - 1] else scores[last])
+    halfway = cutoffs[best] / 2 + cutoffs[best + 1] / 2
+    return float(halfway if halfway > cutoffs[best + 1] else cutoffs[best])
+
+
+def half_best_micro_f1(dev: Judged) -> float:
+    """The best cutoff for micro-F1, if the scores are calibrated probabilities.
+
+    A label raises micro-F1 if its probability exceeds half of it. With few gold labels, the
+    highest micro-F1 varies far less between samples than the cutoff that reaches it.
+    """
+    if not dev.correct.any():
+        return 0.5
+    _, values = _sweep(dev, 0, "microF1")
+    return float(values.max() / 2)
+
+
+def _sweep(dev: Judged, at_least: int, measure: str) -> tuple[np.ndarray, np.ndarray]:
+    """Every score as a cutoff, highest first, and a value for each that rises with the measure."""
+    run = dev.run
+    negated_cutoffs, level = np.unique(-run.scores, return_inverse=True)
+    is_always_kept = run.ranks < at_least
+
+    def total_kept(values: np.ndarray) -> np.ndarray:
+        added = np.bincount(level, values * ~is_always_kept)
+        return values[is_always_kept].sum() + added.cumsum()
+
+    if measure == "microF1":
+        correct = total_kept(dev.correct)
+        predicted = total_kept(np.ones(len(run.scores)))
+        return -negated_cutoffs, 2 * correct / (predicted + len(dev.gold.labels))
+    true_sizes = dev.gold.sizes[run.rows]
+    with_label = 2 * dev.hits_so_far / (run.ranks + 1 + true_sizes)
+    if measure == "accuracy":
+        with_label = np.floor(with_label)  # a set is exactly right where its F1 is 1
+    without_label = np.where(run.ranks > 0, np.roll(with_label, 1), true_sizes == 0)
+    return -negated_cutoffs, total_kept(with_label - without_label)

@@ -11,12 +11,10 @@ from mltc_toolkit.core.run import Run
 from mltc_toolkit.learners.solvers.curves import LogisticCurves
 from mltc_toolkit.runs.evaluation import Measure
 from mltc_toolkit.runs.evaluation.judged import Judged
-from mltc_toolkit.runs.evaluation.significance import paired_t_test
+from mltc_toolkit.runs.evaluation.significance import ALPHA, paired_t_test
 from mltc_toolkit.runs.postprocess.fusion import Pool
 
 _FOLDS = 3
-#: Fusion must beat the best run at this level, in a one-tailed paired t-test.
-_SIGNIFICANCE = 0.05
 #: A fit takes at most about this many pairs: enough for its few dozen weights.
 _MOST_PAIRS = 100_000
 
@@ -37,24 +35,27 @@ class LearnedFusion:
     def fit(cls, runs: Sequence[Run], gold: Run, measure: Measure) -> Self:
         """From the systems' runs on the gold's documents, and a measure with a value for each."""
         pool = Pool.of(runs)
-        signals, rows = _signals(pool), pool.pairs.rows
+        signals = _signals(pool)
+        rows = pool.pairs.rows
         correct = pool.pairs.scores_in(gold.relevant()) > 0
         step = max(1, len(rows) // _MOST_PAIRS)
-        sampled, folds = (rows // _FOLDS) % step == 0, rows % _FOLDS
+        sampled = (rows // _FOLDS) % step == 0
+        folds = rows % _FOLDS
 
         def fit_on(kept: np.ndarray) -> LogisticCurves:
             return LogisticCurves.fit([signal[kept] for signal in signals], correct[kept])[0]
 
         held_out = np.zeros(len(rows))
         for fold in range(_FOLDS):
-            own = folds == fold
-            held_out[own] = fit_on(sampled & ~own).log_odds([signal[own] for signal in signals])
+            in_fold = folds == fold
+            curves = fit_on(sampled & ~in_fold)
+            held_out[in_fold] = curves.log_odds([signal[in_fold] for signal in signals])
 
         alone = [measure.values(Judged.of(run, gold)) for run in runs]
         fused = measure.values(Judged.of(pool.pairs.rescored(held_out), gold))
         run_scores = [float(values.mean()) for values in alone]
         best = int(np.argmax(run_scores))
-        helps = paired_t_test(fused, alone[best], tails=1) < _SIGNIFICANCE
+        helps = paired_t_test(fused, alone[best], tails=1) < ALPHA
         return cls(fit_on(sampled), run_scores, float(fused.mean()), best, helps)
 
     def apply(self, runs: Sequence[Run]) -> Run:

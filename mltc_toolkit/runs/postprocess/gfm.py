@@ -31,11 +31,14 @@ def gfm(
         if not undecided.any():
             break
         if not undecided.all():
-            open_rows, q = open_rows[undecided], q[undecided]
+            open_rows = open_rows[undecided]
+            q = q[undecided]
     return chosen, best
 
 
 def _first_largest(gains: np.ndarray, kth: np.ndarray, k: int) -> np.ndarray:
     """A mask of each row's k largest values, given the smallest of them."""
-    above, tied = gains > kth, gains == kth
-    return above | (tied & (tied.cumsum(axis=1) <= k - above.sum(axis=1, keepdims=True)))
+    above = gains > kth
+    tied = gains == kth
+    places_left = k - above.sum(axis=1, keepdims=True)
+    return above | (tied & (tied.cumsum(axis=1) <= places_left))

@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from scipy import sparse
 
+from mltc_toolkit.core.algebra.groups import reduce_groups
 from mltc_toolkit.core.algebra.matrices import csr
 from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.run import Run
@@ -45,8 +46,10 @@ class Policy:
     ) -> None:
         if max is not None and not (isinstance(max, Integral) and max >= 1):
             raise MltcError(f"max must be a whole number, at least 1, not {max!r}.")
-        self._exclude, self._only = list(_entries(exclude)), list(_entries(only))
-        self._most_specific, self._max = most_specific, max
+        self._exclude = list(_entries(exclude))
+        self._only = list(_entries(only))
+        self._most_specific = most_specific
+        self._max = max
         self._rules: WeakKeyDictionary[Thesaurus, Rules] = WeakKeyDictionary()
 
     def rules(self, thesaurus: Thesaurus) -> "Rules":
@@ -88,16 +91,36 @@ class Rules:
     max: int | None = None
 
     def restrict(self, ranking: Run, thesaurus: Thesaurus) -> Run:
-        """The step before the threshold: only the allowed labels remain."""
+        """Only the allowed labels remain."""
         if self.allowed is None:
             return ranking
-        labels = label_positions(ranking, thesaurus)
-        return ranking.where(np.where(labels < 0, self.allows_unknown, self.allowed[labels]))
+        return ranking.where(self.allows(ranking, thesaurus))
+
+    def allows(self, run: Run, thesaurus: Thesaurus) -> np.ndarray:
+        """Whether each of the run's pairs may be assigned."""
+        if self.allowed is None:
+            return np.ones(len(run.labels), bool)
+        labels = label_positions(run, thesaurus)
+        return np.where(labels < 0, self.allows_unknown, self.allowed[labels])
+
+    def in_scope(self, ranking: Run, thesaurus: Thesaurus) -> np.ndarray:
+        """For each document, whether it more likely than not has an allowed label, if it has any.
+
+        The ranking's scores are the probabilities of all labels, allowed or not.
+        """
+
+        def chance_of_some(probabilities: np.ndarray) -> np.ndarray:
+            none = reduce_groups(np.multiply, 1 - probabilities, ranking.offsets)
+            return 1 - none
+
+        allowed = ranking.scores * self.allows(ranking, thesaurus)
+        return chance_of_some(allowed) >= chance_of_some(ranking.scores) / 2
 
     def trim(self, chosen: Run, thesaurus: Thesaurus) -> Run:
         """The step after the threshold: broader labels go, and then those past the maximum."""
         if self.broader is not None:
-            labels, width = label_positions(chosen, thesaurus), len(thesaurus)
+            labels = label_positions(chosen, thesaurus)
+            width = len(thesaurus)
             known = labels >= 0
             assigned = csr(chosen.offsets, labels.clip(min=0), known.astype(np.float32), width)
             rows, displaced = (assigned @ self.broader).nonzero()
@@ -133,7 +156,8 @@ def _members(entries: list[_Entry], thesaurus: Thesaurus) -> np.ndarray:
     for kind in (thesaurus.schemes, thesaurus.collections, thesaurus.types):
         by_group = sparse.csc_array(kind.members)
         groups |= dict(zip(kind.ids, np.split(by_group.indices, by_group.indptr[1:]), strict=False))
-    in_branch, in_group = np.zeros(len(thesaurus), bool), np.zeros(len(thesaurus), bool)
+    in_branch = np.zeros(len(thesaurus), bool)
+    in_group = np.zeros(len(thesaurus), bool)
     for entry in entries:
         spelling = re.sub(r"^<(.*)>$", r"\1", entry.spelling)
         if spelling in groups:

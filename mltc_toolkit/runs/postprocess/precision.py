@@ -56,7 +56,8 @@ class Outcomes:
         # Twice the number of labels that it would take if all were right.
         fewest = 2 * math.log(1 - confidence) / math.log(precision)
         searches = list(self._searches(min(max(fewest, 1), len(self.correct))))
-        found, risk = None, 0.0
+        found = None
+        risk = 0.0
         for cutoffs in searches:
             risk += (1 - confidence) / len(searches)
             for score in cutoffs:
@@ -64,8 +65,8 @@ class Outcomes:
                 if lowest_precision(labels, correct, risk) < precision:
                     risk = 0.0
                     break
-                totals = labels.sum(), correct.sum(), np.count_nonzero(labels)
-                found = SafeCutoff(score, *map(int, totals))
+                documents = int(np.count_nonzero(labels))
+                found = SafeCutoff(score, int(labels.sum()), int(correct.sum()), documents)
         return found
 
     def promise(self, precision: float, confidence: float) -> SafeCutoff | None:
@@ -105,7 +106,8 @@ class Outcomes:
     def _passed(self, score: float) -> tuple[np.ndarray, np.ndarray]:
         """Each document's number of labels at a cutoff, and of correct ones."""
         run = self.run
-        pairs = np.sort(self._best_first[: np.searchsorted(self._negated_scores, -score, "right")])
+        count = np.searchsorted(self._negated_scores, -score, "right")
+        pairs = np.sort(self._best_first[:count])
         offsets = offsets_of(np.bincount(run.rows[pairs], minlength=len(run)))
         # Trimming keeps the order, so the outcomes can travel through it as the scores.
         passed = replace(run, offsets=offsets, labels=run.labels[pairs], scores=self.correct[pairs])

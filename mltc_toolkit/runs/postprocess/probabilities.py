@@ -4,12 +4,14 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.special import expit
 
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.run import Run, id_key
 from mltc_toolkit.learners.solvers.curves import LogisticCurves
-from mltc_toolkit.learners.solvers.logistic import sigmoid
+from mltc_toolkit.runs.evaluation import per_document
 from mltc_toolkit.runs.evaluation.judged import Judged
+from mltc_toolkit.runs.evaluation.significance import ALPHA, paired_t_test
 from mltc_toolkit.runs.postprocess.shares import leading_shares
 
 
@@ -25,11 +27,14 @@ class ScoreModel:
         labels = dev.run.labels if by_label else None
         curves, offsets = LogisticCurves.fit(_signals(dev.run), dev.correct, labels)
         by_id = zip(map(id_key, dev.run.label_ids), offsets.tolist(), strict=False)
-        return cls(curves, {id_: at for id_, at in by_id if at})
+        return cls(curves, {label: offset for label, offset in by_id if offset})
 
     def probabilities(self, run: Run) -> np.ndarray:
         offsets = np.array([self.offsets.get(id_key(label), 0.0) for label in run.label_ids])
-        return sigmoid(self.curves.log_odds(_signals(run), offsets[run.labels]))
+        return expit(self.curves.log_odds(_signals(run), offsets[run.labels]))
+
+    def reranked(self, run: Run) -> Run:
+        return run.rescored(self.probabilities(run))
 
     def save(self) -> State:
         return {
@@ -42,15 +47,29 @@ class ScoreModel:
 
     @classmethod
     def load(cls, state: State) -> Self:
-        knots, heights = ([np.array(curve) for curve in state[key]] for key in ("knots", "heights"))
+        knots = [np.array(curve) for curve in state["knots"]]
+        heights = [np.array(curve) for curve in state["heights"]]
         offsets = dict(zip(state["labels"], state["offsets"].tolist(), strict=True))
         return cls(LogisticCurves(knots, heights, state["bias"]), offsets)
+
+
+def label_offsets_help(dev: Judged) -> bool:
+    """Whether offsets from one half of a dev run rank the other half significantly better."""
+    if len(dev.run) < 2:
+        return False
+    seen = dev.take(np.arange(0, len(dev.run), 2))
+    unseen = dev.take(np.arange(1, len(dev.run), 2))
+    reranked = ScoreModel.fit(seen, by_label=True).reranked(unseen.run)
+    after = per_document(reranked, unseen.gold, "MAP")
+    before = per_document(unseen.run, unseen.gold, "MAP")
+    return paired_t_test(after, before, tails=1) < ALPHA
 
 
 def _signals(run: Run) -> list[np.ndarray]:
     """What each pair's score says, alone and beside its document's other scores."""
     # arcsinh keeps the order of the scores, and the differences of huge ones finite.
-    scores, shares = np.arcsinh(run.scores), leading_shares(run, None)
-    first = run.offsets[run.rows]
-    relative = shares / np.where(shares[first] > 0, shares[first], 1)
-    return [scores, run.ranks.astype(np.float64), shares, relative, scores[first], shares[first]]
+    scores = np.arcsinh(run.scores)
+    shares = leading_shares(run, None)
+    best = run.offsets[run.rows]
+    relative = shares / np.where(shares[best] > 0, shares[best], 1)
+    return [scores, run.ranks.astype(np.float64), shares, relative, scores[best], shares[best]]

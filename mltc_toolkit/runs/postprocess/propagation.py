@@ -11,7 +11,7 @@ from scipy import sparse
 from mltc_toolkit.core.algebra.groups import reduce_groups
 from mltc_toolkit.core.cooccurrence import Cooccurrence
 from mltc_toolkit.core.errors import MltcError
-from mltc_toolkit.core.run import Run, id_key
+from mltc_toolkit.core.run import Run, id_key, positions
 from mltc_toolkit.runs.postprocess.shares import leading_shares
 
 Form = Literal["normalized", "transposed", "row"]
@@ -61,11 +61,9 @@ class Propagation:
             return
         graph = _graph(cooccurrence or own_cooccurrence(run), self.form)
         # The run's own spelling of a label wins, and labels that the graph lacks follow it.
-        label_ids = list(graph.label_ids)
-        nodes = np.empty(len(run.label_ids), np.int64)
-        for label, identifier in enumerate(run.label_ids):
-            nodes[label] = node = graph.index.get(id_key(identifier), len(label_ids))
-            label_ids[node : node + 1] = [identifier]
+        spellings = {id_key(label): label for label in (*graph.label_ids, *run.label_ids)}
+        label_ids = list(spellings.values())
+        nodes = positions(run.label_ids, label_ids)
         size = max(1, _CELLS // max(1, len(graph.label_ids)))
         for start in range(0, len(run), size):
             batch = run.take(np.arange(start, min(start + size, len(run))))
@@ -128,7 +126,6 @@ class _Graph:
 
     def __init__(self, cooccurrence: Cooccurrence, form: Form) -> None:
         self.label_ids = cooccurrence.label_ids
-        self.index = {id_key(label): node for node, label in enumerate(self.label_ids)}
         pairs = cooccurrence.pairs.astype(np.float64)
         totals = pairs.sum(axis=0) if form == "normalized" else cooccurrence.counts
         divide = sparse.diags_array(1 / np.where(totals > 0, totals, 1).astype(np.float64))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from mltc_toolkit.runs.postprocess.expected_f1 import best_sets, set_size_probabilities
+from mltc_toolkit.runs.postprocess.expected_f1 import best_sizes, set_size_probabilities
 from mltc_toolkit.runs.postprocess.gfm import gfm
 
 SETS = np.array(list(product([0, 1], repeat=5)))
@@ -50,7 +50,9 @@ def test_set_sizes_of_independent_labels_agree_with_enumeration(missed):
 def test_the_shortcut_for_independent_labels_chooses_as_gfm_does(missed, allows_empty):
     random = np.random.default_rng(0)
     p = random.random((300, 12)) ** 3 * random.random((300, 1))
+    p = -np.sort(-p)
     p[::3, 8:] = 0  # as in a short ranking
     q, empty = set_size_probabilities(p, missed)
     chosen, _ = gfm(q, np.arange(1, q.shape[2] + 1), empty if allows_empty else -1)
-    assert np.array_equal(best_sets(p, missed, allows_empty), chosen)
+    sizes = best_sizes(p, missed, empty_weight=float(allows_empty))
+    assert np.array_equal(np.arange(12) < sizes[:, None], chosen)

@@ -110,16 +110,28 @@ def test_long_chains_do_not_overflow():
     assert list(result.values()) == pytest.approx([1 / 7] * 7)
 
 
-def test_tuning_finds_a_gain_and_keeps_fixed_settings():
-    run, truth = Run.from_dict({"0": {"A": 1, "x": 0.9}}), gold("AB")
-    tuned = tune_propagation(run, truth, counted("AB"), "P@2", {"form": "row"})
+def repeated(ranking, labels, times):
+    run = Run.from_dict({str(n): ranking for n in range(times)})
+    return run, gold(*[labels] * times)
+
+
+@pytest.mark.parametrize("measure", ["P@2", "microP@2"])
+def test_tuning_finds_a_gain_and_keeps_fixed_settings(measure):
+    run, truth = repeated({"A": 1, "x": 0.9}, "AB", 9)
+    tuned = tune_propagation(run, truth, counted("AB"), measure, {"form": "row"})
     assert (tuned.before, tuned.after, tuned.propagation.form) == (0.5, 1, "row")
     assert evaluate(tuned.propagation.apply(run, counted("AB")), truth, ["P@2"]) == {"P@2": 1}
 
 
+def test_tuning_refuses_a_gain_that_could_be_chance():
+    run, _ = repeated({"A": 1, "x": 0.9}, "AB", 9)
+    tuned = tune_propagation(run, gold("AB", *["A"] * 8), counted("AB"), "P@2")
+    assert tuned.after > tuned.before
+    assert tuned.propagation.apply(run, counted("AB")).to_dict() == run.to_dict()
+
+
 @pytest.mark.parametrize("measure", ["P@2", "countMAE"])
 def test_tuning_leaves_a_run_that_it_cannot_improve(measure):
-    run = Run.from_dict({"0": {"A": 1, "x": 0.01}})
-    tuned = tune_propagation(run, gold("Ax"), EXAMPLE, measure)
-    assert tuned.after == tuned.before
+    run, truth = repeated({"A": 1, "x": 0.01}, "Ax", 1)
+    tuned = tune_propagation(run, truth, EXAMPLE, measure)
     assert tuned.propagation.apply(run, EXAMPLE).to_dict() == run.to_dict()

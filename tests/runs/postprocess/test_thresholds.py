@@ -5,13 +5,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import mltc_toolkit as mt
 from mltc_toolkit.core.registry import registry
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.runs.evaluation import evaluate
+from mltc_toolkit.runs.evaluation.judged import Judged
 from mltc_toolkit.runs.postprocess.dynamic import DynamicThreshold
 from mltc_toolkit.runs.postprocess.expected_f1 import ExpectedF1
-from mltc_toolkit.runs.postprocess.fixed import Cutoff, Top
+from mltc_toolkit.runs.postprocess.fixed import Cutoff, Top, best_cutoff
 
 NAMES = ["top", "cutoff", "dynamic", "f1"]
 
@@ -50,12 +52,14 @@ def runs(values, min_size=0):
     return st.fixed_dictionaries(dict.fromkeys("xyz", ranking)).map(Run.from_dict)
 
 
+@pytest.mark.parametrize("measure", ["F1", "microF1", "accuracy"])
 @given(runs(st.integers(-3, 3), min_size=1), runs(st.just(1)), st.integers(0, 2))
-def test_no_score_is_a_better_cutoff_than_the_learned_one(run, gold, at_least):
-    learned = Cutoff(at_least=at_least)
-    learned.fit(run, gold)
-    best = max(f1(Cutoff(score, at_least), run, gold) for score in set(run.scores))
-    assert f1(learned, run, gold) == pytest.approx(best)
+def test_no_score_is_a_better_cutoff_than_the_learned_one(measure, run, gold, at_least):
+    def score(cutoff):
+        return evaluate(Cutoff(cutoff, at_least).apply(run), gold, [measure])[measure]
+
+    learned = best_cutoff(Judged.of(run, gold), at_least, measure)
+    assert score(learned) == pytest.approx(max(map(score, set(run.scores))))
 
 
 @pytest.mark.parametrize("intercept", ["f1", "least-squares"])
@@ -77,12 +81,21 @@ def test_f1_comes_near_the_best_cutoff_on_true_odds_whatever_the_scale(transform
     assert score > held_out_f1(Top()) + 0.1
 
 
-def test_f1_learns_which_labels_a_system_overrates():
+@pytest.mark.parametrize("bias", [0, 4])
+def test_a_set_is_the_top_of_its_ranking_and_overrated_labels_are_reranked_first(bias):
     def biased(odds):
-        return odds + 4 * (np.arange(30) % 2)
+        return odds + bias * (np.arange(30) % 2)
 
-    blind = held_out_f1(ExpectedF1(by_label=False), biased)
-    assert held_out_f1(ExpectedF1(), biased) > blind + 0.05
+    dev_run, dev_gold = simulated(0, biased)
+    run, gold = simulated(1, biased)
+    chosen = mt.threshold(run, dev_run=dev_run, dev_gold=dev_gold)
+    blind = mt.threshold(run, dev_run=dev_run, dev_gold=dev_gold, options={"f1.by-label": False})
+    assert blind.to_dict() == run.top(blind.sizes).to_dict()
+    if not bias:
+        assert chosen.to_dict() == blind.to_dict()
+        return
+    assert evaluate(chosen, gold, ["F1"])["F1"] > evaluate(blind, gold, ["F1"])["F1"] + 0.05
+    assert chosen.scores.mean() == pytest.approx(chosen.scores_in(gold).mean(), abs=0.05)
 
 
 def test_f1_keeps_more_labels_when_the_run_lacks_gold_labels():
@@ -129,4 +142,5 @@ def test_any_dev_run_gives_subsets_of_any_run(name, dev, gold, run):
     chosen = threshold.apply(run)
     assert chosen.document_ids == run.document_ids
     assert chosen.scores_in(run, absent=np.nan).tolist() == chosen.scores.tolist()
+    assert chosen.to_dict() == run.top(chosen.sizes).to_dict()
     assert len(threshold.apply(Run.from_dict({}))) == 0
