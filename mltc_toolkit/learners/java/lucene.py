@@ -28,9 +28,11 @@ def _lucene(name: str) -> Any:
     return jpype.JClass(f"org.apache.lucene.{name}")
 
 
-def _spell(bag: Bag, mark: str) -> str:
-    pairs = zip(bag[0].tolist(), bag[1].tolist(), strict=True)
-    return " ".join(f"{term}{mark}{count}" for term, count in pairs)
+def _as_text(bag: Bag, separator: str) -> str:
+    """Such as `7|2 9|1`. Lucene reads `|` as a term's frequency, and `^` as its boost."""
+    terms, counts = bag
+    pairs = zip(terms.tolist(), counts.tolist(), strict=True)
+    return " ".join(f"{term}{separator}{count}" for term, count in pairs)
 
 
 def build_index(key: int, labels: Sequence[Bag], in_use: Iterable[int]) -> None:
@@ -38,8 +40,8 @@ def build_index(key: int, labels: Sequence[Bag], in_use: Iterable[int]) -> None:
     for old in _readers.keys() - in_use:
         _readers.pop(old).close()
     _lucene("search.IndexSearcher").setMaxClauseCount(2**31 - 1)
-    kind = _lucene("document.FieldType")()
-    kind.setIndexOptions(_lucene("index.IndexOptions").DOCS_AND_FREQS)
+    field_type = _lucene("document.FieldType")()
+    field_type.setIndexOptions(_lucene("index.IndexOptions").DOCS_AND_FREQS)
     configuration = _lucene("index.IndexWriterConfig")()
     # This policy merges only neighbours, so Lucene's document numbers stay the labels' rows.
     configuration.setMergePolicy(_lucene("index.LogDocMergePolicy")())
@@ -47,10 +49,10 @@ def build_index(key: int, labels: Sequence[Bag], in_use: Iterable[int]) -> None:
     with _lucene("index.IndexWriter")(directory, configuration) as writer:
         for bag in labels:
             words = _lucene("analysis.core.WhitespaceTokenizer")()
-            words.setReader(_java("io.StringReader")(_spell(bag, "|")))
+            words.setReader(_java("io.StringReader")(_as_text(bag, "|")))
             tokens = _lucene("analysis.miscellaneous.DelimitedTermFrequencyTokenFilter")(words)
             document = _lucene("document.Document")()
-            document.add(_lucene("document.Field")(_FIELD, tokens, kind))
+            document.add(_lucene("document.Field")(_FIELD, tokens, field_type))
             writer.addDocument(document)
         writer.forceMerge(1)
     _readers[key] = _lucene("index.DirectoryReader").open(directory)
@@ -71,14 +73,16 @@ def search(
     parser = _lucene("queryparser.classic.QueryParser")(_FIELD, analyzer)
     scores = np.zeros((len(queries), int(reader.maxDoc())), np.float32)
     for row, bag in zip(scores, queries, strict=True):
-        if len(bag[0]) and len(row):
-            hits = searcher.search(parser.parse(_spell(bag, "^")), len(row)).scoreDocs
-            row[_each(hits, "doc").astype(np.int64)] = _each(hits, "score")
+        query = _as_text(bag, "^")
+        if query and len(row):
+            hits = searcher.search(parser.parse(query), len(row)).scoreDocs
+            labels = _field_of(hits, "doc").astype(np.int64)
+            row[labels] = _field_of(hits, "score")
     return scores
 
 
-def _each(hits: Any, field: str) -> np.ndarray:
-    """A field of all hits. Java runs the loop, which in Python would outlast the search."""
+def _field_of(hits: Any, field: str) -> np.ndarray:
+    """A field of all hits. Java runs the loop, since Python would be slower than the search."""
     stream = _java("util.Arrays").stream(hits)
     return np.array(stream.mapToDouble(_getter(field)).toArray())
 

@@ -43,11 +43,11 @@ class JavaProcess:
         self._waiting: dict[int, Future[Any]] = {}
         self._sending = threading.Lock()
         self._last_lines: deque[str] = deque(maxlen=4)
-        self._ending: str | None = None
-        self._listener = threading.Thread(target=self._listen, args=(on_line,), daemon=True)
-        self._collector = threading.Thread(target=self._collect, daemon=True)
-        self._listener.start()
-        self._collector.start()
+        self._exit_message: str | None = None
+        self._log_reader = threading.Thread(target=self._read_log, args=(on_line,), daemon=True)
+        self._answer_reader = threading.Thread(target=self._read_answers, daemon=True)
+        self._log_reader.start()
+        self._answer_reader.start()
 
     @property
     def alive(self) -> bool:
@@ -58,25 +58,25 @@ class JavaProcess:
         assert self._child.stdin is not None
         answer: Future[T] = Future()
         with self._sending:
-            if self._ending:
-                raise MltcError(self._ending)
+            if self._exit_message:
+                raise MltcError(self._exit_message)
             ticket = next(self._tickets)
             request = pickle.dumps((ticket, function, arguments))
             self._waiting[ticket] = answer
-            with suppress(OSError):  # if the child has gone, the collector says why
+            with suppress(OSError):  # if the child has gone, `_read_answers` says why
                 self._child.stdin.write(request)
                 self._child.stdin.flush()
         return answer.result()
 
     def close(self) -> None:
         self._child.kill()
-        self._collector.join()
+        self._answer_reader.join()
 
     def last_words(self) -> str:
         """What Java printed last. It is complete once the child has ended."""
         return " / ".join(self._last_lines) or "nothing"
 
-    def _listen(self, on_line: Callable[[str], None]) -> None:
+    def _read_log(self, on_line: Callable[[str], None]) -> None:
         assert self._child.stderr is not None
         crashed = False
         with self._child.stderr as output:
@@ -86,26 +86,28 @@ class JavaProcess:
                 crashed |= "A fatal error has been detected" in line
                 if crashed and line.startswith("# JRE version"):
                     output.read()
-                elif line.strip("#- ") and not line.startswith("at "):
+                    return
+                is_stack_frame = line.startswith("at ")
+                if line.strip("#- ") and not is_stack_frame:
                     self._last_lines.append(line[-300:])
                     on_line(line)
 
-    def _collect(self) -> None:
+    def _read_answers(self) -> None:
         assert self._child.stdin is not None and self._child.stdout is not None
         with self._child.stdout as answers, suppress(EOFError, pickle.UnpicklingError):
             while True:
                 ticket, result, fault = pickle.load(answers)
+                answer = self._waiting.pop(ticket)
                 if fault is None:
-                    self._waiting.pop(ticket).set_result(result)
+                    answer.set_result(result)
                 else:
-                    error = MltcError(f"{self._name} failed: {fault}")
-                    self._waiting.pop(ticket).set_exception(error)
+                    answer.set_exception(MltcError(f"{self._name} failed: {fault}"))
         status = self._child.wait()
-        self._listener.join()
+        self._log_reader.join()
         how = f"was ended by signal {-status}" if status < 0 else f"stopped with status {status}"
         with self._sending:
-            self._ending = f"{self._name} {how}. Its last words: {self.last_words()}"
+            self._exit_message = f"{self._name} {how}. Its last words: {self.last_words()}"
             for answer in self._waiting.values():
-                answer.set_exception(MltcError(self._ending))
+                answer.set_exception(MltcError(self._exit_message))
             with suppress(OSError):
                 self._child.stdin.close()

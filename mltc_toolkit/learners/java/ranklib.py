@@ -31,7 +31,7 @@ def train_model(
     """The model's text. `fields` are RankLib's static settings, as "tree.LambdaMART.nTrees"."""
     with tempfile.TemporaryDirectory(prefix="mltc-ranklib-") as name:
         folder = Path(name)
-        arguments = [*arguments, "-train", _write(table, folder / "train", 1)]
+        arguments = [*arguments, "-train", _write(table, folder / "train")]
         if validation is not None:
             # RankLib caches the ideal gain by qid, so the two files must share none.
             arguments += ["-validate", _write(validation, folder / "validation", len(table) + 1)]
@@ -44,7 +44,8 @@ def score_rows(model: str, table: FeatureTable) -> np.ndarray:
     with tempfile.TemporaryDirectory(prefix="mltc-ranklib-") as name:
         folder = Path(name)
         (folder / "model").write_text(model, "utf-8")
-        rows, scores = _write(table, folder / "rows", 1), folder / "scores"
+        rows = _write(table, folder / "rows")
+        scores = folder / "scores"
         arguments = ["-load", folder / "model", "-rank", rows, "-score", scores]
         _run("Ranking in RankLib", arguments, {}, scores)
         qids = list(map(str, (table.rows + 1).tolist()))
@@ -54,7 +55,7 @@ def score_rows(model: str, table: FeatureTable) -> np.ndarray:
             raise MltcError(f"RankLib's scores are of no use: {error.cause}.") from error
 
 
-def _write(table: FeatureTable, path: Path, first_qid: int) -> Path:
+def _write(table: FeatureTable, path: Path, first_qid: int = 1) -> Path:
     # A negative grade ends the JVM. Like the native rankers, take it as not relevant.
     write_letor(replace(table, grades=np.maximum(table.grades, 0)), path, first_qid=first_qid)
     return path
@@ -63,13 +64,14 @@ def _write(table: FeatureTable, path: Path, first_qid: int) -> Path:
 def _run(
     task: str, arguments: Sequence[object], fields: Mapping[str, object], result: Path
 ) -> None:
-    with (
-        progress(task) as advance,
-        closing(
-            JavaProcess("RankLib", ranklib_jar(), lambda line: advance(bool(_STEP.match(line))))
-        ) as java,
-    ):
-        java.call(_main, list(map(str, arguments)), fields)
+    with progress(task) as advance:
+
+        def count_step(line: str) -> None:
+            if _STEP.match(line):
+                advance(1)
+
+        with closing(JavaProcess("RankLib", ranklib_jar(), count_step)) as java:
+            java.call(_main, list(map(str, arguments)), fields)
     if not result.is_file():
         raise MltcError(f"RankLib wrote no {result.name}. Its last words: {java.last_words()}")
 

@@ -20,14 +20,15 @@ _JVM_OPTIONS = (
 )
 
 
-def _describe(error: BaseException) -> str:
+def _describe(error: Any) -> str:
     """The innermost cause, which is the one that says what happened."""
-    while cause := getattr(error, "getCause", lambda: None)():
-        error = cause
-    words = str(error) if hasattr(error, "getCause") else f"{type(error).__name__}: {error}"
-    if "OutOfMemoryError" in words:
-        words += ". Give Java more memory, as with JAVA_TOOL_OPTIONS=-Xmx8g"
-    return words
+    is_from_java = hasattr(error, "getCause")
+    while is_from_java and error.getCause():
+        error = error.getCause()
+    message = str(error) if is_from_java else f"{type(error).__name__}: {error}"
+    if "OutOfMemoryError" in message:
+        message += ". Give Java more memory, as with JAVA_TOOL_OPTIONS=-Xmx8g"
+    return message
 
 
 def serve(library: str, jar: str) -> None:
@@ -61,7 +62,7 @@ def serve(library: str, jar: str) -> None:
         if not isinstance(error, EOFError):
             print(_describe(error), file=sys.stderr)
     finally:
-        # The input ends when the parent does, however it dies. Java's threads get no say.
+        # The input ends when the parent does, however it dies. Do not wait for Java's threads.
         os._exit(1)
 
 

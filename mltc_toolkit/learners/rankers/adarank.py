@@ -11,8 +11,9 @@ from mltc_toolkit.core.table import FeatureTable
 from mltc_toolkit.learners.rankers.linear import LinearRanker, weighted_sums
 from mltc_toolkit.learners.rankers.ndcg import Ndcg
 
-#: Keeps the weight of a feature that ranks every document perfectly finite.
+#: A feature that ranks every document perfectly would otherwise get an infinite weight.
 _LEAST_ERROR = 1e-6
+_LEAST_GAIN = 1e-12
 
 
 @dataclass
@@ -39,27 +40,34 @@ class AdaRank(LinearRanker):
         self.coefficients = models[-1]
         if validation is not None:
             ndcg = Ndcg(validation, self.depth)
-            self.coefficients = max(
-                reversed(models), key=lambda w: ndcg(weighted_sums(validation.values, w)).sum()
-            )
+
+            def validation_score(weights: np.ndarray) -> float:
+                return ndcg(weighted_sums(validation.values, weights)).sum()
+
+            self.coefficients = max(reversed(models), key=validation_score)  # the latest of equals
 
     def _boost(self, table: FeatureTable) -> Iterator[np.ndarray]:
         """The weights after each round. A round takes the best feature that raises NDCG."""
         ndcg = Ndcg(table, self.depth)
         columns = np.ascontiguousarray(table.values.T)
         weak_ndcgs = np.array([ndcg(column) for column in columns])
-        weights, scores = np.zeros(len(columns)), np.zeros(len(table.values))
-        document_weights, best_ndcg = np.ones(len(table)), -1.0
+        weights = np.zeros(len(columns))
+        scores = np.zeros(len(table.values))
+        document_weights = np.ones(len(table))
+        best_ndcg = -1.0
         while True:
             performances = weighted_sums(weak_ndcgs, document_weights / document_weights.sum())
-            alphas = 0.5 * np.log((1 + performances) / np.maximum(1 - performances, _LEAST_ERROR))
+            errors = np.maximum(1 - performances, _LEAST_ERROR)
+            alphas = 0.5 * np.log((1 + performances) / errors)
             for feature in np.argsort(-performances, kind="stable"):
                 trial = scores + alphas[feature] * columns[feature]
                 ndcgs = ndcg(trial)
-                if ndcgs.mean() > best_ndcg + 1e-12:
+                if ndcgs.mean() > best_ndcg + _LEAST_GAIN:
                     break
             else:
                 return
             weights[feature] += alphas[feature]
-            scores, document_weights, best_ndcg = trial, np.exp(-ndcgs), ndcgs.mean()
+            scores = trial
+            best_ndcg = ndcgs.mean()
+            document_weights = np.exp(-ndcgs)  # badly ranked documents count more in the next round
             yield weights.copy()

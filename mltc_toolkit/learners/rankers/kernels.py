@@ -9,22 +9,23 @@ from mltc_toolkit.core.compiling import njit
 def discounted_gains(
     scores: np.ndarray, offsets: np.ndarray, gains: np.ndarray, discount_sums: np.ndarray
 ) -> np.ndarray:
-    """Each document's DCG. Few rows have a gain, so counting what beats them outruns a sort.
+    """Each document's DCG. Few rows have a gain, so counting the rows above them beats a sort.
 
     Tied rows share their places' discounts, which makes the order of the rows irrelevant.
     """
     totals = np.zeros(len(offsets) - 1)
     for document in range(len(totals)):
         start = offsets[document]
-        own = scores[start : offsets[document + 1]]
-        for row in range(len(own)):
+        document_scores = scores[start : offsets[document + 1]]
+        for row in range(len(document_scores)):
             if gains[start + row] > 0:
-                score, above, tied = own[row], 0, 0
-                for other in range(len(own)):
-                    above += own[other] > score
-                    tied += own[other] == score
-                share = (discount_sums[above + tied] - discount_sums[above]) / tied
-                totals[document] += gains[start + row] * share
+                score = document_scores[row]
+                above = tied = 0
+                for other in range(len(document_scores)):
+                    above += document_scores[other] > score
+                    tied += document_scores[other] == score
+                discount = (discount_sums[above + tied] - discount_sums[above]) / tied
+                totals[document] += gains[start + row] * discount
     return totals
 
 
@@ -36,9 +37,11 @@ def pairwise_hinge(
 
     The hinge's corner is rounded over a width of `huber_width`. The pairs are never stored.
     """
-    loss, gradient = 0.0, np.zeros(len(scores))
+    loss = 0.0
+    gradient = np.zeros(len(scores))
     for document in range(len(offsets) - 1):
-        start, end = offsets[document], offsets[document + 1]
+        start = offsets[document]
+        end = offsets[document + 1]
         lowest = np.inf
         for row in range(start, end):
             lowest = min(lowest, grades[row])
@@ -68,7 +71,8 @@ def ensemble_scores(
     for row in range(len(values)):
         for tree in range(len(roots)):
             node = roots[tree]
-            while columns[node] >= 0:
-                node = lefts[node] + (values[row, columns[node]] > split_or_leaf_values[node])
+            while columns[node] >= 0:  # a leaf has no column
+                goes_right = values[row, columns[node]] > split_or_leaf_values[node]
+                node = lefts[node] + goes_right  # the right child follows the left one
             scores[row] += np.float64(split_or_leaf_values[node]) * weights[tree]
     return scores

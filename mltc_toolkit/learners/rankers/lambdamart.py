@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 # times slower as soon as another program wants a core.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
-_LONGEST_LIST = 10_000  # LightGBM's limit
+#: LightGBM's limits.
+_LONGEST_LIST = 10_000
 _HIGHEST_GRADE = 30
 
 
@@ -62,8 +63,7 @@ class BoostedTrees(Ranker):
 
     def dataset(self, table: FeatureTable) -> "lightgbm.Dataset":
         """The rows as a classifier takes them: relevant or not."""
-        lightgbm = import_lightgbm()
-        return lightgbm.Dataset(table.values, table.grades > 0)
+        return import_lightgbm().Dataset(table.values, table.grades > 0)
 
     def rounds(self, table: FeatureTable) -> int:
         return self.trees
@@ -79,12 +79,15 @@ class BoostedTrees(Ranker):
             if held_out:
                 callbacks.append(lightgbm.early_stopping(self.patience, verbose=False))
             booster = lightgbm.train(self.parameters(), rows, rounds, held_out, callbacks=callbacks)
+        # Without the number of threads, the text is the same for any --jobs.
         self.loads(re.sub(r"\[num_threads: \d+\]\n", "", booster.model_to_string()))
 
     def score(self, table: FeatureTable) -> np.ndarray:
-        values, width = table.values, self._loaded().num_feature()
+        values = table.values
+        width = self._loaded().num_feature()
         if values.shape[1] < width and are_ids(table.feature_names):
-            if table.feature_names[0] == "1" and "\nfeature_infos=none " in self.model:
+            first_is_unused = "\nfeature_infos=none " in self.model
+            if table.feature_names[0] == "1" and first_is_unused:
                 raise MltcError(
                     f"The LightGBM model takes {width} features and never saw the first of them. "
                     "LightGBM counts from 0, so if it was trained on a file that counts from 1, "
@@ -100,7 +103,8 @@ class BoostedTrees(Ranker):
     def loads(self, text: str) -> None:
         if not text.startswith("tree\n") or "\nend of trees" not in text:
             raise ValueError("it is not a whole LightGBM model")
-        self.model, self._booster = text, None
+        self.model = text
+        self._booster = None
 
     def weights(self) -> np.ndarray:
         """Each feature's share of the gain of all splits."""
@@ -108,7 +112,8 @@ class BoostedTrees(Ranker):
         return gains / (gains.sum() or 1)
 
     def contributions(self, values: np.ndarray) -> np.ndarray:
-        return self._predict(values, pred_contrib=True)[:, :-1]
+        """SHAP values, without their last column, which is the expected score."""
+        return self._predict(values, contributions=True)[:, :-1]
 
     def _loaded(self) -> "lightgbm.Booster":
         lightgbm = import_lightgbm()
@@ -121,7 +126,7 @@ class BoostedTrees(Ranker):
                 raise MltcError(f"LightGBM cannot read the model: {error}") from error
         return self._booster
 
-    def _predict(self, values: np.ndarray, **how: Any) -> np.ndarray:
+    def _predict(self, values: np.ndarray, contributions: bool = False) -> np.ndarray:
         booster = self._loaded()
         width = booster.num_feature()
         if values.shape[1] != width or booster.num_model_per_iteration() > 1:
@@ -130,9 +135,9 @@ class BoostedTrees(Ranker):
                 f"gives {booster.num_model_per_iteration()} from {width}."
             )
         if not len(values):
-            return np.empty((0, width + 1) if how else 0)
+            return np.empty((0, width + 1) if contributions else 0)
         threads = self.settings.cores
-        return np.asarray(booster.predict(values, num_threads=threads, **how))
+        return np.asarray(booster.predict(values, num_threads=threads, pred_contrib=contributions))
 
 
 @dataclass
@@ -159,17 +164,18 @@ class LambdaMart(BoostedTrees):
         }
 
     def dataset(self, table: FeatureTable) -> "lightgbm.Dataset":
-        lightgbm = import_lightgbm()
-        sizes, grades = table.sizes, np.maximum(table.grades, 0)
+        sizes = table.sizes
+        grades = np.maximum(table.grades, 0)
         if sizes.max() > _LONGEST_LIST:
             raise MltcError(
                 f"LightGBM takes at most {_LONGEST_LIST:,} rows for a document, and "
                 f"'{table.document_ids[int(sizes.argmax())]}' has {sizes.max():,}. "
                 "Use fewer candidates."
             )
-        if len(invalid := grades[(grades % 1 != 0) | (grades > _HIGHEST_GRADE)]):
+        invalid = grades[(grades % 1 != 0) | (grades > _HIGHEST_GRADE)]
+        if len(invalid):
             raise MltcError(
                 f"LambdaMART takes whole grades up to {_HIGHEST_GRADE}, not {invalid[0]:g}. "
                 "The rankers adarank and svmrank take any."
             )
-        return lightgbm.Dataset(table.values, grades, group=sizes[sizes > 0])
+        return import_lightgbm().Dataset(table.values, grades, group=sizes[sizes > 0])

@@ -16,7 +16,9 @@ class Ndcg:
         best = reduce_groups(np.maximum, grades, table.offsets)[table.rows]
         self._gains = np.exp2(grades - best) - np.exp2(-best)
         places = np.arange(table.sizes.max(initial=0))
-        discounts = (places < (depth or np.inf)) / np.log2(places + 2)
+        discounts = 1 / np.log2(places + 2)
+        if depth is not None:
+            discounts[depth:] = 0
         self._discount_sums = np.concatenate(([0], np.cumsum(discounts)))
         ideal = self._dcg(grades)
         self._ideal = np.where(ideal > 0, ideal, np.inf)

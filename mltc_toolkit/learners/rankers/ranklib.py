@@ -36,7 +36,8 @@ class RankLib(Ranker):
         valid = self.metric is None or bool(_METRIC.fullmatch(self.metric))
         self.check("metric", valid, "MAP, NDCG@k, DCG@k, P@k, RR@k, BEST@k or ERR@k")
         for field in self._java_fields():
-            value, least = getattr(self, field.name), field.metadata["least"]
+            value = getattr(self, field.name)
+            least = field.metadata["least"]
             if least is None:
                 self.check(field.name, value > 0, "above 0")
             else:
@@ -59,12 +60,13 @@ class RankLib(Ranker):
         from mltc_toolkit.learners.java.ranklib import train_model
 
         metric = self.metric or f"NDCG@{table.sizes.max()}"
-        text = train_model(
-            ["-ranker", self.number, "-metric2t", metric.upper(), "-thread", self.settings.cores],
-            {field.metadata["field"]: getattr(self, field.name) for field in self._java_fields()},
-            self._unsorted(table),
-            None if validation is None else self._unsorted(validation),
-        )
+        flags = ["-ranker", self.number, "-metric2t", metric.upper()]
+        flags += ["-thread", self.settings.cores]
+        fields = {each.metadata["field"]: getattr(self, each.name) for each in self._java_fields()}
+        table = self._unsorted(table)
+        if validation is not None:
+            validation = self._unsorted(validation)
+        text = train_model(flags, fields, table, validation)
         try:
             self.loads(text)
         except ValueError as error:
@@ -73,7 +75,9 @@ class RankLib(Ranker):
     def _unsorted(self, table: FeatureTable) -> FeatureTable:
         """RankLib breaks ties by row order: with the best rows first, a constant looks perfect."""
         documents = table.rows
-        if (np.diff(table.grades)[np.diff(documents) == 0] > 0).any():
+        grade_rises = np.diff(table.grades) > 0
+        is_same_document = np.diff(documents) == 0
+        if (grade_rises & is_same_document).any():
             return table
         log.info(
             "The rows are sorted by grade, which would mislead RankLib. It gets them shuffled."
@@ -116,7 +120,8 @@ class RankLibRegression(RankLibLinear):
 
     def train(self, table: FeatureTable, validation: FeatureTable | None = None) -> None:
         values = np.pad(table.values, ((0, 0), (0, 1)))
-        super().train(replace(table, values=values, feature_names=[*table.feature_names, "spare"]))
+        names = [*table.feature_names, "spare"]
+        super().train(replace(table, values=values, feature_names=names))
         self.coefficients = self.coefficients[:-1]
         residuals = np.maximum(table.grades, 0) - weighted_sums(table.values, self.coefficients)
         self.intercept = float(residuals.mean())
@@ -126,11 +131,13 @@ class RankLibNetwork(RankLib):
     """Scores in Java."""
 
     def loads(self, text: str) -> None:
-        """RankLib would give the neurons that a file lacks random weights, without a word."""
+        """RankLib would silently give random weights to the neurons that a file lacks."""
         super().loads(text)
         features, layers, *rest = filter(str.strip, body_of(text).split("\n"))
-        hidden, neurons = rest[: int(layers)], rest[int(layers) :]
-        if len(neurons) != len(features.split()) + 1 + sum(map(int, hidden)):
+        layer_sizes = rest[: int(layers)]
+        neurons = rest[int(layers) :]
+        inputs = len(features.split()) + 1  # with the bias
+        if len(neurons) != inputs + sum(map(int, layer_sizes)):
             raise ValueError("some of its neurons are missing")
 
 

@@ -1,4 +1,4 @@
-"""RankLib's rankers and their options. But for `metric` and `enqueue`, the defaults are its own."""
+"""RankLib's rankers and their options. Only `metric` and `enqueue` have other defaults here."""
 
 import sys
 from dataclasses import dataclass
@@ -17,7 +17,10 @@ from mltc_toolkit.learners.rankers.ranklib import (
 class AdaRank(RankLibLinear):
     """RankLib's AdaRank."""
 
-    name, number, title = "ranklib:adarank", 3, "AdaRank"
+    name = "ranklib:adarank"
+    number = 3
+    title = "AdaRank"
+
     #: The measure to optimise. The default is NDCG over the whole list.
     metric: str | None = None
     #: The most rounds of boosting.
@@ -35,7 +38,10 @@ class AdaRank(RankLibLinear):
 class CoordinateAscent(RankLibLinear):
     """RankLib's Coordinate Ascent: slow, and unseeded."""
 
-    name, number, title = "ranklib:coordinate-ascent", 4, "Coordinate Ascent"
+    name = "ranklib:coordinate-ascent"
+    number = 4
+    title = "Coordinate Ascent"
+
     #: The number of random restarts.
     restarts: int = option(5, "CoorAscent.nRestart")
     #: The steps of the search along each feature.
@@ -48,7 +54,10 @@ class CoordinateAscent(RankLibLinear):
 class LinearRegression(RankLibRegression):
     """RankLib's ridge regression on the grades."""
 
-    name, number, title = "ranklib:linear-regression", 9, "Linear Regression"
+    name = "ranklib:linear-regression"
+    number = 9
+    title = "Linear Regression"
+
     #: The weight of the ridge penalty.
     l2: float = option(1e-10, "LinearRegRank.lambda_", least=0)
 
@@ -61,7 +70,10 @@ class LinearRegression(RankLibRegression):
 class LambdaMart(RankLibTrees):
     """RankLib's LambdaMART."""
 
-    name, number, title = "ranklib:lambdamart", 6, "LambdaMART"
+    name = "ranklib:lambdamart"
+    number = 6
+    title = "LambdaMART"
+
     #: The number of trees.
     trees: int = option(1000, "tree.LambdaMART.nTrees")
     #: The most leaves of a tree.
@@ -80,14 +92,19 @@ class LambdaMart(RankLibTrees):
 class Mart(LambdaMart):
     """RankLib's MART: boosted regression trees."""
 
-    name, number, title = "ranklib:mart", 0, "MART"
+    name = "ranklib:mart"
+    number = 0
+    title = "MART"
 
 
 @dataclass
 class RandomForest(RankLibTrees):
     """RankLib's Random Forests: unseeded."""
 
-    name, number, title = "ranklib:random-forest", 8, "Random Forests"
+    name = "ranklib:random-forest"
+    number = 8
+    title = "Random Forests"
+
     #: The number of bags, each with its own `trees`.
     bags: int = option(300, "tree.RFRanker.nBag")
     #: The share of the documents in a bag.
@@ -110,7 +127,10 @@ class RandomForest(RankLibTrees):
 class RankBoost(RankLib):
     """RankLib's RankBoost."""
 
-    name, number, title = "ranklib:rankboost", 2, "RankBoost"
+    name = "ranklib:rankboost"
+    number = 2
+    title = "RankBoost"
+
     #: The most rounds of boosting.
     rounds: int = option(300, "boosting.RankBoost.nIteration")
     #: The candidate thresholds for each feature.
@@ -121,7 +141,10 @@ class RankBoost(RankLib):
 class RankNet(RankLibNetwork):
     """RankLib's RankNet: unseeded."""
 
-    name, number, title = "ranklib:ranknet", 1, "RankNet"
+    name = "ranklib:ranknet"
+    number = 1
+    title = "RankNet"
+
     #: The passes over the rows.
     epochs: int = option(100, "neuralnet.RankNet.nIteration")
     #: The number of hidden layers.
@@ -136,7 +159,10 @@ class RankNet(RankLibNetwork):
 class ListNet(RankLibNetwork):
     """RankLib's ListNet: unseeded."""
 
-    name, number, title = "ranklib:listnet", 7, "ListNet"
+    name = "ranklib:listnet"
+    number = 7
+    title = "ListNet"
+
     #: The passes over the rows.
     epochs: int = option(1500, "neuralnet.ListNet.nIteration")
     #: The learning rate.

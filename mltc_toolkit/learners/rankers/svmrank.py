@@ -18,7 +18,7 @@ class SvmRank(LinearRanker):
 
     name = "svmrank"
     heading = "## Coordinate Ascent"  # RankLib's plain weighted sum; it has no SVM
-    #: The weight of the mean document's loss against that of the weights' size.
+    #: The cost of the mean document's loss, against the L2 penalty.
     c: float = 20.0
     #: The most steps of L-BFGS.
     iterations: int = 500
@@ -36,11 +36,13 @@ class SvmRank(LinearRanker):
             log.info("SVM-Rank has one optimum, and makes no use of validation rows.")
         values = table.values.astype(np.float64)
         values -= values.mean(axis=0)
-        offsets, grades = table.offsets.astype(np.int64), table.grades.astype(np.float64)
+        offsets = table.offsets.astype(np.int64)
+        grades = table.grades.astype(np.float64)
         cost = self.c / len(table)
         # The search runs in whitened coordinates: the optimum is the same, and it takes far fewer
         # steps when features are correlated or on different scales.
-        eigenvalues, eigenvectors = np.linalg.eigh(cost * np.einsum("ij,ik->jk", values, values))
+        scatter = np.einsum("ij,ik->jk", values, values)
+        eigenvalues, eigenvectors = np.linalg.eigh(cost * scatter)
         basis = eigenvectors / np.sqrt(1 + eigenvalues.clip(min=0))
 
         def objective(point: np.ndarray) -> tuple[float, np.ndarray]:
@@ -51,7 +53,7 @@ class SvmRank(LinearRanker):
             return weights @ weights / 2 + cost * loss, gradient @ basis
 
         with progress("Training SVM-Rank") as advance:
-            found = minimize(
+            optimum = minimize(
                 objective,
                 np.zeros(len(basis)),
                 jac=True,
@@ -59,4 +61,4 @@ class SvmRank(LinearRanker):
                 callback=lambda point: advance(1),
                 options={"maxiter": self.iterations, "ftol": 1e-8},
             )
-        self.coefficients = basis @ found.x
+        self.coefficients = basis @ optimum.x

@@ -43,13 +43,15 @@ class TrainedRanker:
             weights = dict(zip(selected, ranker.coefficients, strict=True))
             ranker.coefficients = np.array([weights.get(name, 0.0) for name in names])
             selected = names
-        return cls(ranker, names, None if list(selected) == names else selected, rows.first_id)
+        takes_all = list(selected) == names
+        return cls(ranker, names, None if takes_all else selected, rows.first_id)
 
     @classmethod
     def load(cls, file: InputFile, settings: Settings) -> "TrainedRanker":
         saved = read_ranker_file(file)
         known = registry.components("ranker")
-        name = saved.ranker or next((n for n in known if known[n].recognises(saved.text)), None)
+        recognising = (name for name, kind in known.items() if kind.recognises(saved.text))
+        name = saved.ranker or next(recognising, None)
         if name is None:
             cause = "is not a ranker's file" if saved.text else "is empty"
             remedy = "Give a model from `train`, RankLib or LightGBM; for others, use --scores"
@@ -57,11 +59,12 @@ class TrainedRanker:
         if name not in known:
             remedy = "Install its plugin, or name it with --plugin"
             raise file.error(None, f"needs the ranker '{name}'", remedy)
-        # Not registry.create: what a ranker lacks for training, it may not need for ranking.
+        # registry.create would insist on Java, which many of RankLib's models need only to train.
         ranker = known[name].create(settings)
         try:
             ranker.loads(saved.text)
-            weights, names = ranker.weights(), saved.selected or saved.feature_names
+            weights = ranker.weights()
+            names = saved.selected or saved.feature_names
             if names and weights is not None and len(weights) != len(names):
                 raise ValueError(f"it has {len(weights)} weights for {len(names)} features")
         except ValueError as error:
@@ -71,10 +74,11 @@ class TrainedRanker:
     @property
     def weights(self) -> dict[str, float] | None:
         """What each feature in use counts for, the largest first. None if the ranker cannot say."""
-        weights, names = self.ranker.weights(), self.selected or self.feature_names
+        weights = self.ranker.weights()
+        names = self.selected or self.feature_names
         if weights is None or names is None:
             return None
-        used = [(name, float(own)) for name, own in zip(names, weights, strict=True) if own]
+        used = [(name, float(value)) for name, value in zip(names, weights, strict=True) if value]
         return dict(sorted(used, key=lambda pair: -abs(pair[1])))
 
     def weight_rows(self) -> list[tuple[int, str, float]]:
@@ -112,14 +116,16 @@ class TrainedRanker:
 def conformed(rows: LetorFile, expected: Sequence[str]) -> FeatureTable:
     """The file's table with the features of the training rows, if it can stand for them."""
     found = rows.table.feature_names
-    # Names can be held against names, and ids against ids.
+    # Names can be compared with names, and ids with ids.
     comparable = are_ids(found) == are_ids(expected)
     remedy = "Give both files the same features"
     for place, (name, wanted) in enumerate(zip(found, expected, strict=False), 1):
         if comparable and name != wanted:
             cause = f"feature {place} is '{name}', but the training rows had '{wanted}' there"
             raise rows.error(None, cause, remedy)
-    if len(found) > len(expected) or (len(found) < len(expected) and not are_ids(found)):
+    # A sparse file without names may just lack its last features.
+    may_be_sparse = len(found) < len(expected) and are_ids(found)
+    if len(found) != len(expected) and not may_be_sparse:
         cause = f"has {len(found)} features, but the training rows had {len(expected)}"
         raise rows.error(None, cause, remedy)
     values = padded(rows.table.values, len(expected))

@@ -36,14 +36,16 @@ def descend(
         for lane in range(LANES):
             derivative[lane] = cross_term[lane] = diagonal[lane] = 0
         for entry in range(offsets[feature], offsets[feature + 1]):
-            row, value = rows[entry], values[entry]
+            row = rows[entry]
+            value = values[entry]
             for lane in range(LANES):
                 derivative[lane] += value * gradient[row, lane]
                 cross_term[lane] += value * curvature[row, lane]
                 diagonal[lane] += value * value * curvature[row, lane]
         moved = False
         for lane in range(LANES):
-            old, scale = weights[feature, lane], scales[feature, lane]
+            old = weights[feature, lane]
+            scale = scales[feature, lane]
             mean = cross_term[lane] / intercept_curvature[lane]
             centred = max(diagonal[lane] - cross_term[lane] * mean, np.float32(0))
             residual = (centred * old - derivative[lane] - shift[lane] * cross_term[lane]) * scale
@@ -55,6 +57,7 @@ def descend(
             moved |= new != old
         if moved:
             for entry in range(offsets[feature], offsets[feature + 1]):
-                row, value = rows[entry], values[entry]
+                row = rows[entry]
+                value = values[entry]
                 for lane in range(LANES):
                     gradient[row, lane] += value * change[lane] * curvature[row, lane]

@@ -10,7 +10,9 @@ from mltc_toolkit.learners.solvers.logistic import fit_logistic
 
 _KNOTS = 8
 #: Penalties on the squares of the bias, the curves' steps and the groups' offsets.
-_BIAS_PENALTY, _STEP_PENALTY, _GROUP_PENALTY = 0.01, 3.0, 0.7
+_BIAS_PENALTY = 0.01
+_STEP_PENALTY = 3.0
+_GROUP_PENALTY = 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,11 +33,13 @@ class LogisticCurves:
         penalties = np.r_[_BIAS_PENALTY, np.full(design.shape[1] - 1, _STEP_PENALTY)]
         members = np.zeros(len(correct), np.int64) if groups is None else groups
         weights, offsets = fit_logistic(design, penalties, members, _GROUP_PENALTY, correct)
-        steps = np.split(weights[1:], np.cumsum([len(at) - 1 for at in knots])[:-1])
-        heights = [np.r_[0, curve.cumsum()] for curve in steps]
-        if groups is None:
-            return cls(knots, heights, float(weights[0] + offsets.sum())), offsets[:0]
-        return cls(knots, heights, float(weights[0])), offsets
+        bias = float(weights[0])
+        curve_ends = np.cumsum([len(curve_knots) - 1 for curve_knots in knots])
+        steps_by_curve = np.split(weights[1:], curve_ends[:-1])
+        heights = [np.r_[0, steps.cumsum()] for steps in steps_by_curve]
+        if groups is None:  # the offset of the one group is part of the bias
+            return cls(knots, heights, bias + float(offsets.sum())), np.empty(0)
+        return cls(knots, heights, bias), offsets
 
     def log_odds(self, signals: Sequence[np.ndarray], offsets: np.ndarray | int = 0) -> np.ndarray:
         total = np.full(len(signals[0]), self.bias) + offsets
@@ -46,9 +50,11 @@ class LogisticCurves:
 
 def _knots(signal: np.ndarray, correct: np.ndarray) -> np.ndarray:
     """Quantiles of the correct and of the wrong labels, so that both ends get detail."""
-    levels, known = np.linspace(0, 1, _KNOTS), ~np.isnan(signal)
-    groups = [group for group in (signal[known & correct], signal[known & ~correct]) if len(group)]
-    return np.unique([np.quantile(group, levels) for group in groups] or [0.0])
+    levels = np.linspace(0, 1, _KNOTS)
+    is_known = ~np.isnan(signal)
+    classes = (signal[is_known & correct], signal[is_known & ~correct])
+    quantiles = [np.quantile(values, levels) for values in classes if len(values)]
+    return np.unique(quantiles) if quantiles else np.zeros(1)
 
 
 def _ramps(signal: np.ndarray, knots: np.ndarray) -> np.ndarray:

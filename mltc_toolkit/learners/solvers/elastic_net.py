@@ -17,6 +17,8 @@ INTERCEPT_PENALTY = 0.1
 _LONGEST_STEP = 2
 _PASSES = 2
 _HALVINGS = 8
+#: Exponents are cut off here, since subnormal numbers would slow later products very much.
+_LEAST_EXPONENT = -50
 
 
 class Penalty(NamedTuple):
@@ -43,15 +45,16 @@ class Loss(NamedTuple):
 
 def softplus(scores: np.ndarray) -> np.ndarray:
     """log(1 + exp(score))."""
-    return np.maximum(scores, 0) + np.log1p(np.exp(-np.minimum(np.abs(scores), 50)))
+    exponents = np.maximum(-np.abs(scores), _LEAST_EXPONENT)
+    return np.maximum(scores, 0) + np.log1p(np.exp(exponents))
 
 
 def softmax(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each row as probabilities, and the logarithm of its normaliser."""
     peak = scores.max(axis=1, keepdims=True)
     shares = np.subtract(scores, peak, order="C")
-    # The floor keeps subnormal numbers, which are very slow, out of later products.
-    np.exp(np.maximum(shares, -50, out=shares), out=shares)
+    np.maximum(shares, _LEAST_EXPONENT, out=shares)
+    np.exp(shares, out=shares)
     total = shares.sum(axis=1, keepdims=True)
     shares /= total
     return shares, (peak + np.log(total))[:, 0]
@@ -59,7 +62,7 @@ def softmax(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def logistic_loss(scores: np.ndarray, y: np.ndarray, weights: np.ndarray | float = 1.0) -> Loss:
     normaliser = softplus(scores)
-    p = np.exp(np.maximum(scores - normaliser, -50))
+    p = np.exp(np.maximum(scores - normaliser, _LEAST_EXPONENT))
     value = (weights * (normaliser - y * scores)).sum(dtype=np.float64)
     return Loss(float(value), weights * (p - y), weights * p * (1 - p))
 
@@ -77,7 +80,8 @@ class Coefficients:
     @classmethod
     def from_frequencies(cls, features: int, y: np.ndarray) -> Self:
         """The logistic model that knows only how common each column of `y` is."""
-        coefficients, counts = cls.zeros(features, y.shape[1]), y.sum(axis=0)
+        coefficients = cls.zeros(features, y.shape[1])
+        counts = y.sum(axis=0)
         coefficients.intercepts[:] = np.log((counts + 0.5) / (len(y) - counts + 0.5))
         return coefficients
 
@@ -100,7 +104,8 @@ class Coefficients:
         before = loss(scores)
         target, added_penalty = self._solve_quadratic(x.tocsc(), before, penalty, scales, settings)
         direction = target.scores(x) - scores
-        for step in (0.5**halvings for halvings in range(_HALVINGS)):
+        for halvings in range(_HALVINGS):  # backtracking line search
+            step = 0.5**halvings
             # The penalty is convex, so part of a step adds at most that part of the whole.
             if loss(scores + step * direction).value + step * added_penalty <= before.value:
                 self.weights = (1 - step) * self.weights + step * target.weights
@@ -120,9 +125,11 @@ class Coefficients:
 
         target = Coefficients.zeros(*self.weights.shape)
         columns = x.indptr.astype(np.int64), x.indices.astype(np.uint32), x.data
-        l1, l2 = np.float32(penalty.l1), np.float32(penalty.l2)
+        l1 = np.float32(penalty.l1)
+        l2 = np.float32(penalty.l2)
 
         def solve(start: int) -> float:
+            """Fills LANES outputs of `target`, and returns what they add to the penalty."""
             width = min(LANES, len(self.intercepts) - start)
             outputs = slice(start, start + width)
 
@@ -131,14 +138,15 @@ class Coefficients:
                 padded[..., :width] = values[..., outputs]
                 return padded
 
-            gradient, weights = lanes(loss.gradient), lanes(self.weights)
-            own_scales = lanes(scales)
+            gradient = lanes(loss.gradient)
+            weights = lanes(self.weights)
+            lane_scales = lanes(scales)
             curvature = np.maximum(lanes(loss.curvature), np.abs(gradient) / _LONGEST_STEP)
             intercept_gradient = gradient.sum(axis=0) + INTERCEPT_PENALTY * lanes(self.intercepts)
             intercept_curvature = curvature.sum(axis=0) + INTERCEPT_PENALTY
             shift = -intercept_gradient / intercept_curvature
-            divisor = np.where(own_scales > 0, own_scales, 1)
-            quadratic = gradient, curvature, weights, own_scales, shift, intercept_curvature
+            divisor = np.where(lane_scales > 0, lane_scales, 1)
+            quadratic = gradient, curvature, weights, lane_scales, shift, intercept_curvature
             before = penalty.of(weights / divisor)
             for _ in range(_PASSES):
                 descend(*columns, *quadratic, l1, l2)

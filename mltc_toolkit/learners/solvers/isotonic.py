@@ -25,7 +25,8 @@ class Isotonic:
         """
         from scipy.optimize import isotonic_regression
 
-        counts, hits = np.zeros(bins), np.zeros(bins)
+        counts = np.zeros(bins)
+        hits = np.zeros(bins)
         for estimates, outcomes in chunks:
             bin_of = (np.ravel(estimates) * bins).astype(np.intp).clip(0, bins - 1)
             counts += np.bincount(bin_of, minlength=bins)

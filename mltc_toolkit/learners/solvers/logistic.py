@@ -12,7 +12,7 @@ _LEAST_SLOPE = 0.05
 
 
 def fit_platt(scores: np.ndarray, outcomes: np.ndarray) -> list[float]:
-    """The slope and bias of a sigmoid that makes scores probabilities, in the same order."""
+    """The slope and bias of a rising sigmoid that turns scores into probabilities."""
     from scipy.optimize import minimize
 
     design = np.column_stack((scores, np.ones(len(scores))))
@@ -23,7 +23,8 @@ def fit_platt(scores: np.ndarray, outcomes: np.ndarray) -> list[float]:
         return value, (sigmoid(log_odds) - outcomes) @ design + _PLATT_PENALTY * weights
 
     bounds = (_LEAST_SLOPE, None), (None, None)
-    return minimize(loss, [1.0, 0.0], method="L-BFGS-B", jac=True, bounds=bounds).x.tolist()
+    optimum = minimize(loss, [1.0, 0.0], method="L-BFGS-B", jac=True, bounds=bounds)
+    return optimum.x.tolist()
 
 
 def fit_logistic(
@@ -47,22 +48,33 @@ def fit_logistic(
         penalty = penalties @ weights**2 + group_penalty * offsets @ offsets
         return _log_loss(design @ weights + offsets[groups], outcomes) + penalty / 2
 
-    weights, offsets = np.zeros(design.shape[1]), np.zeros(shape[0])
+    weights = np.zeros(design.shape[1])
+    offsets = np.zeros(shape[0])
     current = loss(weights, offsets)
     for _ in range(_MOST_STEPS):
-        p = sigmoid(design @ weights + offsets[groups])
-        errors, curvature = p - outcomes, p * (1 - p)
+        probabilities = sigmoid(design @ weights + offsets[groups])
+        errors = probabilities - outcomes
+        gradient = errors @ design + penalties * weights
+        group_gradient = members @ errors + group_penalty * offsets
+
+        # The Hessian's three blocks: weights by weights, groups by weights, and the diagonal.
+        curvature = probabilities * (1 - probabilities)
         weighted = design * curvature[:, None]
-        cross, diagonal = members @ weighted, members @ curvature + group_penalty
-        group_step = (members @ errors + group_penalty * offsets) / diagonal
-        step = np.linalg.solve(
-            design.T @ weighted + np.diag(penalties) - (cross.T / diagonal) @ cross,
-            errors @ design + penalties * weights - group_step @ cross,
-        )
+        hessian = design.T @ weighted + np.diag(penalties)
+        cross = members @ weighted
+        diagonal = members @ curvature + group_penalty
+
+        schur_complement = hessian - (cross.T / diagonal) @ cross
+        group_step = group_gradient / diagonal
+        step = np.linalg.solve(schur_complement, gradient - group_step @ cross)
         group_step -= cross @ step / diagonal
+
+        # Backtracking line search.
         while (reached := loss(weights - step, offsets - group_step)) > current:
-            step, group_step = step / 2, group_step / 2
-        weights, offsets = weights - step, offsets - group_step
+            step /= 2
+            group_step /= 2
+        weights -= step
+        offsets -= group_step
         if current - reached < _TOLERANCE:
             break
         current = reached
