@@ -1,4 +1,4 @@
-"""mltc-toolkit experiment f1"""
+"""`mltc-toolkit experiment f1`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -40,15 +40,17 @@ def experiment_f1(
         _check("--methods", name, [method.name for method in f1.METHODS])
     paper = paper.lower() if paper else f1_paper.data_set_of(train)
     _check("--paper", paper or "none", [*f1_paper.INSTANCE_F1, "none"])
-    settings = common.settings(["analyzer", *(m for m in f1.METHODS if m.name in names)])
+    chosen = [method for method in f1.METHODS if method.name in names]
+    settings = common.settings(["analyzer", *chosen])
     concepts = optional_thesaurus(thesaurus, settings)
-    learned, scored = (list(read_documents(path, settings, concepts)) for path in (train, test))
+    train_documents = list(read_documents(train, settings, concepts))
+    test_documents = list(read_documents(test, settings, concepts))
     try:
         output.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(output, None, f"cannot be made a folder: {error.strerror}") from error
 
-    tables = f1.run_study(learned, scored, concepts, settings, names, paper)
+    tables = f1.run_study(train_documents, test_documents, concepts, settings, names, paper)
     f1.write_tables(tables, output)
     for table in tables:
         print_table(table.columns, table.texts(), title=table.title)

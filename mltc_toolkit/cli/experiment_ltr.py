@@ -1,4 +1,4 @@
-"""mltc-toolkit experiment ltr"""
+"""`mltc-toolkit experiment ltr`."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -49,7 +49,7 @@ def experiment_ltr(
     settings = common.settings(choice.scope())
     runs = named_runs(run_feature, settings)
     systems = replace(choice, runs=list(runs)).systems(settings)
-    earlier_outputs(output)
+    earlier_outputs(output)  # refuses an unsuitable folder before the documents are read
     concepts = optional_thesaurus(thesaurus, settings)
     corpus = list(read_documents(documents, settings, concepts))
 
@@ -60,11 +60,15 @@ def experiment_ltr(
     log.info("Wrote %s.", output / "report.html")
 
 
-def _names(listed: str) -> list[str]:
-    return list(dict.fromkeys(filter(None, map(str.strip, listed.split(",")))))
+def _names(flag: str) -> list[str]:
+    """The distinct names in a flag's comma-separated text."""
+    from mltc_toolkit.stages.inputs import listed
+
+    return list(dict.fromkeys(listed(flag)))
 
 
 def _source(paths: list[Path]) -> str:
     names = ["standard input" if str(path) == "-" else path.resolve().name for path in paths]
-    listed, others = ", ".join(names[:_FILES_NAMED]), len(names) - _FILES_NAMED
+    listed = ", ".join(names[:_FILES_NAMED])
+    others = len(names) - _FILES_NAMED
     return f"{listed} and {others:,} more" if others > 0 else listed

@@ -29,6 +29,8 @@ from mltc_toolkit.runs.reports.tables import Cell, Table
 from mltc_toolkit.text.detection import resolve_auto
 
 METHODS = BinaryRelevance, ClassifierChain, RandomField, BernoulliMixture
+#: A CRF is defined on the label sets of the training data, so it cannot do without stage S.
+_UNDEFINED_FOR_CRF = "Standard", "L", "LG"
 
 
 def run_study(
@@ -46,7 +48,8 @@ def run_study(
     train, concepts = match_labels(train, thesaurus, settings)
     if thesaurus is not None:
         test = list(LabelMatching.create(settings).respell(test, concepts))
-    scores, sizes = {}, {}
+    scores = {}
+    sizes = {}
     for name, method in _variants(settings, names):
         scores[name], sizes[name] = _ablate(name, method, train, test, concepts)
     return [
@@ -69,7 +72,9 @@ def run_study(
 
 def _variants(settings: Settings, names: Sequence[str]) -> list[tuple[str, LabelSetMethod]]:
     variants: list[tuple[str, LabelSetMethod]] = []
-    for kind in (kind for kind in METHODS if kind.name in names):
+    for kind in METHODS:
+        if kind.name not in names:
+            continue
         options = chosen(kind, settings)
         if fixed := {"stages", "pairs"}.intersection(options):
             raise MltcError(f"The study varies {kind.name}.{min(fixed)}. Leave that option out.")
@@ -83,44 +88,49 @@ def _ablate(
     name: str, method: LabelSetMethod, train: Corpus, test: Corpus, thesaurus: Thesaurus
 ) -> tuple[list[Cell], list[Cell]]:
     """One model's row in each table. It trains twice: the other stages only decode."""
-    gold, scores, sizes = Run.from_documents(test), {}, []
-    for training in "none", "L":
-        log.info("Training %s: %s.", name, "stage L" if training == "L" else "L2 alone")
-        trained = method.train(train, thesaurus, training)
+    gold = Run.from_documents(test)
+    scores = {}
+    sizes = []
+    for with_l1 in False, True:
+        log.info("Training %s: %s.", name, "stage L" if with_l1 else "L2 alone")
+        trained = method.train(train, thesaurus, "L" if with_l1 else "none")
         sizes.append(_size(trained.model))
         for stages in f1_paper.STAGES:
-            undefined = isinstance(method, RandomField) and stages in ("Standard", "L", "LG")
-            if stages.startswith("L") == (training == "L") and not undefined:
-                method.decode_by(trained, "none" if stages == "Standard" else stages)
-                decided = method.predict(test, depth=1).decided
-                scores[stages] = 100 * evaluate(decided, gold, ["F1"])["F1"]
-    (full, all_features), (lean, features) = sizes
+            is_undefined = isinstance(method, RandomField) and stages in _UNDEFINED_FOR_CRF
+            if is_undefined or stages.startswith("L") != with_l1:
+                continue
+            method.decode_by(trained, "none" if stages == "Standard" else stages)
+            decided = method.predict(test, depth=1).decided
+            scores[stages] = 100 * evaluate(decided, gold, ["F1"])["F1"]
+
+    (l2_bytes, l2_features), (l1_bytes, l1_features) = sizes
     return (
         [scores.get(stages) for stages in f1_paper.STAGES],
-        [full / 1e6, 100 * lean / full, 100 * features / max(all_features, 1)],
+        [l2_bytes / 1e6, 100 * l1_bytes / l2_bytes, 100 * l1_features / max(l2_features, 1)],
     )
 
 
 def _size(model: SetModel) -> tuple[int, int]:
     """The bytes of the weights as they are stored, and the number of features that have any."""
     arrays = []
+    has_weight = []
     for coefficients in model.all_coefficients():
+        has_weight.append(coefficients.weights.any(axis=1))
         for part in coefficients.save().values():
             arrays += [part.data, part.indices, part.indptr] if sparse.issparse(part) else [part]
-    used = np.any(
-        [coefficients.weights.any(axis=1) for coefficients in model.all_coefficients()], axis=0
-    )
-    return sum(array.nbytes for array in arrays), int(used.sum())
+    used_features = int(np.any(has_weight, axis=0).sum())
+    return sum(array.nbytes for array in arrays), used_features
 
 
 def _beside(
-    ours: Mapping[str, Sequence[Cell]], theirs: Mapping[str, Sequence[Cell]]
+    ours: Mapping[str, Sequence[Cell]], papers: Mapping[str, Sequence[Cell]]
 ) -> list[list[Cell]]:
+    """Each of our rows, followed by the paper's if it has one."""
     rows: list[list[Cell]] = []
     for name, cells in ours.items():
         rows.append([name, *cells])
-        if name in theirs:
-            rows.append([f"{name} (paper)", *theirs[name]])
+        if name in papers:
+            rows.append([f"{name} (paper)", *papers[name]])
     return rows
 
 

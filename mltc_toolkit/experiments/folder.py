@@ -7,7 +7,6 @@ import re
 import shutil
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from itertools import chain
 from pathlib import Path
 
 from mltc_toolkit.core.component import State
@@ -19,7 +18,8 @@ from mltc_toolkit.model.folder import read_model, write_model
 
 _MANIFEST = "study.json"
 _FORMAT = "mltc-toolkit study"
-_DIGEST = "[0-9a-f]" * 20
+_DIGEST_LENGTH = 20
+_DIGEST_GLOB = "[0-9a-f]" * _DIGEST_LENGTH
 
 
 class StudyFolder:
@@ -28,7 +28,8 @@ class StudyFolder:
     def __init__(self, path: Path, fingerprint: str) -> None:
         self.path = path
         self._steps = path / "steps" / fingerprint
-        self._earlier, self._written = earlier_outputs(path), set[str]()
+        self._earlier = earlier_outputs(path)
+        self._written: set[str] = set()
         self._write_manifest(self._earlier)
         if self._steps.exists():
             log.info("Resuming the study in %s.", path)
@@ -41,7 +42,8 @@ class StudyFolder:
         with suppress(InputError):
             return read_model(place)
         shutil.rmtree(place, ignore_errors=True)  # it may be damaged
-        write_model(place, state := compute())
+        state = compute()
+        write_model(place, state)
         return state
 
     def output(self, name: str) -> Path:
@@ -61,7 +63,7 @@ class StudyFolder:
         self._write_manifest(self._written)
 
     def _other_steps(self) -> list[Path]:
-        return [path for path in self._steps.parent.glob(_DIGEST) if path != self._steps]
+        return [path for path in self._steps.parent.glob(_DIGEST_GLOB) if path != self._steps]
 
     def _write_manifest(self, names: set[str]) -> None:
         with open_output(self.path / _MANIFEST) as stream:
@@ -83,12 +85,15 @@ def digest(parts: Iterable[object]) -> str:
     hashed = hashlib.sha256()
     for part in parts:
         hashed.update(repr(part).encode())
-    return hashed.hexdigest()[:20]
+    return hashed.hexdigest()[:_DIGEST_LENGTH]
 
 
 def plugin_code(mentions: Iterable[object]) -> str:
     """A digest of the source files of the plugins' components that are named in `mentions`."""
-    names = set(chain.from_iterable((str(m), *re.split(r"\s*[,:]\s*", str(m))) for m in mentions))
+    names = set()
+    for mention in map(str, mentions):
+        names.add(mention)
+        names.update(re.split(r"\s*[,:]\s*", mention))  # as in "strong,bm25:title:name"
     sources = []
     for kind in KINDS:
         for name, component in registry.components(kind).items():

@@ -30,22 +30,23 @@ def feature_importance(bench: Bench, system: System) -> Bars:
     def compute() -> State:
         table = bench.table(system)
 
-        def alone(column: np.ndarray) -> float:
+        def precision_alone(column: np.ndarray) -> float:
             return float(_precisions(table.to_run(column), bench).mean())
 
         return {
             "names": list(table.feature_names),
-            "alone": np.array(list(map_threads(alone, table.values.T, bench.settings))),
+            "alone": np.array(list(map_threads(precision_alone, table.values.T, bench.settings))),
             "weights": bench.trained("svmrank", table).weights(),
         }
 
-    found = bench.folder.step(("importance", bench.key(system)), compute)
+    step = bench.folder.step(("importance", bench.key(system)), compute)
     numbered = {name: f"{name} ({place})" for place, name in enumerate(FEATURE_SETS["paper"], 1)}
-    names, alone, weights = found["names"], found["alone"].tolist(), found["weights"].tolist()
-    rows = [
-        [numbered.get(names[at], names[at]), alone[at], weights[at]]
-        for at in np.argsort(-found["alone"], kind="stable")
-    ]
+    rows: list[Sequence[Cell]] = []
+    for feature in np.argsort(-step["alone"], kind="stable"):
+        name = step["names"][feature]
+        precision = float(step["alone"][feature])
+        weight = float(step["weights"][feature])
+        rows.append([numbered.get(name, name), precision, weight])
     note = (
         "A text feature is named scorer:document side:label side, with the paper's number. Alone, "
         "a feature reorders the candidates. SVM-Rank is trained on all folds; features that say "
@@ -58,9 +59,9 @@ def feature_importance(bench: Bench, system: System) -> Bars:
 def sweep(bench: Bench, system: System, run: Run) -> np.ndarray:
     """Each document's P@5 for each of the alphas, and then for each number of iterations."""
     base = bench.protocol.propagation
-    settings = [replace(base, alpha=alpha) for alpha in _ALPHAS]
-    settings += [replace(base, iterations=iterations) for iterations in _ITERATIONS]
-    # Only these labels have a score to pass on, and the best of the others come back as new ones.
+    variants = [replace(base, alpha=alpha) for alpha in _ALPHAS]
+    variants += [replace(base, iterations=iterations) for iterations in _ITERATIONS]
+    # For speed: lower labels pass nothing on, and propagation adds them back if they gain a score.
     leading = run.top(base.depth + 1) if base.depth and base.depth >= TOP else run
 
     def precisions(propagation: Propagation) -> np.ndarray:
@@ -68,9 +69,9 @@ def sweep(bench: Bench, system: System, run: Run) -> np.ndarray:
 
     def compute() -> State:
         with progress(f"Sweeping the propagation of {system.name}"):
-            return {"P@5": np.array(list(map_threads(precisions, settings, bench.settings)))}
+            return {"P@5": np.array(list(map_threads(precisions, variants, bench.settings)))}
 
-    return bench.folder.step(("sweep", bench.key(system), settings), compute)["P@5"]
+    return bench.folder.step(("sweep", bench.key(system), variants), compute)["P@5"]
 
 
 def sweep_plots(bench: Bench, sweeps: Sweeps, styles: Mapping[str, int]) -> list[Lines]:
@@ -99,40 +100,43 @@ def label_count_plots(bench: Bench, sweeps: Sweeps, styles: Mapping[str, int]) -
     low, high = np.quantile(sizes, [_SMALLEST_GROUP, 1 - _SMALLEST_GROUP], method="nearest")
     if low == high:
         return []
-    names = {count: str(count) for count in np.unique(sizes.clip(low, high)).tolist()}
+    groups = sizes.clip(low, high)
+    group_names = {count: str(count) for count in np.unique(groups).tolist()}
     if sizes.min() < low:
-        names[low] = f"≤{low}"
+        group_names[low] = f"≤{low}"
     if sizes.max() > high:
-        names[high] = f"{high}+"
+        group_names[high] = f"{high}+"
 
     def plot(name: str, title: str, measure: str, series: Sweeps, note: str) -> Lines:
         rows: list[Sequence[Cell]] = []
-        for count, shown in names.items():
-            members = sizes.clip(low, high) == count
+        for count, group_name in group_names.items():
+            members = groups == count
             means = (float(values[members].mean()) for values in series.values())
-            rows.append([shown, int(members.sum()), *means])
+            rows.append([group_name, int(members.sum()), *means])
         table = Table(name, title, ["True labels", "Documents", *series], rows, note)
         return Lines(table, measure, list(series), styles)
 
-    by_system = {name: values[len(_ALPHAS) :] for name, values in sweeps.items()}
-    shown = "ltr" if "ltr" in sweeps else next(iter(sweeps))
-    plain, *propagated = by_system[shown]
+    by_iterations = {name: values[len(_ALPHAS) :] for name, values in sweeps.items()}
+    unpropagated = {name: values[0] for name, values in by_iterations.items()}
+    system = "ltr" if "ltr" in sweeps else next(iter(sweeps))
+    gains = {
+        f"T = {iterations}": precisions - unpropagated[system]
+        for iterations, precisions in zip(_ITERATIONS, by_iterations[system], strict=True)
+        if iterations > 0
+    }
     return [
         plot(
             "label-count",
             "P@5 by the number of true labels",
             "P@5",
-            {name: values[0] for name, values in by_system.items()},
+            unpropagated,
             "Without propagation. A document with k < 5 labels cannot score above k/5.",
         ),
         plot(
             "label-count-propagated",
-            f"What propagation adds to {shown}, by the number of true labels",
+            f"What propagation adds to {system}, by the number of true labels",
             "Gain in P@5",
-            {
-                f"T = {t}": after - plain
-                for t, after in zip(_ITERATIONS[1:], propagated, strict=True)
-            },
+            gains,
             f"At α = {bench.protocol.alpha:g}.",
         ),
     ]

@@ -48,27 +48,32 @@ class _Claim:
     measure: str = "P@5"
 
 
+def _beats(winner: str, loser: str) -> _Claim:
+    return _Claim(f"{winner} beats {loser}", (winner, "plain"), (loser, "plain"))
+
+
+def _propagation_helps(system: str) -> _Claim:
+    return _Claim(f"Propagation helps {system}", (system, "propagated"), (system, "plain"))
+
+
+def _dynamic_threshold(effect: str, measure: str) -> _Claim:
+    text = f"The dynamic threshold {effect}"
+    return _Claim(text, ("ltr", "plain-dynamic"), ("ltr", "plain-top"), measure)
+
+
 _CLAIMS = [
-    *(
-        _Claim(f"{winner} beats {loser}", (winner, "plain"), (loser, "plain"))
-        for winner, loser in (
-            *(("ltr", baseline) for baseline in ("svm", "jex", "bm25-titles")),
-            *(("bm25-titles", "jex"), ("jex", "svm")),
-            *(("ltr", "ltr-svmrank"), ("ltr", "ltr-lambdamart"), ("ltr+jex", "ltr")),
-        )
-    ),
-    *(
-        _Claim(f"Propagation helps {system}", (system, "propagated"), (system, "plain"))
-        for system in PAPER["propagated"]
-    ),
-    *(
-        _Claim(f"The dynamic threshold {does}", ("ltr", "plain-dynamic"), ("ltr", "plain-top"), by)
-        for does, by in (
-            ("raises ltr's recall", "R"),
-            ("raises ltr's F1", "F1"),
-            ("cuts ltr's label-count error", "countMAE"),
-        )
-    ),
+    _beats("ltr", "svm"),
+    _beats("ltr", "jex"),
+    _beats("ltr", "bm25-titles"),
+    _beats("bm25-titles", "jex"),
+    _beats("jex", "svm"),
+    _beats("ltr", "ltr-svmrank"),
+    _beats("ltr", "ltr-lambdamart"),
+    _beats("ltr+jex", "ltr"),
+    *map(_propagation_helps, PAPER["propagated"]),
+    _dynamic_threshold("raises ltr's recall", "R"),
+    _dynamic_threshold("raises ltr's F1", "F1"),
+    _dynamic_threshold("cuts ltr's label-count error", "countMAE"),
 ]
 
 
@@ -85,10 +90,11 @@ def claims_table(outcomes: Outcomes) -> Table:
             here = difference(run(*claim.winner), claim.measure, run(*claim.loser))
             rows.append([claim.text, claim.measure, _in_paper(claim), here, _VERDICTS[here.mark]])
     if {"ltr", "ltr-lean"} <= outcomes.keys():
-        lean, full = (score(outcomes[name]["plain"], "P@5").value for name in ("ltr-lean", "ltr"))
+        lean = score(outcomes["ltr-lean"]["plain"], "P@5").value
+        full = score(outcomes["ltr"]["plain"], "P@5").value
         verdict = "Holds" if lean >= _LEAN_SHARE * full else "Does not hold"
         text = f"ltr-lean keeps {_LEAN_SHARE:.0%} of ltr's score"
-        there = _in_paper(_Claim(text, ("ltr-lean", "plain"), ("ltr", "plain")))
+        there = _in_paper(_beats("ltr-lean", "ltr"))
         rows.append([text, "P@5", there, lean - full, verdict])
     return Table(
         "claims",
@@ -102,8 +108,11 @@ def claims_table(outcomes: Outcomes) -> Table:
 
 
 def _in_paper(claim: _Claim) -> float | None:
-    winner, loser = (
-        PAPER[variant].get(system, {}).get(claim.measure)
-        for system, variant in (claim.winner, claim.loser)
-    )
+    """The difference that the paper reports, if it gives both figures."""
+
+    def figure(system: str, variant: str) -> float | None:
+        return PAPER[variant].get(system, {}).get(claim.measure)
+
+    winner = figure(*claim.winner)
+    loser = figure(*claim.loser)
     return None if winner is None or loser is None else winner - loser

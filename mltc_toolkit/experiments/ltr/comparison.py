@@ -36,22 +36,20 @@ def ranking_table(outcomes: Outcomes) -> Table:
 
 def pairwise_table(outcomes: Outcomes) -> Table:
     tops = {name: runs["plain"].top(TOP) for name, runs in outcomes.items()}
-    rows: list[list[Cell]] = [
-        [name, *(None if b is a else difference(a, "P@5", b) for b in tops.values())]
-        for name, a in tops.items()
-    ]
+    rows: list[list[Cell]] = []
+    for name, run in tops.items():
+        cells = [None if other is run else difference(run, "P@5", other) for other in tops.values()]
+        rows.append([name, *cells])
     title = "P@5 of each row's system, less that of each column's"
     return Table("pairwise", title, ["System", *tops], rows, _marks("the column's system"))
 
 
 def propagation_table(outcomes: Outcomes, protocol: Protocol) -> Table:
-    rows = [
-        [
-            *_row(name, runs["propagated"], _RANKING_MEASURES, runs["plain"]),
-            difference(runs["propagated"], "P@5", runs["plain"]),
-        ]
-        for name, runs in outcomes.items()
-    ]
+    rows = []
+    for name, runs in outcomes.items():
+        scores = _row(name, runs["propagated"], _RANKING_MEASURES, runs["plain"])
+        gain = difference(runs["propagated"], "P@5", runs["plain"])
+        rows.append([*scores, gain])
     title = (
         f"Propagated rankings, with α = {protocol.alpha:g}, T = {protocol.iterations} "
         f"and depth {protocol.depth}"

@@ -11,9 +11,10 @@ from mltc_toolkit.runs.reports.page import Section
 def describe_protocol(
     bench: Bench, corpus: Corpus, has_thesaurus: bool, systems: Sequence[System]
 ) -> Section:
-    split, settings = bench.split, bench.settings
+    split = bench.split
+    settings = bench.settings
     kept = [*split.profiles, *split.scored]
-    removed = sum(len(d.labels) for d in corpus) - sum(len(d.labels) for d in kept)
+    removed = _assignments(corpus) - _assignments(kept)
     options = [
         f"{component}.{name.replace('_', '-')}={value}"
         for component, given in sorted(by_name(settings.options).items())
@@ -30,12 +31,16 @@ def describe_protocol(
         f"Documents left out for having no label: {len(corpus) - len(kept):,}. "
         f"A scored document has {split.gold.sizes.mean():.1f} labels on average.",
         f"Each system ranks at most {bench.protocol.candidates:,} labels, and MAP counts the "
-        f"others as missed.{_candidates(bench, systems)}",
-        *_lacks(kept, has_thesaurus),
+        f"others as missed.{_candidate_recall(bench, systems)}",
+        *_missing_inputs(kept, has_thesaurus),
         f"Language: {settings.language}. Seed: {settings.seed}. "
         f"Options: {', '.join(options) or 'the defaults'}.",
     ]
     return Section("Protocol", paragraphs)
+
+
+def _assignments(documents: Corpus) -> int:
+    return sum(len(document.labels) for document in documents)
 
 
 def _period(documents: Corpus) -> str:
@@ -43,15 +48,15 @@ def _period(documents: Corpus) -> str:
     return f" ({dates[0]} to {dates[-1]})" if dates else ""
 
 
-def _candidates(bench: Bench, systems: Sequence[System]) -> str:
+def _candidate_recall(bench: Bench, systems: Sequence[System]) -> str:
     for system in systems:
         if system.ranker:
-            found = bench.table(system).grades.sum() / len(bench.split.gold.labels)
-            return f" The rankers' candidates hold {found:.1%} of the true labels."
+            recall = bench.table(system).grades.sum() / len(bench.split.gold.labels)
+            return f" The rankers' candidates hold {recall:.1%} of the true labels."
     return ""
 
 
-def _lacks(corpus: Corpus, has_thesaurus: bool) -> Iterator[str]:
+def _missing_inputs(corpus: Corpus, has_thesaurus: bool) -> Iterator[str]:
     undated = sum(not document.date for document in corpus)
     if undated == len(corpus):
         yield "The documents have no dates, so their order in the input stands for their age."

@@ -1,4 +1,4 @@
-"""Which documents describe the labels, which teach, and which are scored."""
+"""Which documents describe the labels, which train the rankers, and which are scored."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,8 +18,9 @@ from mltc_toolkit.runs.postprocess.propagation import Propagation
 from mltc_toolkit.training.splitting import PROFILES_SHARE, Splitter, by_date
 
 FOLDS = range(5)
-#: A system that is trained on one of these groups of folds ranks the other. Those rankings fit
-#: the thresholds, which thus owe nothing to the fold that they cut, not even through the system.
+#: Nested cross-validation for the thresholds: a system is trained on one group and ranks the
+#: other. A fold's threshold is fitted on that run of its group's other folds, so neither the
+#: threshold nor the system behind its dev run has seen the fold.
 GROUPS = (0, 1), (2, 3, 4)
 _FEWEST_DOCUMENTS = 20
 
@@ -48,7 +49,7 @@ class Protocol(Component):
 
 @dataclass(frozen=True, eq=False)
 class Partition:
-    """Documents keep only the labels that the profiles have. Copies are never parted."""
+    """Documents keep only the labels that the profiles have. Copies stay in one part."""
 
     thesaurus: Thesaurus
     profiles: Corpus
@@ -72,18 +73,20 @@ class Partition:
             )
         splitter = Splitter.of_documents(labelled, settings)
         splitter.note_copies()
-        older_rows, newer = splitter.cut(by_date(labelled), PROFILES_SHARE)
+        older_rows, newer_rows = splitter.cut(by_date(labelled), PROFILES_SHARE)
         older = [labelled[row] for row in older_rows.tolist()]
         used = np.unique(label_matrix(older, thesaurus).indices)
         labels = frozenset(thesaurus.ids[label] for label in used.tolist())
-        rows = [row for row in newer.tolist() if not labels.isdisjoint(labelled[row].labels)]
-        places = splitter.places(np.array(rows, np.int64))
-        if (texts := len(set(places.tolist()))) < len(FOLDS):
+        rows = [row for row in newer_rows.tolist() if not labels.isdisjoint(labelled[row].labels)]
+        text_numbers = splitter.places(np.array(rows, np.int64))  # copies share a number
+        texts = len(np.unique(text_numbers))
+        if texts < len(FOLDS):
             raise MltcError(
-                f"Only {texts} of the newest {len(newer)} documents have a label that the "
+                f"Only {texts} of the newest {len(newer_rows)} documents have a label that the "
                 "older ones have too. If they have no dates and are sorted by label, shuffle them."
             )
-        folds = np.random.default_rng(settings.seed).permutation(texts)[places] % len(FOLDS)
+        fold_of_text = np.random.default_rng(settings.seed).permutation(texts) % len(FOLDS)
+        folds = fold_of_text[text_numbers]
         scored = with_labels([labelled[row] for row in rows], labels)
         return cls(thesaurus, with_labels(older, labels), scored, folds, labels)
 
@@ -114,5 +117,8 @@ def others(folds: tuple[int, ...]) -> tuple[int, ...]:
 
 def with_labels(corpus: Corpus, labels: frozenset[str]) -> list[Document]:
     """The documents that have any of these labels, without their other ones."""
-    kept = (replace(d, labels=tuple(filter(labels.__contains__, d.labels))) for d in corpus)
-    return [document for document in kept if document.labels]
+    documents = []
+    for document in corpus:
+        if kept := tuple(label for label in document.labels if label in labels):
+            documents.append(replace(document, labels=kept))
+    return documents

@@ -23,21 +23,23 @@ from mltc_toolkit.runs.reports.tables import Cell, Table
 
 #: The systems that the paper plots.
 PLOTTED = "svm", "jex", "bm25-titles", "ltr"
-_SAMPLES = 2, 5, 10, 20, 50, 100
+_SAMPLE_SIZES = 2, 5, 10, 20, 50, 100
 #: A label takes part if it has this many training documents.
 _FREQUENT = 20
 #: P@5 says nothing about fewer labels than this.
 _FEWEST_LABELS = 6
-_SCORED = (0,)
+_SCORED_FOLDS = (0,)
 
 
 def samples_plot(bench: Bench, names: Sequence[str], styles: Mapping[str, int]) -> Lines | str:
     """The plot, or why there is none."""
-    split, protocol = bench.split, bench.protocol
-    pool = [*split.profiles, *split.documents(others(_SCORED))]
+    split = bench.split
+    protocol = bench.protocol
+    pool = [*split.profiles, *split.documents(others(_SCORED_FOLDS))]
     uses = Counter(label for document in pool for label in document.labels)
     labels = frozenset(label for label, count in uses.items() if count >= _FREQUENT)
-    pool, scored = with_labels(pool, labels), with_labels(split.documents(_SCORED), labels)
+    pool = with_labels(pool, labels)
+    scored = with_labels(split.documents(_SCORED_FOLDS), labels)
     if not names:
         return f"This plot is made for {', '.join(PLOTTED)}, and none of them was run."
     if len(labels) < _FEWEST_LABELS or not scored:
@@ -46,27 +48,28 @@ def samples_plot(bench: Bench, names: Sequence[str], styles: Mapping[str, int]) 
             f"and occur in the first fold. This corpus has too few."
         )
 
-    def precision(name: str, taught: Corpus) -> State:
-        ltr = {"ranker": protocol.ranker, "candidates": protocol.candidates, "iterations": 0}
-        method = registry.create("method", name, bench.settings, **(ltr if name == "ltr" else {}))
+    ltr_options = {"ranker": protocol.ranker, "candidates": protocol.candidates, "iterations": 0}
+
+    def precision(name: str, sample: Corpus) -> State:
+        options = ltr_options if name == "ltr" else {}
+        method = registry.create("method", name, bench.settings, **options)
         try:
-            run = bench.fit_and_rank(method, taught, scored)
+            run = bench.fit_and_rank(method, sample, scored)
         except MltcError:  # a sample may be too small for a method that the whole corpus suits
             return {"P@5": None}
         return dict(evaluate(run, Run.from_documents(scored), ["P@5"]))
 
-    samples = draw(pool, split.thesaurus, _SAMPLES, bench.settings.seed)
-    ranking = protocol.ranker, protocol.candidates, plugin_code([protocol.ranker])
+    samples = draw(pool, split.thesaurus, _SAMPLE_SIZES, bench.settings.seed)
+    ranker_key = protocol.ranker, protocol.candidates, plugin_code([protocol.ranker])
     rows: list[Sequence[Cell]] = []
     with progress("Training on samples", len(samples)) as advance:
-        for size, taught in samples.items():
-            found = (
-                bench.folder.step(
-                    ("samples", size, name, ranking), partial(precision, name, taught)
-                )
-                for name in names
-            )
-            rows.append([size, len(taught), *(step["P@5"] for step in found)])
+        for size, sample in samples.items():
+            row: list[Cell] = [size, len(sample)]
+            for name in names:
+                key = "samples", size, name, ranker_key
+                step = bench.folder.step(key, partial(precision, name, sample))
+                row.append(step["P@5"])
+            rows.append(row)
             advance(1)
     note = (
         f"On the {len(labels):,} labels with at least {_FREQUENT} training documents, scored on "
@@ -80,19 +83,21 @@ def samples_plot(bench: Bench, names: Sequence[str], styles: Mapping[str, int]) 
 
 
 def draw(pool: Corpus, thesaurus: Thesaurus, sizes: Sequence[int], seed: int) -> dict[int, Corpus]:
-    """Growing samples, in which every label has `size` documents or all of its own.
+    """Growing samples, in which every label has `size` documents or all that it has.
 
     A document keeps all its labels, so the rarest labels draw first and the others only fill up.
     """
     order = np.random.default_rng(seed).permutation(len(pool))
     by_label = label_matrix(pool, thesaurus)[order].tocsc()
-    members = sorted(filter(len, np.split(order[by_label.indices], by_label.indptr[1:-1])), key=len)
+    rows_by_label = np.split(order[by_label.indices], by_label.indptr[1:-1])
+    rarest_first = sorted(rows_by_label, key=len)
     taken = np.zeros(len(pool), bool)
     samples: dict[int, Corpus] = {}
     for size in sizes:
-        for rows in members:
+        for rows in rarest_first:
             missing = max(0, size - taken[rows].sum())
-            taken[rows[~taken[rows]][:missing]] = True
+            untaken = rows[~taken[rows]]
+            taken[untaken[:missing]] = True
         samples[size] = [pool[row] for row in np.flatnonzero(taken).tolist()]
         if taken.all():
             break

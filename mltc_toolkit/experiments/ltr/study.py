@@ -45,6 +45,9 @@ _LABEL_SETS = (
     "over documents. countRMSE and countMAE are errors in the number of labels, and countExact is "
     "the share of documents where it is right."
 )
+_EQUAL_LABEL_COUNTS = (
+    "Nearly all documents have the same number of labels, so there is nothing to plot."
+)
 
 
 def run_study(
@@ -61,7 +64,8 @@ def run_study(
     corpus, concepts = match_labels(corpus, thesaurus, settings)
     split = Partition.of(corpus, concepts, settings)
     outside = {name: _on_scored(split, run, name, settings) for name, run in (runs or {}).items()}
-    bench = Bench(split, StudyFolder(output, _fingerprint(split, settings)), settings, outside)
+    folder = StudyFolder(output, _fingerprint(split, settings))
+    bench = Bench(split, folder, settings, outside)
     outcomes, refusals = _cross_validate_all(bench, systems)
     ran = [system for system in systems if system.name in outcomes]
     report = Report(
@@ -80,15 +84,16 @@ def run_study(
         ],
     )
     _write_runs(bench, outcomes)
-    _write_report(report, bench.folder)
-    bench.folder.finish()
+    _write_report(report, folder)
+    folder.finish()
     return report
 
 
 def _on_scored(split: Partition, run: Run, name: str, settings: Settings) -> Run:
     """An outside run on the scored documents, in their order and with their labels' spelling."""
     problems = Problems(settings.strict)
-    for row in np.flatnonzero(positions(split.gold.document_ids, run.document_ids) < 0).tolist():
+    is_missing = positions(split.gold.document_ids, run.document_ids) < 0
+    for row in np.flatnonzero(is_missing).tolist():
         problems.add(f"scored documents that the run of '{name}' lacks", split.scored[row].id)
     problems.report()
     return Judged.of(in_labels_of(split.thesaurus, run, name), split.gold).run
@@ -96,15 +101,17 @@ def _on_scored(split: Partition, run: Run, name: str, settings: Settings) -> Run
 
 def _cross_validate_all(bench: Bench, systems: Sequence[System]) -> tuple[Outcomes, dict[str, str]]:
     """The systems' outcomes, and the reasons of those that the corpus does not suit."""
-    outcomes, refusals = {}, dict[str, str]()
+    outcomes = {}
+    refusals: dict[str, str] = {}
     for place, system in enumerate(systems, 1):
         log.info("System %d of %d: %s.", place, len(systems), system.name)
         try:
             outcomes[system.name] = cross_validate(bench, system)
         except MltcError as error:
             # A file that cannot be written is no fault of the system's.
-            fatal = bench.settings.strict or isinstance(error, InputError)
-            if fatal or len(refusals) + 1 == len(systems):
+            is_fatal = bench.settings.strict or isinstance(error, InputError)
+            all_have_failed = len(refusals) + 1 == len(systems)
+            if is_fatal or all_have_failed:
                 raise
             log.warning("%s is left out. %s", system.name, error)
             refusals[system.name] = str(error)
@@ -115,36 +122,49 @@ def _sections(
     bench: Bench, systems: Sequence[System], outcomes: Outcomes, refusals: dict[str, str]
 ) -> Iterator[Section]:
     log.info("Analysing propagation, the features and the amount of training data.")
-    listed = [[system.name, system.description] for system in systems]
-    yield Section(
-        "Rankings",
-        [
-            Table("systems", "The systems", ["System", "What it is"], listed),
-            *(f"{name} is left out. {reason}" for name, reason in refusals.items()),
-            comparison.ranking_table(outcomes),
-            *([comparison.pairwise_table(outcomes)] if len(outcomes) > 1 else []),
-        ],
-    )
-    if (claims := claims_table(outcomes)).rows:
+    yield _rankings_section(systems, outcomes, refusals)
+
+    claims = claims_table(outcomes)
+    if claims.rows:
         yield Section("Claims", [claims])
+
     # The variants of ltr would only crowd the plots.
-    plotted = [s for s in systems if s.ranker is None or s.name == "ltr"] or systems
+    main_systems = [each for each in systems if each.ranker is None or each.name == "ltr"]
+    plotted = main_systems or systems
     styles = {system.name: place for place, system in enumerate(plotted)}
-    sweeps = {s.name: analyses.sweep(bench, s, outcomes[s.name]["plain"].run) for s in plotted}
+    sweeps = {
+        system.name: analyses.sweep(bench, system, outcomes[system.name]["plain"].run)
+        for system in plotted
+    }
     propagated = comparison.propagation_table(outcomes, bench.protocol)
-    yield Section(
-        "Propagation", [_PROPAGATION, propagated, *analyses.sweep_plots(bench, sweeps, styles)]
-    )
+    sweep_plots = analyses.sweep_plots(bench, sweeps, styles)
+    yield Section("Propagation", [_PROPAGATION, propagated, *sweep_plots])
+
     yield Section("Label sets", [_LABEL_SETS, *comparison.set_tables(outcomes)])
-    alike = "Nearly all documents have the same number of labels, so there is nothing to plot."
-    yield Section("Label counts", analyses.label_count_plots(bench, sweeps, styles) or [alike])
-    widest = [system for system in systems if system.name in ("ltr", "ltr+features")]
-    yield Section(
-        "Features",
-        [analyses.feature_importance(bench, widest[-1]) if widest else "This plot takes ltr."],
-    )
+
+    count_plots = analyses.label_count_plots(bench, sweeps, styles)
+    yield Section("Label counts", count_plots or [_EQUAL_LABEL_COUNTS])
+
+    by_system = {system.name: system for system in systems}
+    if widest := by_system.get("ltr+features") or by_system.get("ltr"):
+        yield Section("Features", [analyses.feature_importance(bench, widest)])
+    else:
+        yield Section("Features", ["This plot takes ltr."])
+
     names = [name for name in outcomes if name in PLOTTED]
     yield Section("Training data", [samples_plot(bench, names, styles)])
+
+
+def _rankings_section(
+    systems: Sequence[System], outcomes: Outcomes, refusals: dict[str, str]
+) -> Section:
+    listed = [[system.name, system.description] for system in systems]
+    parts: list[Table | str] = [Table("systems", "The systems", ["System", "What it is"], listed)]
+    parts += [f"{name} is left out. {reason}" for name, reason in refusals.items()]
+    parts.append(comparison.ranking_table(outcomes))
+    if len(outcomes) > 1:
+        parts.append(comparison.pairwise_table(outcomes))
+    return Section("Rankings", parts)
 
 
 def _write_report(report: Report, folder: StudyFolder) -> None:
@@ -162,7 +182,8 @@ def _write_report(report: Report, folder: StudyFolder) -> None:
 
 
 def _write_runs(bench: Bench, outcomes: Outcomes) -> None:
-    split, folder = bench.split, bench.folder
+    split = bench.split
+    folder = bench.folder
     with progress("Writing runs", len(outcomes)) as advance:
         for name, runs in outcomes.items():
             for variant, judged in runs.items():
@@ -180,7 +201,7 @@ def _write_runs(bench: Bench, outcomes: Outcomes) -> None:
 
 
 def _fingerprint(split: Partition, settings: Settings) -> str:
-    """Of what any step may depend on. The protocol's options are in the keys of those that do."""
+    """A digest of what all steps depend on. The protocol's options go into single steps' keys."""
     options = sorted(
         (component, name, value)
         for component, given in by_name(settings.options).items()
