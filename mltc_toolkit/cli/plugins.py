@@ -1,7 +1,8 @@
-import inspect
+"""`mltc-toolkit plugins`."""
 
 from mltc_toolkit.cli.common import Common
 from mltc_toolkit.core.component import KINDS, SHARED, Component, kind_of
+from mltc_toolkit.core.display import summary_of
 from mltc_toolkit.core.options import option_fields
 from mltc_toolkit.core.registry import registry
 
@@ -29,7 +30,7 @@ def plugins(*, common: Common) -> None:
 
 
 def _show_component(component: type[Component], origin: str = "") -> None:
-    summary = inspect.cleandoc(component.__doc__ or "").partition("\n")[0]
+    summary = summary_of(component)
     options = [
         f"{name.replace('_', '-')}={'' if field.default is None else field.default}"
         for name, field in option_fields(component).items()
@@ -37,7 +38,7 @@ def _show_component(component: type[Component], origin: str = "") -> None:
     listed = [f"options: {' '.join(options)}"] if options else []
     try:
         advice = _advice(component.missing())
-    except Exception as error:
+    except Exception as error:  # one broken plugin must not hide the others
         advice = [f"not available: {type(error).__name__}: {error}"]
     _show(component.name, [(summary + origin).strip(), *listed, *advice])
 
@@ -47,4 +48,8 @@ def _advice(remedy: str | None) -> list[str]:
 
 
 def _show(name: str, lines: list[str]) -> None:
-    print(f"  {name:26}", f"\n{'':29}".join(lines))
+    """The name, and beside it the lines below one another."""
+    first, *rest = lines
+    print(f"  {name:26} {first}")
+    for line in rest:
+        print(f"  {'':26} {line}")

@@ -6,11 +6,7 @@ from typing import Annotated
 import typer
 
 RunFile = Annotated[
-    Path,
-    typer.Argument(
-        metavar="RUN",
-        help="A TREC run or suggestions; - is standard input.",
-    ),
+    Path, typer.Argument(metavar="RUN", help="A TREC run or suggestions; - is standard input.")
 ]
 DevRun = Annotated[
     Path | None,

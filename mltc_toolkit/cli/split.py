@@ -1,3 +1,5 @@
+"""`mltc-toolkit split`."""
+
 from pathlib import Path
 from typing import Annotated, Literal
 

@@ -1,5 +1,6 @@
-"""How runs and feature tables look in a notebook."""
+"""How things are shown: tables in a notebook, counts, and the summaries of components."""
 
+import inspect
 from collections.abc import Iterable, Sequence
 from html import escape
 
@@ -24,6 +25,11 @@ def html_table(caption: str, columns: Sequence[str], rows: Iterable[Sequence[obj
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def summary_of(documented: object) -> str:
+    """The first line of a docstring."""
+    return inspect.cleandoc(documented.__doc__ or "").partition("\n")[0]
 
 
 def _cell(tag: str, value: object) -> str:

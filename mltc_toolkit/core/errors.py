@@ -16,7 +16,10 @@ class InputError(MltcError):
         self, file: str | PathLike[str], line: int | None, cause: str, remedy: str = ""
     ) -> None:
         super().__init__(str(file), line, cause, remedy)
-        self.file, self.line, self.cause, self.remedy = str(file), line, cause, remedy
+        self.file = str(file)
+        self.line = line
+        self.cause = cause
+        self.remedy = remedy
 
     def __str__(self) -> str:
         place = self.file if self.line is None else f"{self.file}, line {self.line}"

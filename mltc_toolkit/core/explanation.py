@@ -24,6 +24,7 @@ class Explanation:
         """Add another feature's words, and keep the three most similar documents of both."""
         self.words = list(dict.fromkeys(self.words + other.words))
         best: dict[tuple[str, str], SimilarDocument] = {}
-        for document in sorted(self.documents + other.documents, key=lambda d: -d.similarity):
+        both = self.documents + other.documents
+        for document in sorted(both, key=lambda document: -document.similarity):
             best.setdefault((document.id, document.title), document)
         self.documents = list(best.values())[:3]

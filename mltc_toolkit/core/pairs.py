@@ -29,7 +29,8 @@ class Pairs:
         if len(rows) != len(columns):
             raise MltcError(f"There are {len(rows)} document ids for {len(columns)} label ids.")
         keys, counts = np.unique(rows * len(label_ids) + columns, return_counts=True)
-        if len(repeated := keys[counts > 1]):
+        repeated = keys[counts > 1]
+        if len(repeated):
             row, column = divmod(int(repeated[0]), len(label_ids))
             raise MltcError(
                 f"The document '{document_ids[row]}' has the label '{label_ids[column]}' twice."
@@ -45,11 +46,14 @@ class Pairs:
             raise MltcError(f"The {what} must be numbers: {error}.") from error
         if array.ndim != ndim or len(array) != len(self.labels):
             raise MltcError(f"The {what} of {len(self.labels)} pairs have the shape {array.shape}.")
-        if len(invalid := np.argwhere(~np.isfinite(array))):
-            pair = invalid[0, 0]
+        invalid = np.argwhere(~np.isfinite(array))
+        if len(invalid):
+            cell = tuple(invalid[0])
+            label = self.label_ids[self.labels[cell[0]]]
+            document = self.document_ids[self.documents[cell[0]]]
             raise MltcError(
-                f"The {what} must be finite, but the label '{self.label_ids[self.labels[pair]]}' "
-                f"of '{self.document_ids[self.documents[pair]]}' has {array[tuple(invalid[0])]}."
+                f"The {what} must be finite, but the label '{label}' "
+                f"of '{document}' has {array[cell]}."
             )
         return array
 
@@ -64,7 +68,8 @@ def frame_column(frame: "pandas.DataFrame", name: str) -> Any:
     if name not in frame.columns:
         known = ", ".join(map(str, frame.columns))
         raise MltcError(f"The DataFrame has no column '{name}', only: {known}.")
-    if (missing := frame[name].isna()).any():
+    missing = frame[name].isna()
+    if missing.any():
         raise MltcError(f"The column '{name}' has no value in row {missing.idxmax()}.")
     return frame[name]
 

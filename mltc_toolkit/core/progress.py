@@ -1,4 +1,4 @@
-"""How the library talks while it works: notes, counted problems and progress."""
+"""What the library reports while it works: notes, counted problems and progress."""
 
 import logging
 from collections import Counter, defaultdict
@@ -32,7 +32,7 @@ def progress(description: str, total: int | None = None) -> AbstractContextManag
 
 
 def tracked(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
-    """The items, with a bar that moves as each is done with."""
+    """The items, with a bar that advances after each."""
     with progress(description, total) as advance:
         for item in items:
             yield item
@@ -74,8 +74,9 @@ class Problems:
     def note(self, kind: str, example: str, count: int = 1) -> None:
         """`add`, for what is worth knowing but no fault, so that `--strict` allows it."""
         self.counts[kind] += count
-        if len(self.examples[kind]) < self.EXAMPLES and example not in self.examples[kind]:
-            self.examples[kind].append(example)
+        examples = self.examples[kind]
+        if len(examples) < self.EXAMPLES and example not in examples:
+            examples.append(example)
 
     def report(self) -> None:
         for kind, count in self.counts.items():

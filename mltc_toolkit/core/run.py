@@ -57,7 +57,7 @@ class Run:
     offsets: np.ndarray
     labels: np.ndarray
     scores: np.ndarray
-    #: The last field of its lines in a TREC file. A run that is made from this one has its own.
+    #: The last field of its lines in a TREC file. A run derived from this one does not keep it.
     tag = "mltc"
 
     @classmethod
@@ -73,11 +73,12 @@ class Run:
         used, labels = np.unique(labels, return_inverse=True)
         ids = [label_ids[label] for label in used.tolist()]
         by_id = sorted(range(len(ids)), key=lambda label: id_key(ids[label]))
-        labels = np.argsort(by_id)[labels]
+        labels = np.argsort(by_id)[labels]  # now a higher number is a higher id, which breaks ties
         scores = np.asarray(scores, np.float64)
         order = np.lexsort((-labels, -scores, rows))
         offsets = offsets_of(np.bincount(rows, minlength=len(document_ids)))
-        return cls(document_ids, [ids[i] for i in by_id], offsets, labels[order], scores[order])
+        sorted_ids = [ids[label] for label in by_id]
+        return cls(document_ids, sorted_ids, offsets, labels[order], scores[order])
 
     @classmethod
     def from_dict(cls, scores: Mapping[str, Mapping[str, float]]) -> Self:
@@ -147,13 +148,21 @@ class Run:
     @classmethod
     def from_documents(cls, documents: Iterable[Document]) -> Self:
         """The documents' own labels, as gold."""
-        pairs = [(document.id, dict.fromkeys(document.labels, 1.0)) for document in documents]
-        return cls._from_rows([pair[0] for pair in pairs], [pair[1] for pair in pairs])
+        ids = []
+        grades: list[Mapping[str, float]] = []
+        for document in documents:
+            ids.append(document.id)
+            grades.append(dict.fromkeys(document.labels, 1.0))
+        return cls._from_rows(ids, grades)
 
     @classmethod
     def from_suggestions(cls, documents: Iterable[Suggestions]) -> Self:
         """From what `Classifier.suggest` yields."""
-        return cls.from_dict({d.id: {s.id: s.score for s in d.labels} for d in documents})
+        scores = {
+            document.id: {label.id: label.score for label in document.labels}
+            for document in documents
+        }
+        return cls.from_dict(scores)
 
     @classmethod
     def _from_rows(cls, document_ids: list[str], rows: list[Mapping[str, float]]) -> Self:
@@ -172,16 +181,18 @@ class Run:
         """One run from runs on different documents."""
         index: dict[str, int] = {}
         document_ids: list[str] = []
-        rows, labels, scores = [np.empty(0, np.int64)], [np.empty(0, np.int64)], [np.empty(0)]
+        # The empty arrays give the types when there is no run.
+        rows = [np.empty(0, np.int64)]
+        labels = [np.empty(0, np.int64)]
+        scores = [np.empty(0)]
         for run in runs:
-            shared = [index.setdefault(label, len(index)) for label in run.label_ids]
+            renumbered = [index.setdefault(label, len(index)) for label in run.label_ids]
             rows.append(run.rows + len(document_ids))
-            labels.append(np.array(shared, np.int64)[run.labels])
+            labels.append(np.array(renumbered, np.int64)[run.labels])
             scores.append(run.scores)
             document_ids.extend(run.document_ids)
-        return cls.from_pairs(
-            document_ids, list(index), *(np.concatenate(part) for part in (rows, labels, scores))
-        )
+        pairs = map(np.concatenate, (rows, labels, scores))
+        return cls.from_pairs(document_ids, list(index), *pairs)
 
     def __len__(self) -> int:
         return len(self.document_ids)
@@ -198,7 +209,8 @@ class Run:
         rows = []
         for document, ranking in shown.to_dict().items():
             cells = [f"{label} ({score:.3g})" for label, score in ranking.items()]
-            rows.append([document, *cells, *[""] * (width - len(cells))])
+            padding = [""] * (width - len(cells))
+            rows.append([document, *cells, *padding])
         columns = ["document", *(f"rank {rank + 1}" for rank in range(width))]
         return html_table(f"A run of {self._size()}", columns, rows)
 
@@ -272,7 +284,8 @@ class Run:
 
     def top(self, k: int | np.ndarray) -> Self:
         """Each document's first k labels: one k for all, or one for each document."""
-        return self.where(self.ranks < (k[self.rows] if isinstance(k, np.ndarray) else k))
+        limits = k[self.rows] if isinstance(k, np.ndarray) else k
+        return self.where(self.ranks < limits)
 
     def take(self, rows: np.ndarray) -> Self:
         """The documents at these positions."""
@@ -294,17 +307,21 @@ class Run:
             return np.full(len(self.scores), absent)
         rows = positions(self.document_ids, other.document_ids)[self.rows]
         labels = positions(self.label_ids, other.label_ids)[self.labels]
-        wanted = np.where((rows < 0) | (labels < 0), -1, rows * len(other.label_ids) + labels)
-        keys = other.rows * len(other.label_ids) + other.labels
+        # Each pair becomes one number, for a binary search among the other run's pairs.
+        width = len(other.label_ids)
+        is_unknown = (rows < 0) | (labels < 0)
+        wanted = np.where(is_unknown, -1, rows * width + labels)
+        keys = other.rows * width + other.labels
         order = np.argsort(keys)
-        found = order[np.searchsorted(keys[order], wanted).clip(max=len(keys) - 1)]
+        places = np.searchsorted(keys[order], wanted).clip(max=len(keys) - 1)
+        found = order[places]
         return np.where(keys[found] == wanted, other.scores[found], absent)
 
 
 def _axis(ids: Iterable[object], size: int) -> list[str]:
     """The ids of a matrix's rows or columns."""
     names = list(map(str, ids))
-    if not size == len(names) == len(set(names)):
+    if len(names) != size or len(set(names)) != size:
         raise MltcError(
             f"A side of the matrix has {size} entries, and its {len(names)} ids have "
             f"{len(set(names))} different values. Give each row and each column an id of its own."

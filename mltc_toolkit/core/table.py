@@ -64,8 +64,10 @@ class FeatureTable:
         values = pairs.numbers(values, "feature values", np.float32, ndim=2)
         grades = np.zeros(len(values)) if grades is None else grades
         width = values.shape[1]
-        names = list(map(str, range(1, width + 1) if feature_names is None else feature_names))
-        if not width == len(names) == len(set(names)):
+        if feature_names is None:
+            feature_names = range(1, width + 1)
+        names = list(map(str, feature_names))
+        if len(names) != width or len(set(names)) != width:
             raise MltcError(f"The {width} features need a name of their own each, not {names}.")
         order = np.argsort(pairs.documents, kind="stable")
         return cls(
@@ -126,13 +128,16 @@ class FeatureTable:
 
     def _repr_html_(self) -> str:
         columns = {name: values[:ROWS].tolist() for name, values in self._row_columns().items()}
-        rows = zip(*columns.values(), *self.values[:ROWS].T.tolist(), strict=True)
+        feature_columns = self.values[:ROWS].T.tolist()
+        rows = zip(*columns.values(), *feature_columns, strict=True)
         return html_table(f"A table of {self.summary()}", [*columns, *self.feature_names], rows)
 
     def summary(self) -> str:
         """Its size, in words."""
-        rows, features = counted(len(self.values), "row"), len(self.feature_names)
-        return f"{counted(len(self), 'document')}, {rows} and {counted(features, 'feature')}"
+        documents = counted(len(self), "document")
+        rows = counted(len(self.values), "row")
+        features = counted(len(self.feature_names), "feature")
+        return f"{documents}, {rows} and {features}"
 
     @property
     def sizes(self) -> np.ndarray:

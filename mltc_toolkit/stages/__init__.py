@@ -1,4 +1,4 @@
-"""The stages as functions, each in the module of its name. The commands only call them.
+"""The stages as functions, each in the module of its name, which its command calls.
 
 A stage takes its inputs first and its command's flags as keywords, then `**shared`. It takes a
 path wherever it takes an object, and a component's class wherever it takes a component's name.
@@ -46,6 +46,7 @@ def settings_for(
 
 
 def with_options(shared: Shared, options: Mapping[str, Any]) -> Shared:
-    """For keywords that stand for components' options, and win over them. None is not given."""
+    """Adds the options that a stage's keywords stand for, which win. None counts as not given."""
     given = {key: value for key, value in options.items() if value is not None}
-    return {**shared, "options": {**(shared.get("options") or {}), **given}}
+    earlier = shared.get("options") or {}
+    return {**shared, "options": {**earlier, **given}}

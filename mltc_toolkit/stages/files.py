@@ -45,7 +45,8 @@ def read_letor(
         options: The readers' options, such as `{"letor.first-feature": 0}`.
         strict: Refuse a qid that returns after other rows.
     """
-    return as_rows(path, settings_for({"options": options, "strict": strict}, [letor.Letor])).table
+    settings = settings_for({"options": options, "strict": strict}, [letor.Letor])
+    return as_rows(path, settings).table
 
 
 def write_letor(

@@ -53,9 +53,9 @@ def listed(given: Any) -> list[Any]:
     """A list, also from a single item or from a flag's comma-separated text."""
     if isinstance(given, str):
         return [part.strip() for part in given.split(",") if part.strip()]
-    return (
-        [part for own in given for part in listed(own)] if isinstance(given, Iterable) else [given]
-    )
+    if isinstance(given, Iterable):
+        return [part for item in given for part in listed(item)]
+    return [given]
 
 
 def optional_thesaurus(given: Concepts | None, settings: Settings) -> Thesaurus | None:
@@ -66,7 +66,8 @@ def stream_documents(
     given: DocumentsLike, settings: Settings, thesaurus: Thesaurus | None = None
 ) -> Iterator[Document]:
     """A string is always a path here, never a text."""
-    if is_path(given) or hasattr(given, "shape"):
+    is_table = hasattr(given, "shape")
+    if is_path(given) or is_table:
         return formats.read_documents(given, settings, thesaurus)
     if not isinstance(given, Iterable):
         raise MltcError(f"Documents are paths or a list of Documents, not {type(given).__name__}.")
@@ -108,14 +109,16 @@ class RunReader:
     def __init__(
         self, inputs: Iterable[object], thesaurus: Concepts | None, settings: Settings
     ) -> None:
-        if [str(given) for given in (*inputs, thesaurus) if is_path(given)].count("-") > 1:
+        paths = [str(given) for given in (*inputs, thesaurus) if is_path(given)]
+        if paths.count("-") > 1:
             raise MltcError("Only one input can be standard input (-). Put the others in files.")
         self.thesaurus = optional_thesaurus(thesaurus, settings)
         self.settings = settings
         self._first: tuple[Run, str] | None = None
 
     def run(self, given: RunLike, role: str = "the run") -> Run:
-        run, name = as_run(given, self.settings), name_of(given, role)
+        run = as_run(given, self.settings)
+        name = name_of(given, role)
         if self.thesaurus is not None:
             report_unknown_labels(run, self.thesaurus, name, self.settings.strict)
             if self._first is None:
@@ -139,12 +142,16 @@ class RunReader:
 
     def dev(self, run: RunLike, gold: GoldLike) -> tuple[Run, Run]:
         """A run and its gold labels, on the documents that they share."""
-        names = name_of(run, "the dev run"), name_of(gold, "the dev gold")
-        whole, labels = self.run(run, names[0]), self.gold(gold, names[1])
-        with naming(*names):
-            dev = Judged.shared(whole, labels)
-        if unjudged := len(whole) - len(dev.run):
-            log.warning("Documents of %s that %s lacks are left out: %d.", *names, unjudged)
+        run_name = name_of(run, "the dev run")
+        gold_name = name_of(gold, "the dev gold")
+        whole_run = self.run(run, run_name)
+        whole_gold = self.gold(gold, gold_name)
+        with naming(run_name, gold_name):
+            dev = Judged.shared(whole_run, whole_gold)
+        if unjudged := len(whole_run) - len(dev.run):
+            log.warning(
+                "Documents of %s that %s lacks are left out: %d.", run_name, gold_name, unjudged
+            )
         return dev.run, dev.gold
 
     def current(self, run: Run) -> Run:
@@ -153,9 +160,10 @@ class RunReader:
 
     def current_ids(self, labels: Iterable[str], name: str) -> dict[str, str]:
         """Those of these labels that are `current`, each with its id in the runs."""
+        # As a run with a document for each label, they are matched just as any run's labels are.
         each_alone = Run.from_dict({label: {label: 1.0} for label in labels})
         spelled = self.current(self.run(each_alone, name)).to_dict()
-        return {label: identifier for label, own in spelled.items() for identifier in own}
+        return {label: identifier for label, ranking in spelled.items() for identifier in ranking}
 
     def _matched(self, run: Run, name: str) -> Run:
         if self.thesaurus is not None:
@@ -163,7 +171,8 @@ class RunReader:
         if self._first is None:
             self._first = run, name
         else:
-            report_foreign_labels(self._first[0], run, self._first[1], name)
+            first_run, first_name = self._first
+            report_foreign_labels(first_run, run, first_name, name)
         return run
 
 

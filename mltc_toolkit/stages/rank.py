@@ -59,11 +59,14 @@ def rank(
     rows = as_rows(letor, settings)
     if isinstance(trained, TrainedRanker):
         with using_ranklib_jar(ranklib_jar):
-            values, tag = trained.score(rows), trained.ranker.name
+            values = trained.score(rows)
+        tag = trained.ranker.name
     elif scores is not None:
-        values, tag = _row_scores(scores, rows, settings)[rows.places], "scores"
+        values = _row_scores(scores, rows, settings)[rows.places]
+        tag = "scores"
     elif feature is not None:
-        values, tag = rows.feature(str(feature)), f"feature-{feature}"
+        values = rows.feature(str(feature))
+        tag = f"feature-{feature}"
     else:
         raise MltcError("A model comes from train(), or is a path. Give another model's scores=.")
     run = rows.to_run(values).tagged(tag)
@@ -76,6 +79,7 @@ def _row_scores(scores: ArrayLike | Location, rows: LetorFile, settings: Setting
     """In the order of the file's rows."""
     if is_path(scores):
         return read_row_scores(InputFile(scores, settings), rows.qids)
-    table, order = rows.table, np.argsort(rows.places)
+    table = rows.table
+    order = np.argsort(rows.places)
     pairs = Pairs(table.document_ids, table.label_ids, table.rows[order], table.labels[order])
     return pairs.numbers(scores, "scores", np.float64)

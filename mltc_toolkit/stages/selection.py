@@ -16,18 +16,25 @@ def select_features(rows: LetorFile, terms: Iterable[str]) -> list[str]:
 
     If every term is an exclusion, they start from all features.
     """
-    names, terms = rows.table.feature_names, list(terms)
-    included = [_matching(rows, term) for term in terms if not term.startswith("-")]
-    excluded = [_matching(rows, term[1:]) for term in terms if term.startswith("-")]
-    chosen = set().union(*included or [set(names)]).difference(*excluded)
+    names = rows.table.feature_names
+    terms = list(terms)
+    inclusions = [term for term in terms if not term.startswith("-")]
+    exclusions = [term.removeprefix("-") for term in terms if term.startswith("-")]
+    included = _matching_any(rows, inclusions) if inclusions else set(names)
+    chosen = included - _matching_any(rows, exclusions)
     if not chosen or not terms:
         raise MltcError(f"--features '{','.join(terms)}' leaves no feature.")
     return [name for name in names if name in chosen]
 
 
+def _matching_any(rows: LetorFile, terms: Iterable[str]) -> set[str]:
+    return {name for term in terms for name in _matching(rows, term)}
+
+
 def _matching(rows: LetorFile, term: str) -> set[str]:
     """A term is a column's name or id, a range of ids, a set, a whole feature, or a pattern."""
-    names, ids = rows.table.feature_names, rows.feature_ids
+    names = rows.table.feature_names
+    ids = rows.feature_ids
     if term in names:
         return {term}
     if term in ids:
@@ -41,9 +48,11 @@ def _matching(rows: LetorFile, term: str) -> set[str]:
             raise MltcError(f"The range {term} runs backwards. Write {ends[2]}-{ends[1]}.")
         return set(names[first : last + 1])
     if term in FEATURE_SETS:
+        members = list(FEATURE_SETS[term])
         # `metadata` has no columns unless keys were named.
-        members = (own for own in FEATURE_SETS[term] if own != "metadata" or _named(names, own))
-        return set().union(*(_matching(rows, member) for member in members))
+        if "metadata" in members and not _named(names, "metadata"):
+            members.remove("metadata")
+        return _matching_any(rows, members)
     if found := _named(names, term):
         return found
     raise rows.unknown_feature(term)

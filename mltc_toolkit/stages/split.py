@@ -20,7 +20,7 @@ from mltc_toolkit.stages.inputs import DocumentsLike, optional_thesaurus, stream
 from mltc_toolkit.text.detection import resolve_auto
 from mltc_toolkit.training.splitting import PROFILES_SHARE, Splitter, by_date
 
-_FEWEST = 4
+_FEWEST_DOCUMENTS = 4
 
 
 class Split(NamedTuple):
@@ -74,27 +74,36 @@ def split(
     concepts = optional_thesaurus(thesaurus, settings)
     corpus = list(stream_documents(documents, settings, concepts))
     match_labels(corpus, concepts, settings)  # only to report the labels that the thesaurus lacks
-    if len(corpus) < _FEWEST:
-        raise MltcError(f"Three parts take at least {_FEWEST} documents, not {len(corpus)}.")
+    if len(corpus) < _FEWEST_DOCUMENTS:
+        raise MltcError(
+            f"Three parts take at least {_FEWEST_DOCUMENTS} documents, not {len(corpus)}."
+        )
     order = by_date(corpus) if by == "date" else np.arange(len(corpus))
     if by == "random":
         random.Random(settings.seed).shuffle(order)  # type: ignore[arg-type]
-    splitter = Splitter.of_documents(corpus, resolve_auto(settings, corpus, None)[0])
-    if len(splitter.distinct) < _FEWEST:
+    settings, _ = resolve_auto(settings, corpus, None)
+    splitter = Splitter.of_documents(corpus, settings)
+    if len(splitter.distinct) < _FEWEST_DOCUMENTS:
         log.warning("Nearly all the texts are alike, so the parts will share copies.")
         splitter = Splitter(np.arange(len(corpus)))
     splitter.note_copies()
     older, newer = splitter.cut(order, PROFILES_SHARE)
     is_test = splitter.places(newer) % 2 == 1
     parts = Split(
-        *([corpus[row] for row in own] for own in (older, newer[~is_test], newer[is_test]))
+        profiles=[corpus[row] for row in older],
+        train=[corpus[row] for row in newer[~is_test]],
+        test=[corpus[row] for row in newer[is_test]],
     )
     if output is not None:
-        paths = [Path(output, f"{name}.jsonl") for name in parts._fields]
-        with ExitStack() as outputs:
-            for path in paths:  # none is written if any would replace an input
-                outputs.enter_context(noting_output(path))
-            for path, part in zip(paths, parts, strict=True):
-                write_documents(part, path)
-                log.info("%s: %d documents", path, len(part))
+        _write(parts, Path(output))
     return parts
+
+
+def _write(parts: Split, folder: Path) -> None:
+    paths = [folder / f"{name}.jsonl" for name in parts._fields]
+    with ExitStack() as outputs:
+        for path in paths:  # none is written if any would replace an input
+            outputs.enter_context(noting_output(path))
+        for path, part in zip(paths, parts, strict=True):
+            write_documents(part, path)
+            log.info("%s: %d documents", path, len(part))

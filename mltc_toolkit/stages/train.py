@@ -54,19 +54,22 @@ def train(
         ['2']
     """
     name = registry.name_of(ranker, "ranker")
-    settings = settings_for(shared, [f"ranker/{name}", *registry.get("ranker", name).uses, Letor])
+    kind = registry.get("ranker", name)
+    settings = settings_for(shared, [f"ranker/{name}", *kind.uses, Letor])
     with using_ranklib_jar(ranklib_jar):
-        if issubclass(registry.get("ranker", name), RankLib):
-            find_ranklib()  # says whose build it offers, before any rows are read
+        if issubclass(kind, RankLib):
+            find_ranklib()  # if it is missing, this says so before any rows are read
         learner = registry.create("ranker", name, settings)
         rows = _graded(letor, settings, "the training rows")
-        table, names = rows.table, rows.table.feature_names
+        table = rows.table
         held_out = None
         if validation is not None:
-            held_out = conformed(_graded(validation, settings, "the validation rows"), names)
+            validation_rows = _graded(validation, settings, "the validation rows")
+            held_out = conformed(validation_rows, table.feature_names)
         if features is not None:
-            table = table.select(select_features(rows, map(str, listed(features))))
-            held_out = None if held_out is None else held_out.select(table.feature_names)
+            selected = select_features(rows, map(str, listed(features)))
+            table = table.select(selected)
+            held_out = None if held_out is None else held_out.select(selected)
         learner.train(table, held_out)
 
     trained = TrainedRanker.of(learner, rows, table.feature_names)
