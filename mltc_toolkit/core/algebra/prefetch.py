@@ -1,6 +1,8 @@
 """Asks the processor for a matrix's row before a kernel needs it.
 
-Kernels that jump between the rows of a large matrix otherwise spend half their time waiting.
+Kernels that jump between the rows of a large matrix otherwise wait for the memory. Each states its
+gain. Those are CPU times in a `fit` on half of TIB-SID, in which each call was given at random to
+the kernel or to a copy without prefetching.
 """
 
 from typing import Any

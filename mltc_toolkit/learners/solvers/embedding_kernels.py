@@ -7,6 +7,7 @@ from mltc_toolkit.core.algebra.prefetch import prefetch_row
 from mltc_toolkit.core.algebra.products import span
 from mltc_toolkit.core.compiling import njit
 
+#: Without prefetching, `weighted_sums` and `adagrad` take 1.3 times as long.
 _PREFETCH_DISTANCE = 4
 
 

@@ -33,6 +33,7 @@ _SMOOTHING = 1.5
 #: less: their smallest weight is divided by `_FREQUENT_LABEL_DIVISOR`.
 _FREQUENT_LABEL = 50
 _FREQUENT_LABEL_DIVISOR = 3
+#: Without prefetching, `_train` takes 1.25 times as long.
 _PREFETCH_DISTANCE = 3
 
 
