@@ -9,7 +9,7 @@ import typer
 
 from mltc_toolkit.core.component import KINDS
 from mltc_toolkit.core.errors import InputError, MltcError
-from mltc_toolkit.core.options import flattened
+from mltc_toolkit.core.options import WhereItApplies, flattened
 
 
 def flag_defaults(context: typer.Context, path: Path | None) -> Path | None:
@@ -47,7 +47,7 @@ def component_options(path: Path) -> dict[str, Any]:
             registry.options(options, [*KINDS, *shared_components()])
         except MltcError as error:
             raise InputError(path, None, str(error).removesuffix(".")) from None
-    return options
+    return {WhereItApplies(name): value for name, value in options.items()}
 
 
 def shared_components() -> list[Any]:

@@ -8,7 +8,7 @@ from mltc_toolkit.cli.runs import RunFeature
 from mltc_toolkit.cli.terminal import print_table
 from mltc_toolkit.cli.update import report_saved
 from mltc_toolkit.core.errors import MltcError
-from mltc_toolkit.core.options import by_name, flattened
+from mltc_toolkit.core.options import WhereItApplies, by_name, flattened
 
 
 def fit(
@@ -80,5 +80,9 @@ def _like(folder: Path, given: dict[str, Any], is_method_given: bool) -> dict[st
     if given["seed"] == Common.seed:
         parameters["seed"] = settings.seed
     earlier = model.chosen_options() | flattened(by_name(model.reading))
-    parameters["options"] = earlier | given["options"]
+    options = {WhereItApplies(name): value for name, value in earlier.items()}
+    for name, value in given["options"].items():
+        options.pop(name, None)  # the last of several spellings wins
+        options[name] = value
+    parameters["options"] = options
     return parameters

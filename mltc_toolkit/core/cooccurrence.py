@@ -10,6 +10,10 @@ from scipy import sparse
 from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.run import Run, id_key
 
+#: A document with more labels, such as a merged record, adds no pairs. Their number would grow
+#: with the square of its labels, and they would say nothing.
+_MOST_LABELS = 200
+
 
 @dataclass(frozen=True, eq=False)
 class Cooccurrence:
@@ -22,7 +26,9 @@ class Cooccurrence:
     @classmethod
     def from_matrix(cls, label_ids: Sequence[str], assigned: sparse.csr_array) -> Self:
         """From a binary matrix of documents by labels."""
-        return cls._from_square(label_ids, sparse.csr_array(assigned.T @ assigned))
+        ordinary = assigned[np.diff(assigned.indptr) <= _MOST_LABELS]
+        pairs = _without_diagonal(sparse.csr_array(ordinary.T @ ordinary))
+        return cls(label_ids, assigned.sum(axis=0), pairs)
 
     @classmethod
     def from_run(cls, run: Run) -> Self:
@@ -44,19 +50,19 @@ class Cooccurrence:
             raise MltcError("No pair of known labels has a count.")
         label_ids = sorted({first for first, _ in counts}, key=id_key)
         index = {label: position for position, label in enumerate(label_ids)}
-        rows, columns = ([index[pair[side]] for pair in counts] for side in (0, 1))
+        rows = [index[first] for first, _ in counts]
+        columns = [index[second] for _, second in counts]
         matrix = sparse.csr_array((list(counts.values()), (rows, columns)), dtype=np.float64)
-        return cls._from_square(label_ids, matrix)
-
-    @classmethod
-    def _from_square(cls, label_ids: Sequence[str], matrix: sparse.csr_array) -> Self:
-        counts = matrix.diagonal()
-        pairs = sparse.csr_array(matrix - sparse.diags_array(counts, dtype=matrix.dtype))
-        pairs.eliminate_zeros()
-        pairs.sort_indices()
-        return cls(label_ids, counts, pairs)
+        return cls(label_ids, matrix.diagonal(), _without_diagonal(matrix))
 
     @property
     def has_label_counts(self) -> bool:
         """Whether every label in a pair has its own count, which a list of pairs may lack."""
         return bool(self.counts[self.pairs.indices].all())
+
+
+def _without_diagonal(matrix: sparse.csr_array) -> sparse.csr_array:
+    pairs = sparse.csr_array(matrix - sparse.diags_array(matrix.diagonal(), dtype=matrix.dtype))
+    pairs.eliminate_zeros()
+    pairs.sort_indices()
+    return pairs

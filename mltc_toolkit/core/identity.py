@@ -6,11 +6,14 @@ either, since many documents are called "Annual report".
 """
 
 import re
-from collections.abc import Hashable, Set
+from collections.abc import Hashable, Iterator, Mapping, Set
 from dataclasses import dataclass, replace
-from typing import Self
+from itertools import count
+from typing import Self, TypeVar
 
 from mltc_toolkit.core.corpus import Document, Numbered
+
+K = TypeVar("K")
 
 #: A revision shares more than this part of the two texts' distinct words (Jaccard's index),
 _SHARED_WORDS = 0.5
@@ -49,6 +52,13 @@ class Wording:
         together = len(self.words) + len(other.words) - shared
         return shared > _SHARED_WORDS * together or shared >= _CONTAINED_WORDS * shorter
 
+    def revised_among(self, earlier: Mapping[K, "Wording"]) -> K | None:
+        """The key of the closest text that this one revises. Of equals, the last."""
+        revised = [key for key, wording in earlier.items() if self.revises(wording)]
+        return min(
+            revised[::-1], key=lambda key: len(self.words ^ earlier[key].words), default=None
+        )
+
 
 def has_telling_title(document: Document) -> bool:
     return len(document.title.split()) >= _TELLING_TITLE
@@ -64,6 +74,11 @@ def given_id(identifier: str) -> str:
     return _COPY_NUMBER.sub("", identifier) if "~" in identifier else identifier
 
 
+def numbered_ids(identifier: str) -> Iterator[str]:
+    """`ID~2`, `ID~3` and so on: the ids of other documents that came with this one."""
+    return (f"{given_id(identifier)}~{number}" for number in count(2))
+
+
 def same_document(first: Document, second: Document) -> bool:
     """Where an id is missing, only an equal title, text and date make them the same."""
     if has_id(first) and has_id(second):
@@ -72,9 +87,19 @@ def same_document(first: Document, second: Document) -> bool:
     return _content(first) == _content(second)
 
 
+def has_verdict(document: Document) -> bool:
+    """Whether a record says anything about any label."""
+    return bool(document.labels or document.rejected or document.none_applies)
+
+
 def is_complete(document: Document) -> bool:
     """Whether a record says that no labels apply other than its own."""
     return not document.unfinished and (bool(document.labels) or document.none_applies)
+
+
+def is_partial(document: Document) -> bool:
+    """Whether a record was judged in part, so that it is no example against the other labels."""
+    return document.unfinished or (bool(document.rejected) and not is_complete(document))
 
 
 def superseded(earlier: Document, later: Document) -> Document:

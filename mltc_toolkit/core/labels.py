@@ -86,7 +86,8 @@ def resolve_labels(
         the same id, and a label that the thesaurus lacks is its own.
     """
     thesaurus = _thesaurus_for(used, thesaurus)
-    matching, problems = LabelMatching.create(settings), Problems(settings.strict)
+    matching = LabelMatching.create(settings)
+    problems = Problems(settings.strict)
     ids = {}
     for label, uses in used.items():
         ids[label], problem = matching.resolve(label, thesaurus)
@@ -117,7 +118,8 @@ def check_some_are_known(labels: Collection[str], thesaurus: Thesaurus) -> None:
 def spelled_like(thesaurus: Thesaurus, used: Mapping[str, int]) -> Thesaurus:
     """The thesaurus with ids in the style that most uses have, for unused concepts too."""
     found = {label: at for label in used if (at := thesaurus.find(label)) is not None}
-    uris, notations = thesaurus.uris, thesaurus.by_notation
+    uris = thesaurus.uris
+    notations = thesaurus.by_notation
 
     def uses(style: Callable[[int], str]) -> int:
         return sum(used[label] for label, at in found.items() if style(at) == label)
@@ -134,7 +136,6 @@ def spelled_like(thesaurus: Thesaurus, used: Mapping[str, int]) -> Thesaurus:
         ((prefix, _),) = prefixes.most_common(1)
         styles += [lambda at: names.get(at, thesaurus.names[at]), lambda at: prefix + uris[at]]
         votes += [uses_of_names, uses(styles[-1])]
-    own = replace(thesaurus, ids=uris) if thesaurus.ids is not uris else thesaurus
     # Notations may look like other concepts' ids, so they are counted apart from `found`.
     if sum(used[label] for label in used if notations.get(label) is not None) > max(votes):
         ids = [
@@ -147,7 +148,9 @@ def spelled_like(thesaurus: Thesaurus, used: Mapping[str, int]) -> Thesaurus:
     if style is styles[0]:
         return thesaurus
     # A spelling that two concepts share names neither of them.
-    ids = [new if own.find(new := style(at)) == at else uri for at, uri in enumerate(uris)]
+    by_uris = thesaurus if thesaurus.ids is uris else replace(thesaurus, ids=uris)
+    spellings = map(style, range(len(uris)))
+    ids = [new if by_uris.find(new) == at else uris[at] for at, new in enumerate(spellings)]
     return replace(thesaurus, ids=ids)
 
 
@@ -155,7 +158,8 @@ def _names_in_use(
     thesaurus: Thesaurus, found: Mapping[str, int], used: Mapping[str, int]
 ) -> tuple[dict[int, str], int]:
     """The preferred names as the documents mostly write them, and the uses of any name."""
-    written, uses = {}, 0
+    written = {}
+    uses = 0
     for label, at in sorted(found.items(), key=lambda item: used[item[0]]):
         name = fold_name(label)
         preferred = (lines[at].partition("\n")[0] for lines in thesaurus.name_lines.values())
@@ -184,14 +188,14 @@ def relabelled(run: Run, ids: Sequence[str]) -> Run:
 
 def label_matrix(corpus: Corpus, thesaurus: Thesaurus) -> sparse.csr_array:
     """Documents by concepts, 1 where assigned. Unknown and deprecated labels are left out."""
-    index, deprecated = thesaurus.index, thesaurus.deprecated
+    index = thesaurus.index
     rows = [
         sorted({index[label] for label in document.labels if label in index}) for document in corpus
     ]
     columns = np.array([label for row in rows for label in row], np.int32)
     matrix = sparse.csr_array(
         (
-            (~deprecated[columns]).astype(np.float32),
+            (~thesaurus.deprecated[columns]).astype(np.float32),
             columns,
             offsets_of([len(row) for row in rows]),
         ),

@@ -15,6 +15,10 @@ _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0"
 _TYPES = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}
 
 
+class WhereItApplies(str):
+    """The name of an option that was set for several commands, so that not each need have it."""
+
+
 def option_fields(component: type[Component]) -> dict[str, dataclasses.Field[Any]]:
     if not dataclasses.is_dataclass(component):
         return {}
@@ -38,7 +42,7 @@ def resolve_options(
         option = option.replace("-", "_")
         found = [] if owner else _owners(preferred, owner, option)
         found = found or _owners(components, owner, option)
-        if not found:
+        if not found and not isinstance(written, WhereItApplies):
             raise MltcError(f"Unknown option '{written}'. Known here: {_known(components, owner)}.")
         if len(choices := dict.fromkeys(spell(each.name, option) for each in found)) > 1:
             raise MltcError(f"The option '{written}' is ambiguous. Write {' or '.join(choices)}.")

@@ -14,7 +14,13 @@ from scipy import sparse
 from mltc_toolkit.core.algebra.groups import offsets_of
 from mltc_toolkit.core.algebra.matrices import csr
 from mltc_toolkit.core.component import State
+from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.languages import same_language
+
+#: The average concept may have this many ancestors, since in a chain their total grows with the
+#: square of its length. A smaller thesaurus may have as many in all as one of this size.
+_MOST_ANCESTORS = 100
+_SMALL_THESAURUS = 2000
 
 _URI_START = re.compile(r"[#/]|[a-zA-Z][\w+.-]*:\S")
 
@@ -130,8 +136,8 @@ class Thesaurus:
 
         def links(targets: list[tuple[str, ...]]) -> sparse.csr_array:
             rows = [
-                {index[target] for target in row if target in index} - {own} if row else ()
-                for own, row in enumerate(targets)
+                {index[target] for target in row if target in index} - {source} if row else ()
+                for source, row in enumerate(targets)
             ]
             return _marks(rows, len(rows))
 
@@ -278,7 +284,8 @@ class Thesaurus:
     @cached_property
     def _by_other_name(self) -> dict[str, int | None]:
         """Preferred names in other languages win over synonyms, and those over retired names."""
-        preferred, synonyms = [], []
+        preferred = []
+        synonyms = []
         for label in self._current:
             for lines in self.name_lines.values():
                 name, *others = lines[label].split("\n")
@@ -308,6 +315,11 @@ class Thesaurus:
             frontier = sparse.csr_array(reached - reached.multiply(found))
             frontier.eliminate_zeros()
             found = found + frontier
+            if found.nnz > _MOST_ANCESTORS * max(len(self), _SMALL_THESAURUS):
+                raise MltcError(
+                    f"The thesaurus is too deep: its concepts have over {_MOST_ANCESTORS} broader "
+                    "ones on average, counting all levels. Check it for a long chain or a loop."
+                )
         found = sparse.csr_array(found - sparse.diags_array(found.diagonal()))
         found.eliminate_zeros()
         return found
@@ -335,9 +347,11 @@ class Thesaurus:
         child, parent = self.parents.nonzero()
         has_way_up = np.isin(loop, loop[child[loop[child] != loop[parent]]])
         depths = np.where(has_way_up, -1, 0)
-        level, depth = np.flatnonzero(~has_way_up), 0
+        level = np.flatnonzero(~has_way_up)
+        depth = 0
         while len(level):
-            below, depth = np.unique(self.children[level].indices), depth + 1
+            depth += 1
+            below = np.unique(self.children[level].indices)
             level = below[depths[below] < 0]
             depths[level] = depth
         return depths
@@ -363,7 +377,7 @@ class Thesaurus:
             "parents": self.parents,
             "successors": self.successors,
             "name_lines": dict(self.name_lines),
-            **{kind: {"ids": own.ids, "members": own.members} for kind, own in groups.items()},
+            **{kind: dict(vars(membership)) for kind, membership in groups.items()},
         }
 
     @classmethod

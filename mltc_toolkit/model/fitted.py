@@ -20,6 +20,7 @@ from mltc_toolkit.model.methods.base import Method
 from mltc_toolkit.model.migrations.components import migrate
 from mltc_toolkit.model.provenance import Provenance, removals
 from mltc_toolkit.model.reading import Options, for_later_files
+from mltc_toolkit.model.soundness import check_state
 from mltc_toolkit.model.stems import stem_as_fitted
 from mltc_toolkit.text.analyzers import Analysis
 
@@ -81,7 +82,8 @@ class Model:
             *self.method.requires(),
         ):
             kind, _, name = entry.partition("/")
-            component, alias = registry.get(kind, name), name.partition("@")[2]
+            component = registry.get(kind, name)
+            alias = name.partition("@")[2]
             found[key_of(component, alias)] = component.create(settings, alias)
         for shared in (*self.method.uses, *_ALWAYS):
             if not isinstance(shared, str):
@@ -130,11 +132,7 @@ class Model:
         cls, state: State, jobs: int, source: Path | str, classes: Sequence[type[Component]] = ()
     ) -> Self:
         """`source` names the model in messages. `classes` are components of no plugin."""
-        for component in classes:
-            registry.name_of(component)
-        migrate(state)
-        for key, record in state["components"].items():
-            _check_available(key, record, source)
+        _fit_to_components(state, source, classes)
         options = {key: record["options"] for key, record in state["components"].items()}
         settings = Settings(
             language=state["language"], seed=state["seed"], jobs=jobs, options=options
@@ -142,7 +140,8 @@ class Model:
         thesaurus = Thesaurus.load(state["thesaurus"])
         method = registry.create("method", state["method"], settings)
         method.load(state["learned"], thesaurus)
-        terms, calibration = state["known_terms"], state["calibration"]
+        terms = state["known_terms"]
+        calibration = state["calibration"]
         return cls(
             method=method,
             thesaurus=thesaurus,
@@ -188,10 +187,12 @@ class Model:
     ) -> Self:
         state, saved = read_version(folder, version)
         try:
+            _fit_to_components(state, folder, classes)
+            check_state(state)
             if checks_stems:
                 stem_as_fitted(state, folder)
             return replace(cls.from_state(state, jobs, folder, classes), saved=saved)
-        except (KeyError, TypeError, ValueError) as error:
+        except (LookupError, TypeError, ValueError, AttributeError) as error:
             cause = f"the model is damaged ({type(error).__name__}: {error})"
             raise InputError(folder, None, cause, "Copy it again, or run fit") from error
 
@@ -218,6 +219,17 @@ def _record(component: Component) -> State:
     }
 
 
+def _fit_to_components(
+    state: State, source: Path | str, classes: Sequence[type[Component]]
+) -> None:
+    """Bring the state up to the installed components' versions, or say which one is lacking."""
+    for component in classes:
+        registry.name_of(component)
+    migrate(state)
+    for key, record in state["components"].items():
+        _check_available(key, record, source)
+
+
 def _check_available(key: str, record: State, source: Path | str) -> None:
     kind, _, name = key.partition("@")[0].partition("/")
     if kind == SHARED:
@@ -230,7 +242,8 @@ def _check_available(key: str, record: State, source: Path | str) -> None:
     if provider == "built-in" and found != provider:
         cause = f"the model needs the built-in {kind} '{name}', which '{found}' replaces"
         raise InputError(source, None, cause, "Leave that plugin out")
-    stored, current = record["version"], registry.get(kind, name).state_version
+    stored = record["version"]
+    current = registry.get(kind, name).state_version
     if stored != current:
         cause = f"the model holds version {stored} of the {kind} '{name}', which reads {current}"
         upgrade = _UPGRADE if provider == "built-in" else f"Upgrade {provider}"

@@ -7,6 +7,7 @@ from pathlib import Path
 from mltc_toolkit.core.component import key_of
 from mltc_toolkit.core.corpus import Corpus
 from mltc_toolkit.core.errors import MltcError
+from mltc_toolkit.core.identity import has_verdict
 from mltc_toolkit.core.labels import LabelMatching, check_some_are_known, match_labels
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.registry import registry
@@ -100,6 +101,8 @@ def update_model(
     elif new := {label for d in corpus for label in d.labels} - thesaurus.index.keys():
         thesaurus = Thesaurus.from_concepts([*thesaurus, *(Concept(id=i) for i in sorted(new))])
     thesaurus = with_learned_fields(thesaurus, corpus, earlier=model.thesaurus)
+    given_records = len(corpus)
+    corpus = model.method.revisions(_as_understood(corpus, thesaurus), removed, force)
     model.method.update(corpus, removed, thesaurus)
     new_names = None if thesaurus is model.thesaurus else thesaurus
     _note_unlabelled(corpus, thesaurus, model.method)
@@ -107,7 +110,7 @@ def update_model(
         log.warning("The update changes the scores. Run calibrate again before using --precision.")
     event = Event(
         action="update",
-        documents=len(corpus),
+        documents=given_records,
         removed=len(set(removed)),
         thesaurus=describe_thesaurus(given, file),
         files=describe_files(paths),
@@ -123,8 +126,19 @@ def update_model(
     )
 
 
+def _as_understood(corpus: Corpus, thesaurus: Thesaurus) -> Corpus:
+    """Labels that are all from another vocabulary say nothing against those of this one."""
+    known = thesaurus.index.keys()
+    return [
+        replace(document, labels=(), unfinished=True)
+        if document.labels and known.isdisjoint(document.labels)
+        else document
+        for document in corpus
+    ]
+
+
 def _note_unlabelled(corpus: Corpus, thesaurus: Thesaurus, method: Method) -> None:
-    unlabelled = sum(not document.labels for document in corpus)
+    unlabelled = sum(not (has_verdict(document) or document.unfinished) for document in corpus)
     if unlabelled and not method.sets_aside(corpus, thesaurus):
         log.warning("%d documents have no label, and teach that none applies.", unlabelled)
 

@@ -34,7 +34,15 @@ MANIFEST = "manifest.json"
 _OURS = re.compile(rf"{parts.NAME}|\.({parts.NAME}|{MANIFEST})\.[0-9a-f]+\.tmp")
 _CHECKING_THREADS = 2
 _REMEDY = "Copy the model again, or run fit"
-_MALFORMED = (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError)
+_MALFORMED = (
+    ValueError,
+    LookupError,
+    EOFError,
+    TypeError,
+    AttributeError,
+    OverflowError,
+    RecursionError,
+)
 
 
 class Saved(NamedTuple):

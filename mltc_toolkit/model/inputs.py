@@ -7,7 +7,7 @@ from itertools import count, pairwise, zip_longest
 from os import PathLike
 from os.path import exists
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from scipy import sparse
@@ -20,6 +20,7 @@ from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Concept, Thesaurus
 from mltc_toolkit.formats import holds_concepts, is_data_frame, read_thesaurus
 from mltc_toolkit.model.methods.base import Method
+from mltc_toolkit.training.repeats import without_repeats
 from mltc_toolkit.training.shards import ShardedCorpus
 
 #: Texts, `Document`s, rows of a feature matrix, or what `needs_reader`.
@@ -83,26 +84,19 @@ def as_corpus(texts: Texts, labels: Labels | None = None, last_number: int = 0) 
             replace(d, id=Numbered(next(numbers))) if isinstance(d.id, Numbered) else d
             for d in corpus
         ]
-    _check_distinct_ids(corpus)
-    return corpus
+    return list(without_repeats(corpus))
 
 
 def as_shards(texts: Texts, labels: Labels | None = None) -> ShardedCorpus:
     """`as_corpus` for `fit`, which reads its documents once and keeps their texts on disk."""
     documents = as_documents(texts, labels)
     corpus = ShardedCorpus.read(tracked(documents, "Reading documents", known_count(texts)))
-    _check_distinct_ids(corpus.records)
-    return corpus
+    return cast(ShardedCorpus, without_repeats(corpus))
 
 
 def known_count(texts: Texts) -> int | None:
     """The number of documents, if it can be told without reading them."""
     return len(texts) if isinstance(texts, Sized) and getattr(texts, "ndim", 1) == 1 else None
-
-
-def _check_distinct_ids(corpus: Corpus) -> None:
-    if (repeated := _repeated(document.id for document in corpus)) is not None:
-        raise MltcError(f"Two documents have the id '{repeated}'.")
 
 
 def highest_number(corpus: Iterable[Document]) -> int:

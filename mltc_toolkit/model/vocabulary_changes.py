@@ -58,7 +58,8 @@ def carried_over(old: Thesaurus, new: Thesaurus) -> Thesaurus:
         successors = tuple(new_uris.get(uri, uri) for uri in concept.successors)
         return replace(concept, deprecated=True, successors=successors)
 
-    concepts, ids = list(map(retired, old)), list(old.ids)
+    concepts = list(map(retired, old))
+    ids = list(old.ids)
     for position, concept in enumerate(new):
         if (label := places.get(position, -1)) < 0:
             concepts.append(concept)
@@ -74,7 +75,8 @@ def with_moves(thesaurus: Thesaurus, moves: Mapping[str, str]) -> Thesaurus:
     """The thesaurus with one successor for each of some concepts that it no longer has."""
     successors = sparse.lil_array(thesaurus.successors)
     for old, new in moves.items():
-        label, successor = thesaurus.find(old), thesaurus.find(new)
+        label = thesaurus.find(old)
+        successor = thesaurus.find(new)
         cannot = f"'{old}' cannot move to '{new}'"
         if label is None:
             raise MltcError(f"{cannot}: the model has no such concept.")
@@ -92,7 +94,8 @@ def with_moves(thesaurus: Thesaurus, moves: Mapping[str, str]) -> Thesaurus:
 def changes_between(old: Thesaurus, new: Thesaurus) -> list[ConceptChange]:
     """`new` has the old concepts in their places. The gravest changes come first."""
     was_current = np.pad(~old.deprecated, (0, len(new) - len(old)))
-    is_current, count = ~new.deprecated, len(old)
+    is_current = ~new.deprecated
+    count = len(old)
     added = np.flatnonzero(is_current & ~was_current).tolist()
     redirected = new.deprecated[:count] & _rows_differ(old.successors, new.successors)
     gone = np.flatnonzero((was_current & ~is_current)[:count] | redirected).tolist()
@@ -118,13 +121,13 @@ def changes_between(old: Thesaurus, new: Thesaurus) -> list[ConceptChange]:
             if before[label] != after[label]
         ]
     for label in np.flatnonzero(kept & _rows_differ(old.parents, new.parents)).tolist():
-        parents = (_listing(own.uris, _row(own.parents, label)) for own in (old, new))
+        parents = (_listing(each.uris, _row(each.parents, label)) for each in (old, new))
         changes.append(ConceptChange("moved", new.uris[label], new.names[label], *parents))
     return changes
 
 
 def report(changes: Sequence[ConceptChange]) -> None:
-    counts = Counter(own.change for own in changes)
+    counts = Counter(change.change for change in changes)
     log.info(
         "Concepts: %d added, %d removed, %d renamed.",
         *(counts[kind] for kind in ("added", "removed", "renamed")),
@@ -137,8 +140,10 @@ def report(changes: Sequence[ConceptChange]) -> None:
     ):
         if counts[kind]:
             log.info("%s: %d.", meaning, counts[kind])
-    if proposed := [own for own in changes if own.change == "proposed"]:
-        lines = (f"\n  {own.old} ({own.name}) -> {own.new} ({own.new_name})" for own in proposed)
+    if proposed := [change for change in changes if change.change == "proposed"]:
+        lines = (
+            f"\n  {move.old} ({move.name}) -> {move.new} ({move.new_name})" for move in proposed
+        )
         log.warning(
             "Proposed moves, where a removed and an added concept share a name: %d. "
             "To make them, give update --moves a file of such pairs, or that of --changes.%s",
@@ -169,7 +174,8 @@ def _names(thesaurus: Thesaurus, label: int) -> set[str]:
 
 
 def _succession(kind: str, thesaurus: Thesaurus, label: int, heirs: list[int]) -> ConceptChange:
-    uris, names = thesaurus.uris, thesaurus.names
+    uris = thesaurus.uris
+    names = thesaurus.names
     successors = _listing(uris, heirs), _listing(names, heirs)
     return ConceptChange(kind, uris[label], names[label], uris[label], *successors)
 

@@ -10,11 +10,15 @@ import numpy as np
 
 from mltc_toolkit.core.algebra.groups import offsets_of
 from mltc_toolkit.core.languages import language_code
+from mltc_toolkit.core.progress import Problems
 from mltc_toolkit.core.thesaurus import Thesaurus
 
 _QUALIFIER = re.compile(r"\s+\([^()]*\)$")
 #: A thesaurus with more languages lends a text only its English names, besides the text's own.
 _FEW_LANGUAGES = 3
+#: Each name of a candidate is compared with the document, so their number is limited.
+_MOST_NAMES = 1000
+_TOO_MANY = f"concepts of whose names only the first {_MOST_NAMES:,} are sought in texts"
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,24 +44,30 @@ class NameForms:
         lent = list(lines) if len(lines) <= _FEW_LANGUAGES else ["en"]
         forms: list[tuple[str, str, bool]] = []
         sizes = []
+        problems = Problems(strict=False)
         for label, usual in enumerate(thesaurus.names):
             tagged = {
                 code: "\n".join(rows[label] for rows in lines[code] if rows[label]).split("\n")
                 for code in dict.fromkeys((*codes, *lent))
                 if code in lines
             }
-            in_a_language = [name for names in tagged.values() for name in names if name]
+            in_a_language = {name for names in tagged.values() for name in names if name}
             common = [usual, *thesaurus.synonyms(label)]
             common += [name for code in lent for name in tagged.get(code, ()) if name]
-            preferred, others = [], []
+            preferred = []
+            others = []
             for code in codes:
-                own = tagged.get(code, [""])
-                names = dict.fromkeys((own[0] or usual, *filter(None, own), *common))
-                first, *rest = ((n, code, n not in own and n in in_a_language) for n in names)
+                native = tagged.get(code, [""])
+                names = list(dict.fromkeys((native[0] or usual, *filter(None, native), *common)))
+                if len(names) > _MOST_NAMES:
+                    problems.note(_TOO_MANY, f"'{usual}'")
+                foreign = in_a_language.difference(native)
+                first, *rest = ((name, code, name in foreign) for name in names[:_MOST_NAMES])
                 preferred.append(first)
                 others += rest
             forms += preferred + others
             sizes.append(len(preferred) + len(others))
+        problems.report()
         return cls(
             names=[name for name, _, _ in forms],
             languages=[code for _, code, _ in forms],

@@ -14,6 +14,7 @@ from mltc_toolkit.core.algebra.matrices import csr, masked, stacked
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.corpus import Corpus, Document
 from mltc_toolkit.core.errors import MltcError
+from mltc_toolkit.core.identity import is_partial
 from mltc_toolkit.core.labels import label_matrix
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Thesaurus
@@ -27,7 +28,7 @@ _NONE = np.empty(0, np.int64)
 #: The members with an entry for each row. They are stored under these names.
 _MATRICES = "assigned", "catalogued", "rejected"
 _LISTS = "ids", "titles"
-_ARRAYS = "id_hashes", "title_hashes", "days"
+_ARRAYS = "id_hashes", "title_hashes", "days", "unfinished"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -53,6 +54,8 @@ class TrainingSet(Memo):
     title_hashes: np.ndarray
     #: Dates as day numbers; NaN if unknown.
     days: np.ndarray
+    #: Whether a row was judged only in part. It is no example against the labels that it lacks.
+    unfinished: np.ndarray
     #: The fields that have been counted so far: all that a model keeps of the texts.
     counted: dict[Field, TermCounts] = dataclasses.field(default_factory=dict)
 
@@ -92,6 +95,7 @@ class TrainingSet(Memo):
             id_hashes=hashes(ids),
             title_hashes=hashes(titles),
             days=days_of(records),
+            unfinished=np.fromiter(map(is_partial, records), bool, len(records)),
             texts=Texts(corpus, tokenizer),
             text_rows=np.arange(len(corpus)),
             unlabelled=Texts(unlabelled, tokenizer),
@@ -149,6 +153,12 @@ class TrainingSet(Memo):
     def annotation(self, annotator: Annotator) -> sparse.csr_array:
         """The annotator's row for each document whose text is at hand: the last rows."""
         return self.texts.annotation(annotator)[self.text_rows]
+
+    def of_finished(self, matrix: sparse.csr_array) -> sparse.csr_array:
+        """A matrix with a row for each document, with the rows of the unfinished ones emptied."""
+        if not self.unfinished.any():
+            return matrix
+        return masked(matrix, np.repeat(~self.unfinished, np.diff(matrix.indptr)))
 
     def has(self, ids: Collection[str]) -> np.ndarray:
         """Whether each id is a row's."""
@@ -245,6 +255,7 @@ class TrainingSet(Memo):
 
     @classmethod
     def load(cls, state: State, thesaurus: Thesaurus, settings: Settings) -> Self:
+        state = {"unfinished": np.zeros(len(state["days"]), bool)} | state
         counted = {}
         for stored in state["fields"]:
             field = Field(stored["representation"], stored["bigrams"], stored["singletons"])

@@ -42,6 +42,8 @@ class Fold:
 class Splitter:
     #: For each row, the first row that it is a copy or near-copy of; itself, if there is none.
     originals: np.ndarray
+    #: The rows that cannot be scored, since they were judged only in part.
+    unfinished: np.ndarray | None = None
 
     @classmethod
     def of_counts(cls, field: TermCounts) -> Self:
@@ -58,11 +60,12 @@ class Splitter:
 
     @property
     def distinct(self) -> np.ndarray:
-        """The rows that are no copy of an earlier one."""
-        return np.flatnonzero(self.originals == np.arange(len(self.originals)))
+        """The rows that can be scored, and are no copy of an earlier one."""
+        rows = np.flatnonzero(self.originals == np.arange(len(self.originals)))
+        return rows if self.unfinished is None else rows[~self.unfinished[rows]]
 
     def note_copies(self) -> None:
-        if copies := len(self.originals) - len(self.distinct):
+        if copies := np.count_nonzero(self.originals != np.arange(len(self.originals))):
             log.info(
                 f"{copies:,} documents are copies or near-copies of others. Each is held out "
                 "together with its original."

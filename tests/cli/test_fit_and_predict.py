@@ -161,9 +161,11 @@ def test_a_converted_files_row_numbers_replace_no_other_documents(cli, examples,
         cli("convert", f"{name}.tsv", "-o", f"{name}.jsonl")
     options = "--option", "ltr-lean.depth=all", "--option", f"keep-titles={titles}"
     cli("fit", "a.jsonl", "--method", "ltr-lean", *options, "-o", "m")
-    assert "would replace 3 other" in cli("update", "m", "b.jsonl", status=2).err
-    assert "30 replaced" in cli("update", "m", "a.jsonl").err
-    assert "now has 30" in cli("update", "m", "b.jsonl", *(f"--remove={n}" for n in "123")).err
+    assert "3 added, 0 replaced" in cli("update", "m", "b.jsonl").err
+    assert "0 added, 3 replaced" in cli("update", "m", "b.jsonl").err
+    assert (
+        "0 added, 30 replaced, 0 removed; the model now has 33" in cli("update", "m", "a.jsonl").err
+    )
 
 
 def test_a_new_thesaurus_tells_the_new_documents_labels_apart(cli, fitted):

@@ -1,7 +1,7 @@
 """Which evidence to extract, before anything is learned."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 from mltc_toolkit.core.component import Component
@@ -98,4 +98,4 @@ class Plan:
         self.scan(training)
         splitter = Splitter.of_counts(training.field(TEXT))
         splitter.note_copies()
-        return splitter
+        return replace(splitter, unfinished=training.unfinished)

@@ -87,6 +87,7 @@ def example_signs(
     for mentions in map(by_label, matcher.mentions.values()):
         shuffled = with_values(mentions, 1 + generator.random(mentions.nnz, np.float32))
         negatives += largest_in_rows(shuffled, random)
-    negatives += by_label(training.rejected)
     negatives += largest_in_rows(by_label(confusable), hard)
+    negatives = masked(negatives, ~training.unfinished[negatives.indices])
+    negatives += by_label(training.rejected)
     return (2 * by_label(training.assigned) - negatives.sign()).sign().sorted_indices()

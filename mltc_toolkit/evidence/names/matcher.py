@@ -241,7 +241,8 @@ class NameMatcher(Resource):
         self.postings = self.postings_of(np.ones(len(training.thesaurus), bool))
         self.precision = {}
         self.recall = {}
-        for side, mentions in self.mentions.items():
+        for side in self.mentions:
+            mentions = training.of_finished(self.mentions[side])
             right = mentions.multiply(training.assigned).sum(axis=0)
             mentioned = column_sizes(mentions)
             average = (right / mentioned.clip(min=1)).sum() / max(1, np.count_nonzero(mentioned))

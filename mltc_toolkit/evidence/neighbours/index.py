@@ -39,7 +39,10 @@ class NeighbourIndex(Resource):
 
     def fit(self, training: TrainingSet) -> None:
         field = training.field(self.field)
-        self.search = SearchIndex.build(field.weigh(field.counts), self.postings)
+        vectors = field.weigh(field.counts)
+        # As a neighbour, an unfinished document would vote against the labels that it lacks.
+        postings = SearchIndex.build(training.of_finished(vectors), self.postings).postings
+        self.search = SearchIndex(vectors, postings)
 
     def update(self, training: TrainingSet) -> None:
         has_same_rows = len(training) == len(training.kept) == self.search.vectors.shape[0]

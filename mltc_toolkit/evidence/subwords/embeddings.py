@@ -163,6 +163,8 @@ class SubwordEmbeddings(Resource):
         """`order` has positions among the rows whose texts are at hand."""
         names = _name_bags(training, self.subwords)
         self.encoder = self.encoder.with_owners(np.flatnonzero(training.popularity))
+        # The softmax would teach that an unfinished document has no other labels.
+        order = order[~training.unfinished[len(training) - len(training.text_rows) + order]]
         if len(order):
             bags = training.annotation(self.subwords.compact_bags)
             with_text = slice(len(training) - bags.shape[0], None)

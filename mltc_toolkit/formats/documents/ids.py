@@ -22,7 +22,8 @@ class SeenIds:
 
     def add(self, identifier: Hashable) -> bool:
         """Whether the id is new."""
-        key, recent = hash(identifier), self._recent
+        key = hash(identifier)
+        recent = self._recent
         if key in recent:
             return False
         if self._view and self._occupied[key % _CLASSES]:

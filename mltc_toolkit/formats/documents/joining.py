@@ -18,7 +18,8 @@ _IN_MEMORY = 32_000_000
 
 def joined(rows: Iterator[Document], file_name: str, problems: Problems) -> Iterator[Document]:
     """If no row has several labels, the rows of a document may stand anywhere."""
-    seen, count = SeenIds(), 0
+    seen = SeenIds()
+    count = 0
     later: dict[int, list[str]] = defaultdict(list)
     with SpooledTemporaryFile(_IN_MEMORY) as spool:
         for row in rows:

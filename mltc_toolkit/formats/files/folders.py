@@ -26,11 +26,13 @@ def exclusive(folder: Path) -> Iterator[None]:
     """
     from filelock import FileLock
 
-    is_new, path = not folder.exists(), folder.resolve() / LOCK
+    is_new = not folder.exists()
+    path = folder.resolve() / LOCK
     if path in _held.get():
         yield
         return
-    lock, token = FileLock(path), _held.set((*_held.get(), path))
+    lock = FileLock(path)
+    token = _held.set((*_held.get(), path))
     try:
         _acquire(lock)
         yield

@@ -17,6 +17,7 @@ from scipy import sparse
 from xxhash import xxh3_64
 
 from mltc_toolkit.core.algebra.matrices import csr
+from mltc_toolkit.core.arrays import ArrayChecks
 from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.formats.files.output import open_binary_output
 
@@ -113,6 +114,7 @@ def decode(tree: Any, files: Mapping[str, Path]) -> Any:
             stored = decode(parts, files)
             if "values" not in stored:
                 stored["values"] = np.ones(len(stored["columns"]), bool)
+            ArrayChecks().sparse_parts(**stored)
             return csr(**stored)
         case {"$dict": items} | (dict() as items):
             return {name: decode(item, files) for name, item in items.items()}

@@ -73,6 +73,13 @@ class Method(Component):
         """The reasons for some of the labels that `predict` gave the document."""
         return [Explanation() for _ in label_ids]
 
+    def revisions(self, records: Corpus, removed: Sequence[str], force: bool) -> Corpus:
+        """What `update` is to be given for these records. By default, an id is enough to replace.
+
+        A method that knows its documents' texts applies the rule in `core.identity`.
+        """
+        return records
+
     def update(self, added: Corpus, removed: Sequence[str], thesaurus: Thesaurus) -> None:
         """Take new documents, forget those with the ids in `removed`, and follow the thesaurus.
 

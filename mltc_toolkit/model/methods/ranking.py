@@ -23,9 +23,9 @@ from mltc_toolkit.learners.rankers.base import Ranker
 from mltc_toolkit.model.methods.base import Method, Prediction
 from mltc_toolkit.runs.postprocess.base import Threshold
 from mltc_toolkit.text.analysed import AnalysedDocuments
-from mltc_toolkit.text.tokenizer import hashes
 from mltc_toolkit.training.fingerprints import is_known
-from mltc_toolkit.training.set import TrainingSet, title_of
+from mltc_toolkit.training.revisions import as_revisions
+from mltc_toolkit.training.set import TrainingSet
 
 _CANDIDATES_PER_LABEL = 7
 
@@ -87,6 +87,9 @@ class RankingMethod(Method):
             for row, label in enumerate(labels)
         ]
 
+    def revisions(self, records: Corpus, removed: Sequence[str], force: bool) -> Corpus:
+        return as_revisions(records, self._extractor.training, removed, force)
+
     def update(self, added: Corpus, removed: Sequence[str], thesaurus: Thesaurus) -> None:
         self._update(added, removed, thesaurus, unlabelled=())
 
@@ -136,7 +139,6 @@ class RankingMethod(Method):
         for identifier, found in zip(removed, before.has(removed), strict=True):
             if not found:
                 raise MltcError(f"The model has no document '{identifier}' to remove.")
-        _check_not_row_numbers(added, set(removed), before)
         training = before.updated(added, removed, thesaurus, unlabelled)
         _warn_of_lost_labels(before, thesaurus)
         self._extractor = self._extractor.updated(training).without_texts(self.keep_titles)
@@ -154,20 +156,4 @@ def _warn_of_lost_labels(training: TrainingSet, thesaurus: Thesaurus) -> None:
         log.warning(
             f"The thesaurus takes out {len(lost):,} labels that are in use, with {share:.1%} of "
             "all assignments. An update with the former thesaurus brings them back."
-        )
-
-
-def _check_not_row_numbers(added: Corpus, removed: set[str], training: TrainingSet) -> None:
-    """Two files that each count from 1 share ids, not documents. Only the titles can tell."""
-    rows = [d for number, d in enumerate(added, 1) if d.id == str(number) and d.id not in removed]
-    if not rows:
-        return
-    stored = dict(zip(training.id_hashes.tolist(), training.title_hashes.tolist(), strict=True))
-    ids, titles = hashes(d.id for d in rows).tolist(), hashes(map(title_of, rows)).tolist()
-    same = [stored[own] == title for own, title in zip(ids, titles, strict=True) if own in stored]
-    if len(same) >= 3 and not any(same):
-        raise MltcError(
-            f"The documents' ids are their row numbers, and would replace {len(same):,} other "
-            "documents of the model. To add them, give them other ids or none. To replace those, "
-            "name them with --remove."
         )
