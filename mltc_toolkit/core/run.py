@@ -191,8 +191,13 @@ class Run:
             labels.append(np.array(renumbered, np.int64)[run.labels])
             scores.append(run.scores)
             document_ids.extend(run.document_ids)
-        pairs = map(np.concatenate, (rows, labels, scores))
-        return cls.from_pairs(document_ids, list(index), *pairs)
+        return cls.from_pairs(
+            document_ids,
+            list(index),
+            np.concatenate(rows),
+            np.concatenate(labels),
+            np.concatenate(scores),
+        )
 
     def __len__(self) -> int:
         return len(self.document_ids)

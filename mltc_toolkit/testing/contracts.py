@@ -7,9 +7,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from mltc_toolkit.core.component import Component
+from mltc_toolkit.core.component import KINDS, Component, kind_of
 from mltc_toolkit.core.options import option_fields, resolve_options
-from mltc_toolkit.core.registry import KINDS, base_class, registry, validate
+from mltc_toolkit.core.registry import base_class, registry, validate
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.evidence.extraction.plan import EXTRACTION
 from mltc_toolkit.model.fitted import option_scope
@@ -43,9 +43,8 @@ def check(
 
     `options` takes what `--option` takes. A source needs `samples`: small files in its format.
     """
-    is_class = isinstance(component, type)
-    kind = next((k for k in KINDS if is_class and issubclass(component, base_class(k))), None)
-    if kind is None:
+    kind = kind_of(component) if isinstance(component, type) else None
+    if kind not in KINDS:
         raise ContractError(f"{component!r} is not a subclass of a base in mltc_toolkit.plugin.")
     try:
         with ExitStack() as registered:
@@ -56,8 +55,8 @@ def check(
             scope = option_scope(name) if kind == "method" else [f"{kind}/{name}", *EXTRACTION]
             settings = Settings(jobs=1, options=registry.options(options or {}, scope))
             with rule("It must be available, with its defaults or the `options` given to `check`."):
-                made = registry.create(kind, name, settings)
-            _check_options(made)
+                instance = registry.create(kind, name, settings)
+            _check_options(instance)
             if kind == "source":
                 check_source(name, settings, list(map(Path, samples)))
             else:
@@ -72,17 +71,18 @@ def _check_class(component: type[Component], kind: str) -> None:
     with rule("It must have a `name`, and each option a default."):
         validate(component, base_class(kind))
     with rule("Its name must be one that `--option` and `--features` can spell."):
-        # A colon parts the scorer and the representations in a feature's name.
+        # A colon separates the scorer and the representations in a feature's name.
         allowed = r"[\w-]+" if kind in ("scorer", "representation", "feature") else r"[\w:-]+"
         expect(re.fullmatch(allowed, component.name), repr(component.name))
     with rule("It must have a docstring, whose first line `mltc-toolkit plugins` shows."):
         # A dataclass without one gets its signature.
         text = component.__doc__ or ""
-        expect(text.strip() and not text.startswith(f"{component.__name__}("), "none")
+        is_signature = text.startswith(f"{component.__name__}(")
+        expect(text.strip() and not is_signature, "none")
 
 
-def _check_options(made: Component) -> None:
+def _check_options(instance: Component) -> None:
     with rule("An option must be an int, float, bool, str or Literal, or a union of those."):
-        for name in option_fields(type(made)):
-            if (value := getattr(made, name)) is not None:
-                resolve_options({name: value}, [type(made)])
+        for name in option_fields(type(instance)):
+            if (value := getattr(instance, name)) is not None:
+                resolve_options({name: value}, [type(instance)])

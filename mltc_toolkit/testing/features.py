@@ -4,7 +4,7 @@ Scorers and representations meet those for features, through their crossings.
 """
 
 import pickle
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from io import BytesIO
@@ -49,6 +49,7 @@ from mltc_toolkit.training.set import TrainingSet
 #: Two seeds' fits are only one sample of how far apart chance puts them.
 _SEED_SLACK = 1.5
 _REFITS = "`fit` must learn from a fold, and `refit` from the whole training set."
+_PICKLES = "Its attributes must pickle, so that `--scheduler` can send it to workers."
 #: For each document, a feature's values or a retriever's scores.
 Observed = dict[str, dict[str, np.ndarray]]
 
@@ -80,10 +81,7 @@ class Trial:
         return self
 
     def refit(self) -> Self:
-        """On a fold first, as `stack` does."""
-        training = TrainingSet.of(TRAINING, THESAURUS, self.settings)
-        fold = training.without(np.arange(0, len(training), 5))
-        self.extractor = Extractor.fit(self.plan(), fold).refitted(training).without_texts()
+        self.extractor = _refitted(self.plan(), self.settings)
         return self
 
     def update(self, added: Corpus, removed: list[str], thesaurus: Thesaurus) -> Self:
@@ -101,7 +99,7 @@ class Trial:
             yield loaded
 
     def batch(self, documents: Corpus) -> Batch:
-        """The documents with most labels as candidates, and not equally many."""
+        """A batch with most labels as candidates, and not equally many for each document."""
         training = self.extractor.training
         batch = Batch(documents, training, self.extractor.components.features)
         current = np.flatnonzero(~training.thesaurus.deprecated)
@@ -112,7 +110,7 @@ class Trial:
     def observe(self, documents: Corpus = NEW) -> Observed:
         batch = self.batch(documents)
         values = np.split(batch.values(self.name), batch.offsets[1:-1])
-        return {f"document '{d.id}'": {"values": values[row]} for row, d in enumerate(documents)}
+        return _by_document(documents, values)
 
     def explain(self) -> dict[str, Explanation]:
         found = {}
@@ -136,7 +134,7 @@ class RetrieverTrial(Trial):
     def observe(self, documents: Corpus = NEW) -> Observed:
         batch = Batch(documents, self.extractor.training, {})
         scores = retrieved(self.component, batch, len(batch.profiles.thesaurus)).toarray()
-        return {f"document '{d.id}'": {"values": scores[row]} for row, d in enumerate(documents)}
+        return _by_document(documents, scores)
 
     def explain(self) -> dict[str, Explanation]:
         return {}
@@ -166,11 +164,9 @@ def check_resource(name: str, settings: Settings) -> None:
     resource = registry.get("resource", name)
     using = type("Using", (Feature,), {"name": "using", "resource": Uses(resource)})()
     plan = Plan.of([], settings, candidates="all", extra=[using])
-    training = TrainingSet.of(TRAINING, THESAURUS, settings)
     with rule(_REFITS):
-        fold = training.without(np.arange(0, len(training), 5))
-        extractor = Extractor.fit(plan, fold).refitted(training).without_texts()
-    with rule("Its attributes must pickle, so that `--scheduler` can send it to workers."):
+        extractor = _refitted(plan, settings)
+    with rule(_PICKLES):
         _ValuePickler(BytesIO()).dump(extractor.components.resources[name])
     with rule(RESTORES), stored(extractor.save()) as state:
         loaded = Extractor.load(state, THESAURUS, settings, "none", [using])
@@ -187,7 +183,7 @@ def _check_learner(trial: Trial, output_rule: str) -> None:
     with rule("A batch must get the same values every time."):
         expect_same(trial.observe(), expected)
     check_batches(trial.observe, NEW, expected)
-    with rule("Its attributes must pickle, so that `--scheduler` can send it to workers."):
+    with rule(_PICKLES):
         _ValuePickler(BytesIO()).dump(trial.component)
     with rule("`explain` must return an Explanation for any candidate."):
         explanations = trial.explain()
@@ -215,18 +211,31 @@ def _check_update(trial: Trial, loaded: Trial, before: Observed) -> None:
         corpus = [*(document for document in TRAINING if document.id not in gone), *ADDED]
         ideal = replace(trial).fit(corpus).observe()
         reseeded = replace(trial.settings, seed=trial.settings.seed + 1)
-        chance = _distance(replace(trial, settings=reseeded).fit(corpus).observe(), ideal)
+        seed_gap = _distance(replace(trial, settings=reseeded).fit(corpus).observe(), ideal)
         # An update may be approximate. It has to come most of the way, or as near as another seed.
-        left, whole = _distance(after, ideal), _distance(before, ideal)
+        gap = _distance(after, ideal)
+        gap_before = _distance(before, ideal)
         expect(
-            left <= max(whole / 2, _SEED_SLACK * chance) + 1e-6,
-            f"its values differ from a new fit's by {left:.3g}, and by {whole:.3g} before it",
+            gap <= max(gap_before / 2, _SEED_SLACK * seed_gap) + 1e-6,
+            f"its values differ from a new fit's by {gap:.3g}, and by {gap_before:.3g} before it",
         )
     with rule("`update` must follow a thesaurus with new, renamed and withdrawn concepts."):
         loaded.update([], [], CHANGED_THESAURUS).observe()
         after = loaded.update([FERRY], [], CHANGED_THESAURUS).observe()
     with rule("`save` must keep what `update` learned."), loaded.reloaded() as again:
         expect_same(again.observe(), after)
+
+
+def _refitted(plan: Plan, settings: Settings) -> Extractor:
+    """Fitted on a fold first, as in `stack`."""
+    training = TrainingSet.of(TRAINING, THESAURUS, settings)
+    fold = training.without(np.arange(0, len(training), 5))
+    return Extractor.fit(plan, fold).refitted(training).without_texts()
+
+
+def _by_document(documents: Corpus, values: Iterable[np.ndarray]) -> Observed:
+    pairs = zip(documents, values, strict=True)
+    return {f"document '{document.id}'": {"values": rows} for document, rows in pairs}
 
 
 def _distance(first: Observed, second: Observed) -> float:

@@ -62,7 +62,8 @@ def _check_update(model: Model, loaded: Model) -> None:
     with rule("`update` must follow changed documents and a changed thesaurus, after `load` too."):
         for each in (model, loaded):
             each.method.update([*ADDED, FERRY], REMOVED, CHANGED_THESAURUS)
-        model, loaded = (replace(each, thesaurus=CHANGED_THESAURUS) for each in (model, loaded))
+        model = replace(model, thesaurus=CHANGED_THESAURUS)
+        loaded = replace(loaded, thesaurus=CHANGED_THESAURUS)
         expected = _observe(model)
         expect_same(_observe(loaded), expected)
     with rule("`save` must keep what `update` learned."), _reloaded(loaded) as again:
@@ -92,8 +93,9 @@ def _observe(model: Model, documents: Corpus = NEW) -> Observed:
         expect_finite(run.scores, run.labels.shape)
         for label in np.unique(run.labels).tolist():
             expect(run.label_ids[label] in current, f"the label '{run.label_ids[label]}'")
-        for score in run.scores.tolist() if model.method.probabilities else ():
-            expect(0 <= score <= 1, f"the probability {score!r}")
+        if model.method.probabilities:
+            for score in run.scores.tolist():
+                expect(0 <= score <= 1, f"the probability {score!r}")
     return {
         f"document '{document.id}'": {part: run.ranking(row) for part, run in runs.items()}
         for row, document in enumerate(documents)

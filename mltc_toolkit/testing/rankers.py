@@ -21,9 +21,12 @@ def check_ranker(name: str, settings: Settings) -> None:
     def new(jobs: int = 1) -> Ranker:
         return registry.create("ranker", name, replace(settings, jobs=jobs))
 
-    ranker, training, test = new(), table(40, 1), table(12, 2)
+    ranker = new()
+    training = table(40, seed=1)
+    test = table(12, seed=2)
     with rule("`train` must learn from a table, and leave it as it is."):
-        ranker.train(given := deepcopy(training))
+        given = deepcopy(training)
+        ranker.train(given)
         expect(np.array_equal(given.values, training.values), "other values")
         expect(np.array_equal(given.grades, training.grades), "other grades")
     with rule("`score` must give an array with a finite number for each row."):
@@ -33,7 +36,8 @@ def check_ranker(name: str, settings: Settings) -> None:
     with rule("`score` must not look at the grades, and give the same numbers every time."):
         expect_same(ranker.score(replace(test, grades=0 * test.grades)), expected)
     with rule("Higher scores must go to the relevant rows, on an easy table."):
-        relevant, others = expected[test.grades > 0].mean(), expected[test.grades == 0].mean()
+        relevant = expected[test.grades > 0].mean()
+        others = expected[test.grades == 0].mean()
         expect(relevant > others, f"their mean is {relevant:.4g}, and the others' {others:.4g}")
     with rule("A document's scores must not depend on the other documents in the table."):
         alone = [ranker.score(test.take(np.array([row]))) for row in range(len(test))]
@@ -45,9 +49,11 @@ def check_ranker(name: str, settings: Settings) -> None:
         if (shares := ranker.contributions(test.values)) is not None:
             expect_finite(shares, test.values.shape)
     with rule("`loads` must restore the text that `dumps` returned."):
-        expect(isinstance(text := ranker.dumps(), str), f"a {type(text).__name__}")
+        text = ranker.dumps()
+        expect(isinstance(text, str), f"a {type(text).__name__}")
+        loaded = new()
         with stored({"ranker": text}) as state:
-            (loaded := new()).loads(state["ranker"])
+            loaded.loads(state["ranker"])
         expect_same(loaded.score(test), expected)
     with rule("`loads` must raise ValueError for a damaged text."):
         for damaged in ("", "not a model"):
@@ -55,10 +61,11 @@ def check_ranker(name: str, settings: Settings) -> None:
                 new().loads(damaged)
                 expect(False, f"it took {damaged!r}")
     with rule("The same table and `settings.seed` must give the same scores, on any cores."):
-        (other := new(jobs=2)).train(training)
+        other = new(jobs=2)
+        other.train(training)
         expect_same(other.score(test), expected)
     with rule("`train` must take a validation table, which it may ignore."):
-        other.train(table(30, 3), table(10, 4))
+        other.train(table(30, seed=3), table(10, seed=4))
         expect_finite(other.score(test), test.grades.shape)
     with rule("`train` must forget an earlier `train`: methods train once for each fold."):
         other.train(training)
@@ -72,8 +79,8 @@ def check_threshold(name: str, settings: Settings) -> None:
         threshold.fit(_ranking(dev), dev.to_run(dev.grades).relevant())
         return threshold
 
-    run = _ranking(table(12, 2))
-    run = run.where(run.rows != 3)
+    run = _ranking(table(12, seed=2))
+    run = run.where(run.rows != 3)  # one document has no labels
     with rule("`fit` must learn from a run and its gold labels."):
         threshold = fitted(1)
     with rule(
@@ -94,10 +101,12 @@ def check_threshold(name: str, settings: Settings) -> None:
     with rule("The same run and `settings.seed` must teach the same, whatever was fitted before."):
         expect_same(fitted(1, fitted(3)).apply(run).to_dict(), expected)
     with rule("Unless `learns` is true, `apply` must work without `fit`."):
-        if not (unfitted := registry.create("threshold", name, settings)).learns:
+        unfitted = registry.create("threshold", name, settings)
+        if not unfitted.learns:
             expect_same(unfitted.apply(run).to_dict(), expected)
     with rule(RESTORES), stored(threshold.save()) as state:
-        (loaded := registry.create("threshold", name, settings)).load(state)
+        loaded = registry.create("threshold", name, settings)
+        loaded.load(state)
         expect_same(loaded.apply(run).to_dict(), expected)
 
 

@@ -51,7 +51,8 @@ def expect_same(found: Any, expected: Any, place: str = "") -> None:
         for key in expected:
             expect_same(found[key], expected[key], f"{place}, {key}" if place else str(key))
     elif isinstance(expected, np.ndarray | float):
-        found, expected = np.asarray(found), np.asarray(expected)
+        found = np.asarray(found)
+        expected = np.asarray(expected)
         expect(found.shape == expected.shape, f"{where}shape {found.shape}, not {expected.shape}")
         wrong = ~np.isclose(found, expected, rtol=1e-5, atol=1e-6)
         if wrong.any():

@@ -56,17 +56,19 @@ ODD_TEXTS = (
 
 def labelled(count: int, seed: int) -> list[Document]:
     """Dated documents with one to three labels, which their words give away."""
-    chance, documents = random.Random(seed), []
+    generator = random.Random(seed)
+    documents = []
     for number in range(count):
-        labels = chance.sample(list(_TOPICS), chance.choice((1, 2, 2, 3)))
+        labels = generator.sample(list(_TOPICS), generator.choice((1, 2, 2, 3)))
         words = [word for label in labels for word in (label, *_TOPICS[label].split())]
         documents.append(
             Document(
                 id=f"doc-{seed}-{number}",
-                title=" ".join(chance.choices(words, k=3)).capitalize(),
-                text=" ".join(chance.choices(3 * words + _FILLER, k=chance.randint(10, 40))) + ".",
+                title=" ".join(generator.choices(words, k=3)).capitalize(),
+                text=" ".join(generator.choices(3 * words + _FILLER, k=generator.randint(10, 40)))
+                + ".",
                 labels=tuple(labels),
-                date=f"{2000 + chance.randrange(20)}-{chance.randint(1, 12):02}-15",
+                date=f"{2000 + generator.randrange(20)}-{generator.randint(1, 12):02}-15",
                 metadata={"desk": f"desk {len(labels[0]) % 3}"},
             )
         )
@@ -87,17 +89,17 @@ NEW = [
 
 def table(documents: int, seed: int) -> FeatureTable:
     """Relevance follows the first two features. The third is noise, and the last a constant."""
-    chance = np.random.default_rng(seed)
-    sizes = chance.integers(6, 12, documents)
+    generator = np.random.default_rng(seed)
+    sizes = generator.integers(6, 12, documents)
     sizes[0] = 1
-    values = chance.random((sizes.sum(), 4), np.float32)
+    values = generator.random((sizes.sum(), 4), np.float32)
     values[:, 3] = 0
-    merit = values[:, 0] + values[:, 1] + chance.normal(0, 0.1, len(values))
+    merit = values[:, 0] + values[:, 1] + generator.normal(0, 0.1, len(values))
     return FeatureTable(
         document_ids=[f"doc-{seed}-{number}" for number in range(documents)],
         label_ids=[f"label-{number}" for number in range(12)],
         offsets=offsets_of(sizes),
-        labels=np.concatenate([np.sort(chance.permutation(12)[:size]) for size in sizes]),
+        labels=np.concatenate([np.sort(generator.permutation(12)[:size]) for size in sizes]),
         grades=(merit > 1.2).astype(np.float32),
         values=values,
         feature_names=["first", "second", "noise", "constant"],

@@ -1,5 +1,6 @@
 """The rules for sources."""
 
+import codecs
 import gzip
 import re
 from contextlib import suppress
@@ -54,7 +55,8 @@ def check_source(name: str, settings: Settings, samples: list[Path]) -> None:
 
 
 def _check_sample(name: str, file: InputFile, folder: Path) -> None:
-    source, settings = registry.create("source", name, file.settings), file.settings
+    settings = file.settings
+    source = registry.create("source", name, settings)
     with file.binary() as stream:
         content = stream.read()
     copy = folder / f"{file.stem}{file.suffix}"
@@ -63,7 +65,8 @@ def _check_sample(name: str, file: InputFile, folder: Path) -> None:
         with rule(f"It must recognise {file.name}."):
             expect(source.recognises(file), "it does not")
     methods = [method for method in _METHODS if reads(source, method)]
-    expected, refusals = {}, []
+    expected = {}
+    refusals = []
     with rule(f"It must read {file.name} as Documents, Concepts or a Run."):
         for method in methods:
             try:
@@ -72,8 +75,10 @@ def _check_sample(name: str, file: InputFile, folder: Path) -> None:
                 refusals.append(str(error))
         expect(any(expected.values()), " ".join(refusals) or "nothing")
     variants = [(copy, content), (Path(f"{copy}.gz"), gzip.compress(content))]
-    if file.head and file.head[:20].encode() == content[:20]:
-        variants.append((copy, b"\xef\xbb\xbf" + re.sub(rb"\r?\n", b"\r\n", content)))
+    is_plain_utf_8 = file.head and file.head[:20].encode() == content[:20]
+    if is_plain_utf_8:
+        with_crlf = re.sub(rb"\r?\n", b"\r\n", content)
+        variants.append((copy, codecs.BOM_UTF8 + with_crlf))
     with rule(
         f"It must read {file.name} alike every time: gzipped too, and with a byte order mark and "
         "CRLF. The methods of InputFile see to that; `file.path` does not."
@@ -100,8 +105,9 @@ def _read(name: str, method: str, file: InputFile) -> Any:
     if method == "judgements":
         return source.judgements(file).to_dict()
     records = list(getattr(source, method)(file))
+    check_record = _check_document if method == "documents" else _check_concept
     for record in records:
-        (_check_document if method == "documents" else _check_concept)(record)
+        check_record(record)
     return records
 
 

@@ -28,7 +28,8 @@ def check_analyzer(name: str, settings: Settings) -> None:
             expect(isinstance(found, str), repr(found))
         return terms
 
-    first, second = (registry.create("analyzer", name, settings) for _ in range(2))
+    first = registry.create("analyzer", name, settings)
+    second = registry.create("analyzer", name, settings)
     with rule("`words` must give a list of strings for any text, and `term` a string for each."):
         expected = {text: analyse(first, text) for text in texts}
         expect(any(map(any, expected.values())), "no text has a term")
@@ -40,21 +41,23 @@ def check_analyzer(name: str, settings: Settings) -> None:
 
 
 def check_representation(name: str, settings: Settings) -> None:
-    shown = registry.create("representation", name, settings)
+    representation = registry.create("representation", name, settings)
     with rule("It must be a DocumentRepresentation or a LabelRepresentation."):
-        expect(isinstance(shown, DocumentRepresentation | LabelRepresentation), "neither")
-    if isinstance(shown, LabelRepresentation):
+        expect(isinstance(representation, DocumentRepresentation | LabelRepresentation), "neither")
+    if isinstance(representation, LabelRepresentation):
         with rule("It must give one text, or one row of counts, for each concept."):
-            counts = shown.counts(TrainingSet.of(TRAINING, THESAURUS, settings)).counts
+            counts = representation.counts(TrainingSet.of(TRAINING, THESAURUS, settings)).counts
             expect_same(counts.shape[0], len(THESAURUS), "rows")
         check_feature(f"bm25:text:{name}", settings)
         return
     with rule("`text` must give a string for any document, an empty one too."):
         for document in NEW:
-            expect(isinstance(text := shown.text(document), str), repr(text))
+            text = representation.text(document)
+            expect(isinstance(text, str), repr(text))
     with rule("`text` must depend on nothing but the document, and not on its labels."):
         for document in NEW:
-            expect_same(shown.text(replace(document, labels=())), shown.text(document))
+            unlabelled = replace(document, labels=())
+            expect_same(representation.text(unlabelled), representation.text(document))
     check_feature(f"bm25:{name}:label-text", settings)
 
 
@@ -71,7 +74,8 @@ def check_scorer(name: str, settings: Settings) -> None:
     )
     for short_query in (False, True):
         with rule("`weights` must give a finite number for each match."):
-            expect_finite(scorer.weights(given := deepcopy(postings), short_query), (5,))
+            given = deepcopy(postings)
+            expect_finite(scorer.weights(given, short_query), (5,))
         with rule("`weights` must leave the postings as they are."):
             expect_same(vars(given), vars(postings))
         with rule("`weights` must take postings without a match, as when no label has a parent."):

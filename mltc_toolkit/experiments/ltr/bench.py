@@ -57,7 +57,9 @@ class Bench:
     ) -> None:
         """`runs` are the outside runs, on the scored documents."""
         self.runs = runs or {}
-        self.split, self.folder, self.settings = split, folder, settings
+        self.split = split
+        self.folder = folder
+        self.settings = settings
         self.protocol = Protocol.create(settings)
         self._tables: dict[tuple[str, ...], FeatureTable] = {}
 
@@ -75,9 +77,9 @@ class Bench:
 
         def compute() -> State:
             if system.ranker is None:
-                taught = [*split.profiles, *split.documents(others(folds))]
+                training = [*split.profiles, *split.documents(others(folds))]
                 method = registry.create("method", system.name, self.settings)
-                return _state(self.fit_and_rank(method, taught, split.documents(folds)))
+                return _state(self.fit_and_rank(method, training, split.documents(folds)))
             table = self.table(system)
             ranker = self.trained(system.ranker, table.take(split.rows(others(folds))))
             scored = table.take(split.rows(folds))
@@ -86,18 +88,19 @@ class Bench:
         return Run(**self.folder.step((self.key(system), folds), compute))
 
     def fit_and_rank(
-        self, method: Method, taught: Corpus, scored: Corpus, depth: int | None = None
+        self, method: Method, training: Corpus, scored: Corpus, depth: int | None = None
     ) -> Run:
         """The method sees no label of `scored`, and labels that the study removed are dropped."""
-        places = depth or self.protocol.candidates
+        depth = depth or self.protocol.candidates
         with silenced(logging.INFO):  # its notes would be repeated for every fold
-            method.fit(taught, self.split.thesaurus)
+            method.fit(training, self.split.thesaurus)
         batches = batched((replace(document, labels=()) for document in scored), _BATCH)
-        run = Run.concatenate(
-            map_threads(lambda batch: method.predict(batch, places).ranking, batches, self.settings)
+        predictions = map_threads(
+            lambda batch: method.predict(batch, depth), batches, self.settings
         )
+        run = Run.concatenate(prediction.ranking for prediction in predictions)
         known = np.array([label in self.split.labels for label in run.label_ids], bool)
-        return run.where(known[run.labels]).top(places)
+        return run.where(known[run.labels]).top(depth)
 
     def trained(self, name: str, table: FeatureTable) -> Ranker:
         ranker: Ranker = registry.create("ranker", name, self.settings)
@@ -126,8 +129,9 @@ class Bench:
         return self._tables[added]
 
     def _jex(self) -> Run:
-        """From the profiles alone: it knows the labels of no row, not even a training row."""
-        split, depth = self.split, _JEX_DEPTH * self.protocol.candidates
+        """JEX learns from the profiles alone, so it has not seen the ranker's training rows."""
+        split = self.split
+        depth = _JEX_DEPTH * self.protocol.candidates
 
         def compute() -> State:
             method = registry.create("method", "jex", self.settings)
@@ -151,12 +155,14 @@ def _with_scores(table: FeatureTable, name: str, run: Run) -> FeatureTable:
 
 
 def _only(table: FeatureTable, label_ids: frozenset[str]) -> FeatureTable:
-    """An added feature may propose labels that the study has removed."""
+    """The rows of these labels. A retriever may find others, which the study has removed."""
     kept = np.array([label in label_ids for label in table.label_ids])[table.labels]
     return replace(
         table,
         offsets=offsets_of(kept)[table.offsets],
-        **{name: getattr(table, name)[kept] for name in ("labels", "grades", "values")},
+        labels=table.labels[kept],
+        grades=table.grades[kept],
+        values=table.values[kept],
     )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mltc_toolkit.core.component import Component
+from mltc_toolkit.core.display import summary_of
 from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.registry import registry
 from mltc_toolkit.core.settings import Settings
@@ -26,11 +27,11 @@ class Choice:
     def scope(self) -> list[str | type[Component]]:
         """The components whose options apply. The study's own stand in for those of `ltr`."""
         methods = (name for name in self.methods if name not in ("ltr", "ltr-lean"))
-        theirs = (part for name in methods for part in option_scope(name))
-        return [Protocol, *EXTRACTION, "ranker", "threshold/dynamic", *theirs]
+        method_scopes = (part for name in methods for part in option_scope(name))
+        return [Protocol, *EXTRACTION, "ranker", "threshold/dynamic", *method_scopes]
 
     def systems(self, settings: Settings) -> list[System]:
-        """Everything is made once here, so that a wrong name or option is refused at once."""
+        """It creates each component once, so that a wrong name or option is refused early."""
         if "intercept" in settings.options.get("threshold/dynamic", {}):
             raise MltcError("The study varies dynamic.intercept. Leave that option out.")
         if (self.features or self.runs) and "ltr" not in self.methods:
@@ -45,7 +46,7 @@ class Choice:
                 systems.append(System(name, "ltr on four of its features.", ranker, lean=True))
             else:
                 method = registry.create("method", name, settings)
-                systems.append(System(name, (method.__doc__ or "").strip().partition("\n")[0]))
+                systems.append(System(name, summary_of(method)))
         names = [system.name for system in systems]
         if not names:
             raise MltcError("--methods names no method.")
