@@ -1,8 +1,9 @@
 """Writes commands.md from the command line's own help. Run it with `make docs`."""
 
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Literal, get_args, get_origin, get_type_hints
+from typing import Any, Literal, NamedTuple, get_args, get_origin, get_type_hints
 
 from typer.main import get_command
 
@@ -45,8 +46,10 @@ def commands(group: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
             yield prefix + name, command
 
 
-def is_common(parameter: Any) -> bool:
-    return parameter.rich_help_panel == "Common options"
+class Argument(NamedTuple):
+    #: Such as `--top N`.
+    usage: str
+    meaning: str
 
 
 def choices(kind: Any) -> list[str]:
@@ -55,35 +58,70 @@ def choices(kind: Any) -> list[str]:
     return [choice for member in get_args(kind) for choice in choices(member)]
 
 
+def argument(command: Any, parameter: Any) -> Argument:
+    kind = get_type_hints(command.callback)[parameter.name]
+    usage = parameter.metavar or "|".join(choices(kind)) or parameter.name.upper()
+    if parameter.param_type_name == "option":
+        flags = ", ".join(parameter.opts)
+        usage = flags if parameter.is_flag else f"{flags} {usage}"
+    return Argument(usage, f"{parameter.help or ''} {default(parameter)}".strip())
+
+
 def default(parameter: Any) -> str:
     if parameter.required:
-        return "required"
+        return "Required." if parameter.param_type_name == "option" else ""
     if isinstance(parameter.show_default, str):
-        return parameter.show_default
-    unset = parameter.default is False or parameter.default in (None, "")
-    return "" if unset else f"`{parameter.default}`"
+        return f"Default: {parameter.show_default}."
+    is_unset = parameter.default is False or parameter.default in (None, "")
+    return "" if is_unset else f"Default: `{parameter.default}`."
 
 
-def table(command: Any, parameters: list[Any]) -> str:
-    lines = ["| Argument | Meaning | Default |", "| --- | --- | --- |"]
-    for parameter in parameters:
-        kind = get_type_hints(command.callback)[parameter.name]
-        value = parameter.metavar or "|".join(choices(kind)) or parameter.name.upper()
-        if parameter.param_type_name == "option":
-            value = ", ".join(parameter.opts) + ("" if parameter.is_flag else f" {value}")
-        cells = (f"`{value}`", parameter.help or "", default(parameter))
-        lines.append("| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |")
+def table(arguments: list[Argument]) -> str:
+    lines = ["| Argument | Meaning |", "| --- | --- |"]
+    for usage, meaning in arguments:
+        cells = (cell.replace("|", "\\|") for cell in (f"`{usage}`", meaning))
+        lines.append(f"| {' | '.join(cells)} |")
     return "\n".join(lines) + "\n"
+
+
+def shared_arguments(uses: Counter[Argument]) -> list[Argument]:
+    """Those that several commands have. Of two with one spelling, only the commoner."""
+    by_usage: dict[str, Argument] = {}
+    for each, count in uses.most_common():
+        if count > 1:
+            by_usage.setdefault(each.usage, each)
+    return sorted(by_usage.values())
+
+
+def section(name: str, command: Any, arguments: list[Argument], shared: list[Argument]) -> str:
+    positional = [each.usage for each in arguments if not each.usage.startswith("-")]
+    parts = [f"## {name}\n", f"`{' '.join([name, *positional])}`: {command.help}\n"]
+    if particular := [each for each in arguments if each not in shared]:
+        parts.append(table(particular))
+    options = [each.usage for each in arguments if each in shared and each.usage not in positional]
+    if options:
+        parts.append(f"Shared: {', '.join(f'`{usage}`' for usage in options)}.\n")
+    return "\n".join(parts)
 
 
 def page() -> str:
     found = dict(commands(get_command(build_app())))
-    common = table(found["fit"], list(filter(is_common, found["fit"].params)))
-    sections = [INTRODUCTION, "## Options of every command\n", common]
+    arguments = {
+        name: [argument(command, parameter) for parameter in command.params]
+        for name, command in found.items()
+    }
+    uses = Counter(each for listed in arguments.values() for each in listed)
+    universal = [each for each in uses if uses[each] == len(found)]
+    for each in universal:
+        del uses[each]
+    shared = shared_arguments(uses)
+
+    parts = [INTRODUCTION, "## Options of every command\n", table(universal)]
+    parts += ["## Shared arguments\n", table(shared)]
     for name, command in found.items():
-        own = [parameter for parameter in command.params if not is_common(parameter)]
-        sections += [f"## {name}\n", f"{command.help}\n", *([table(command, own)] if own else [])]
-    return "\n".join(sections)
+        remaining = [each for each in arguments[name] if each not in universal]
+        parts.append(section(name, command, remaining, shared))
+    return "\n".join(parts)
 
 
 if __name__ == "__main__":

@@ -2,10 +2,14 @@
 
 import inspect
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import Field
 from pathlib import Path
+from typing import Any
 
 from mltc_toolkit.core.component import KINDS, SHARED, Component, kind_of
+from mltc_toolkit.core.display import summary_of
 from mltc_toolkit.core.options import option_fields
 from mltc_toolkit.core.registry import registry
 from mltc_toolkit.experiments.ltr.protocol import Protocol
@@ -18,8 +22,8 @@ PAGE = Path(__file__).with_name("options.md")
 INTRODUCTION = """\
 # Components and options
 
-`make docs` writes this page from the code. `mltc-toolkit plugins` lists the same components, and
-those of your plugins.
+`make docs` writes this page from the code. Each option is shown with its default.
+`mltc-toolkit plugins` also lists your plugins' components.
 
 | `--option` | Sets |
 | --- | --- |
@@ -55,31 +59,52 @@ def meaning(component: type[Component], option: str) -> str:
     return ""
 
 
-def summary(component: type[Component]) -> str:
-    return inspect.cleandoc(component.__doc__ or "").partition("\n")[0]
-
-
 def row(*cells: str) -> str:
     return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
 
 
-def option_table(component: type[Component]) -> str:
-    lines = [row("Option", "Default", "Meaning"), row("---", "---", "---")]
+def default_of(field: Field[Any]) -> str:
+    if isinstance(field.default, bool):
+        return str(field.default).lower()
+    return "" if field.default is None else str(field.default)
+
+
+def describe(component: type[Component], explained: dict[tuple[str, str], str]) -> Iterator[str]:
+    """`explained` has the component under which each (option, meaning) stands. It is added to."""
+    rows = []
+    repeated = defaultdict(list)
     for name, field in option_fields(component).items():
-        value = str(field.default).lower() if isinstance(field.default, bool) else field.default
-        default = "" if value in (None, "") else f"`{value}`"
-        lines.append(row(f"`{name.replace('_', '-')}`", default, meaning(component, name)))
-    return "\n".join(lines) + "\n"
+        option = name.replace("_", "-")
+        default = default_of(field)
+        setting = f"`{option}={default}`" if default else f"`{option}`"
+        text = meaning(component, name)
+        first = explained.setdefault((option, text), component.name)
+        if first == component.name:
+            rows.append(row(setting, text))
+        else:
+            repeated[first].append(setting)
+
+    yield f"### {component.name}\n"
+    yield f"{summary_of(component)}\n"
+    for first, settings in repeated.items():
+        yield f"{', '.join(settings)} (see `{first}`).\n"
+    if rows:
+        yield table(("Option", "Meaning"), rows)
+
+
+def table(heading: tuple[str, str], rows: Iterable[str]) -> str:
+    return "\n".join([row(*heading), row("---", "---"), *rows]) + "\n"
 
 
 def section(kind: str) -> Iterator[str]:
     yield "## Shared options\n" if kind == SHARED else f"## {kind.capitalize()}s\n"
     components = built_in(kind)
     if plain := [each for each in components if not option_fields(each)]:
-        rows = (row(f"`{each.name}`", summary(each)) for each in plain)
-        yield "\n".join([row("Without options", "What it is"), row("---", "---"), *rows]) + "\n"
+        rows = (row(f"`{each.name}`", summary_of(each)) for each in plain)
+        yield table(("Without options", "What it is"), rows)
+    explained: dict[tuple[str, str], str] = {}
     for component in filter(option_fields, components):
-        yield from (f"### {component.name}\n", f"{summary(component)}\n", option_table(component))
+        yield from describe(component, explained)
 
 
 def page() -> str:
