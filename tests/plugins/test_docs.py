@@ -13,6 +13,7 @@ import pytest
 from mltc_toolkit import plugin
 from mltc_toolkit.core.registry import KINDS, Hooks, base_class, registry
 from mltc_toolkit.core.settings import Settings
+from mltc_toolkit.evidence.resource import Learner
 from mltc_toolkit.testing import check, samples
 from mltc_toolkit.training.set import TrainingSet
 
@@ -70,12 +71,19 @@ def test_the_commands_run(folder, cli):
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_member_of_a_base_class_is_documented(kind):
     bases = [base_class(kind)]
+    section = SECTIONS[kind.capitalize()]
     if kind == "representation":
         bases = [plugin.DocumentRepresentation, plugin.LabelRepresentation]
     for base in bases:
         assert getattr(plugin, base.__name__) is base
         for member in {*vars(base), *vars(base).get("__annotations__", ())}:
-            assert member[0] == "_" or re.search(rf"`{member}\b", SECTIONS[kind.capitalize()])
+            assert member[0] == "_" or re.search(rf"`{member}\b", section)
+
+
+def test_every_member_that_learners_share_is_documented():
+    for member in vars(Learner):
+        if member[0] != "_" and member != "resource_classes":
+            assert f"`{member}" in SECTIONS["Learning from documents"]
 
 
 def test_every_public_name_exists_and_is_documented():
@@ -89,7 +97,6 @@ def test_every_promised_member_of_a_type_exists():
     profiles = TrainingSet.of(samples.TRAINING, samples.THESAURUS, Settings())
     instances = {
         "TrainingSet": profiles,
-        "Profiles": profiles,
         "Batch": plugin.Batch([], profiles, {}),
         "InputFile": plugin.InputFile("-"),
     }
