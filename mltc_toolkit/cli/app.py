@@ -16,20 +16,19 @@ from mltc_toolkit.cli.common import with_common_options
 from mltc_toolkit.cli.help import Command, Group
 from mltc_toolkit.core.errors import MltcError
 
-#: Each command is the function of its name in the module of its name.
+_RESEARCH = "For researchers: the pipeline, stage by stage"
+#: By who needs them. Each command is the function of its name in the module of its name.
 COMMANDS = {
-    "Label documents": ["fit", "predict", "calibrate", "update", "rollback", "info", "serve"],
-    "Stage by stage": [
-        "split",
-        "extract",
-        "train",
-        "rank",
-        "fuse",
-        "propagate",
-        "threshold",
-        "evaluate",
+    "For everyone: label documents": ["fit", "predict", "evaluate", "convert"],
+    "For libraries and publishers: keep a model in service": [
+        "serve",
+        "update",
+        "rollback",
+        "calibrate",
+        "info",
     ],
-    "Tools": ["convert", "plugins"],
+    _RESEARCH: ["split", "extract", "train", "rank", "fuse", "propagate", "threshold"],
+    "For plugin authors": ["plugins"],
 }
 EXPERIMENTS = ["ltr", "f1"]
 
@@ -75,7 +74,7 @@ def build_app(only: str = "") -> typer.Typer:
     )
     for name in EXPERIMENTS:
         _add(studies, name, f"experiment_{name}")
-    app.add_typer(studies, name="experiment", rich_help_panel="Tools")
+    app.add_typer(studies, name="experiment", rich_help_panel=_RESEARCH)
     return app
 
 
