@@ -138,9 +138,9 @@ def test_subjects_without_a_model_s_identity_are_known_by_its_name_and_thesaurus
         "650 _7 $81\\p$aPorts$0http://x.org/1$2local",
         "650 _7 $82\\p$aCod$0http://y.org/1$2local",
         "650 _7 $83\\p$aLoneliness$0http://x.org/3$2local",
-        "883 0_ $81\\p$amltc-toolkit 0.2.0 coast",
-        "883 0_ $82\\p$amltc-toolkit 0.2.0 coast",
-        "883 0_ $83\\p$amltc-toolkit 0.2.0 moods",
+        "883 0_ $81\\p$amltc-toolkit 0.3.0 coast",
+        "883 0_ $82\\p$amltc-toolkit 0.3.0 coast",
+        "883 0_ $83\\p$amltc-toolkit 0.3.0 moods",
     )
     output = marc.enrich(marc.write("a.mrc", record), "b.mrc")
     assert headings(marc, output) == ["Cod", "Loneliness", "Ferries"]
