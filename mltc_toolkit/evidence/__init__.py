@@ -31,6 +31,7 @@ def register_resources(register: Register) -> None:
 @hookimpl
 def register_retrievers(register: Register) -> None:
     from mltc_toolkit.evidence.lexical.retriever import ByLexicalMix
+    from mltc_toolkit.evidence.linear.retriever import ByMargin
     from mltc_toolkit.evidence.metadata.retriever import ByMetadata
     from mltc_toolkit.evidence.names.retriever import ByName, ByNameNgrams, UnusedByName
     from mltc_toolkit.evidence.neighbours.retriever import ByTextNeighbours, ByTitleNeighbours
@@ -46,6 +47,7 @@ def register_retrievers(register: Register) -> None:
         UnusedBySubwords,
         ByMetadata,
         ByLexicalMix,
+        ByMargin,
     ):
         register(retriever)
 

@@ -26,6 +26,9 @@ class Recency(Feature):
         #: Each assignment as one number, which sorts by its label and then by its place in time.
         self._uses = np.sort(self._first_key(assigned.indices) + group_of(assigned.indptr))
 
+    def summarise(self, training: TrainingSet, summary: TrainingSet) -> None:
+        self.fit(summary)
+
     def score(self, batch: Batch) -> np.ndarray:
         values = np.full((len(batch.labels), len(self.columns)), _UNDATED)
         if not len(self._uses):

@@ -3,6 +3,7 @@
 from typing import Any, ClassVar, Generic, TypeVar
 
 from mltc_toolkit.core.component import Component, State
+from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.training.set import TrainingSet
 from mltc_toolkit.training.texts import Annotator, Field
 
@@ -37,6 +38,14 @@ class Learner(Component):
     def update(self, training: TrainingSet) -> None:
         """Follow a change. Only the added documents have texts. By default, fit again."""
         self.fit(training)
+
+    def summarise(self, training: TrainingSet, summary: TrainingSet) -> None:
+        """For a shareable model: keep only what several documents have in common.
+
+        It is called on a shallow copy. From then on it has `summary`, whose rows are empty.
+        """
+        if type(self).fit is not Learner.fit:
+            raise MltcError(f"A shareable model cannot have '{self.name}', which keeps documents.")
 
     def save(self) -> State:
         return {}

@@ -3,6 +3,7 @@
 import numpy as np
 
 from mltc_toolkit.core.algebra.groups import group_of, members_of, reduce_groups
+from mltc_toolkit.core.algebra.matrices import masked
 from mltc_toolkit.core.algebra.products import largest_in_rows, order_of, pair_dots, pick
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.cooccurrence import Cooccurrence
@@ -33,6 +34,9 @@ class LabelSupport(Feature):
 
     def fit(self, training: TrainingSet) -> None:
         self._together = Cooccurrence.from_matrix(training.thesaurus.ids, training.assigned).pairs
+
+    def summarise(self, training: TrainingSet, summary: TrainingSet) -> None:
+        self._together = masked(self._together, self._together.data > 1)
 
     def save(self) -> State:
         return {"together": self._together}

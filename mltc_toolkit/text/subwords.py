@@ -58,8 +58,10 @@ class Subwords:
         in_sample = np.bincount(np.concatenate(columns), np.concatenate(frequencies), len(terms))
         counts = in_sample * documents / max(1, sampled)
         counts[: len(names.vocabulary)] += _NAME_COUNT * names.frequencies
-        kept = np.argsort(-counts, kind="stable")[:size]
-        kept = kept[counts[kept] > 1]
+        # Neither a subword of one text nor the order in which they were met may give a text away.
+        is_shared = (in_sample > 1) | (np.arange(len(terms)) < len(names.vocabulary))
+        order = np.lexsort((terms, -counts))
+        kept = order[is_shared[order]][:size]
         idf = 0.1 + np.log((1 + sampled) / (1 + in_sample[kept]))
         return cls(Vocabulary(terms[kept]), idf.astype(np.float32))
 

@@ -21,6 +21,7 @@ from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.text.analysed import AnalysedDocuments, Memo, days_of
 from mltc_toolkit.text.counts import TermCounts
 from mltc_toolkit.text.tokenizer import Tokenizer, hashes
+from mltc_toolkit.text.vocabulary import Vocabulary
 from mltc_toolkit.training.shards import records_of, subset
 from mltc_toolkit.training.texts import Annotator, Field, Texts
 
@@ -58,6 +59,8 @@ class TrainingSet(Memo):
     unfinished: np.ndarray
     #: The fields that have been counted so far: all that a model keeps of the texts.
     counted: dict[Field, TermCounts] = dataclasses.field(default_factory=dict)
+    #: In a `summary`, whose rows are empty: each label's number of documents.
+    totals: np.ndarray | None = None
 
     #: The texts at hand: all of them in `fit`, the added ones in `update`, and none after `load`.
     texts: Texts
@@ -116,6 +119,8 @@ class TrainingSet(Memo):
     @cached_property
     def popularity(self) -> np.ndarray:
         """The number of documents with each label."""
+        if self.totals is not None:
+            return self.totals
         return np.bincount(self.assigned.indices, minlength=len(self.thesaurus))
 
     @cached_property
@@ -241,6 +246,22 @@ class TrainingSet(Memo):
     def anonymous(self) -> Self:
         return replace(self, ids=[""] * len(self), titles=[""] * len(self))
 
+    def summary(self) -> Self:
+        """Empty rows, with the totals of the labels and of the terms that several rows have."""
+        kept = self.without_texts().anonymous()
+        no_labels = sparse.csr_array(self.assigned.shape, dtype=np.float32)
+        no_hashes = np.zeros(len(self), np.uint64)
+        return replace(
+            kept,
+            **dict.fromkeys(_MATRICES, no_labels),
+            id_hashes=no_hashes,
+            title_hashes=no_hashes,
+            days=np.full(len(self), np.nan, np.float32),
+            unfinished=np.zeros(len(self), bool),
+            counted={field: _term_totals(counts) for field, counts in kept.counted.items()},
+            totals=self.popularity,
+        )
+
     def __getstate__(self) -> dict[str, Any]:
         """Workers get the counts, not the texts."""
         return vars(self) | vars(self.without_texts())
@@ -251,7 +272,7 @@ class TrainingSet(Memo):
             for field, counts in self.counted.items()
         ]
         rows = {name: getattr(self, name) for name in (*_MATRICES, *_LISTS, *_ARRAYS)}
-        return rows | {"fields": fields}
+        return rows | {"fields": fields, "totals": self.totals}
 
     @classmethod
     def load(cls, state: State, thesaurus: Thesaurus, settings: Settings) -> Self:
@@ -265,6 +286,7 @@ class TrainingSet(Memo):
             thesaurus=thesaurus,
             **{name: state[name] for name in (*_MATRICES, *_LISTS, *_ARRAYS)},
             counted=counted,
+            totals=state.get("totals"),
             texts=no_texts,
             text_rows=_NONE,
             unlabelled=no_texts,
@@ -291,6 +313,17 @@ Profiles = TrainingSet
 
 def title_of(document: Document) -> str:
     return document.title or document.text[:100]
+
+
+def _term_totals(field: TermCounts) -> TermCounts:
+    """The terms are sorted, since the order in which they were met would spell out the texts."""
+    shared = np.flatnonzero(field.frequencies > 1)
+    shared = shared[np.argsort(field.vocabulary.terms[shared])]
+    no_counts = sparse.csr_array((field.texts, len(shared)), dtype=np.uint8)
+    statistics = field.frequencies[shared], field.texts
+    return TermCounts(
+        Vocabulary(field.vocabulary.terms[shared]), no_counts, field.bigrams, statistics
+    )
 
 
 def _rejections(records: Corpus, thesaurus: Thesaurus) -> sparse.csr_array:

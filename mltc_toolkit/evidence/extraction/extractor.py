@@ -53,7 +53,7 @@ class Extractor:
 
     def __post_init__(self) -> None:
         needs_labels = any(feature.needs_labels for feature in self.components.features.values())
-        if needs_labels and not self.training.assigned.nnz:
+        if needs_labels and not self.training.popularity.any():
             raise MltcError("None of the documents to learn from has a label.")
 
     def refitted(self, whole: TrainingSet) -> Self:
@@ -74,6 +74,8 @@ class Extractor:
 
     def without_texts(self, keep_titles: bool = True) -> Self:
         """What a model keeps."""
+        if self.plan.shareable:
+            return self._summarised()
         training = self.training.without_texts()
         return replace(self, training=training if keep_titles else training.anonymous())
 
@@ -161,6 +163,8 @@ class Extractor:
         self, documents: Iterable[Document], finish: Callable[[FeatureTable, int], T]
     ) -> Iterator[T]:
         """`finish(table, earlier documents)` for each batch, run wherever the settings say."""
+        if self.plan.shareable:
+            return self._summarised().describe(documents, finish)
         if self.plan.settings.scheduler:
             # Workers get no texts, so the fields that are counted on first use are counted now.
             self.table([Document()])
@@ -192,6 +196,16 @@ class Extractor:
             if totals[feature] or not explanation.words:
                 explanation.merge(self.components.features[feature].explain(batch, label))
         return explanation
+
+    def _summarised(self) -> Self:
+        """A label with one document would give that away, so it goes by its names alone."""
+        labels_of_one = np.flatnonzero(self.training.popularity == 1)
+        whole = self.updated(self.training.without_labels(labels_of_one))
+        summary = whole.training.summary()
+        components = whole.components.copy()
+        for component in components:
+            component.summarise(whole.training, summary)
+        return type(self)(replace(self.plan, shareable=False), components, summary)
 
 
 def _describe(

@@ -42,6 +42,8 @@ class Plan:
     normalization: Normalization
     #: Whether popular labels take the places that the retrievers leave.
     fills_up: bool = True
+    #: Whether documents are described without anything of a single training document.
+    shareable: bool = False
 
     @classmethod
     def of(
@@ -77,6 +79,12 @@ class Plan:
         if not any(plan.columns(plan.components()).values()):
             raise MltcError("The features have no columns. `metadata` needs its option `keys`.")
         return plan
+
+    def for_sharing(self) -> Self:
+        """The classifiers find the candidates that the neighbours no longer can."""
+        stand_in = ["margins"] if "linear" in self.components().resources else []
+        retrievers = [*self.retrievers, *stand_in] if self.retrievers else []
+        return replace(self, retrievers=retrievers, shareable=True)
 
     def components(self) -> Components:
         return Components(self.settings, self.features, self.retrievers)

@@ -102,6 +102,14 @@ class LabelSvms(Resource):
         stale[likely.indices[margins + self.bias[likely.indices] > _SURPRISE]] = True
         self._retrain(training, stale)
 
+    def summarise(self, training: TrainingSet, summary: TrainingSet) -> None:
+        fields = zip(self.weights, self._counts(training), self._counts(summary), strict=True)
+        self.weights = [
+            weights[:, counts.vocabulary.columns(kept.vocabulary.terms)].sorted_indices()
+            for weights, counts, kept in fields
+        ]
+        self.confusable = summary.assigned
+
     def save(self) -> State:
         return {
             "fields": [list(field) for field in self.weighted],

@@ -51,6 +51,10 @@ class MetadataCounts(Resource):
         }
         self._count(training)
 
+    def summarise(self, training: TrainingSet, summary: TrainingSet) -> None:
+        if self.named:
+            super().summarise(training, summary)
+
     def save(self) -> State:
         return {key: values.save() for key, values in self._values.items()}
 

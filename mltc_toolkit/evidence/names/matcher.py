@@ -91,6 +91,10 @@ class NameMatcher(Resource):
         self._unlabelled = self._unlabelled.extended(training.unlabelled, self.phrases, SIDES)
         self._learn(training)
 
+    def summarise(self, training: TrainingSet, summary: TrainingSet) -> None:
+        self.mentions = dict.fromkeys(SIDES, summary.assigned)
+        self._unlabelled = UnlabelledCounts()
+
     def save(self) -> State:
         return {
             "offsets": self.offsets,

@@ -84,6 +84,9 @@ class NameNgrams(Resource):
         if training.has_new_thesaurus:
             self.fit(training)
 
+    def summarise(self, training: TrainingSet, summary: TrainingSet) -> None:
+        """It holds only the names."""
+
     def save(self) -> State:
         return {
             "terms": self._index.vocabulary.terms,

@@ -54,6 +54,9 @@ class NameScore(Resource):
             self._traits = _traits(AnalysedNames.of(training))
         self._count(training)
 
+    def summarise(self, training: TrainingSet, summary: TrainingSet) -> None:
+        """It holds only totals for each label."""
+
     def save(self) -> State:
         return {
             "traits": self._traits,

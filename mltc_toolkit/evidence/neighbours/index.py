@@ -49,6 +49,9 @@ class NeighbourIndex(Resource):
         if not has_same_rows:
             self.fit(training)
 
+    def summarise(self, training: TrainingSet, summary: TrainingSet) -> None:
+        self.fit(summary)
+
     def save(self) -> State:
         return {"postings": self.search.postings}
 

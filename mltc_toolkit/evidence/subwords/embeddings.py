@@ -96,6 +96,9 @@ class SubwordEmbeddings(Resource):
             order = self._shuffled(added, self._epochs)
             self._train(training, order, _FINE_TUNING, subwords_move=False)
 
+    def summarise(self, training: TrainingSet, summary: TrainingSet) -> None:
+        """Its subwords are those of names or of several documents, and it keeps no rows."""
+
     def save(self) -> State:
         if not self.is_on:
             return {"epochs": 0}

@@ -56,7 +56,7 @@ class EvidenceChecks:
             terms = self._term_counts(field)
             name = field["representation"], field["bigrams"]
             require(self.terms.setdefault(name, terms) == terms, field, "is there twice")
-        self.popularity = state.get("popularity")
+        self.popularity = state.get("totals")
         if self.popularity is None:
             self.popularity = np.bincount(state["assigned"].indices, minlength=self.labels)
         check.counts(self.popularity, self.labels, most=self.documents)
