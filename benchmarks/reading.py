@@ -15,7 +15,8 @@ from mltc_toolkit import read_documents
 
 LANGUAGES = "bg cs da de el en es et fi fr ga hr hu it lt lv mt nl pl pt ro sk sl sv"
 #: rdflib would need minutes for as many as EuroVoc has.
-CONCEPTS, CONCEPTS_FOR_RDFLIB = 7000, 700
+CONCEPTS = 7000
+CONCEPTS_FOR_RDFLIB = 700
 SHORT_DOCUMENTS = 500_000
 REPEATS = 7
 PREFIXES = {
@@ -76,20 +77,22 @@ def document_rows(data: Path, scratch: Path, limit: int | None) -> Iterator[tupl
         "TIB-SID": lines_of(data / "tib-sid/train.jsonl.gz"),
         "Titles": map(title.format, range(SHORT_DOCUMENTS)),
     }.items():
-        plain, packed = scratch / "documents.jsonl", scratch / "documents.jsonl.gz"
+        plain = scratch / "documents.jsonl"
+        packed = scratch / "documents.jsonl.gz"
         with plain.open("w", encoding="utf-8") as stream:
             stream.writelines(islice(lines, limit))
         packed.write_bytes(gzip.compress(plain.read_bytes(), 1))
         for form, path in (("plain", plain), ("gzipped", packed)):
             counts, *times = zip(*(both_readers(path) for _ in range(REPEATS)), strict=True)
-            count, (ours, peer) = counts[0], map(min, times)
-            yield task, form, f"{count:,}", f"{ours:.2f}", f"{peer:.2f}", f"{ours / peer:.2f}"
+            ours, peer = map(min, times)
+            yield task, form, f"{counts[0]:,}", f"{ours:.2f}", f"{peer:.2f}", f"{ours / peer:.2f}"
 
 
 def both_readers(path: Path) -> tuple[int, float, float]:
     """They take turns, so that a slow spell of the machine hits both."""
     count, ours = timed(lambda: sum(1 for _ in read_documents(path)))
-    return count, ours, timed(lambda: sum(1 for _ in map(json.loads, lines_of(path))))[1]
+    _, peer = timed(lambda: sum(1 for _ in map(json.loads, lines_of(path))))
+    return count, ours, peer
 
 
 def lines_of(path: Path) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """`convert`: any format that is read, to the toolkit's own."""
 
+import re
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -10,18 +11,8 @@ from mltc_toolkit.cli.common import Common, Output, ThesaurusFile, optional_thes
 from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.formats.files.names import extension
 
-_OTHER_FORMATS = (
-    ".csv",
-    ".tsv",
-    ".xlsx",
-    ".xml",
-    ".ttl",
-    ".rdf",
-    ".nt",
-    ".arff",
-    ".zip",
-    ".parquet",
-)
+#: Names for an output that would promise another format.
+_OTHER_FORMATS = re.compile(r"\.(csv|tsv|xlsx|xml|ttl|rdf|nt|arff|zip|parquet|ris|mrc)")
 
 
 class Kind(StrEnum):
@@ -52,16 +43,15 @@ def convert(
     from mltc_toolkit.formats.files.opening import InputFile
 
     settings = common.settings()
-    if output and extension(output) in _OTHER_FORMATS:
+    if output and _OTHER_FORMATS.fullmatch(extension(output)):
         raise MltcError(
             f"convert writes JSON Lines or qrels, which {output} would not suggest. "
             "Name the output .jsonl or .qrels."
         )
     inputs = [InputFile(path, settings) for path in files]
     if kind is Kind.documents or (kind is None and not conversion.holds_only_concepts(inputs[0])):
-        conversion.convert_documents(
-            inputs, output, settings, optional_thesaurus(thesaurus, settings)
-        )
+        concepts = optional_thesaurus(thesaurus, settings)
+        conversion.convert_documents(inputs, output, settings, concepts)
     elif thesaurus is not None:
         raise MltcError("--thesaurus goes with documents. To convert a thesaurus, leave it out.")
     else:

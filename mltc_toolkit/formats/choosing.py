@@ -30,15 +30,17 @@ def recognise(file: InputFile, *methods: str) -> Source | None:
     Plugins that have one of `methods` come first. A built-in may answer although it has none:
     that keeps a thesaurus from being read as a plain text.
     """
-    options, settings = file.options, file.settings
-    if forced := options.thesaurus_format if methods == ("concepts",) else options.format:
+    options = file.options
+    settings = file.settings
+    forced = options.thesaurus_format if methods == ("concepts",) else options.format
+    if forced:
         source = registry.create("source", forced, settings)
         if file.kind == "binary" and "binary" not in source.kinds:
             raise file.error(None, f"it is not text, so the format '{forced}' cannot read it")
         return source
     known = registry.components("source")
     built_in = [name for name in known if registry.provider("source", name) == "built-in"]
-    plugins = [n for n in known if n not in built_in and any(reads(known[n], m) for m in methods)]
+    plugins = [name for name in _able_to(methods) if name not in built_in]
     for name in plugins + built_in:
         source_class = known[name]
         try:
@@ -59,12 +61,14 @@ def choose(file: InputFile, *methods: str) -> Source:
     return source
 
 
+def _able_to(methods: tuple[str, ...]) -> list[str]:
+    """The names of the sources that have one of the methods."""
+    sources = registry.components("source").items()
+    return [name for name, source in sources if any(reads(source, method) for method in methods)]
+
+
 def _refusal(file: InputFile, source: Source | None, methods: tuple[str, ...]) -> InputError:
-    able = [
-        name
-        for name, kind in registry.components("source").items()
-        if any(reads(kind, method) for method in methods)
-    ]
+    able = _able_to(methods)
     option = "thesaurus-format" if methods == ("concepts",) else "format"
     remedy = f"name its format with --option input.{option}={'|'.join(able)}"
     if source is None:

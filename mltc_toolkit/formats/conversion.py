@@ -59,14 +59,16 @@ def convert_thesaurus(files: Sequence[InputFile], output: Path | None, settings:
         f"{thesaurus.deprecated.sum():,}",
         _count(synonyms, "synonym"),
     )
+    if defined := sum(map(bool, thesaurus.definitions)):
+        log.info("%s with a definition.", _count(defined, "concept"))
     log.info(
         "Hierarchy: %s; %s with no parent, %s with several.",
         _count(thesaurus.depths.max() + 1, "level"),
         _count((parents == 0).sum(), "concept"),
         f"{(parents > 1).sum():,}",
     )
-    groups = (thesaurus.schemes, "scheme"), (thesaurus.collections, "collection")
-    if found := [_count(len(own.ids), noun) for own, noun in groups if own.ids]:
+    groups = {"scheme": thesaurus.schemes.ids, "collection": thesaurus.collections.ids}
+    if found := [_count(len(ids), noun) for noun, ids in groups.items() if ids]:
         log.info("Concepts are grouped in %s.", " and ".join(found))
     problems.report()
 
@@ -114,8 +116,8 @@ class _Census:
             f"{sum(uses == 1 for uses in self._labels.values()):,}",
         )
         spellings = Counter(map(fold_name, self._labels))
-        if alike := sorted((k for k in self._labels if spellings[fold_name(k)] > 1), key=fold_name):
-            some = ", ".join(f"'{label}'" for label in alike[:6])
+        if alike := [label for label in self._labels if spellings[fold_name(label)] > 1]:
+            some = ", ".join(f"'{label}'" for label in sorted(alike, key=fold_name)[:6])
             log.warning("These labels differ only in case, but count as different: %s.", some)
         log.info("Most frequent:")
         for label, uses in self._labels.most_common(10):

@@ -40,4 +40,4 @@ class LinesSource(Source):
 
     def documents(self, file: InputFile) -> Iterator[Document]:
         for _, line in file.lines():
-            yield Document(id="", text=line.strip())
+            yield Document(text=line.strip())

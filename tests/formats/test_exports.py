@@ -129,3 +129,8 @@ def test_a_folder_names_the_formats_that_it_skips(files, caplog):
     files.documents("folder/b.ris", TEXTS["ris"])
     assert len(list(read_documents(files.folder / "folder"))) == 1
     assert "a.bib (BibTeX" in caplog.text
+
+
+def test_ris_that_has_been_through_a_word_processor(files):
+    retyped = TEXTS["ris"].replace("  - ", "\xa0 – ")
+    assert files.documents("a.txt", retyped) == files.documents("a.txt", TEXTS["ris"])

@@ -172,3 +172,8 @@ def test_dspace_s_subjects_keep_their_commas_and_lose_their_authority(files):
     content = 'id,dc.title,dc.subject[en]\n+,x,"Smith, John"\n+,y,Ships::sh85::600\n'
     found = files.documents("a.csv", content, strict=True)
     assert [(own.id, own.labels) for own in found] == [("1", ("Smith, John",)), ("2", ("Ships",))]
+
+
+def test_a_stray_word_in_the_first_row_does_not_hide_the_indicators(files):
+    with pytest.raises(InputError, match="line 2: the column 'a' marks a label"):
+        labels(files, "text,a,b\nx,#DIV/0!,0\ny,0,1\nz,1,1\n")

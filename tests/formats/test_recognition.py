@@ -303,3 +303,14 @@ def test_accents_are_composed_in_tables_of_gold_labels_and_of_scores(files):
     assert files.gold("a.csv", "query-id,corpus-id,score" + rows) == expected
     run = read_run(InputFile(files.save("b.csv", "document,label,score" + rows)))
     assert run.to_dict() == expected
+
+
+def test_annif_s_files_as_a_spreadsheet_saves_them(files):
+    corpus = 'Flu\t<u:a>\n"Cars\nand ""vans"""\t<u:b>\n'
+    assert [d.text for d in files.documents("a.tsv", corpus)] == ["Flu", 'Cars\nand "vans"']
+    assert files.thesaurus("v.tsv", '<u:a>\tflu\n<u:b>\t"cars\tvans"\n').names[1] == "cars vans"
+
+
+@pytest.mark.parametrize("above", ["sep=,\n", "Judgements of May\n\n"])
+def test_a_line_above_the_header_of_gold_labels(files, above):
+    assert files.gold("a.csv", f"{above}query-id,corpus-id,score\nd1,a,1\n") == {"d1": {"a": 1}}

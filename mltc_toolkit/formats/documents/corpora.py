@@ -152,7 +152,8 @@ class CorpusReader:
         changes: dict[str, Any] = {}
         identifier = document.id
         if not (_is_plain(identifier) and self._ids.add(identifier)):
-            identifier = changes["id"] = self._distinct_id(identifier, file_name)
+            identifier = self._distinct_id(identifier, file_name)
+            changes["id"] = identifier
         title = clean(plain_text(document.title) if has_markup else document.title)
         text = clean(plain_text(document.text) if has_markup else document.text)
         if title is not document.title or text is not document.text:

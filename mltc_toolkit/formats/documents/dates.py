@@ -33,7 +33,8 @@ class DateReader:
         if found := _YEAR_FIRST.fullmatch(text):
             return _iso(*(int(part) for part in found.groups() if part))
         if found := _YEAR_LAST.fullmatch(text):
-            first, second = int(found[1]), int(found[3])
+            first = int(found[1])
+            second = int(found[3])
             if self.order is None and first != second:
                 self.order = self._settle_order(text)
             month, day = (first, second) if self.order == "mdy" else (second, first)

@@ -9,6 +9,7 @@ from mltc_toolkit.formats.documents.dates import celex_year, find_date
 from mltc_toolkit.formats.documents.mapping import DocumentMapping
 from mltc_toolkit.formats.files.json_values import first_value, json_values
 from mltc_toolkit.formats.files.opening import InputFile
+from mltc_toolkit.formats.records.cells import as_list
 from mltc_toolkit.formats.records.fields import DOCUMENT_FIELDS, Columns
 from mltc_toolkit.formats.records.records import Record
 
@@ -34,12 +35,12 @@ class EurlexActSource(Source):
             if not isinstance(act, dict):
                 raise file.error(line, "expected an object that describes an act")
             if self._is_in_parts(act):
-                parts = (act.pop(part, None) or [] for part in _PARTS)
-                act["text"] = [p for own in parts for p in (own if type(own) is list else [own])]
+                parts = [as_list(act.pop(part, None) or []) for part in _PARTS]
+                act["text"] = [paragraph for part in parts for paragraph in part]
             yield Record.of(line, act)
 
     def _is_in_parts(self, act: object) -> bool:
-        """Whether it has parts of an act and no text of its own."""
+        """Whether it has parts of an act and no whole text."""
         if not (isinstance(act, dict) and act.keys() & {"recitals", "main_body"}):
             return False
         stated = [key for key in act if act[key] and key not in ("summary", "description")]

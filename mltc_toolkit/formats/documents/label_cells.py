@@ -31,15 +31,17 @@ class LabelSplitter:
     def __init__(
         self, file: InputFile, thesaurus: Thesaurus | None, upcoming: Callable[[], Iterable[str]]
     ) -> None:
-        self._file, self._thesaurus, self._upcoming = file, thesaurus, upcoming
+        self._file = file
+        self._thesaurus = thesaurus
+        self._upcoming = upcoming
         #: Whether the file has `;`, `|` or line breaks between labels. None until it matters.
         self._has_clear_separator: bool | None = None
         self._split_at_commas = False
 
     def split(self, line: int, cell: str) -> list[str]:
         labels = (label.strip() for label in self._parts(cell, line))
-        stated = (own for own in labels if own and not self._is_missing(own))
-        return [own if own in MISSING else unbracketed(own) for own in stated]
+        stated = (label for label in labels if label and not self._is_missing(label))
+        return [label if label in MISSING else unbracketed(label) for label in stated]  # <NA>
 
     def split_dspace(self, line: int, cell: str) -> list[str]:
         """There `||` is the separator, so a comma never is."""
@@ -98,7 +100,9 @@ class LabelSplitter:
 
     def _between_commas(self, cell: str) -> list[str]:
         """A name that the thesaurus has keeps its own commas."""
-        parts, labels, start = cell.split(","), [], 0
+        parts = cell.split(",")
+        labels = []
+        start = 0
         while start < len(parts):
             ends = range(min(start + 5, len(parts)), start + 1, -1)
             known = (end for end in ends if self._knows(",".join(parts[start:end]).strip()))

@@ -12,6 +12,7 @@ from mltc_toolkit.formats.records.cells import (
     LABEL_KEYS,
     MISSING,
     TRUTH,
+    as_list,
     id_of,
     split_list,
     unbracketed,
@@ -52,7 +53,7 @@ class LabelReader:
             for at in range(len(first.header))
             if at not in used and self._may_be_label(first, at)
         ]
-        if sum(_truth(first.values[at]) is not None for at in positions) < 2:
+        if len(positions) < 2 or all(_truth(first.values[at]) is None for at in positions):
             return
         columns: dict[str, list[str]] = {first.header[at]: [] for at in positions}
         for record in (first, *self._records.ahead()):
@@ -190,7 +191,7 @@ def _some_labels(columns: list[str], records: list[Record]) -> list[str]:
         for column, value in zip(record.header, record.values, strict=True):
             if column in columns and value:
                 items = split_list(value) if isinstance(value, str) else value
-                labels += (str(id_of(item)) for item in (items if type(items) is list else [items]))
+                labels += (str(id_of(item)) for item in as_list(items))
         if len(labels) >= 100:
             break
     return [label.strip() for label in labels if label.strip()]

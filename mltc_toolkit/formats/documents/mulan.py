@@ -27,7 +27,8 @@ class ArffSource(Source):
 
     def documents(self, file: InputFile) -> Iterator[Document]:
         arff = ArffFile(file)
-        attributes, label_positions = arff.attributes, self._label_positions(arff, file)
+        attributes = arff.attributes
+        label_positions = self._label_positions(arff, file)
         has_features = any(
             attribute.kind != "string" and at not in label_positions
             for at, attribute in enumerate(attributes)
@@ -49,7 +50,8 @@ class ArffSource(Source):
                         where = f"'{attribute.name}' in {file.name}, line {line}"
                         self.problems.add("missing values, read as zero", where)
                     elif at in label_positions:
-                        labels += [attribute.name] * _TRUTH[value.lower()]
+                        if _TRUTH[value.lower()]:
+                            labels.append(attribute.name)
                     elif attribute.kind == "string":
                         texts[attribute.name.lower()] = value
                     else:
@@ -80,7 +82,8 @@ class ArffSource(Source):
                 "Pass Mulan's XML file as --thesaurus, or put MEKA's -C N in the @relation name",
             )
         # Only exact ids: a feature may well be named like a label's name or last segment.
-        ids, names = self.thesaurus.uris, [attribute.name for attribute in arff.attributes]
+        ids = self.thesaurus.uris
+        names = [attribute.name for attribute in arff.attributes]
         present = set(names).intersection(ids)
         for label in ids if present else ():
             if label not in present:

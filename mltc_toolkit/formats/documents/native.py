@@ -18,7 +18,7 @@ from mltc_toolkit.formats.records.records import Records
 
 _Plain = str | tuple[str, ...]
 #: The format's own keys, with their types and defaults. Any other key is metadata.
-_OWN: dict[str, tuple[Any, Any]] = {
+_FIELDS: dict[str, tuple[Any, Any]] = {
     **dict.fromkeys(("id", "title", "text", "date", "language"), (str, "")),
     **dict.fromkeys(("labels", "rejected"), (tuple[str, ...], ())),
     **dict.fromkeys(("none_applies", "unfinished"), (bool, False)),
@@ -32,8 +32,9 @@ class NativeBlocks:
 
     def __init__(self, records: Records) -> None:
         self._records = records
-        #: The keys met so far, each with the attribute that it is decoded into; and `metadata`'s.
+        #: The keys met so far, each with the attribute that it is decoded into.
         self._keys: dict[str, str] = {}
+        #: The keys of `metadata`, in order.
         self._nested: dict[str, None] = {}
         self._decoder = self._new_decoder()
 
@@ -42,11 +43,11 @@ class NativeBlocks:
             rows = self._rows(block)
         except (ValueError, RecursionError):  # also for a key that msgspec takes no name from
             return None
-        columns = {key: list(map(attrgetter(own), rows)) for key, own in self._keys.items()}
+        columns = {key: list(map(attrgetter(name), rows)) for key, name in self._keys.items()}
         self._nested |= dict.fromkeys(chain.from_iterable(columns.get("metadata", ())))
         is_plain = (
             not self._records.has_named_columns
-            and self._keys_are_own()
+            and self._keys_are_plain()
             and all(map(_is_iso, set(columns.get("date", ())) - {""}))
             and all(map(iso_code, set(columns.get("language", ())) - {""}))
             and not is_binary(next(filter(None, columns.get("labels", ())), ()))
@@ -63,36 +64,39 @@ class NativeBlocks:
             return self._decoder.decode_lines(block)
 
     def _new_decoder(self) -> msgspec.json.Decoder[Any]:
-        fields = [(own, *_OWN.get(key, (_Plain, ""))) for key, own in self._keys.items()]
-        names = {own: key for key, own in self._keys.items()}
+        fields = [(name, *_FIELDS.get(key, (_Plain, ""))) for key, name in self._keys.items()]
+        names = {name: key for key, name in self._keys.items()}
         return msgspec.json.Decoder(
             msgspec.defstruct("Row", fields, rename=names, forbid_unknown_fields=True, gc=False)
         )
 
-    def _keys_are_own(self) -> bool:
+    def _keys_are_plain(self) -> bool:
         """Whether each field is under its own name, and nothing else would fill one."""
         keys = [key for key in self._keys if key != "metadata"]
         header = (*keys, *(NESTED + key for key in self._nested))
         if header in self._records.layouts:
             return True
-        own = {key: [at] for at, key in enumerate(keys) if key in _OWN}
-        could_be_labels = "labels" not in own and len(keys) > len(own) + 1
-        if could_be_labels or not own.keys() & {"text", "title"}:
+        layout = {key: [at] for at, key in enumerate(keys) if key in _FIELDS}
+        could_be_labels = "labels" not in layout and len(keys) > len(layout) + 1
+        if could_be_labels or not layout.keys() & {"text", "title"}:
             return False
         if self._nested.keys() & keys or any(is_dspace(k) or is_row_number(k) for k in header):
             return False
-        return self._records.located(header) == own and bool(self._records.layout(header))
+        if self._records.located(header) != layout:
+            return False
+        self._records.layout(header)  # which notes the unread keys, and answers the next block
+        return True
 
 
 def _documents(columns: dict[str, list[Any]], count: int) -> list[Document]:
     """Filled a field at a time, which takes half as long as calling `Document` for each."""
     metadata = columns.get("metadata") or [{} for _ in range(count)]
-    for key in [key for key in columns if key not in _OWN]:
+    for key in [key for key in columns if key not in _FIELDS]:
         _exhaust(map(dict.__setitem__, metadata, repeat(key), columns[key]))
     blank = Document()
     fields: dict[str, Iterable[Any]] = {
         **{name: repeat(getattr(blank, name)) for name in Document.__slots__},
-        **{key: columns[key] for key in columns.keys() & _OWN},
+        **{key: columns[key] for key in columns.keys() & _FIELDS},
         **{key: map(str.strip, columns[key]) for key in columns.keys() & {"title", "text"}},
         "metadata": metadata,
     }

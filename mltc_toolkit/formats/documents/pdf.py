@@ -49,7 +49,8 @@ class PdfSource(Source):
         pypdf = require("pypdf", "catalogue")
         with file.binary() as stream:
             content = io.BytesIO(stream.read())
-        title = text = ""
+        title = ""
+        text = ""
         try:
             reader = pypdf.PdfReader(content)
             extracted = "\n".join(map(_page_text, islice(reader.pages, self.pages)))

@@ -14,7 +14,8 @@ from mltc_toolkit.formats.records.json_records import JsonSource
 from mltc_toolkit.formats.records.records import Record
 
 #: Of the files with one name, the first of each kind is read.
-_TEXTS, _SIDES = (".txt", ".pdf"), (".tsv", ".key", ".json")
+_TEXTS = (".txt", ".pdf")
+_SIDES = (".tsv", ".key", ".json")
 
 
 def paired(files: list[InputFile]) -> Iterator[tuple[InputFile, InputFile | None]]:
@@ -26,10 +27,12 @@ def paired(files: list[InputFile]) -> Iterator[tuple[InputFile, InputFile | None
     unread: set[Path] = set()
     while groups:
         _, group = groups.popitem()
-        texts, beside = ([group[s] for s in kind if s in group] for kind in (_TEXTS, _SIDES))
+        texts = [group[suffix] for suffix in _TEXTS if suffix in group]
+        beside = [group[suffix] for suffix in _SIDES if suffix in group]
         if texts:
             unread.update(file.path for file in texts[1:] + beside)
-            sides |= {texts[0].path: beside[0]} if beside else {}
+        if texts and beside:
+            sides[texts[0].path] = beside[0]
     files.reverse()
     while files:
         if (file := files.pop()).path not in unread:

@@ -15,7 +15,7 @@ from mltc_toolkit.formats.unread import opens_with
 
 @dataclass(frozen=True)
 class _Dialect:
-    #: Matches a line that has a tag, and captures the tag and its value.
+    #: Matches a line that has a tag, and captures it and its value, also as Word retypes it.
     line: str
     #: The tags that start and end a record.
     first: str
@@ -26,11 +26,11 @@ class _Dialect:
     lists: tuple[str, ...] = ()
 
     def starts(self, file: InputFile) -> bool:
-        return opens_with(file, rf"(?={self.first}[ -])(?:{self.line}\n+){{2}}")
+        return opens_with(file, rf"(?={self.first}\b)(?:{self.line}\n\s*?){{2}}")
 
 
 _RIS = _Dialect(
-    line=r" *([A-Z][A-Z\d]) {1,2}-(?: (.*))?",
+    line=r" *([A-Z][A-Z\d])[ \xa0]{1,2}[-–](?:[ \xa0](.*))?",
     first="TY",
     last="ER",
     fields={
@@ -44,7 +44,7 @@ _RIS = _Dialect(
     lists=("KW",),
 )
 _PUBMED = _Dialect(
-    line=r"([A-Z]{2,4}) {0,2}-(?: (.*))?",
+    line=r"([A-Z]{2,4})[ \xa0]{0,2}[-–](?:[ \xa0](.*))?",
     first="PMID",
     last=None,
     fields={
@@ -57,14 +57,14 @@ _PUBMED = _Dialect(
     },
 )
 _WEB_OF_SCIENCE = _Dialect(
-    line=r"([A-Z][A-Z\d])(?: (.*))?",
+    line=r"([A-Z][A-Z\d])(?:[ \xa0](.*))?",
     first="PT",
     last="ER",
     fields=WEB_OF_SCIENCE,
     lists=("AU", "AF", "CR"),
 )
 _ENDNOTE = _Dialect(
-    line=r"(%\S)(?: (.*))?",
+    line=r"(%\S)(?:[ \xa0](.*))?",
     first="%0",
     last=None,
     fields={"id": "m r", "title": "t", "text": "x", "labels": "k", "date": "d", "language": "g"},

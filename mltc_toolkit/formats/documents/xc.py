@@ -10,6 +10,7 @@ from mltc_toolkit.formats.base import Source
 from mltc_toolkit.formats.files.opening import InputFile
 
 _HEADER = re.compile(r"\s*(\d{1,18})[ \t]+(\d{1,18})[ \t]+(\d{1,18})[ \t]*(?:\n|\Z)")
+_WITHOUT_HEADER = (0, sys.maxsize, sys.maxsize)
 _ROW = re.compile(r"\s*(?:\d+(?:,\d+)*[ \t]+)?\d+:[-+.\deE]+(?:[ \t]+\d+:|[ \t]*\n|\Z)")
 
 
@@ -27,8 +28,9 @@ class XcSource(Source):
 
     def documents(self, file: InputFile) -> Iterator[Document]:
         header = _HEADER.match(file.head)
-        rows, width, labels = map(int, header.groups()) if header else (0, sys.maxsize, sys.maxsize)
-        names, count = self._label_names(labels), 0
+        rows, width, labels = map(int, header.groups()) if header else _WITHOUT_HEADER
+        names = self._label_names(labels)
+        count = 0
         header_line = header[0].rstrip().count("\n") + 1 if header else 0
         for number, line in file.lines(blank=True):
             # Where the header counts on it, a blank line is a row with nothing in it.
@@ -40,7 +42,6 @@ class XcSource(Source):
             except ValueError as error:
                 raise file.error(number, str(error)) from None
             yield Document(
-                id="",
                 labels=tuple(names[label] if names else str(label) for label in assigned),
                 features=features,
             )

@@ -70,7 +70,8 @@ class LetorFile:
         offsets = offsets_of(np.bincount(documents))
         places = np.argsort(documents, kind="stable")
         values = rows.values
-        if len(returns := np.flatnonzero(np.diff(documents) < 0) + 1):
+        returns = np.flatnonzero(np.diff(documents) < 0) + 1
+        if len(returns):
             values = values[places]
             problems = Problems(settings.strict)
             for row in returns.tolist():
@@ -83,7 +84,8 @@ class LetorFile:
         else:
             label_ids, labels = factorize(item_names)
             labels = labels[places]
-        document_ids, label_ids = (list(map(unescape_id, ids)) for ids in (document_ids, label_ids))
+        document_ids = list(map(unescape_id, document_ids))
+        label_ids = list(map(unescape_id, label_ids))
         names = names or [str(first_id + column) for column in range(values.shape[1])]
         grades = rows.grades[places].astype(np.float32)
         table = FeatureTable(
@@ -94,9 +96,10 @@ class LetorFile:
     @classmethod
     def of(cls, table: FeatureTable, name: str) -> "LetorFile":
         """A table as if it had been written and read."""
-        places, first = np.arange(len(table.values)), table.feature_names[:1]
+        places = np.arange(len(table.values))
+        first_id = 0 if list(table.feature_names[:1]) == ["0"] else 1
         qids = list(map(str, (table.rows + 1).tolist()))
-        return cls(name, table, places, places + 1, qids, 0 if list(first) == ["0"] else 1)
+        return cls(name, table, places, places + 1, qids, first_id)
 
     @property
     def feature_ids(self) -> list[str]:
@@ -106,9 +109,11 @@ class LetorFile:
         return InputError(self.name, line, cause, remedy)
 
     def unknown_feature(self, wanted: str) -> InputError:
-        names, ids = list(self.table.feature_names), self.feature_ids
+        names = list(self.table.feature_names)
+        ids = self.feature_ids
         remedy = f"Its ids run from {ids[0]} to {ids[-1]}"
-        remedy += "" if names == ids else f", and its names are {', '.join(names)}"
+        if names != ids:
+            remedy += f", and its names are {', '.join(names)}"
         return self.error(None, f"has no feature '{wanted}'", remedy)
 
     def check_graded(self) -> None:
@@ -202,20 +207,23 @@ def _identify(rows: Rows) -> tuple[list[str], np.ndarray, list[str] | None]:
     if matches and all(matches):
         return qids, queries, [match[1] for match in matches if match]
 
-    # One split of all comments is several times faster than a split of each.
+    # Our comments are `DOCUMENT LABEL`. One split of all of them is much faster than one each.
     words = " \0 ".join(rows.comments).split()
     if len(words) == 3 * len(queries) - 1 and set(words[2::3]) <= {"\0"}:
         names, documents = factorize(words[::3])
         # Joined files repeat their qids or their documents, so a group is a pair of both.
         pairs, groups = _pairs(queries, documents)
         same_qid = np.diff(queries) == 0
-        steady = 2 * np.count_nonzero(np.diff(documents)[same_qid]) < same_qid.sum()
-        if (steady and len(names) > 1) or len(pairs) == len(qids) == len(names):
+        changes_within_qids = np.count_nonzero(np.diff(documents)[same_qid])
+        follows_qids = 2 * changes_within_qids < same_qid.sum()
+        if (follows_qids and len(names) > 1) or len(pairs) == len(qids) == len(names):
             return [names[document] for document in documents[pairs].tolist()], groups, words[1::3]
 
     firsts = [(comment.split(maxsplit=1) or [""])[0] for comment in rows.comments]
-    distinct = all(firsts) and len(_pairs(queries, factorize(firsts)[1])[0]) == len(firsts)
-    return qids, queries, firsts if distinct else None
+    _, items = factorize(firsts)
+    distinct_pairs, _ = _pairs(queries, items)
+    are_ids = all(firsts) and len(distinct_pairs) == len(firsts)
+    return qids, queries, firsts if are_ids else None
 
 
 def _pairs(left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -35,11 +35,13 @@ def _put_number(out: np.ndarray, at: int, value: float) -> int:
     scale = _TENS[_REACH + abs(6 - power)]
     digits = int(np.rint(value * scale if power <= 6 else value / scale))
     if digits == 10_000_000:
-        digits, power = 1_000_000, power + 1
+        digits = 1_000_000
+        power = power + 1
 
     scientific = power < -4 or power > 6
     decimals = 6 if scientific else 6 - power
-    rest, ten = np.uint64(digits), np.uint64(10)  # unsigned division is the faster
+    rest = np.uint64(digits)  # unsigned division is the faster
+    ten = np.uint64(10)
     while decimals > 0 and rest % ten == 0:
         rest //= ten
         decimals -= 1
@@ -66,9 +68,10 @@ def format_rows(
 ) -> int:
     """Fill `out` with lines and return their length. Piece i is `text[cuts[i]:cuts[i + 1]]`.
 
-    Piece c goes before column c's value. Of a row's own pieces, two open its line and two end it.
+    Piece c goes before column c's value. Of its `row_pieces`, two open a line and two end it.
     """
-    at, width = 0, values.shape[1]
+    at = 0
+    width = values.shape[1]
     for row in range(len(values)):
         for column in range(-2, width + 2):
             if column < 0:
@@ -90,7 +93,10 @@ def _take_number(text: np.ndarray, at: int) -> tuple[float, int]:
     """The number at `at`, or NaN if the token is something else, and where it ends."""
     sign = -1.0 if text[at] == MINUS else 1.0
     at += text[at] == MINUS or text[at] == PLUS
-    mantissa, power, digits, fraction = 0, 0, 0, 0
+    mantissa = 0
+    power = 0
+    digits = 0
+    fraction = 0
     while True:
         if ZERO <= text[at] <= NINE:
             digits += 1
@@ -107,7 +113,8 @@ def _take_number(text: np.ndarray, at: int) -> tuple[float, int]:
     if digits and text[at] | 32 == LOWER_E:
         direction = -1 if text[at + 1] == MINUS else 1
         at += 2 if text[at + 1] == MINUS or text[at + 1] == PLUS else 1
-        exponent, digits = 0, 0
+        exponent = 0
+        digits = 0
         while ZERO <= text[at] <= NINE:
             exponent = min(exponent * 10 + (text[at] - ZERO), 10**6)
             digits += 1
@@ -122,7 +129,8 @@ def _take_number(text: np.ndarray, at: int) -> tuple[float, int]:
 @njit(cache=True, nogil=True)
 def rounded(values: np.ndarray) -> np.ndarray:
     """Each value, written and read again."""
-    result, text = np.empty_like(values), np.empty(LONGEST_NUMBER + 1, np.uint8)
+    result = np.empty_like(values)
+    text = np.empty(LONGEST_NUMBER + 1, np.uint8)
     for row in range(values.shape[0]):
         for column in range(values.shape[1]):
             text[_put_number(text, 0, np.float64(values[row, column]))] = SPACE
@@ -144,7 +152,11 @@ def parse_rows(
     Returns the fault and its token's position, the rows and columns used, and the notes' length.
     """
     last_row_with = np.full(values.shape[1], -1)
-    at = line = row = width = noted = 0
+    at = 0
+    line = 0
+    row = 0
+    width = 0
+    noted = 0
     while at < len(text):
         tokens = 0
         while True:

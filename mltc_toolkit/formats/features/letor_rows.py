@@ -50,13 +50,16 @@ def read_rows(file: InputFile, first_id: int, named: int | None) -> Rows:
 def _blocks(file: InputFile, first_id: int, named: int | None) -> Iterator[Rows]:
     from mltc_toolkit.formats.features import letor_kernels as kernels
 
-    first_line, room, limit = 1, named or 1, named or MOST_FEATURES
+    first_line = 1
+    room = named or 1
+    limit = named or MOST_FEATURES
     with file.text() as stream:
         while block := stream.read(_BLOCK):
             raw = (block + stream.readline()).removesuffix("\n").encode() + b"\n"
             text = np.frombuffer(raw, np.uint8)
             count = np.count_nonzero(text == kernels.NEWLINE)
-            lines, grades = np.empty(count, np.int64), np.empty(count)
+            lines = np.empty(count, np.int64)
+            grades = np.empty(count)
             notes = np.empty(len(text), np.uint8)
             while True:
                 values = np.zeros((count, room), np.float32)

@@ -47,7 +47,8 @@ def encode_rows(table: FeatureTable, first_qid: int = 1, dialect: str = "letor")
     """A table's lines. Its documents take the qids from `first_qid` on."""
     from mltc_toolkit.formats.features.letor_kernels import LONGEST_NUMBER, format_rows
 
-    values, documents = _finite_values(table), table.rows
+    values = _finite_values(table)
+    documents = table.rows
     grades, grade_of = np.unique(table.grades, return_inverse=True)
     labels, label_of = np.unique(table.labels, return_inverse=True)
     parts = [([f"{grade:.7g}" for grade in grades.tolist()], grade_of)]

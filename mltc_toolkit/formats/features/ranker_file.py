@@ -57,5 +57,5 @@ def read_ranker_file(file: InputFile) -> RankerFile:
 
     features = names_in(2)
     selected = None if header[3] is None else names_in(3, features)
-    own_text = text[: header.start()] + text[header.end() :]
-    return RankerFile(own_text, header[1].strip(), features, selected)
+    model = text[: header.start()] + text[header.end() :]
+    return RankerFile(model, header[1].strip(), features, selected)

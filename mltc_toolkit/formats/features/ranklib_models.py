@@ -104,7 +104,9 @@ def _flatten(trees: list[Element]) -> Ensemble:
     nodes = [node for tree in trees for node in tree.findall("split")]
     if not trees or len(nodes) != len(trees):
         raise ValueError("an ensemble needs trees, each with one root")
-    columns, numbers, lefts = [], [], []
+    columns = []
+    numbers = []
+    lefts = []
     for node in nodes:  # grows as children are met
         children = node.findall("split")
         column = int(node.findtext("feature", "0")) - 1

@@ -44,7 +44,8 @@ def _batches(scanner: JsonScanner) -> Iterator[list[Any]]:
 
 
 def _depth(value: Any) -> int:
-    depth, level = 0, [value]
+    depth = 0
+    level = [value]
     while level:
         depth += 1
         level = [

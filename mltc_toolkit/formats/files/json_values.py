@@ -40,17 +40,21 @@ class JsonLines:
     """Reads JSON Lines in blocks for as long as a caller takes them, and the rest one by one."""
 
     def __init__(self, file: InputFile, stream: BinaryIO) -> None:
-        self._file, self._stream = file, stream
-        self._block, self._line = b"", 1
+        self._file = file
+        self._stream = stream
+        self._block = b""
+        self._line = 1
 
     def blocks(self, convert: Callable[[bytes], T | None]) -> Iterator[T]:
         """What `convert` makes of each block of lines, until it declines one."""
         while block := self._stream.read(CHUNK):
-            self._block = block = block + self._stream.readline(_LONG_LINE)
+            block += self._stream.readline(_LONG_LINE)
+            self._block = block
             converted = convert(block)
             if converted is None:
                 return
-            self._block, self._line = b"", self._line + block.count(b"\n")
+            self._block = b""
+            self._line = self._line + block.count(b"\n")
             yield converted
 
     def rest(self) -> Iterator[tuple[int, Any]]:
@@ -66,13 +70,19 @@ class JsonScanner:
     def __init__(
         self, file: InputFile, stream: TextIO, decoder: json.JSONDecoder = _DECODER
     ) -> None:
-        self._file, self._stream, self._decoder = file, stream, decoder
-        self._text, self._at = "", 0
+        self._file = file
+        self._stream = stream
+        self._decoder = decoder
+        self._text = ""
+        self._at = 0
         self.line = 1
 
     def values(self) -> Iterator[tuple[int, Any]]:
         while start := self.peek():
-            for _ in self.members("[]") if start == "[" else [None]:
+            if start != "[":
+                yield self.line, self.value()
+                continue
+            for _ in self.members("[]"):
                 yield self.line, self.value()
 
     def members(self, brackets: str) -> Iterator[None]:
@@ -124,9 +134,8 @@ class JsonScanner:
         # In JSON Lines, a broken record is noticed only on the line after it.
         if not self._text.startswith('{"', self._at):
             line += self._text.count("\n", self._at, error.pos)
-        return self._invalid(
-            line, error.msg[0].lower() + error.msg[1:].split(" starting")[0].removesuffix(" at")
-        )
+        cause = error.msg.partition(" starting")[0].removesuffix(" at")
+        return self._invalid(line, cause[0].lower() + cause[1:])
 
     def _invalid(self, line: int, cause: str) -> InputError:
         return self._file.error(line, f"not valid JSON: {cause}", "Correct or remove this record")
@@ -137,10 +146,12 @@ class JsonScanner:
         self._at = to
 
     def _read_more(self) -> bool:
-        pending, limit = len(self._text) - self._at, self._file.options.record_limit
+        pending = len(self._text) - self._at
+        limit = self._file.options.record_limit
         if pending > limit:
             raise self._file.too_long(self.line)
         more = self._stream.read(min(max(4 * CHUNK, pending), limit + 1 - pending))
         if more:
-            self._text, self._at = self._text[self._at :] + more, 0
+            self._text = self._text[self._at :] + more
+            self._at = 0
         return bool(more)

@@ -69,8 +69,10 @@ def checked_xml(file: InputFile, tree: TreeBuilder | None = None) -> Iterator[by
             "If you trust the file, expand them with: xmllint --noent --dropdtd FILE",
         )
 
-    parser.StartElementHandler, parser.EndElementHandler = start, end
-    parser.EntityDeclHandler, parser.SkippedEntityHandler = declare_entity, refuse_entity
+    parser.StartElementHandler = start
+    parser.EndElementHandler = end
+    parser.EntityDeclHandler = declare_entity
+    parser.SkippedEntityHandler = refuse_entity
     if tree:
         parser.CharacterDataHandler = tree.data
     try:
@@ -96,7 +98,8 @@ def _doctype(entities: dict[str, str]) -> bytes:
 
 def read_xml(file: InputFile) -> Element:
     """A file that is one record. Its elements' names have no prefix."""
-    tree, size = TreeBuilder(), 0
+    tree = TreeBuilder()
+    size = 0
     for chunk in checked_xml(file, tree):
         size += len(chunk)
         if size > file.options.record_limit:

@@ -102,7 +102,8 @@ class InputFile:
         except InputError:
             text = self.first_bytes.decode("utf-8-sig", "replace")  # reading will say where
         start = text[:1000].replace(self.options.delimiter or " ", " ")
-        if len(_CONTROL.findall(start)) > min(8, 1 + len(start) // 30):
+        tolerated = min(8, 1 + len(start) // 30)
+        if len(_CONTROL.findall(start)) > tolerated:
             return ""
         return text.replace("\r\n", "\n").replace("\r", "\n")
 
@@ -209,7 +210,8 @@ class InputFile:
             raise self.error(None, f"cannot be read: {error.strerror or error}") from error
 
     def _gunzipped(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
-        packed = unpacked = 0
+        packed = 0
+        unpacked = 0
 
         def counted(chunk: bytes) -> bytes:
             nonlocal packed

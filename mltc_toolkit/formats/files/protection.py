@@ -61,5 +61,6 @@ def check_not_input(output: Path, inputs: Iterable[Path]) -> None:
     places = (output, *output.resolve().parents)
     for path in inputs:
         if os.path.exists(path) and any(map(path.samefile, places)):  # noqa: PTH110
-            cause = f"the output would replace {'part of ' * path.is_dir()}the input {path}"
+            what = "part of the input" if path.is_dir() else "the input"
+            cause = f"the output would replace {what} {path}"
             raise InputError(output, None, cause, "Choose another name")

@@ -26,7 +26,8 @@ class _Chunks(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         rest = self._rest or memoryview(next(self._chunks, b""))
         size = min(len(buffer), len(rest))
-        buffer[:size], self._rest = rest[:size], rest[size:]
+        buffer[:size] = rest[:size]
+        self._rest = rest[size:]
         return size
 
 

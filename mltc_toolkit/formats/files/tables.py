@@ -50,7 +50,8 @@ def sample_rows(file: InputFile, delimiter: str, count: int) -> list[list[str]]:
 
 
 def delimited_rows(file: InputFile, delimiter: str) -> Rows:
-    line, size = 1, 0
+    line = 1
+    size = 0
     spanned: list[str] = []
 
     def lines() -> Iterator[str]:
@@ -79,8 +80,9 @@ def delimited_rows(file: InputFile, delimiter: str) -> Rows:
                 raise file.error(line, cause, _QUOTING)
             spanned.clear()
             if _has_content(row) and not (line == 1 and _DECLARED.match(file.head)):
-                yield line, list(map(unguarded, map(unquoted, row) if literal else row))
-            line, size = reader.line_num + 1, 0
+                yield line, list(map(unguarded, map(_unquoted, row) if literal else row))
+            line = reader.line_num + 1
+            size = 0
     except csv.Error:
         cause = "a cell opens with a quotation mark but does not end with one"
         raise file.error(line, cause, _QUOTING) from None
@@ -140,8 +142,10 @@ def _shown(cell: Any) -> str:
     value = cell.value
     if isinstance(value, date):
         return (value.date() if isinstance(value, datetime) else value).isoformat()
-    if type(value) in (int, float) and re.fullmatch(r"0+|00+\.0+", shape := cell.number_format):
-        shown = f"{value:0{len(shape)}.{len(shape.partition('.')[2])}f}"
+    if type(value) in (int, float) and re.fullmatch(r"0+|00+\.0+", cell.number_format):
+        width = len(cell.number_format)
+        decimals = len(cell.number_format.partition(".")[2])
+        shown = f"{value:0{width}.{decimals}f}"
         if float(shown) == value:
             return shown  # an id such as 00042, or a notation such as 004.10
     if isinstance(value, float) and value.is_integer():
@@ -184,12 +188,13 @@ def _quotes_cells(file: InputFile) -> bool:
 
 def _swallows_rows(lines: list[str], row: list[str], delimiter: str) -> bool:
     """Whether the lines of one row are each a whole row, with no prose's space after a comma."""
-    is_telling = min(len(lines), len(row)) > 1 and max(len(lines), len(row)) > 2
-    return is_telling and all(
+    if len(lines) < 2 or len(row) < 2 or len(lines) == len(row) == 2:  # too little to tell
+        return False
+    return all(
         line.count(delimiter) == len(row) - 1 and f"{delimiter} " not in line for line in lines
     )
 
 
-def unquoted(cell: str) -> str:
+def _unquoted(cell: str) -> str:
     is_quoted = re.fullmatch(r'"(?:[^"]|"")*+"', cell)
     return cell[1:-1].replace('""', '"') if is_quoted else cell

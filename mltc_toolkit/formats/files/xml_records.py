@@ -30,7 +30,8 @@ def xml_records(file: InputFile, is_record: Test) -> Iterator[Element]:
 
 
 def _page_records(file: InputFile, harvest: Harvest) -> Iterator[Element]:
-    requested = promised = ""
+    requested = ""
+    promised = ""
     parts = ("request", "error", "record", "resumptionToken")
     for element in _elements(file, lambda element: element.tag in parts):
         text = " ".join((element.text or "").split())

@@ -46,6 +46,11 @@ def unbracketed(label: str) -> str:
     return found[1] if found else label
 
 
+def as_list(value: Any) -> list[Any]:
+    """JSON may give one value where it may give several."""
+    return value if isinstance(value, list) else [value]
+
+
 def id_of(label: Any) -> Any:
     """The id or name of a label that is an object. Any other value is given back."""
     if not isinstance(label, dict):
@@ -68,7 +73,8 @@ def list_members(cell: str) -> list[str] | None:
     inside = found[found.lastindex or 0].strip()
     if inside.startswith("{"):
         return _ids_of_objects(f"[{inside}]")
-    members, at = [], 0
+    members = []
+    at = 0
     while at < len(inside):
         if not (member := _MEMBER.match(inside, at)):
             return None

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from mltc_toolkit.core.errors import InputError
 from mltc_toolkit.core.progress import Problems, log
 from mltc_toolkit.formats.files.opening import InputFile
-from mltc_toolkit.formats.records.cells import id_of
+from mltc_toolkit.formats.records.cells import as_list, id_of
 from mltc_toolkit.formats.records.exports import text_of
 from mltc_toolkit.formats.records.fields import NESTED, NO_COLUMN, Columns, Fields, Layout
 
@@ -69,7 +69,10 @@ class Records:
         return getattr(self._columns, field, None) is not None
 
     def __iter__(self) -> Iterator[Record]:
-        while record := self._ahead.popleft() if self._ahead else next(self._records, None):
+        while True:
+            record = self._ahead.popleft() if self._ahead else next(self._records, None)
+            if record is None:
+                return
             yield record
 
     def ahead(self) -> Sequence[Record]:
@@ -81,7 +84,8 @@ class Records:
         if (layout := self.layouts.get(header)) is None:
             if len(self.layouts) > LOOKAHEAD:
                 self.layouts.clear()
-            layout = self.layouts[header] = self._settled(header)
+            layout = self._settled(header)
+            self.layouts[header] = layout
             self._seen |= dict.fromkeys(header)
             for field, positions in layout.items():
                 self.sources.setdefault(field, {}).update({header[at]: None for at in positions})
@@ -135,7 +139,7 @@ class Records:
             return only.strip()
         parts: list[Any] = []
         for value in self.values(record, field):
-            parts += map(text_of, value if isinstance(value, list) else [value])
+            parts += map(text_of, as_list(value))
         try:
             return joint.join(part for part in parts if part is not None).strip()
         except TypeError:
@@ -151,7 +155,7 @@ class Records:
             if isinstance(value, str):
                 found += split(value.strip())
                 continue
-            for item in map(id_of, value if isinstance(value, list) else [value]):
+            for item in map(id_of, as_list(value)):
                 if isinstance(item, str):
                     found.append(item)
                 elif item is not None and not optional:

@@ -25,8 +25,10 @@ def named_runs(given: NamedRuns | None, settings: Settings) -> dict[str, Run]:
     """The runs of `--run-feature`."""
     if isinstance(given, Mapping):
         return {str(name): as_run(run, settings) for name, run in given.items()}
+    if given is None:
+        return {}
     runs = {}
-    for argument in given if isinstance(given, list | tuple) else [] if given is None else [given]:
+    for argument in given if isinstance(given, list | tuple) else [given]:
         name, _, path = str(argument).partition("=")
         if not name or not path:
             raise MltcError(f"--run-feature takes NAME=RUN, not '{argument}'.")
@@ -44,14 +46,13 @@ def as_run(given: Any, settings: Settings) -> Run:
     if hasattr(given, "columns"):
         return Run.from_pandas(given)
     if isinstance(given, Mapping):
-        given = Run.from_dict({str(key): _scores(own) for key, own in given.items()})
+        given = Run.from_dict({str(key): _scores(labels) for key, labels in given.items()})
     elif isinstance(given, Iterable):
         given = Run.from_suggestions(map(_checked_suggestions, given))
     if not isinstance(given, Run):
         raise MltcError(f"A run is a path, a Run or a dict of scores, not {type(given).__name__}.")
-    Pairs(given.document_ids, given.label_ids, given.rows, given.labels).numbers(
-        given.scores, "scores", np.float64
-    )
+    pairs = Pairs(given.document_ids, given.label_ids, given.rows, given.labels)
+    pairs.numbers(given.scores, "scores", np.float64)  # refuses scores that are not finite
     return given
 
 

@@ -16,7 +16,8 @@ from mltc_toolkit.formats.runs.trec import number_in
 _COUNT_HEADINGS = {"count", "counts", "frequency", "n", "weight"}
 #: These belong to documents or to qrels, which may have three columns too.
 _OTHER_HEADINGS = {"id", "text", "title", "labels", "query-id", "score", "relevance", "grade"}
-_SAMPLE_ROWS, _TITLE_ROWS = 10_000, 5
+_SAMPLE_ROWS = 10_000
+_TITLE_ROWS = 5
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,8 @@ class PairTable:
             values = [cells[at] for at in self.columns if at < len(cells) and cells[at]]
             if len(values) != 3 or (not self.skipped and len(cells) > 3):
                 raise self.file.error(line, f"has {sum(map(bool, cells))} values", remedy)
-            first, second, count = min(values[:2]), max(values[:2]), number_in(values[2])
+            first, second = sorted(values[:2])
+            count = number_in(values[2])
             if not (count >= 0 and count.is_integer()):
                 cause = f"the count '{values[2]}' is not a whole number from 0"
                 raise self.file.error(line, cause, remedy)

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import PureWindowsPath
 from typing import Any, NamedTuple
 
@@ -38,10 +38,10 @@ def read_run(file: InputFile) -> Run:
         return _collect(file, _from_rows(file, _first_sheet(file)))
     with members(file) as inside:
         if inside is not None:
-            own = [member for member in inside if member.suffix == ".annif"]
-            if not own:
+            suggested = [member for member in inside if member.suffix == ".annif"]
+            if not suggested:
                 raise file.error(None, "holds no .annif files", "`annif index` writes them")
-            return _collect(file, (entry for member in own for entry in _from_annif(member)))
+            return _collect(file, chain.from_iterable(map(_from_annif, suggested)))
     first_line = file.head.lstrip().partition("\n")[0]
     if re.match(r'\s*(\[\s*)?\{\s*"', file.head):
         return _collect(file, _from_json(file))
@@ -75,9 +75,11 @@ def _from_json(file: InputFile) -> Iterator[_Entry]:
     for number, (line, record) in enumerate(json_values(file), 1):
         match record:
             case {"results": list(labels)}:
-                document, key = record.get("document_id"), "uri"
+                document = record.get("document_id")
+                key = "uri"
             case {"labels": list(labels)}:
-                document, key = record.get("id"), "id"
+                document = record.get("id")
+                key = "id"
             case _:
                 remedy = "Give what `predict` or `annif index` wrote, or a TREC run"
                 raise file.error(line, "the record has no list of labels or results", remedy)

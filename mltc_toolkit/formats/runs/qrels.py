@@ -1,13 +1,14 @@
 """Gold labels as qrels."""
 
 import re
-from itertools import islice, product
+from itertools import islice
+from typing import NamedTuple
 
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.formats.base import Source
 from mltc_toolkit.formats.escaping import unescape_id
 from mltc_toolkit.formats.files.opening import InputFile
-from mltc_toolkit.formats.files.tables import delimited_rows, first_lines
+from mltc_toolkit.formats.files.tables import delimited_rows, first_lines, sample_rows
 from mltc_toolkit.formats.files.unicode import clean
 from mltc_toolkit.formats.records.fields import fold
 
@@ -21,6 +22,8 @@ _HEADERS = (
     ("id document documentid docid", "label labelid", "rel relevance grade"),
 )
 _IGNORED_COLUMNS = ("", "iteration", "iter", "q0")
+#: The header is among this many first rows.
+_TITLE_ROWS = 6
 
 
 class QrelsSource(Source):
@@ -44,14 +47,30 @@ def has_three_columns(file: InputFile) -> bool:
     return bool(_header(file)) or _most(_THREE_COLUMNS, file)
 
 
-def _header(file: InputFile) -> tuple[str, list[int]] | None:
-    """The delimiter, and the columns of the document, the label and the grade."""
-    line = file.head.lstrip("\n ").partition("\n")[0][:200]
-    for delimiter, usual in product("\t,; ", _HEADERS):
-        names = list(map(fold, line.split(delimiter)))
-        found = [[at for at, name in enumerate(names) if name in own.split()] for own in usual]
-        if all(found) and sum(name not in _IGNORED_COLUMNS for name in names) == len(usual):
-            return delimiter, [positions[0] for positions in found]
+class _Header(NamedTuple):
+    delimiter: str
+    #: The number of rows up to and with the header.
+    rows: int
+    #: The columns of the document, the label and the grade.
+    columns: list[int]
+
+
+def _header(file: InputFile) -> _Header | None:
+    for delimiter in "\t,; ":
+        for number, row in enumerate(sample_rows(file, delimiter, _TITLE_ROWS), 1):
+            if len(row) <= 3 + len(_IGNORED_COLUMNS) and (columns := _named_columns(row)):
+                return _Header(delimiter, number, columns)
+    return None
+
+
+def _named_columns(row: list[str]) -> list[int] | None:
+    names = [fold(cell[:100]) for cell in row]
+    if sum(name not in _IGNORED_COLUMNS for name in names) != 3:
+        return None
+    for header in _HEADERS:
+        columns = [at for usual in header for at, name in enumerate(names) if name in usual.split()]
+        if len(set(columns)) == 3 and all(set(names) & set(usual.split()) for usual in header):
+            return columns
     return None
 
 
@@ -63,9 +82,10 @@ def _most(pattern: re.Pattern[str], file: InputFile) -> bool:
 
 
 def _read_three_columns(file: InputFile) -> Run:
-    delimiter, columns = _header(file) or ("\t" if "\t" in file.head else " ", [])
+    headless = _Header("\t" if "\t" in file.head else " ", 0, [])
+    delimiter, skipped, columns = _header(file) or headless
     grades: dict[str, dict[str, float]] = {}
-    for line, row in islice(delimited_rows(file, delimiter), bool(columns), None):
+    for line, row in islice(delimited_rows(file, delimiter), skipped, None):
         row = [row[at] for at in columns if at < len(row)] if columns else row
         cells = [clean(unescape_id(cell.strip())) for cell in row if cell.strip()]
         if not columns and cells[0].startswith("#"):
@@ -76,4 +96,6 @@ def _read_three_columns(file: InputFile) -> Run:
         if grades.setdefault(document, {}).setdefault(label, float(grade)) != float(grade):
             cause = f"document '{document}' already has the label '{label}', with another grade"
             raise file.error(line, cause, "Keep one of the two lines")
+    if not grades:
+        raise file.error(None, "expected gold labels, but it has none")
     return Run.from_dict(grades)

@@ -73,7 +73,9 @@ def _write_xlsx(documents: Iterable[Suggestions], output: Destination, explained
 
     header = _header(explained)
     blanks = [None] * (len(header) - 1)
-    rows = (row for own in documents for row in list(_rows(own)) or [[own.id, *blanks]])
+    rows = (
+        row for document in documents for row in list(_rows(document)) or [[document.id, *blanks]]
+    )
     with open_binary_output(output) as stream:
         write_workbook(stream, "Suggestions", header, rows)
 

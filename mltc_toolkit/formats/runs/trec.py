@@ -90,7 +90,8 @@ def _chunks(
     run: Run, second_field: str, values: Callable[[Run, slice], list[Any]], ending: str
 ) -> Iterator[str]:
     """A bounded number of lines at a time, joined from columns, as that is three times as fast."""
-    documents = np.array([f"{escape_id(own)} {second_field} " for own in run.document_ids], object)
+    starts = [f"{escape_id(document)} {second_field} " for document in run.document_ids]
+    documents = np.array(starts, object)
     labels = np.array(list(map(escape_id, run.label_ids)), object)
     for start in range(0, len(run.scores), _PAIRS_PER_WRITE):
         part = slice(start, start + _PAIRS_PER_WRITE)
@@ -106,11 +107,13 @@ def _grades(gold: Run, part: slice) -> list[Any]:
 
 
 def _ranks_and_scores(run: Run, part: slice) -> list[Any]:
-    ranks, scores = run.ranks[part], run.scores[part]
+    ranks = run.ranks[part]
+    scores = run.scores[part]
     spaced = np.array([f" {rank} " for rank in range(1, ranks.max() + 2)], object)
     # Five times as fast as `repr`, and with the same digits wherever there is no exponent.
     decimals = msgspec.json.encode(scores.tolist()).decode()[1:-1].split(",")
-    for at in np.flatnonzero(~((abs(scores) >= 1e-4) & (abs(scores) < 1e16))).tolist():
+    has_no_exponent = (abs(scores) >= 1e-4) & (abs(scores) < 1e16)
+    for at in np.flatnonzero(~has_no_exponent).tolist():
         decimals[at] = repr(float(scores[at]))
     return [spaced[ranks], decimals]
 
@@ -118,8 +121,12 @@ def _ranks_and_scores(run: Run, part: slice) -> list[Any]:
 def _read(file: InputFile, layout: _Layout) -> Run:
     document_index: dict[str, int] = {}
     label_index: dict[str, int] = {}
-    rows, labels, numbers, values = array("q"), array("q"), array("q"), array("d")
-    width, column = len(layout.fields), layout.fields.index(layout.value)
+    rows = array("q")
+    labels = array("q")
+    numbers = array("q")
+    values = array("d")
+    width = len(layout.fields)
+    column = layout.fields.index(layout.value)
     for number, line in file.lines():
         # str.split would also cut at a no-break space, which trec_eval keeps inside an id.
         fields = line.split() if line.isascii() else _FIELD.findall(line)
@@ -145,10 +152,11 @@ def _read(file: InputFile, layout: _Layout) -> Run:
     if not values:
         raise file.error(None, f"expected {layout.name}, but it is empty")
 
-    document_ids, label_ids = (
-        [unescape_id(field) for field in index] for index in (document_index, label_index)
-    )
-    row, label, score = np.asarray(rows), np.asarray(labels), np.asarray(values)
+    document_ids = list(map(unescape_id, document_index))
+    label_ids = list(map(unescape_id, label_index))
+    row = np.asarray(rows)
+    label = np.asarray(labels)
+    score = np.asarray(values)
     _, kept, pair = np.unique(row * len(label_ids) + label, return_index=True, return_inverse=True)
     first = kept[pair]
     clashes = score != score[first] if layout.merges else first != np.arange(len(first))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from mltc_toolkit.core.thesaurus import Concept
 from mltc_toolkit.formats.base import Source
 from mltc_toolkit.formats.files.opening import InputFile
-from mltc_toolkit.formats.files.tables import first_lines, tabs_prevail, unquoted
+from mltc_toolkit.formats.files.tables import delimited_rows, first_lines, tabs_prevail
 from mltc_toolkit.formats.records.cells import ANY_URI, URI, unbracketed
 from mltc_toolkit.formats.records.tables import has_header, is_totals
 
@@ -29,8 +29,10 @@ class AnnifVocabularySource(Source):
 
     def concepts(self, file: InputFile) -> Iterator[Concept]:
         """A row without a name is deprecated, as in Annif."""
-        for number, line in file.lines():
-            cells = [unquoted(cell.strip()) for cell in line.rstrip().split("\t")]
+        for number, row in delimited_rows(file, "\t"):
+            cells = [cell.strip() for cell in row]
+            while not cells[-1]:
+                cells.pop()
             where = f"{file.name}, line {number}"
             if is_totals(cells):
                 self.problems.note("rows of totals, left out", where)
@@ -39,7 +41,7 @@ class AnnifVocabularySource(Source):
                 raise file.error(number, "expected an id, a name and perhaps a notation")
             if len(cells) == 1 and re.match(URI, cells[0]):  # Annif also takes a space after it
                 cells = cells[0].split(None, 1)
-            elif len(cells) == 1 and not ("\t" in line and re.fullmatch(_ID, cells[0])):
+            elif len(cells) == 1 and not (len(row) > 1 and re.fullmatch(_ID, cells[0])):
                 self.problems.add("skipped lines without a tab", where)
                 continue
             identifier, name, notation = [*cells, "", ""][:3]

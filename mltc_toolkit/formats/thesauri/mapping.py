@@ -9,7 +9,7 @@ from mltc_toolkit.core.thesaurus import Concept
 from mltc_toolkit.formats.base import Source
 from mltc_toolkit.formats.files.opening import InputFile
 from mltc_toolkit.formats.languages import definition_column, name_column, standard_tag
-from mltc_toolkit.formats.records.cells import MISSING, TRUTH, split_list, unbracketed
+from mltc_toolkit.formats.records.cells import MISSING, TRUTH, as_list, split_list, unbracketed
 from mltc_toolkit.formats.records.fields import CONCEPT_FIELDS
 from mltc_toolkit.formats.records.records import Record, Records
 from mltc_toolkit.formats.thesauri.vocabularies import means_retired, says_retired
@@ -39,9 +39,8 @@ def _concept(record: Record, records: Records, file: InputFile) -> Concept:
     name = records.text(record, "concept_name", " ")
     identifier = records.whole("concept_id", unbracketed(records.text(record, "concept_id", "-")))
     if "concept_id" not in records.layout(record.header):
-        wanted = [tag for tag in map(standard_tag, file.settings.languages) if tag in names]
         name = unbracketed(name) if ":" in name else name
-        identifier = name or next((names[t][0] for t in [*wanted, *names] if names[t][0]), "")
+        identifier = name or _first_name(names, file.settings.languages)
     if not identifier:
         raise file.error(record.line, "this concept has no id", "Give it one, or remove it")
     successors = tuple(filter(str.strip, items("successors")))
@@ -66,6 +65,11 @@ def _concept(record: Record, records: Records, file: InputFile) -> Concept:
     )
 
 
+def _first_name(names: dict[str, tuple[str, ...]], languages: Iterable[str]) -> str:
+    tags = [*map(standard_tag, languages), *names]
+    return next((names[tag][0] for tag in tags if tag in names and names[tag][0]), "")
+
+
 def _definitions(record: Record, records: Records) -> dict[str, str]:
     """By language tag, from columns such as `definition_fi` or objects such as `{"fi": ...}`."""
     notes: dict[str, list[str]] = defaultdict(list)
@@ -74,7 +78,7 @@ def _definitions(record: Record, records: Records) -> dict[str, str]:
         if not isinstance(given, dict):
             given = {definition_column(record.header[at]): given}
         for tag, value in given.items():
-            for text in value if isinstance(value, list) else [value]:
+            for text in as_list(value):
                 if isinstance(text, str) and text.strip() and text not in MISSING:
                     notes[standard_tag(tag)].append(text)
     return {tag: " ".join(dict.fromkeys(texts)) for tag, texts in notes.items()}
@@ -113,22 +117,23 @@ def _with_names_apart(
 
     They stand in columns such as `label_fi`, or in objects such as `{"fi": ...}`.
     """
-    layout, values = records.layout(record.header), list(record.values)
+    layout = records.layout(record.header)
+    values = list(record.values)
     preferred: dict[str, Any] = {}
     synonyms: dict[str, list[Any]] = defaultdict(list)
     for field in ("concept_name", "names", "synonyms"):
         for at in layout.get(field, ()):
-            given, is_preferred = values[at], field != "synonyms"
+            given = values[at]
+            is_preferred = field != "synonyms"
             if field == "names" and (column := name_column(record.header[at])):
                 tag, is_preferred = column
-                given = {
-                    tag: given if is_preferred or type(given) is not str else split_list(given)
-                }
+                is_list_in_a_cell = isinstance(given, str) and not is_preferred
+                given = {tag: split_list(given) if is_list_in_a_cell else given}
             if not isinstance(given, dict):
                 continue
             values[at] = None
-            for tag, own in given.items():
-                row = [name for name in (own if type(own) is list else [own]) if name is not None]
+            for tag, in_language in given.items():
+                row = [name for name in as_list(in_language) if name is not None]
                 if is_preferred and row and not preferred.get(standard_tag(tag)):
                     preferred[standard_tag(tag)] = row.pop(0)
                 synonyms[standard_tag(tag)] += row

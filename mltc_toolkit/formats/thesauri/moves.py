@@ -8,9 +8,8 @@ from mltc_toolkit.formats.files.opening import InputFile
 from mltc_toolkit.formats.files.unicode import clean_name
 from mltc_toolkit.formats.records.cells import unbracketed
 
-_OLD, _NEW = (
-    re.compile(rf"({name})([ _](id|uri|concept))?", re.I) for name in ("old|from", "new|to")
-)
+_OLD = re.compile(r"(old|from)([ _](id|uri|concept))?", re.I)
+_NEW = re.compile(r"(new|to)([ _](id|uri|concept))?", re.I)
 #: The rows of a table of changes whose `new` is one concept, or may be filled in with one.
 _MOVES = ("proposed", "replaced", "removed", "split")
 #: How many rows may stand above the header.
@@ -21,12 +20,13 @@ def read_moves(file: InputFile) -> dict[str, str]:
     """From two columns, the old concept and the new one, or from what `update --changes` wrote."""
     rows = [(line, [unbracketed(clean_name(cell)) for cell in row]) for line, row in _rows(file)]
     headers = [list(map(_column, row)) for _, row in rows[:_HEADER_SEARCH]]
-    start = next((at for at, own in enumerate(headers, 1) if {"old", "new"} <= set(own)), 0)
+    start = next((at for at, row in enumerate(headers, 1) if {"old", "new"} <= set(row)), 0)
     header = headers[start - 1] if start else ["old", "new"]
     moves: dict[str, str] = {}
     for line, row in rows[start:]:
         cells = dict(zip(header, row, strict=False))
-        old, new = cells.get("old"), cells.get("new")
+        old = cells.get("old")
+        new = cells.get("new")
         if "change" in cells and (cells["change"] not in _MOVES or not new or "; " in new):
             continue
         if not (old and new) or any(row[len(header) :]):
@@ -40,7 +40,9 @@ def read_moves(file: InputFile) -> dict[str, str]:
 
 
 def _column(cell: str) -> str:
-    return "old" if _OLD.fullmatch(cell) else "new" if _NEW.fullmatch(cell) else cell.lower()
+    if _OLD.fullmatch(cell):
+        return "old"
+    return "new" if _NEW.fullmatch(cell) else cell.lower()
 
 
 def _rows(file: InputFile) -> tables.Rows:

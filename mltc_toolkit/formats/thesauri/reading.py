@@ -27,7 +27,8 @@ def thesaurus_from(
         given = source.concepts(file) if source else _concepts(file, problems)
         for concept in map(_cleaned, given):
             if (earlier := concepts.get(concept.id)) is not None:
-                is_repeated = concept == earlier or "" != concept.label != earlier.label != ""
+                has_two_names = len({concept.label, earlier.label} - {""}) == 2
+                is_repeated = concept == earlier or has_two_names
                 if is_repeated and not concept.marc_field:  # many records use one subject
                     problems.add("repeated concept ids", f"'{concept.id}' in {file.name}")
                 concept = _cleaned(_merged(earlier, concept))
@@ -39,7 +40,8 @@ def thesaurus_from(
     naming = Naming(concepts.values(), files[0].settings.languages)
     thesaurus = naming.applied(Thesaurus.from_concepts(concepts.values()))
     naming.report(", ".join(file.name for file in files))
-    if not all(link in concepts for c in concepts.values() for link in (*c.parents, *c.successors)):
+    links = (link for each in concepts.values() for link in (*each.parents, *each.successors))
+    if not all(link in concepts for link in links):
         linked = Thesaurus.from_concepts(_linked(concepts.values(), thesaurus, problems))
         thesaurus = replace(thesaurus, parents=linked.parents, successors=linked.successors)
     for loop in thesaurus.loops():
@@ -61,36 +63,43 @@ def _concepts(file: InputFile, problems: Problems) -> Iterator[Concept]:
                 problems.add("skipped files that hold no thesaurus", member.name)
 
 
-def _cleaned(c: Concept) -> Concept:
-    names = sum(c.names.values(), ())
-    is_defined = c.definition or c.definition_by_language
-    if not (c.synonyms or is_defined) and len(names) == len(c.names):
-        # Most concepts need no change, which shows more quickly in all their texts at once.
-        parts = (*names, *c.parents, *c.successors, *c.schemes, *c.collections, *c.types)
-        texts = " ".join((c.id, *filter(None, (c.label, c.notation)), *parts))
-        if "<" not in texts and clean_name(texts) == texts:
-            return c
-    label, *synonyms = _distinct((c.label, *c.synonyms))
-    return Concept(
-        id=clean_name(c.id),
+def _cleaned(concept: Concept) -> Concept:
+    if _is_clean(concept):
+        return concept
+    label, *synonyms = _distinct((concept.label, *concept.synonyms))
+    definitions = {tag: _words(text) for tag, text in concept.definition_by_language.items()}
+    return replace(
+        concept,
+        id=clean_name(concept.id),
         label=label,
         synonyms=tuple(synonyms),
-        parents=_ids(c.parents),
-        notation=clean_name(c.notation),
-        definition=clean_name(plain_text(c.definition)),
-        definition_by_language={
-            tag: clean_name(plain_text(text))
-            for tag, text in c.definition_by_language.items()
-            if text.strip()
-        },
-        deprecated=c.deprecated,
-        successors=_ids(c.successors),
-        names={tag: _distinct(row) for tag, row in c.names.items() if any(row)},
-        schemes=_ids(c.schemes),
-        collections=_ids(c.collections),
-        types=_ids(c.types),
-        marc_field=c.marc_field,
+        parents=_ids(concept.parents),
+        notation=clean_name(concept.notation),
+        definition=_words(concept.definition),
+        definition_by_language={tag: text for tag, text in definitions.items() if text},
+        successors=_ids(concept.successors),
+        names={tag: _distinct(row) for tag, row in concept.names.items() if any(row)},
+        schemes=_ids(concept.schemes),
+        collections=_ids(concept.collections),
+        types=_ids(concept.types),
     )
+
+
+def _is_clean(concept: Concept) -> bool:
+    """Most concepts need no change, which shows more quickly in all their texts at once."""
+    names = sum(concept.names.values(), ())
+    has_synonyms = concept.synonyms or len(names) != len(concept.names)
+    if has_synonyms or concept.definition or concept.definition_by_language:
+        return False
+    links = (*concept.parents, *concept.successors)
+    groups = (*concept.schemes, *concept.collections, *concept.types)
+    optional = filter(None, (concept.label, concept.notation))
+    texts = " ".join((concept.id, *optional, *names, *links, *groups))
+    return "<" not in texts and clean_name(texts) == texts
+
+
+def _words(text: str) -> str:
+    return clean_name(plain_text(text))
 
 
 def _distinct(names: tuple[str, ...]) -> tuple[str, ...]:
@@ -141,9 +150,11 @@ def _linked(concepts: Iterable[Concept], known: Thesaurus, problems: Problems) -
 
     return [
         replace(
-            c, parents=tuple(resolved(c.parents, c)), successors=tuple(resolved(c.successors, c))
+            concept,
+            parents=tuple(resolved(concept.parents, concept)),
+            successors=tuple(resolved(concept.successors, concept)),
         )
-        for c in concepts
+        for concept in concepts
     ]
 
 

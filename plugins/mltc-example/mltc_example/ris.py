@@ -19,13 +19,17 @@ class Ris(Source):
 
     def documents(self, file: InputFile) -> Iterator[Document]:
         record: defaultdict[str, list[str]] = defaultdict(list)
-        tag, start = "", 0
+        tag = ""
+        start = 0
         for number, line in file.lines():
             value = line
             if tagged := _TAGGED.match(line):  # any other line continues the last tag
-                tag, value = tagged[1], tagged[2] or ""
+                tag = tagged[1]
+                value = tagged[2] or ""
             if not record:
                 start = number
+                if not tagged:  # a note about the export
+                    continue
                 if tag != "TY":
                     raise file.error(number, "expected a record", "Start it with 'TY  - '")
             elif tagged and tag == "TY":
