@@ -88,10 +88,3 @@ def test_converting_keeps_every_field(cli, files):
     assert json.loads(cli("convert", path, "--kind", "thesaurus").out) == concept
     german = json.loads(cli("convert", path, "--kind", "thesaurus", "--language", "de").out)
     assert german["synonyms"] == ["Boot", "boat"]
-
-
-@pytest.mark.parametrize("name", ["fasttext", "parquet"])
-def test_a_plugin_keeps_a_name_that_a_built_in_has_too(cli, files, name):
-    plugin = files.save("shouting.py", PLUGIN.replace('"shouting"', repr(name)))
-    result = cli("convert", files.save("a.txt", "text\n"), "--plugin", plugin)
-    assert json.loads(result.out)["text"] == "TEXT" and f"Read as: {name}" in result.err

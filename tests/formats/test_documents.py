@@ -162,11 +162,13 @@ def test_unusual_columns_are_named_by_options(files, caplog):
     table = "Nr;Kurz;Lang;Thema;Autor\n7;a;b;c;d\n8;e;f;g;h\n"
     with pytest.raises(InputError, match=r"'Kurz', 'Lang'.*columns\.text"):
         files.documents("-", table)
-    first, _ = files.documents("-", table, id="nr", text="Kurz+Lang", labels="Thema")
+    first, _ = files.documents(
+        "-", table, columns={"id": "nr", "text": "Kurz+Lang", "labels": "Thema"}
+    )
     assert first == Document(id="7", text="a\nb", labels=("c",), metadata={"Autor": "d"})
     assert "Not read: 'Autor'" in caplog.text
     with pytest.raises(InputError, match="no column named 'Nummer'"):
-        files.documents("-", table, id="Nummer", text="Kurz")
+        files.documents("-", table, columns={"id": "Nummer", "text": "Kurz"})
 
 
 def test_tab_separated_text_may_start_with_a_quotation(files):

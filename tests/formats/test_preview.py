@@ -18,7 +18,8 @@ def test_a_table_that_cannot_be_read_yet_is_shown_and_corrected(files):
     assert shown.fields == {"id": [], "title": [], "text": [], "labels": ["Tags"], "date": ["Date"]}
     assert shown.dates_are_ambiguous
 
-    settings = files.settings(id="Shelfmark", text="Annotation", labels="none", date_order="mdy")
+    columns = {"id": "Shelfmark", "text": "Annotation", "labels": "none"}
+    settings = files.settings(columns=columns, date_order="mdy")
     file = InputFile.from_bytes("a.csv", TABLE, settings)
     assert (preview(file).fields["labels"], preview(file).dates_are_ambiguous) == ([], False)
     metadata = {"Category": "gift", "Tags": "x"}

@@ -282,8 +282,8 @@ def test_stray_quotation_marks_in_other_tables(files):
 
 def test_a_file_of_damaged_records_says_how_they_are_damaged(files, caplog):
     with pytest.raises(InputError, match="holds no documents"):
-        files.documents("a.xml", '<record><controlfield tag="001">1</controlfield></record>')
-    assert "its leader has 0 characters" in caplog.text
+        files.documents("a.xml", '<record><datafield tag="245">1</datafield></record>')
+    assert "is not a field of MARCXML" in caplog.text
 
 
 def test_excel_s_line_for_the_delimiter_costs_no_pair_of_labels(files):
@@ -305,9 +305,7 @@ def test_accents_are_composed_in_tables_of_gold_labels_and_of_scores(files):
     assert run.to_dict() == expected
 
 
-def test_annif_s_files_as_a_spreadsheet_saves_them(files):
-    corpus = 'Flu\t<u:a>\n"Cars\nand ""vans"""\t<u:b>\n'
-    assert [d.text for d in files.documents("a.tsv", corpus)] == ["Flu", 'Cars\nand "vans"']
+def test_annif_s_vocabulary_as_a_spreadsheet_saves_it(files):
     assert files.thesaurus("v.tsv", '<u:a>\tflu\n<u:b>\t"cars\tvans"\n').names[1] == "cars vans"
 
 

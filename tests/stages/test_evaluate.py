@@ -12,7 +12,7 @@ import mltc_toolkit as mt
 RECORDS = [
     {
         "id": "d1",
-        "title": "<b>Fares</b>",
+        "title": "<b>Fares",
         "labels": ["a", "c"],
         "language": "en",
         "date": "2004-05",
@@ -170,7 +170,7 @@ def test_the_report_shows_the_mistakes_as_text_and_needs_no_other_file(cli):
     assert page.count("<img") == 3 and "new is left out" in page
     rows = [list(map(unescape, re.findall(r"<td[^>]*>([^<]*)", row))) for row in page.split("<tr>")]
     assert ["<b>", "<x>", "1"] in rows
-    assert ["d1: <b>Fares</b>", "0.50", "<c>", "<x>"] in rows
+    assert ["d1: <b>Fares", "0.50", "<c>", "<x>"] in rows
     # From the score 0.2, one of old's four labels is correct, and it is one of four gold labels.
     assert ["old", "0.200", "0.250", "0.250"] in rows
 

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import islice
 
 from mltc_toolkit.core.corpus import Document
 from mltc_toolkit.formats.base import Source
 from mltc_toolkit.formats.files.opening import InputFile
-from mltc_toolkit.formats.files.tables import delimited_rows, first_lines, tabs_prevail
+from mltc_toolkit.formats.files.tables import first_lines, tabs_prevail, unquoted
 from mltc_toolkit.formats.records.cells import ANY_URI, URI, unbracketed
 from mltc_toolkit.formats.records.tables import has_header
 
@@ -32,30 +32,28 @@ class AnnifCorpusSource(Source):
         )
 
     def documents(self, file: InputFile) -> Iterator[Document]:
-        rows = delimited_rows(file, "\t")
-        start = list(islice(rows, 50))
-        titles = _title_rows([cells for _, cells in start])
-        for line, _ in start[:titles]:
-            self.problems.note("titles above the documents, left out", f"{file.name}, line {line}")
-        for line, cells in chain(start[titles:], rows):
-            text, subjects = self._text_and_subjects(cells, file, line)
-            yield Document(
-                text=text.strip(), labels=tuple(map(unbracketed, _LABEL.findall(subjects)))
+        lines = file.lines()
+        for number, _ in islice(lines, _title_lines(file)):
+            self.problems.note(
+                "titles above the documents, left out", f"{file.name}, line {number}"
             )
+        for number, line in lines:
+            text, tab, subjects = line.partition("\t")
+            if not tab:
+                where = f"{file.name}, line {number}"
+                self.problems.add("lines without a tab, so without labels", where)
+            elif "\t" in subjects.strip():
+                self.problems.add("lines with several tabs", f"{file.name}, line {number}")
+                if not re.match(URI, subjects.strip()):  # the text has a tab in it
+                    text, _, subjects = line.rstrip().rpartition("\t")
+            if subjects.startswith('"') or '""' in text[1:-1]:  # saved by a spreadsheet
+                text = unquoted(text)
+            labels = _LABEL.findall(subjects)
+            yield Document(text=text.strip(), labels=tuple(map(unbracketed, labels)))
 
-    def _text_and_subjects(self, cells: list[str], file: InputFile, line: int) -> tuple[str, str]:
-        if len(cells) == 1:
-            self.problems.add("lines without a tab, so without labels", f"{file.name}, line {line}")
-        others = [cell.strip() for cell in cells[1:] if cell.strip()]
-        if len(others) > 1:
-            self.problems.add("lines with several tabs", f"{file.name}, line {line}")
-            if not re.match(URI, others[0]):  # the text has a tab in it
-                return "\t".join([cells[0], *others[:-1]]), others[-1]
-        return cells[0], " ".join(others)
 
-
-def _title_rows(rows: list[list[str]]) -> int:
-    """A few rows without subjects are a title if all the rows under them have some."""
-    labelled = [any(map(str.strip, cells[1:])) for cells in rows[:-1]]
+def _title_lines(file: InputFile) -> int:
+    """A few lines without subjects are a title if all the lines under them have some."""
+    labelled = [bool(line.partition("\t")[2].strip()) for line in first_lines(file)[:-1]]
     count = labelled.index(True) if any(labelled) else 0
     return count if count <= 3 and all(labelled[count:]) else 0

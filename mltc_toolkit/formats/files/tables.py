@@ -80,7 +80,7 @@ def delimited_rows(file: InputFile, delimiter: str) -> Rows:
                 raise file.error(line, cause, _QUOTING)
             spanned.clear()
             if _has_content(row) and not (line == 1 and _DECLARED.match(file.head)):
-                yield line, list(map(unguarded, map(_unquoted, row) if literal else row))
+                yield line, list(map(unguarded, map(unquoted, row) if literal else row))
             line = reader.line_num + 1
             size = 0
     except csv.Error:
@@ -195,6 +195,6 @@ def _swallows_rows(lines: list[str], row: list[str], delimiter: str) -> bool:
     )
 
 
-def _unquoted(cell: str) -> str:
+def unquoted(cell: str) -> str:
     is_quoted = re.fullmatch(r'"(?:[^"]|"")*+"', cell)
     return cell[1:-1].replace('""', '"') if is_quoted else cell

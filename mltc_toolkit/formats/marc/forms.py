@@ -14,7 +14,7 @@ _XML_FIELD = re.compile(r"<(?:[\w.-]+:)?(?:control|data)field\s[^>]*\btag\s*=")
 _JSON_LEADER = re.compile(r'"leader"\s*:\s*"')
 #: Leader/06, in XML or JSON.
 _RECORD_TYPE = re.compile(r'(?:leader>|"leader"\s*:\s*")[\d\s]*[a-z]([a-z])')
-_JSON_FIELDS = re.compile(r'"fields"\s*:\s*\[\s*\{\s*"\w{3}"\s*:')
+_JSON_FIELDS = re.compile(r'"fields"\s*:\s*\[\s*\{\s*"(\d{3}|[A-Z]{3})"\s*:')
 
 
 @dataclass(frozen=True)
