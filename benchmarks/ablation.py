@@ -19,27 +19,29 @@ WITHOUT = {
     "recency": "-recency",
     "popularity": "-popularity",
 }
-MOST_TAUGHT, MOST_SCORED, CANDIDATES = 5000, 8000, 56
+MOST_FOR_RANKER = 5000
+MOST_SCORED = 8000
+CANDIDATES = 56
 
 
 def scores(corpus: Corpus) -> list[str]:
     """The features learn from most training documents, and the ranker from the others."""
-    train, dev = (list(mt.read_documents(path)) for path in (corpus.train, corpus.dev))
+    train = list(mt.read_documents(corpus.train))
     Random(0).shuffle(train)
-    taught, dev = (
-        min(MOST_TAUGHT, len(train) // 5),
-        Random(0).sample(dev, min(MOST_SCORED, len(dev))),
-    )
+    dev = list(mt.read_documents(corpus.dev))
+    dev = Random(0).sample(dev, min(MOST_SCORED, len(dev)))
+    for_ranker = min(MOST_FOR_RANKER, len(train) // 5)
     table = mt.extract(
-        train[:taught] + dev,
-        profiles=train[taught:],
+        train[:for_ranker] + dev,
+        profiles=train[for_ranker:],
         thesaurus=corpus.thesaurus,
         language=corpus.language,
-        features="strong",
+        features="strong,popularity",
         candidates=CANDIDATES,
         normalize="none",
     )
-    rows, scored = table.head(taught), table.take(np.arange(taught, len(table)))
+    rows = table.take(np.arange(for_ranker))
+    scored = table.take(np.arange(for_ranker, len(table)))
 
     def ndcg(ranker: str = "gbdt-mlp", **flags: object) -> float:
         run = mt.rank(scored, model=mt.train(rows, ranker=ranker, **flags))
@@ -51,7 +53,9 @@ def scores(corpus: Corpus) -> list[str]:
 
 
 if __name__ == "__main__":
-    every = corpora(parser_with_work(__doc__).parse_args()).values()
+    chosen = corpora(parser_with_work(__doc__).parse_args()).values()
     parts = "Nothing: nDCG@5", *WITHOUT, "The network", "Nothing, with another seed"
-    columns = [scores(corpus) for corpus in every]
-    print_table(["Left out", *(c.name for c in every)], zip(parts, *columns, strict=True))
+    columns = [scores(corpus) for corpus in chosen]
+    print_table(
+        ["Left out", *(corpus.name for corpus in chosen)], zip(parts, *columns, strict=True)
+    )

@@ -6,7 +6,7 @@ from random import Random
 
 import numpy as np
 from corpora import DEPTH, Corpus, corpora, parser_with_work
-from harness import RELEASE, TOOLKIT, measure, print_table, unpacked
+from harness import print_table
 
 from mltc_toolkit import Classifier, Document, Policy, Run, evaluate, read_documents, read_run
 from mltc_toolkit.formats.documents.writing import write_documents
@@ -24,7 +24,8 @@ def best_cutoff(run: Run, gold: Run) -> Run:
 
 
 def compare(corpus: Corpus, by: list[str], bands: tuple[int, ...]) -> None:
-    gold, peer = Run.from_documents(read_documents(corpus.dev)), read_run(corpus.omikuji_run())
+    gold = Run.from_documents(read_documents(corpus.dev))
+    peer = read_run(corpus.omikuji_run())
     rankings = {"Default": read_run(corpus.run("candidates", "--top", ALL)), "Omikuji": peer}
     sets = {"Default": read_run(corpus.run("decided")), "Omikuji": best_cutoff(peer, gold)}
     measures = [*RANKED, f"R@{ALL}"]
@@ -37,14 +38,13 @@ def compare(corpus: Corpus, by: list[str], bands: tuple[int, ...]) -> None:
 
 
 def calibration(ranked: Run, gold: Run) -> None:
-    right, bands = ranked.scores_in(gold) > 0, np.digitize(ranked.scores, [0.1, 0.3, 0.5, 0.7, 0.9])
-    print_table(
-        ["Suggestions", "Mean probability", "Share right"],
-        (
-            [f"{(bands == b).sum():,}", ranked.scores[bands == b].mean(), right[bands == b].mean()]
-            for b in np.unique(bands)
-        ),
-    )
+    is_right = ranked.scores_in(gold) > 0
+    bands = np.digitize(ranked.scores, [0.1, 0.3, 0.5, 0.7, 0.9])
+    rows = []
+    for band in np.unique(bands):
+        members = bands == band
+        rows.append([f"{members.sum():,}", ranked.scores[members].mean(), is_right[members].mean()])
+    print_table(["Suggestions", "Mean probability", "Share right"], rows)
 
 
 def unseen(corpus: Corpus) -> None:
@@ -68,19 +68,12 @@ def unseen(corpus: Corpus) -> None:
 
 
 def small(name: str, whole: Corpus, train: list[Document], dev: list[Document]) -> None:
-    """Beside Omikuji and release 0.1.0, which takes only the first language."""
     corpus = replace(whole, name=name)
     corpus = replace(corpus, train=corpus.path("train.jsonl.gz"), dev=corpus.path("dev.jsonl.gz"))
     write_documents(train, corpus.train)
     write_documents(dev, corpus.dev)
-    source, model = unpacked(RELEASE, whole.work / "release-source"), corpus.path("release")
-    fitting = replace(corpus, language=corpus.language.partition(",")[0]).fitting
-    measure(*TOOLKIT, "fit", *fitting, "-o", model, cwd=source)
-    run = corpus.path("release.trec")
-    measure(*TOOLKIT, "predict", model, corpus.dev, "--top", DEPTH, "-q", "-o", run, cwd=source)
     runs = {
         "Default": corpus.run("default", "--top", DEPTH),
-        "Release 0.1.0": run,
         "Omikuji": corpus.omikuji_run(),
     }
     print(f"{name}: {len(train):,} fitted, {len(dev):,} scored\n")
@@ -92,7 +85,8 @@ def main() -> None:
     parts = "tib-sid", "eurlex57k", "ohsumed", "small"
     arguments.add_argument("--part", choices=parts, action="append", help="default: all")
     given = arguments.parse_args()
-    chosen, (tib, eurlex, ohsumed) = given.part or parts, corpora(given).values()
+    chosen = given.part or parts
+    tib, eurlex, ohsumed = corpora(given).values()
     if "tib-sid" in chosen:
         compare(tib, ["language", "frequency"], (0, 5, 50))
     if "eurlex57k" in chosen:
@@ -101,15 +95,15 @@ def main() -> None:
     if "ohsumed" in chosen:
         compare(ohsumed, [], (0,))
     if "small" in chosen:
-        train, dev = (
-            Random(0).sample(list(read_documents(p)), SMALL) for p in (tib.train, tib.dev)
-        )
+        train = Random(0).sample(list(read_documents(tib.train)), SMALL)
+        dev = Random(0).sample(list(read_documents(tib.dev)), SMALL)
         small("TIB-SID-sample", tib, train, dev)
         finnish = given.data.resolve() / "formats/annif"
         titles = list(read_documents(finnish / "documents.tsv"))
         Random(0).shuffle(titles)
         corpus = replace(tib, thesaurus=finnish / "yso-archaeology.ttl", language="fi")
-        small("Finnish", corpus, titles[len(titles) // 4 :], titles[: len(titles) // 4])
+        quarter = len(titles) // 4
+        small("Finnish", corpus, titles[quarter:], titles[:quarter])
 
 
 if __name__ == "__main__":

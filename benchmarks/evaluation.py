@@ -10,7 +10,8 @@ from harness import print_table, timed, toolkit
 
 import mltc_toolkit as mt
 
-LABELS, GOLD_LABELS = 35_000, 5
+LABELS = 35_000
+GOLD_LABELS = 5
 #: Our names for the measures, and ranx's.
 MEASURES = {"P@5": "precision@5", "R@5": "recall@5", "nDCG@5": "ndcg@5", "MAP": "map"}
 
@@ -19,7 +20,7 @@ def write_inputs(folder: Path, documents: int, depth: int) -> tuple[list[Path], 
     """Labels have a long tail. Each run finds most gold labels, and the later ones more."""
     random = np.random.default_rng(0)
     draws = (LABELS ** random.random(4 * depth) for _ in range(documents))
-    pools = [list(dict.fromkeys(own.astype(int).tolist()))[: depth + 1] for own in draws]
+    pools = [list(dict.fromkeys(draw.astype(int).tolist()))[: depth + 1] for draw in draws]
     gold = folder / "gold.qrels"
     with gold.open("w") as stream:
         for row, pool in enumerate(pools):
@@ -30,7 +31,8 @@ def write_inputs(folder: Path, documents: int, depth: int) -> tuple[list[Path], 
             for row, pool in enumerate(pools):
                 scores = random.normal(size=len(pool))
                 scores[:GOLD_LABELS] += skill
-                for rank, at in enumerate(np.argsort(-scores[1:]) + 1, 1):
+                best_first = np.argsort(-scores[1:]) + 1  # the first gold label is always missed
+                for rank, at in enumerate(best_first, 1):
                     stream.write(f"d{row} Q0 l{pool[at]} {rank} {scores[at]:.8f} {path.stem}\n")
     return runs, gold
 
@@ -54,17 +56,14 @@ def time_calls(paths: list[Path], gold_path: Path) -> None:
         compare = partial(ranx.compare, qrels, their_runs, list(MEASURES.values()), their_test)
         compare(n_permutations=2)
         theirs, their_seconds = timed(partial(compare, n_permutations=1000))
-        ours, seconds = timed(
-            partial(
-                mt.evaluate, runs, gold, measures=MEASURES, intervals=True, test=test, holm=True
-            )
-        )
+        flags = {"measures": MEASURES, "intervals": True, "test": test, "holm": True}
+        ours, seconds = timed(partial(mt.evaluate, runs, gold, **flags))
         for name, their_name in MEASURES.items():
             assert abs(ours[name]["run 3"] - theirs.results["c"][their_name]) < 1e-6
         rows.append((f"Scores, with --test {test}", seconds, their_seconds))
     print_table(
         ["Step", "mltc-toolkit (s)", "ranx (s)", "Ratio"],
-        ([step, f"{a:.2f}", f"{b:.2f}", f"{b / a:.1f}"] for step, a, b in rows),
+        ([step, f"{ours:.2f}", f"{peer:.2f}", f"{peer / ours:.1f}"] for step, ours, peer in rows),
     )
 
 

@@ -19,7 +19,7 @@ DEPTH = 50
 
 def stack_runs(acts: Acts) -> list[mt.Run]:
     model = mt.Classifier(thesaurus=acts.thesaurus).fit(acts.files["profiles"])
-    return [mt.Run.from_suggestions(model.suggest(acts.files[p], top=DEPTH)) for p in PARTS]
+    return [mt.Run.from_suggestions(model.suggest(acts.files[part], top=DEPTH)) for part in PARTS]
 
 
 def omikuji_runs(acts: Acts) -> list[mt.Run]:

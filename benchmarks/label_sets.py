@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from harness import parser, print_table, toolkit
+from harness import megabytes_in, parser, print_table, toolkit
 
 import mltc_toolkit as mt
 
@@ -39,19 +39,20 @@ def corpora(data: Path) -> list[Corpus]:
 
 
 def costs(corpus: Corpus, methods: Sequence[str], folder: Path) -> Iterator[list[object]]:
-    model, sets, ranking = folder / "model", folder / "sets.trec", folder / "ranking.trec"
+    model = folder / "model"
+    sets = folder / "sets.trec"
+    ranking = folder / "ranking.trec"
     for method in methods:
         fit = toolkit("fit", corpus.train, *corpus.flags, "--method", method, "-qo", model)
         toolkit("predict", model, corpus.test, "--top", 5, "-qo", ranking)
         predict = toolkit("predict", model, corpus.test, "-qo", sets)
-        size = sum(file.stat().st_size for file in model.rglob("*") if file.is_file())
         yield [
             method,
             corpus.percent(sets, "F1"),
             corpus.percent(ranking, "nDCG@5"),
             *(round(cost) for cost in (fit.seconds, fit.cpu_seconds, fit.megabytes)),
             f"{predict.seconds:.1f}",
-            f"{size / 1e6:.1f}",
+            f"{megabytes_in(model):.1f}",
         ]
 
 
@@ -72,8 +73,9 @@ def main() -> None:
     given = arguments.parse_args()
     if given.ablation:
         with ThreadPoolExecutor() as pool:  # nothing is timed, so each corpus takes a core
-            found = pool.map(lambda own: ablation(own, given.methods), corpora(given.data))
-        print(*(table for both in zip(*found, strict=True) for table in both), sep="\n\n")
+            found = pool.map(lambda corpus: ablation(corpus, given.methods), corpora(given.data))
+        score_tables, size_tables = zip(*found, strict=True)
+        print(*score_tables, *size_tables, sep="\n\n")
         return
     for corpus in corpora(given.data):
         with TemporaryDirectory() as folder:

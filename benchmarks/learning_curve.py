@@ -40,7 +40,8 @@ def curve(folder: Path, corpus: str, most: int | None, most_scored: int | None) 
         scored = shuffled(folder / scored_file)[:most_scored]
     else:
         quarter = len(training) // 4
-        scored, training = training[:quarter][:most_scored], training[quarter:]
+        scored = training[:quarter][:most_scored]
+        training = training[quarter:]
     thesaurus = read_thesaurus(folder / thesaurus_file, language=language)
     unlabelled = [replace(document, labels=()) for document in training[-UNLABELLED:]]
 
@@ -50,9 +51,10 @@ def curve(folder: Path, corpus: str, most: int | None, most_scored: int | None) 
         return evaluate(ranking, scored, measures=["nDCG@5"], thesaurus=thesaurus)["nDCG@5"]
 
     rows = []
-    for size in (*(size for size in SIZES if size < len(training)), len(training)):
+    smaller_sizes = [size for size in SIZES if size < len(training)]
+    for size in [*smaller_sizes, len(training)]:
         if most is None or size <= most:
-            # From there on, documents without labels teach that no label applies.
+            # Once most documents have labels, those without teach that no label applies.
             helped = score(training[:size] + unlabelled) if size < UNLABELLED else None
             rows.append([f"{size:,}", score(training[:size]), helped])
     return Table(corpus, "", ["Labelled documents", *SERIES], rows)

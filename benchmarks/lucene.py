@@ -1,7 +1,7 @@
 """The native engine against Lucene, on the 2002-2006 acts. It needs `make java`."""
 
 from collections.abc import Iterable
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -52,20 +52,21 @@ def compare_engines(data: Path, documents: int) -> None:
             indexes[label_side] = NativeIndex(counts), LuceneIndex(counts)
         queries = vocabulary.count(batch.tokens(document_side))
         scorer = registry.create("scorer", name, SETTINGS)
-        (native, own), (lucene, other) = (
-            score(index, queries, scorer, document_side == "title") for index in indexes[label_side]
-        )
+        is_short = document_side == "title"
+        native_index, lucene_index = indexes[label_side]
+        native, native_seconds = score(native_index, queries, scorer, is_short)
+        lucene, lucene_seconds = score(lucene_index, queries, scorer, is_short)
         difference = abs(native - lucene) / np.maximum(np.maximum(native, lucene), 1e-300)
         sides = f"{document_side}, {label_side}"
-        results.setdefault(sides, []).append((own, other, difference.max()))
+        results.setdefault(sides, []).append((native_seconds, lucene_seconds, difference.max()))
 
     def row(name: str, measured: Iterable[tuple[float, float, float]]) -> tuple[object, ...]:
-        own, other, differences = np.array(list(measured)).T
-        ratio = f"{other.sum() / own.sum():.0f}"
-        return name, own.sum(), other.sum(), ratio, f"{differences.max():.1e}"
+        native, lucene, differences = np.array(list(measured)).T
+        ratio = f"{lucene.sum() / native.sum():.0f}"
+        return name, native.sum(), lucene.sum(), ratio, f"{differences.max():.1e}"
 
-    rows = [row(*entry) for entry in results.items()]
-    rows.append(row("All 24 features", (one for three in results.values() for one in three)))
+    rows = [row(sides, measured) for sides, measured in results.items()]
+    rows.append(row("All 24 features", chain.from_iterable(results.values())))
     columns = "Native (s)", "Lucene (s)", "Ratio", "Largest relative difference"
     print_table(["Document side, label side", *columns], rows)
 

@@ -1,17 +1,15 @@
 """Fits the weights of the formula that scores labels by their names, and prints them.
 
-    python benchmarks/name_weights.py DATA
-
 It reads only training documents of EURLEX57K and TIB-SID. Each corpus counts twice: with the
 thesaurus alone, and after 2,000 other documents whose labels are withheld.
 """
 
-import sys
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
+from harness import parser
 from sklearn.linear_model import LogisticRegression
 
 from mltc_toolkit import read_documents, read_thesaurus
@@ -52,9 +50,9 @@ def examples(data: Path) -> Iterator[Examples]:
 
 def refitted(weights: np.ndarray, corpora: list[Examples]) -> np.ndarray:
     """A logistic regression on each pair's best form, by the present weights."""
-    best = [values[rank_in_group(values @ weights, at) == 0] for values, at, _ in corpora]
+    best = [values[rank_in_group(values @ weights, starts) == 0] for values, starts, _ in corpora]
     outcomes = np.concatenate([is_true for _, _, is_true in corpora])
-    # Each corpus has a constant of its own, lest their different odds pass for evidence.
+    # Each corpus has a constant of its own, or their different odds would pass for evidence.
     constants = np.repeat(np.eye(len(best)), list(map(len, best)), axis=0)
     design = np.hstack((constants, np.vstack(best)[:, 1:]))
     model = LogisticRegression(C=100, fit_intercept=False, solver="newton-cholesky")
@@ -63,7 +61,8 @@ def refitted(weights: np.ndarray, corpora: list[Examples]) -> np.ndarray:
 
 
 if __name__ == "__main__":
-    corpora, weights = list(examples(Path(sys.argv[1]))), np.array(list(WEIGHTS.values()))
+    corpora = list(examples(parser(__doc__).parse_args().data))
+    weights = np.array(list(WEIGHTS.values()))
     for _ in range(3):
         weights = refitted(weights, corpora)
     for kind, weight in zip(WEIGHTS, weights, strict=True):

@@ -4,6 +4,7 @@ The ranker is trained on train, whose run is also the dev run. Only test is scor
 """
 
 import tempfile
+from collections.abc import Callable
 from functools import cache, cached_property, partial
 from pathlib import Path
 
@@ -62,8 +63,8 @@ class Acts:
             for name, way in ways.items()
         }
 
-    def scores(self, run: mt.Run, measures: list[str], part: str = "test") -> list[float]:
-        scores = mt.evaluate(run, self.gold[part], measures=measures)
+    def scores(self, run: mt.Run, measures: list[str]) -> list[float]:
+        scores = mt.evaluate(run, self.gold["test"], measures=measures)
         return [scores[measure] for measure in measures]
 
 
@@ -72,43 +73,39 @@ def propagation(acts: Acts) -> None:
 
     def column(runs: dict[str, mt.Run]) -> list[float]:
         tuned = {"dev_run": runs["train"], "dev_gold": acts.gold["train"]}
-        spread = (propagate(runs["test"], **flags) for flags in (*PROPAGATIONS.values(), tuned))
-        return [*acts.scores(runs["test"], ["P@5"]), *(acts.scores(r, ["P@5"])[0] for r in spread)]
+        propagated = [propagate(runs["test"], **flags) for flags in (*PROPAGATIONS.values(), tuned)]
+        return [acts.scores(run, ["P@5"])[0] for run in (runs["test"], *propagated)]
 
     rows = zip(["None", *PROPAGATIONS, "Tuned"], *map(column, acts.runs.values()), strict=True)
     print_table(["P@5 by propagation", *acts.runs], rows)
 
 
 def thresholds(acts: Acts) -> None:
-    measures, plain = ["F1", "microF1", "countMAE"], acts.runs["AdaRank"]
-    spread = {p: mt.propagate(run, cooccurrence=acts.gold["profiles"]) for p, run in plain.items()}
-    for heading, runs in (("AdaRank run", plain), ("Propagated AdaRank run", spread)):
-        dev = {"dev_run": runs["train"], "dev_gold": acts.gold["train"]}
-        sets = {"top": mt.threshold(runs["test"])} | {
-            title: mt.threshold(runs["test"], method=method, options=options, **dev)
-            for title, (method, options) in THRESHOLDS.items()
-        }
-        rows = ([title, *acts.scores(run, measures)] for title, run in sets.items())
-        print_table([heading, *measures], rows)
+    measures = ["F1", "microF1", "countMAE"]
+    runs = acts.runs["AdaRank"]
+    dev = {"dev_run": runs["train"], "dev_gold": acts.gold["train"]}
+    sets = {"top": mt.threshold(runs["test"])}
+    for title, (method, options) in THRESHOLDS.items():
+        sets[title] = mt.threshold(runs["test"], method=method, options=options, **dev)
+    rows = ([title, *acts.scores(run, measures)] for title, run in sets.items())
+    print_table(["On AdaRank's run", *measures], rows)
 
 
 def million_lines(acts: Acts) -> None:
     """The commands on the AdaRank run, repeated under new document ids."""
     with tempfile.TemporaryDirectory() as name:
-        dev, large = Path(name, "dev.trec"), Path(name, "million.trec")
+        dev = Path(name, "dev.trec")
+        large = Path(name, "million.trec")
         mt.write_run(acts.runs["AdaRank"]["train"], dev)
         lines = dev.read_text().splitlines(keepends=True)
         with large.open("w") as stream:
-            stream.writelines(f"{n // len(lines)}-{lines[n % len(lines)]}" for n in range(10**6))
+            for number in range(10**6):
+                copy, line = divmod(number, len(lines))
+                stream.write(f"{copy}-{lines[line]}")
+        dev_flags = "--dev-run", dev, "--dev-gold", acts.files["train"]
         commands = {
             "propagate": ("propagate", "--cooccurrence", acts.files["profiles"]),
-            "threshold --method f1": (
-                "threshold",
-                "--dev-run",
-                dev,
-                "--dev-gold",
-                acts.files["train"],
-            ),
+            "threshold --method f1": ("threshold", *dev_flags),
             "fuse, of two such runs": ("fuse", large),
         }
         output = "-q", "-o", Path(name, "output.trec")
@@ -119,25 +116,28 @@ def million_lines(acts: Acts) -> None:
 
 def methods(acts: Acts) -> None:
     """Whole methods that learn from profiles and train, and stack rebuilt from stages."""
-    labelled, test = [acts.files["profiles"], acts.files["train"]], acts.files["test"]
+    labelled = [acts.files["profiles"], acts.files["train"]]
+    test = acts.files["test"]
     extract = partial(mt.extract, thesaurus=acts.thesaurus, features="strong", normalize="none")
     ranker = mt.train(extract(labelled, folds=5), ranker="gbdt")
     runs = {"stack, from stages": mt.rank(extract(test, profiles=labelled), model=ranker)}
     for method in ("stack", "ltr", "ltr-paper"):
         model = mt.Classifier(method, thesaurus=acts.thesaurus).fit(labelled)
         runs[f"fit --method {method}"] = mt.Run.from_suggestions(model.suggest(test, top=100))
-    print_table(["Method", *MEASURES], ([n, *acts.scores(r, MEASURES)] for n, r in runs.items()))
+    rows = ([title, *acts.scores(run, MEASURES)] for title, run in runs.items())
+    print_table(["Method", *MEASURES], rows)
 
 
-def main() -> None:
-    studies = {s.__name__: s for s in (propagation, thresholds, million_lines, methods)}
-    arguments = parser(__doc__)
-    arguments.add_argument("--only", choices=studies, nargs="+", default=list(studies))
+def run_chosen(description: str | None, *studies: Callable[[Acts], None]) -> None:
+    """Runs the studies that `--only` names, or else all of them."""
+    by_name = {study.__name__: study for study in studies}
+    arguments = parser(description)
+    arguments.add_argument("--only", choices=by_name, nargs="+", default=list(by_name))
     given = arguments.parse_args()
     acts = Acts(given.data)
     for name in given.only:
-        studies[name](acts)
+        by_name[name](acts)
 
 
 if __name__ == "__main__":
-    main()
+    run_chosen(__doc__, propagation, thresholds, million_lines, methods)

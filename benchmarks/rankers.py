@@ -10,8 +10,8 @@ from pathlib import Path
 
 import lightgbm
 import numpy as np
-from harness import parser, print_table, timed
-from pipeline import Acts
+from harness import print_table, timed
+from pipeline import Acts, run_chosen
 from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 
 import mltc_toolkit as mt
@@ -29,21 +29,21 @@ RANKLIB = {
 
 def print_ratios(peer: str, tasks: dict[str, tuple]) -> None:
     rows = []
-    for task, both in tasks.items():
-        own, other = (timed(work)[1] for work in both)
-        rows.append((task, own, other, f"{other / own:.1f}"))
+    for task, (our_work, peers_work) in tasks.items():
+        _, seconds = timed(our_work)
+        _, peer_seconds = timed(peers_work)
+        rows.append((task, seconds, peer_seconds, f"{peer_seconds / seconds:.1f}"))
     print_table(["Task", "mltc-toolkit (s)", f"{peer} (s)", "Ratio"], rows)
 
 
 def files(acts: Acts) -> None:
     table = acts.table("train")
     with tempfile.TemporaryDirectory() as folder:
-        ours, theirs = Path(folder, "ours"), f"{folder}/theirs"
+        ours = Path(folder, "ours")
+        theirs = f"{folder}/theirs"
         dump = partial(dump_svmlight_file, zero_based=False, query_id=table.rows + 1)
-        read, load = (
-            partial(mt.read_letor, ours),
-            partial(load_svmlight_file, ours, dtype=np.float32),
-        )
+        read = partial(mt.read_letor, ours)
+        load = partial(load_svmlight_file, ours, dtype=np.float32)
         tasks = {
             "Write": (
                 partial(mt.write_letor, table, ours),
@@ -59,7 +59,8 @@ def files(acts: Acts) -> None:
 
 
 def rankers(acts: Acts) -> None:
-    table, alone = acts.table("train"), mt.rank(acts.table("test"), feature=3)
+    table = acts.table("train")
+    alone = mt.rank(acts.table("test"), feature=3)
     rows = [["Feature 3 alone", "", *acts.scores(alone, MEASURES)]]
     for flags in RANKERS.values():
         mt.train(table.take(np.arange(10)), **flags)  # loads the compiled code
@@ -72,8 +73,9 @@ def rankers(acts: Acts) -> None:
 
 
 def trees(acts: Acts) -> None:
-    """gbdt's own evaluation of its trees, which is the default method's, on one thread."""
-    ranker, table = mt.train(acts.table("train"), ranker="gbdt").ranker, acts.table("test")
+    """How gbdt, and so the default method, evaluates its trees, on one thread."""
+    ranker = mt.train(acts.table("train"), ranker="gbdt").ranker
+    table = acts.table("test")
     booster = lightgbm.Booster(model_str=ranker.dumps())
     predict = partial(booster.predict, num_threads=1)
     few = table.values[:200]
@@ -97,15 +99,5 @@ def trees(acts: Acts) -> None:
     )
 
 
-def main() -> None:
-    studies = {study.__name__: study for study in (files, rankers, trees)}
-    arguments = parser(__doc__)
-    arguments.add_argument("--only", choices=studies, nargs="+", default=list(studies))
-    given = arguments.parse_args()
-    acts = Acts(given.data)
-    for name in given.only:
-        studies[name](acts)
-
-
 if __name__ == "__main__":
-    main()
+    run_chosen(__doc__, files, rankers, trees)

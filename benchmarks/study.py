@@ -9,14 +9,14 @@ from harness import parser, print_table, toolkit
 
 from mltc_toolkit.experiments.ltr.claims import PAPER
 
-RANKINGS = {"plain": "Plain", "propagated": "Propagated"}
-MEASURES = "P@5", "R@5", "F1@5", "MAP"
-SETS = {
-    "plain-top": "Top five",
-    "plain-dynamic": "Dynamic",
-    "propagated-dynamic": "Propagated, dynamic",
-    "plain-dynamic-f1": "Shifted",
-    "propagated-dynamic-f1": "Propagated, shifted",
+#: Each column's heading, and the study's table and measure that it comes from.
+COLUMNS = {
+    "P@5": ("plain", "P@5"),
+    "MAP": ("plain", "MAP"),
+    "P@5, propagated": ("propagated", "P@5"),
+    "F1, top five": ("plain-top", "F1"),
+    "F1, dynamic": ("plain-dynamic", "F1"),
+    "F1, shifted": ("plain-dynamic-f1", "F1"),
 }
 
 
@@ -31,7 +31,8 @@ def print_claims(study: Path) -> None:
 
     rows = []
     for row in read_table(study, "claims"):
-        there, here = signed(row["In the paper"]), signed(row["Here"])
+        there = signed(row["In the paper"])
+        here = signed(row["Here"])
         rows.append([row["Claim"], row["Measure"], there, here, row["Verdict"]])
     print_table(["The paper's claim", "Measure", "There", "Here", "Verdict"], rows)
 
@@ -47,12 +48,8 @@ def column(study: Path, table: str, measure: str) -> list[str]:
 
 def print_scores(study: Path) -> None:
     systems = [row["System"] for row in read_table(study, "plain")]
-    for table, heading in RANKINGS.items():
-        columns = (column(study, table, measure) for measure in MEASURES)
-        print_table([heading, *MEASURES], zip(systems, *columns, strict=True))
-    for measure in "F1", "countMAE":
-        columns = (column(study, table, measure) for table in SETS)
-        print_table([measure, *SETS.values()], zip(systems, *columns, strict=True))
+    columns = (column(study, table, measure) for table, measure in COLUMNS.values())
+    print_table(["System", *COLUMNS], zip(systems, *columns, strict=True))
 
 
 def main() -> None:
@@ -72,8 +69,9 @@ def main() -> None:
         )
         print_claims(study)
         print_scores(study)
-        for plot in sorted(study.glob("plots/*.svg")) if given.images else ():
-            shutil.copyfile(plot, given.images / f"study-{plot.name}")
+        if given.images:
+            for plot in sorted(study.glob("plots/*.svg")):
+                shutil.copyfile(plot, given.images / f"study-{plot.name}")
 
 
 if __name__ == "__main__":
