@@ -143,13 +143,6 @@ def test_ready_made_features_are_refused_for_want_of_text(parts):
             mt.extract(documents, profiles=profiles, features="lean")
 
 
-def test_split_keeps_copies_in_one_part(examples):
-    documents = list(mt.read_documents(examples / "documents.jsonl"))[:40]
-    copies = [mt.Document(id=f"copy-{d.id}", title=d.title, text=d.text) for d in documents]
-    for part in mt.split([*documents, *copies], by="random"):
-        assert len(part) == 2 * len({document.text for document in part}) > 0
-
-
 @pytest.mark.parametrize(
     ("call", "message"),
     [

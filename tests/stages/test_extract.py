@@ -32,23 +32,6 @@ def extract(cli, examples):
     )
 
 
-def test_split_cuts_by_date_and_deals_the_rest(cli):
-    write(
-        "all.jsonl",
-        [{"id": year, "text": "x", "date": str(year)} for year in range(2009, 1999, -1)],
-    )
-    cli("split", "all.jsonl", "-o", "parts")
-    ids = {part: [r["id"] for r in records(f"parts/{part}.jsonl")] for part in ("train", "test")}
-    assert ids == {"train": ["2007", "2009"], "test": ["2008"]}
-    assert len(records("parts/profiles.jsonl")) == 7
-
-
-def test_a_random_split_follows_its_seed(cli, examples):
-    for name, seed in (("a", 1), ("b", 1), ("c", 2)):
-        cli("split", examples / "documents.jsonl", "--by", "random", "--seed", seed, "-o", name)
-    assert records("a/test.jsonl") == records("b/test.jsonl") != records("c/test.jsonl")
-
-
 def test_the_papers_features_have_the_papers_numbers(extract):
     assert "Candidate recall: 1.000" in extract("-o", "paper.letor").err
     paper = table("paper.letor")

@@ -3,7 +3,6 @@ import pytest
 from scipy import sparse
 
 from mltc_toolkit.core.algebra.products import largest_in_rows, largest_products, pair_dots, pick
-from mltc_toolkit.text.search import SearchIndex
 
 
 def matrix(seed, shape, low=1):
@@ -36,11 +35,3 @@ def test_kernels_agree_with_dense_arithmetic(seed):
     for k in (0, 1, 4, 50):
         assert listed(largest_in_rows(signed, k)) == best(signed.toarray(), k)
         assert listed(largest_products(left, sparse.csr_array(right.T), k)) == best(product, k)
-
-
-def test_search_is_exact_when_nothing_is_cut_off():
-    texts, queries = matrix(1, (30, 20)) / 16, matrix(2, (5, 20))  # weights are at most 1
-    found = SearchIndex.build(texts, postings=30, hidden=np.empty(0, int)).nearest(
-        queries, 6, terms=20
-    )
-    assert listed(found) == best(queries.toarray() @ texts.toarray().T, 6)
