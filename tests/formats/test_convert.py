@@ -2,8 +2,6 @@ import csv
 import io
 import json
 
-import pytest
-
 from mltc_toolkit.formats.files.spreadsheet import csv_writer
 
 PLUGIN = """

@@ -53,6 +53,8 @@ def test_a_long_harvest(read):
         f"<metadata {DC}>{ELEMENTS}</metadata>",
         f"<export {DC}><title>All</title><item>{ELEMENTS}</item></export>",
         f"<records {DC}><record>{ELEMENTS}</record></records>",
+        f"<records {DC}><record><number>1</number><about>{ELEMENTS}</about></record></records>",
+        f"<items {DC}><item>{ELEMENTS}<series><dc:title>Ships</dc:title></series></item></items>",
     ],
 )
 def test_records_under_any_name(read, layout):

@@ -114,6 +114,10 @@ def test_exports_that_were_joined_end_to_end(files, export):
     assert [d.id for d in files.documents("a.txt", content)] == ["k1", "k2"]
 
 
+def test_prose_that_starts_like_tags_is_prose(files):
+    assert len(files.documents("a.txt", "PT Boats of the war\nIN the night they came.\n")) == 1
+
+
 def test_a_tagged_file_that_is_cut_short_is_refused(files):
     with pytest.raises(MltcError, match=r"line 4: .* cut short"):
         files.documents("a.ris", TEXTS["ris"].partition("ER")[0])

@@ -154,8 +154,14 @@ class CorpusReader:
         if not (_is_plain(identifier) and self._ids.add(identifier)):
             identifier = self._distinct_id(identifier, file_name)
             changes["id"] = identifier
-        title = clean(plain_text(document.title) if has_markup else document.title)
-        text = clean(plain_text(document.text) if has_markup else document.text)
+        title = document.title
+        text = document.text
+        if has_markup and ("<" in title or "&" in title or "<" in text or "&" in text):
+            title = plain_text(title)
+            text = plain_text(text)
+        if not (title.isascii() and text.isascii()):
+            title = clean(title)
+            text = clean(text)
         if title is not document.title or text is not document.text:
             changes.update(title=title, text=text)
         if not (title or text.strip() or document.features is not None or self._labels_only):

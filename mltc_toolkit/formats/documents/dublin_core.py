@@ -56,7 +56,7 @@ class DublinCoreSource(Source):
         for record in xml_records(file, _is_record):
             container = _container(record)
             values = _values(container)
-            if container.tag not in _CONTAINERS and _is_foreign(container, values):
+            if container.tag not in _CONTAINERS and _is_foreign(record, container, values):
                 cause = f"its records, <{container.tag}>, are not Dublin Core, DataCite or MARC"
                 raise file.error(None, cause, "Harvest them with metadataPrefix=oai_dc")
             yield self._document(record.findtext("header/identifier", "").strip(), values)
@@ -95,6 +95,8 @@ def _is_record(element: Element) -> bool:
     """A list of records may have a title too, but so have its children."""
     if element.tag in ("record", *_CONTAINERS):
         return True
+    if any(child.tag in ("subject", "abstract") for child in element):
+        return True
     children = (child for child in element if child.tag not in (*_GROUPS, *_ELEMENTS))
     return _holds_elements(element) and not any(map(_holds_record, children))
 
@@ -113,17 +115,20 @@ def _container(record: Element) -> Element:
     for element in record.iter():
         if element.tag in _CONTAINERS and len(element):
             return element
-    container = next((child for child in record if child.tag in _WRAPPERS), record)
-    while container.tag in ("record", *_WRAPPERS) and len(container) == 1 and len(container[0]):
+    container = next((child for child in record if child.tag in _WRAPPERS), None)
+    if container is None:
+        inside = (element for element in record.iter() if element.tag != "header")
+        return next(filter(_holds_elements, inside), record)
+    while container.tag in _WRAPPERS and len(container) == 1 and len(container[0]):
         container = container[0]
     return container
 
 
-def _is_foreign(container: Element, values: Values) -> bool:
+def _is_foreign(record: Element, container: Element, values: Values) -> bool:
     """Whether it would be read in part: MODS, for one, shares a few names with Dublin Core."""
-    if not _holds_elements(container):
+    if container.tag == "titleInfo" or (len(container) and not _holds_elements(container)):
         return True
-    has_title = any(inner.tag.lower().endswith("title") for inner in container.iter())
+    has_title = any(inner.tag.lower().endswith("title") for inner in record.iter())
     return has_title and not values["title"]
 
 

@@ -29,6 +29,7 @@ from mltc_toolkit.formats.records.records import Record, Records
 
 Metadata = dict[str, str | tuple[str, ...]]
 
+_FLAGS = ("none_applies", "unfinished")
 #: What Scopus writes in place of an abstract.
 _NO_ABSTRACT = "[No abstract available]"
 #: A cell with this many words is probably an abstract.
@@ -119,9 +120,9 @@ class DocumentMapping:
             "features": _features(record, self._file),
             "language": iso_code(languages[0]) if languages else "",
             "rejected": tuple(self.labels.rejected(record)),
-            "none_applies": self._flag(record, "none_applies"),
-            "unfinished": self._flag(record, "unfinished"),
         }
+        for flag in records.layout(record.header).keys() & _FLAGS:
+            fields[flag] = self._flag(record, flag)
         return Document(**fields, metadata=self._metadata(record, fields))
 
     def _text(self, record: Record, field: str, joint: str) -> str:
@@ -168,7 +169,7 @@ class DocumentMapping:
             at
             for field, positions in self.records.layout(record.header).items()
             for at in positions
-            if field in ("text", "labels", "none_applies", "unfinished") or fields[field]
+            if field in ("text", "labels") or field in _FLAGS or fields[field]
         }
         metadata: Metadata = {}
         for at, (column, value) in enumerate(zip(record.header, record.values, strict=True)):

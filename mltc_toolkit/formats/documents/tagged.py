@@ -24,9 +24,11 @@ class _Dialect:
     fields: Fields
     #: After these tags, a line without a tag is a further value and not the rest of one.
     lists: tuple[str, ...] = ()
+    #: What follows the first tag, where the tag alone could start a sentence.
+    after_first: str = r"\b"
 
     def starts(self, file: InputFile) -> bool:
-        return opens_with(file, rf"(?={self.first}\b)(?:{self.line}\n\s*?){{2}}")
+        return opens_with(file, rf"(?={self.first}{self.after_first})(?:{self.line}\n\s*?){{2}}")
 
 
 _RIS = _Dialect(
@@ -62,6 +64,7 @@ _WEB_OF_SCIENCE = _Dialect(
     last="ER",
     fields=WEB_OF_SCIENCE,
     lists=("AU", "AF", "CR"),
+    after_first=r"\s[A-Z]\s*\n",
 )
 _ENDNOTE = _Dialect(
     line=r"(%\S)(?:[ \xa0](.*))?",

@@ -14,6 +14,7 @@ _TOKEN = re.compile(
     r"|&(?P<entity>#\d{1,7};|#[xX][\da-fA-F]{1,6};|\w++;)|[<&]",
     re.S,
 )
+_ENTITY = re.compile(r"&#?\w++;")
 _CLOSING_TAG = re.compile(rf"</({_NAME})\s*+>")
 #: A paragraph need not be closed, but starts only where a sentence can.
 _OPEN_PARAGRAPH = re.compile(r"(?:\A|[.!?:>])\s*+<(?:p|li)>", re.I)
@@ -29,7 +30,8 @@ _ROUNDS = 3
 def plain_text(text: str) -> str:
     """Text without markup is given back as it is, with any `<` or `&` that it has."""
     for _ in range(_ROUNDS):
-        if ("<" not in text and "&" not in text) or (html := _as_html(text)) is None:
+        may_be_markup = ("<" in text and ">" in text) or ("&" in text and _ENTITY.search(text))
+        if not may_be_markup or (html := _as_html(text)) is None:
             break
         from bs4 import BeautifulSoup
 

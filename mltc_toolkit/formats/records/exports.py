@@ -23,6 +23,7 @@ _SECTIONS = (
     ("attributes", "titles"),  # DataCite
     ("metadata", "publication_date"),  # Zenodo, InvenioRDM
     ("bibjson", "title"),  # DOAJ
+    ("keywordList", "keyword"),  # Europe PMC
 )
 #: A text that is an object stands under one of these keys.
 _TEXT_KEYS = ("value", "@value", "title", "description", "text", "raw", "literal")
