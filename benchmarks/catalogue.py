@@ -1,35 +1,32 @@
-"""Labels at a promised precision, and MARC against JSON Lines: docs/results/libraries.md."""
+"""Subjects in MARC records, and labels at a promised precision: docs/results/libraries.md."""
 
+import io
 import json
 import runpy
+import subprocess
 import tempfile
+import zipfile
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import pymarc
-from harness import parser, print_table, toolkit
+from harness import ROOT, parser, print_table, toolkit
 
 import mltc_toolkit as mt
+from mltc_toolkit.formats.documents.writing import write_documents
 
-EXPORT = runpy.run_path(str(Path(__file__).parent.parent / "examples/write_marc.py"))
+EXPORT = runpy.run_path(str(ROOT / "examples/write_marc.py"))
 CORPORA = {
     "EURLEX57K": ("eurlex57k", "eurovoc.ttl", "en"),
     "TIB-SID": ("tib-sid", "gnd.ttl.gz", "de,en"),
 }
 PRECISIONS = (0.9, 0.8)
 HALVINGS = 20
+GND = "https://d-nb.info/gnd/"
+SUBJECT_TAGS = ("600", "610", "611", "630", "648", "650", "651", "689")
 NO_SUBJECTS = mt.Thesaurus.from_concepts([])
-
-
-def write_jsonl(documents, path):
-    keys = ("id", "title", "text", "date", "language", "labels")
-    with path.open("w", encoding="utf-8") as stream:
-        for document in documents:
-            record = {key: getattr(document, key) for key in keys}
-            stream.write(json.dumps(record, ensure_ascii=False) + "\n")
-    return path
 
 
 def precision_rows(corpus, model, dev):
@@ -40,24 +37,25 @@ def precision_rows(corpus, model, dev):
     classifier.calibrate(dev[::2])
     for asked in PRECISIONS:
         given = scores(classifier.suggest(dev[1::2], precision=asked))
-        pairs = [label in own.labels for own in dev[1::2] for label in given[own.id]]
+        are_right = [label in record.labels for record in dev[1::2] for label in given[record.id]]
         yield (
             corpus,
             f"{asked:g}",
-            sum(pairs) / len(pairs) if pairs else "no labels",
-            sum(pairs) / sum(len(own.labels) for own in dev[1::2]),
-            float(np.mean([bool(own) for own in given.values()])),
+            sum(are_right) / len(are_right) if are_right else "no labels",
+            sum(are_right) / sum(len(record.labels) for record in dev[1::2]),
+            float(np.mean([bool(labels) for labels in given.values()])),
             f"{misses(ranking, gold, asked)} of {HALVINGS}",
         )
 
 
 def scores(found):
-    return {own.id: {label.id: label.score for label in own.labels} for own in found}
+    return {one.id: {label.id: label.score for label in one.labels} for one in found}
 
 
 def misses(ranking, gold, asked):
     """In how many random halvings `threshold` falls short on the half that it did not see."""
-    random, count = np.random.default_rng(0), 0
+    random = np.random.default_rng(0)
+    count = 0
     for _ in range(HALVINGS):
         seen, unseen = np.array_split(random.permutation(len(gold)), 2)
         dev = {"dev_run": ranking.take(seen), "dev_gold": gold.take(seen)}
@@ -68,10 +66,9 @@ def misses(ranking, gold, asked):
 
 def marc_rows(model, dev, folder, repeats):
     """The records have no subjects, since one that a record has would not be added."""
-    thesaurus = mt.Classifier.load(model).thesaurus_
-    dev = [replace(document, labels=()) for document in dev]
-    write_jsonl(dev, folder / "dev.jsonl")
-    EXPORT["write_marc"](dev, thesaurus, "gnd", folder / "dev.mrc")
+    bare = [replace(document, labels=()) for document in dev]
+    write_documents(bare, folder / "dev.jsonl")
+    EXPORT["write_marc"](bare, NO_SUBJECTS, "gnd", folder / "dev.mrc")
     for name, writer in (("dev.xml", pymarc.XMLWriter), ("dev.json", pymarc.JSONWriter)):
         mode = {"mode": "wb"} if name.endswith(".xml") else {"mode": "w", "encoding": "utf-8"}
         opened = writer((folder / name).open(**mode))
@@ -79,21 +76,74 @@ def marc_rows(model, dev, folder, repeats):
             opened.write(record)
         opened.close()
     forms = {"JSON Lines": "jsonl", "ISO 2709": "mrc", "MARCXML": "xml", "MARC-in-JSON": "json"}
-    paths = {form: folder / f"dev.{end}" for form, end in forms.items()}
-    rounds = [{form: predict(model, paths[form]) for form in forms} for _ in range(repeats)]
-    costs = {form: min((own[form] for own in rounds), key=lambda c: c.seconds) for form in forms}
+    seconds = {}
+    for form, suffix in forms.items():
+        path = folder / f"dev.{suffix}"
+        seconds[form] = min(predict(model, path).cpu_seconds for _ in range(repeats))
+        given = written_labels(folder / f"out-{path.name}")
+        pairs = zip(dev, given, strict=True)
+        are_right = [label in document.labels for document, labels in pairs for label in labels]
+        yield (
+            form,
+            len(are_right),
+            float(np.mean(are_right)),
+            sum(are_right) / sum(len(document.labels) for document in dev),
+            f"{seconds[form] / seconds['JSON Lines']:.2f}",
+        )
 
-    with (folder / "out-dev.jsonl").open(encoding="utf-8") as stream:
-        ids = [[label["id"] for label in json.loads(line)["labels"]] for line in stream]
-    expected = [[thesaurus.uris[thesaurus.index[label]] for label in own] for own in ids]
-    for form, end in forms.items():
-        cost, same = costs[form], ""
-        if end != "jsonl":
-            records = records_of(folder / f"out-dev.{end}")
-            found = [[field["0"] for field in record.get_fields("650")] for record in records]
-            same = sum(own == other for own, other in zip(found, expected, strict=True))
-        ratio = cost.seconds / costs["JSON Lines"].seconds
-        yield form, len(dev), same, f"{cost.seconds:.1f}", f"{ratio:.2f}"
+
+def written_labels(path):
+    """Each record's GND numbers."""
+    if path.suffix == ".jsonl":
+        lines = path.read_text("utf-8").split("\n")[:-1]
+        return [[label["id"] for label in json.loads(line)["labels"]] for line in lines]
+    fields = (record.get_fields("650") for record in records_of(path))
+    return [[field["0"].removeprefix(GND) for field in subjects] for subjects in fields]
+
+
+def alma_rows(archive, folder):
+    """Real records, read and enriched by the toolkit, and checked by pymarc and yaz alone."""
+    with zipfile.ZipFile(archive) as files:
+        parsed = (pymarc.parse_xml_to_array(io.BytesIO(files.read(n))) for n in files.namelist())
+        originals = {record["001"].data: record for records in parsed for record in records}
+    expected = {
+        (identifier, GND + number.removeprefix("(DE-588)"))
+        for identifier, record in originals.items()
+        for field in record.get_fields(*SUBJECT_TAGS)
+        for number in field.get_subfields("0")
+        if number.startswith("(DE-588)")
+    }
+    documents = mt.read_documents(archive, options={"marc.vocabulary": "gnd"})
+    read = [(one.id, label) for one in documents for label in one.labels if GND in label]
+    yield "GND subjects with a number, by pymarc", len(expected)
+    yield "Read by the toolkit", len(read)
+    yield "Of those, among pymarc's", len(expected.intersection(read))
+
+    examples = ROOT / "examples"
+    trainings = {
+        "gnd": (archive, "--option", "marc.vocabulary=gnd"),
+        "topics": (examples / "documents.jsonl", "--thesaurus", examples / "thesaurus.ttl"),
+    }
+    path = archive
+    for name, arguments in trainings.items():
+        toolkit("fit", *arguments, "-o", folder / name, "-q")
+        toolkit("predict", folder / name, path, "--top", 3, "-o", folder / f"{name}.xml", "-q")
+        path = folder / f"{name}.xml"
+    command = ["yaz-marcdump", "-i", "marcxml", "-o", "marcxml", path]
+    dumped = subprocess.run(command, capture_output=True, check=True).stdout
+    enriched = {r["001"].data: r for r in pymarc.parse_xml_to_array(io.BytesIO(dumped))}
+    yield "Original fields", sum(len(record.fields) for record in originals.values())
+    kept = (in_order(originals[key], record) for key, record in enriched.items())
+    yield "There after both models, in their order, as yaz reads them", sum(kept)
+    processes = [field["a"] for record in enriched.values() for field in record.get_fields("883")]
+    for name in trainings:
+        yield f"Subjects of the model `{name}`", sum(p.endswith(f" {name}") for p in processes)
+
+
+def in_order(original, enriched):
+    """How many of a record's fields another has, in the same order."""
+    remaining = map(str, enriched.fields)
+    return sum(str(field) in remaining for field in original.fields)
 
 
 def memory_rows(model, dev, folder):
@@ -121,7 +171,7 @@ def main():
     arguments = parser(__doc__)
     arguments.add_argument("--eurlex57k", type=Path, help="a ready model, to save fitting one")
     arguments.add_argument("--tib-sid", type=Path, help="the same for TIB-SID")
-    arguments.add_argument("--only", choices=["memory", "marc", "precision"])
+    arguments.add_argument("--only", choices=["memory", "marc", "alma", "precision"])
     arguments.add_argument("--documents", type=int, help="use only the first N of each dev set")
     arguments.add_argument("--repeats", type=int, default=3, help="the best time counts")
     given = arguments.parse_args()
@@ -143,9 +193,12 @@ def main():
             print_table(["Records", "Seconds", "Peak MB"], rows)
         if given.only in (None, "marc"):
             print_table(
-                ["Form", "Records", "With the same labels", "Seconds", "Ratio"],
+                ["Form", "Subjects", "Right", "Gold covered", "CPU time"],
                 marc_rows(*model_and_dev("TIB-SID"), folder, given.repeats),
             )
+        if given.only in (None, "alma"):
+            rows = alma_rows(given.data / "formats/marc/alma.zip", folder)
+            print_table(["Alma's records", "Count"], rows)
         if given.only in (None, "precision"):
             print_table(
                 ["Corpus", "Asked", "Precision", "Gold covered", "Documents labelled", "Missed"],

@@ -12,7 +12,8 @@ MARC_LANGUAGES = {"de": "ger", "en": "eng"}
 
 def as_record(document, thesaurus, vocabulary):
     record = Record(leader="00000nam a2200000 i 4500", force_utf8=True)
-    year, language = document.date[:4] or "uuuu", MARC_LANGUAGES.get(document.language, "   ")
+    year = document.date[:4] or "uuuu"
+    language = MARC_LANGUAGES.get(document.language, "   ")
     record.add_field(
         Field("001", data=document.id),
         Field("008", data=f"250101s{year}    xx {'|' * 17}{language} d"),
@@ -40,11 +41,13 @@ def paragraphs(text):
 
 def write_marc(documents, thesaurus, vocabulary, path):
     with path.open("wb") as stream:
-        stream.writelines(as_record(own, thesaurus, vocabulary).as_marc() for own in documents)
+        for document in documents:
+            stream.write(as_record(document, thesaurus, vocabulary).as_marc())
 
 
 if __name__ == "__main__":
-    examples, folder = Path(__file__).parent, Path(sys.argv[1])
+    examples = Path(__file__).parent
+    folder = Path(sys.argv[1])
     thesaurus = read_thesaurus(examples / "thesaurus.ttl")
     indexed = list(read_documents(examples / "documents.jsonl"))
     new = read_documents(examples / "new-documents.jsonl")

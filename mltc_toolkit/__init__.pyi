@@ -12,12 +12,14 @@ from .core.thesaurus import Thesaurus as Thesaurus
 from .formats.public import read_documents as read_documents
 from .formats.public import read_thesaurus as read_thesaurus
 from .learners.rankers.trained import TrainedRanker as TrainedRanker
+from .model.audit.findings import Finding as Finding
 from .model.calibration import Coverage as Coverage
 from .model.classifier import Classifier as Classifier
 from .model.folder import rollback as rollback
 from .model.vocabulary_changes import ConceptChange as ConceptChange
 from .runs.evaluation.results import Evaluation as Evaluation
 from .runs.postprocess.policy import Policy as Policy
+from .stages.audit import audit as audit
 from .stages.evaluate import evaluate as evaluate
 from .stages.extract import extract as extract
 from .stages.files import read_letor as read_letor

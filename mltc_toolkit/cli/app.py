@@ -22,6 +22,7 @@ COMMANDS = {
     "For everyone: label documents": ["fit", "predict", "evaluate", "convert"],
     "For libraries and publishers: keep a model in service": [
         "serve",
+        "audit",
         "update",
         "rollback",
         "calibrate",

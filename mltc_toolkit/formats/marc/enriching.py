@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, tee
 from pathlib import Path
 from typing import BinaryIO
@@ -16,10 +16,11 @@ from mltc_toolkit.core.suggestion import Suggestions
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.formats.documents.corpora import CorpusReader
 from mltc_toolkit.formats.files.containers import members
+from mltc_toolkit.formats.files.harvest import Harvest
 from mltc_toolkit.formats.files.opening import InputFile
 from mltc_toolkit.formats.files.output import is_stdout, open_binary_output, writing
 from mltc_toolkit.formats.marc.entry import Entry
-from mltc_toolkit.formats.marc.forms import FORMS, Form, marc_form
+from mltc_toolkit.formats.marc.forms import FORMS, MARCXML, Form, is_bare_page, marc_form
 from mltc_toolkit.formats.marc.indexing import Indexer
 from mltc_toolkit.formats.marc.provenance import Signature
 from mltc_toolkit.formats.marc.source import MarcSource
@@ -96,7 +97,7 @@ def write_suggested(
         log.info(
             "Subjects get '$2 local'. To name their vocabulary: --option marc.vocabulary=CODE."
         )
-    ahead, behind = tee(pair for file in files for pair in _entries(file, source, reader))
+    ahead, behind = tee(_records(files, source, reader))
     suggested = iter(model.suggest(document for _, document in ahead if document is not None))
     beside = None if is_stdout(output) else output
     tally = _Tally()
@@ -147,7 +148,7 @@ def write_reviewed(
     reader = CorpusReader(file.settings, thesaurus)
     source = MarcSource.create(file.settings)
     indexer = Indexer(thesaurus, source, reader.problems)
-    entries = _entries(file, source, reader)
+    entries = _records([file], source, reader)
     first = next(entries)
     form = first[0].form
     with record_writer(stream, form, reader.problems) as writer:
@@ -184,21 +185,46 @@ def _remove_stale(side_files: list[Path], inputs: Sequence[InputFile]) -> None:
                 path.unlink()
 
 
-def _entries(
-    file: InputFile, source: MarcSource, reader: CorpusReader
+def _records(
+    files: Sequence[InputFile], source: MarcSource, reader: CorpusReader
 ) -> Iterator[tuple[Entry, Document | None]]:
-    """The records of a file, folder or archive, with the documents that every command sees."""
+    """The records, with the documents that every command sees."""
     reader.prepared(source)
+    entry = None
+    for entry, file in _entries(files, source):
+        document = source.document(entry)
+        yield entry, document and reader.finished(document, file)
+    if entry is None:
+        raise files[0].error(None, "it holds no MARC records")
+
+
+def _entries(files: Sequence[InputFile], source: MarcSource) -> Iterator[tuple[Entry, InputFile]]:
+    """A harvested record comes last, and only in its last state."""
+    harvest = Harvest()
+    for file in files:
+        for member in _marc_files(file, source):
+            member.harvest = harvest
+            for entry in source.entries(member):
+                if harvest.reading:
+                    harvest.hold(harvest.reading, entry)
+                else:
+                    yield entry, member
+    for entry in harvest.release():
+        yield replace(entry, form=MARCXML), files[0]
+    for name in harvest.unfinished_pages():
+        source.problems.add("partial harvests, which stop at a resumptionToken", name)
+
+
+def _marc_files(file: InputFile, source: MarcSource) -> Iterator[InputFile]:
+    """The file, or those in a folder or archive."""
     found = False
     with members(file) as inside:
         for member in [file] if inside is None else inside:
-            if marc_form(member) is not None or member.options.format == source.name:
-                for entry in source.entries(member):
-                    found = True
-                    document = source.document(entry)
-                    yield entry, document and reader.finished(document, member)
+            if marc_form(member) or member.options.format == source.name or is_bare_page(member):
+                found = True
+                yield member
             elif inside is not None:
-                reader.problems.add("skipped files that hold no MARC records", member.name)
+                source.problems.add("skipped files that hold no MARC records", member.name)
     if not found:
         raise file.error(
             None,

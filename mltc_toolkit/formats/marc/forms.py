@@ -62,6 +62,11 @@ def marc_form(file: InputFile) -> Form | None:
     return None
 
 
+def is_bare_page(file: InputFile) -> bool:
+    """Whether it is an OAI-PMH response that starts with no record, but deletions or an error."""
+    return root_name(file) == "OAI-PMH" and "metadata>" not in file.head
+
+
 def record_types(file: InputFile) -> set[str]:
     """Leader/06 of the records at the start of a file."""
     if marc_form(file) is ISO_2709:

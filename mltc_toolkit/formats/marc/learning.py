@@ -4,8 +4,19 @@ from collections import Counter
 from dataclasses import replace
 
 from mltc_toolkit.core.corpus import Corpus, Document
+from mltc_toolkit.core.labels import match_labels
+from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Concept, Thesaurus
 from mltc_toolkit.formats.marc.subjects import common_labels, from_line
+
+
+def labelled_records(
+    records: Corpus, given: Thesaurus | None, settings: Settings
+) -> tuple[list[Document], Thesaurus]:
+    """`match_labels`, with what the records' MARC fields add to the thesaurus."""
+    records = with_common_labels(records) if given is None else records
+    matched, thesaurus = match_labels(records, given, settings)
+    return matched, with_learned_fields(thesaurus, matched)
 
 
 def with_common_labels(documents: Corpus) -> Corpus:

@@ -20,8 +20,6 @@ _quoted = lru_cache(maxsize=4096)(quoteattr)
 def read(file: InputFile) -> Iterator[Entry]:
     for number, outer in enumerate(xml_records(file, lambda element: element.tag == "record"), 1):
         element = next((part for part in outer.iter() if part.find("*[@tag]") is not None), outer)
-        if element is outer and outer.find("header[@status='deleted']") is not None:
-            continue
         entry = Entry(MARCXML, f"{file.name}, record {number}", extras=_plain_attributes(element))
         entry.harvested_as = outer.findtext("header/identifier", "").strip()
         try:

@@ -12,7 +12,7 @@ from mltc_toolkit.core.thesaurus import Concept
 from mltc_toolkit.formats.base import Source
 from mltc_toolkit.formats.files.opening import InputFile
 from mltc_toolkit.formats.marc.authorities import AUTHORITY, authority_concepts
-from mltc_toolkit.formats.marc.forms import ISO_2709, marc_form, record_types
+from mltc_toolkit.formats.marc.forms import ISO_2709, MARCXML, marc_form, record_types
 from mltc_toolkit.formats.marc.options import MarcOptions
 from mltc_toolkit.formats.marc.provenance import (
     ReviewNote,
@@ -63,7 +63,8 @@ class MarcSource(MarcOptions, Source):
 
     def entries(self, file: InputFile) -> Iterator["Entry"]:
         """Every record, also those that are damaged, deleted or not bibliographic."""
-        for entry in (marc_form(file) or ISO_2709).codec.read(file):
+        form = marc_form(file) or (MARCXML if file.kind == "xml" else ISO_2709)
+        for entry in form.codec.read(file):
             if self.title == MarcOptions.title and entry.is_unimarc():
                 raise file.error(None, "it is UNIMARC, which is not read", "Export MARC 21")
             if not self.trust_marc8:

@@ -265,6 +265,26 @@ def test_holdings_and_full_records_pass_unchanged(marc, caplog):
     assert "record 2: it is too long for ISO 2709" in caplog.text
 
 
+def test_a_harvest_is_written_in_its_last_state(marc, caplog):
+    def harvested(name, title):
+        record = pymarc.record_to_xml(marc.record(f"001 {name}", f"245 00 $a{title}")).decode()
+        header = f"<header><identifier>{name}</identifier></header>"
+        return f"<record>{header}<metadata>{record}</metadata></record>"
+
+    pages = [
+        harvested("a", "Old") + harvested("b", "Gone") + harvested("a", "New"),
+        '<record><header status="deleted"><identifier>b</identifier></header></record>'
+        "<resumptionToken>3</resumptionToken>",
+    ]
+    Path("pages").mkdir()
+    for number, page in enumerate(pages):
+        request = f'<request resumptionToken="{number}"/>'
+        Path(f"pages/{number}.xml").write_text(f"<OAI-PMH>{request}<List>{page}</List></OAI-PMH>")
+    (record,) = marc.read(marc.enrich("pages", "out.mrc"))
+    assert (record[1], len(subjects(record))) == ("245 00 $aNew", 1)
+    assert "partial harvests" in caplog.text
+
+
 def test_other_documents_cannot_become_marc(marc):
     Path("a.jsonl").write_text('{"text": "Cod"}')
     with pytest.raises(MltcError, match="holds no MARC records"):

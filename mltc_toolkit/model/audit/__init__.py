@@ -1,0 +1,1 @@
+"""Finds the labels of a catalogue that are probably wrong, and those that are probably missing."""
