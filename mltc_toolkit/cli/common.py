@@ -49,7 +49,7 @@ def _option(help: str, *names: str, **more: Any) -> Any:
 
 @dataclass(kw_only=True)
 class Common:
-    language: Annotated[str, _option("The documents' language, as an ISO 639 code.")] = "en"
+    language: Annotated[str, _option("The documents' languages, as ISO 639 codes.")] = "auto"
     option: Annotated[
         list[str] | None,
         _option("Set a component's option. Repeatable.", metavar="COMPONENT.NAME=VALUE"),

@@ -4,8 +4,9 @@ from typing import Annotated, Any
 import typer
 
 from mltc_toolkit.cli.common import Common, Scheduler, ThesaurusFile
+from mltc_toolkit.cli.policy import SetMeasure
 from mltc_toolkit.cli.runs import RunFeature
-from mltc_toolkit.cli.terminal import print_table
+from mltc_toolkit.cli.scores import print_scores
 from mltc_toolkit.cli.update import report_saved
 from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.options import WhereItApplies, by_name, flattened
@@ -37,6 +38,7 @@ def fit(
             metavar="KEY,...", help="Learn from this metadata too, such as type,author,journal."
         ),
     ] = None,
+    measure: SetMeasure = None,
     run_feature: RunFeature = None,
     scheduler: Scheduler = None,
     *,
@@ -57,10 +59,13 @@ def fit(
         if "resource" not in registry.get("method", parameters["method"]).uses:
             raise MltcError(f"The method '{method}' cannot learn from --metadata. `stack` can.")
         parameters["options"] |= {"metadata.keys": metadata}
+    if measure:
+        if parameters["method"] != "stack":
+            raise MltcError("Only the method `stack` takes a --measure.")
+        parameters["options"] |= {"stack.measure": measure}
     classifier = Classifier(scheduler=scheduler, **parameters)
     classifier.fit(documents or [], run_feature=run_feature).save(output)
-    if scores := classifier.scores_:
-        print_table(list(scores), [list(scores.values())], title="On held-out training documents")
+    print_scores(classifier.scores_)
     report_saved(output)
 
 

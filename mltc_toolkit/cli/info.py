@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from mltc_toolkit.cli.common import Common, ModelFolder
+from mltc_toolkit.cli.scores import by_documents
 from mltc_toolkit.cli.terminal import printable
 from mltc_toolkit.cli.update import changes_file, write_latest_changes
 from mltc_toolkit.core.errors import MltcError
@@ -98,8 +99,10 @@ def _event(event: dict[str, Any]) -> list[str]:
 def _scores(found: dict[str, Any]) -> list[str]:
     if not found["scores"]:
         return ["none were measured"]
-    scores = ", ".join(f"{name} {value:.4f}" for name, value in found["scores"].items())
-    lines = [scores, "on training documents that fit held out"]
+    lines = []
+    for documents, scores in by_documents(found["scores"]).items():
+        listed = ", ".join(f"{name} {value:.4f}" for name, value in scores.items())
+        lines += [listed, f"  on {documents} training documents that fit held out"]
     if found["scores_are_old"]:
         updates = _counted(sum(each["action"] == "update" for each in found["updates"]), "update")
         lines.append(f"These are old: the model has had {updates} since. Use evaluate, or fit.")

@@ -14,7 +14,7 @@ from mltc_toolkit.cli.common import (
     Scheduler,
     in_language_of,
 )
-from mltc_toolkit.cli.policy import Confidence, Exclude, Max, MostSpecific, Only, Precision
+from mltc_toolkit.cli.policy import BackOff, Confidence, Exclude, Max, MostSpecific, Only, Precision
 from mltc_toolkit.cli.runs import RunFeature
 from mltc_toolkit.cli.terminal import printable
 from mltc_toolkit.core.errors import MltcError, require
@@ -51,6 +51,7 @@ def predict(
     ] = None,
     precision: Precision = None,
     confidence: Confidence = 0.99,
+    back_off: BackOff = None,
     explain: Annotated[
         bool,
         typer.Option("--explain", help="Add the features, words and documents behind each label."),
@@ -101,6 +102,7 @@ def predict(
         "policy": policy,
         "precision": precision,
         "confidence": confidence,
+        "back_off": back_off,
         "run_feature": named_runs(run_feature, settings),
     }
     suggest: Callable[..., Iterator[Suggestions]] = partial(
@@ -120,7 +122,7 @@ def predict(
             probabilities=hasattr(classifier, "predict_proba"),
             scope=policy.rules(classifier.thesaurus_).allowed,
             language=label_language,
-            holds_unlikely=not is_ranking and precision is None,
+            holds_unlikely=not is_ranking and precision is None and back_off is None,
             holds_doubted=not is_ranking,
         )
         files = [InputFile(path, settings) for path in documents]

@@ -24,6 +24,7 @@ class Suggestions:
     id: str
     #: Best first.
     labels: list[Suggestion]
-    #: "unknown-words" if the model knows too few of the text's words to give labels, and
+    #: "unknown-words" if the model knows too few of the text's words to give labels, "unfamiliar"
+    #: if the text is too unlike those that it learned from for a label to be decided, and
     #: "unknown-language:CODE" if the text is in a language that the model was not fitted for.
     doubts: tuple[str, ...] = ()

@@ -172,6 +172,12 @@ class Thesaurus:
     def __iter__(self) -> Iterator[Concept]:
         return map(self.concept, range(len(self)))
 
+    def __getitem__(self, label: str) -> Concept:
+        """The concept that a label stands for, however a run or a document spells it."""
+        if (position := self.find(str(label))) is None:
+            raise KeyError(label)
+        return self.concept(position)
+
     def concept(self, label: int) -> Concept:
         """The concept at a position, under the thesaurus's own ids."""
         return Concept(

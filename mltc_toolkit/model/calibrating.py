@@ -6,6 +6,7 @@ from itertools import compress
 
 from mltc_toolkit.core.corpus import Corpus
 from mltc_toolkit.core.errors import MltcError
+from mltc_toolkit.core.identity import is_complete
 from mltc_toolkit.core.labels import LabelMatching
 from mltc_toolkit.core.parallel import map_batches
 from mltc_toolkit.core.progress import log, progress
@@ -38,7 +39,7 @@ def _ranking(model: Model, documents: Corpus) -> Run:
 
 
 def _usable(corpus: Corpus, model: Model) -> Corpus:
-    labelled = [document for document in corpus if document.labels]
+    labelled = list(filter(is_complete, corpus))
     unseen = list(compress(labelled, ~model.method.trained_on(labelled))) if labelled else []
     if len(unseen) < _FEWEST_DOCUMENTS:
         raise MltcError(
@@ -47,7 +48,9 @@ def _usable(corpus: Corpus, model: Model) -> Corpus:
             f"and {len(unseen):,} of those are new to it."
         )
     if unlabelled := len(corpus) - len(labelled):
-        log.warning("Documents without labels are left out: %d.", unlabelled)
+        log.warning(
+            "Documents without labels, or with an unfinished review, are left out: %d.", unlabelled
+        )
     if seen := len(labelled) - len(unseen):
         log.warning("Documents that the model has learned from are left out: %d.", seen)
     return unseen

@@ -14,7 +14,7 @@ from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.learners.solvers.logistic import fit_platt
 from mltc_toolkit.runs.evaluation.judged import Judged
-from mltc_toolkit.runs.postprocess.policy import Rules, label_positions
+from mltc_toolkit.runs.postprocess.policy import Rules
 from mltc_toolkit.runs.postprocess.precision import USUAL_CONFIDENCE, USUAL_PRECISIONS, Outcomes
 
 #: The best-scoring pairs that are kept, for each gold label. The rest are too seldom right.
@@ -55,14 +55,17 @@ class Calibration:
 
     @classmethod
     def fit(cls, judged: Judged, from_probabilities: bool) -> Self:
-        signal, correct = _signal(judged.run.scores, from_probabilities), judged.correct
+        scores = judged.run.scores
+        signal = _signal(scores, from_probabilities)
+        correct = judged.correct
         if correct.all() or not correct.any():
             raise MltcError(
                 "Calibrating takes both right and wrong suggestions. Give more documents."
             )
-        centre, spread = float(signal.mean()), float(signal.std()) or 1.0
+        centre = float(signal.mean())
+        spread = float(signal.std()) or 1.0
         slope, bias = fit_platt((signal - centre) / spread, correct)
-        gold_labels, scores = len(judged.gold.labels), judged.run.scores
+        gold_labels = len(judged.gold.labels)
         lowest = np.sort(scores)[-_PAIRS_PER_GOLD_LABEL * gold_labels :][0]
         outcomes = Outcomes(judged.run.where(scores >= lowest), correct[scores >= lowest])
         slope /= spread
@@ -75,11 +78,10 @@ class Calibration:
         self, precision: float, confidence: float, rules: Rules, thesaurus: Thesaurus
     ) -> float:
         """The method's score from which the labels that the rules leave are precise enough."""
-        run, correct = self._current_outcomes().run, self._current_outcomes().correct
-        if rules.allowed is not None:
-            allowed = rules.allowed[label_positions(run, thesaurus)]
-            run, correct = run.where(allowed), correct[allowed]
-        outcomes = Outcomes(run, correct, partial(rules.trim, thesaurus=thesaurus))
+        seen = self._current_outcomes()
+        allowed = rules.allows(seen.run, thesaurus)
+        trim = partial(rules.trim, thesaurus=thesaurus)
+        outcomes = Outcomes(seen.run.where(allowed), seen.correct[allowed], trim)
         found = outcomes.promise(precision, confidence)
         return np.inf if found is None else found.score
 

@@ -29,7 +29,6 @@ from mltc_toolkit.model.checking import check_update
 from mltc_toolkit.model.estimator import Estimator
 from mltc_toolkit.model.fitted import Model
 from mltc_toolkit.model.fitting import fit_model, update_model
-from mltc_toolkit.model.indicators import Indicators, LabelLists, is_indicator_matrix
 from mltc_toolkit.model.inputs import (
     Concepts,
     Labels,
@@ -47,6 +46,15 @@ from mltc_toolkit.model.provenance import Provenance
 from mltc_toolkit.model.reading import for_later_files
 from mltc_toolkit.model.run_features import for_predicting
 from mltc_toolkit.model.suggesting import Suggest, calibration_of, stream_runs, stream_suggestions
+from mltc_toolkit.model.targets import (
+    Classes,
+    Indicators,
+    LabelLists,
+    Predicted,
+    Targets,
+    is_indicator_matrix,
+    targets_of,
+)
 from mltc_toolkit.model.vocabulary_changes import changes_between, report
 from mltc_toolkit.runs.evaluation import evaluate
 from mltc_toolkit.runs.postprocess.policy import Policy
@@ -57,13 +65,15 @@ class Classifier(Estimator):
     """Assigns labels to documents. It is a scikit-learn estimator.
 
     Documents are texts, `Document`s, a DataFrame, a Hugging Face `Dataset`, a file's name or a
-    list of `Path`s. Labels are a list of ids for each document, or an indicator matrix.
+    list of `Path`s. Labels are a list of ids or one class for each document, or an indicator
+    matrix.
 
     Args:
         method: A method's name or class.
         thesaurus: A file, a `Thesaurus`, or a list of names or `Concept`s. Without one, the labels
             are those of the documents.
-        language: The documents' languages as ISO 639 codes, such as "de,en", or "auto".
+        language: The documents' languages as ISO 639 codes, such as "de,en". By default they are
+            found from the texts.
         options: What `--option` takes, as `{"linear.c": 0.5}` or `{"linear": {"c": 0.5}}`. A
             component's class may stand for its name: `{"features": ["strong", MyFeature]}`.
         seed: The seed of every random choice.
@@ -83,7 +93,7 @@ class Classifier(Estimator):
         method: Choice = "stack",
         *,
         thesaurus: Concepts | None = None,
-        language: str = "en",
+        language: str = "auto",
         options: Mapping[str, Any] | None = None,
         seed: int = 0,
         jobs: int = 0,
@@ -112,8 +122,8 @@ class Classifier(Estimator):
 
         Args:
             documents: They bring their own labels, unless `labels` is given.
-            labels: A list of ids for each document, or an indicator matrix. A matrix's columns
-                are a DataFrame's names, else the thesaurus's concepts in order, else numbers.
+            labels: A list of ids or one class for each document, or an indicator matrix. Its
+                columns are a DataFrame's names, else the thesaurus's concepts, else numbers.
             run_feature: Other systems' runs on these documents, as `{name: run}`, whose scores
                 become features. Those systems must not have been trained on them. Every method
                 that labels documents then takes the same systems' runs on those.
@@ -131,26 +141,28 @@ class Classifier(Estimator):
         paths = paths_of(documents)
         if needs_reader(documents):
             documents = read_documents(documents, settings, given, each_row=labels is not None)
-        indicators = Indicators.of(labels, given) if is_indicator_matrix(labels) else None
-        corpus = as_shards(documents, indicators.label_lists(labels) if indicators else labels)
+        targets = targets_of(labels, given)
+        if isinstance(targets, Indicators):
+            labels = targets.label_lists(labels)
+        corpus = as_shards(documents, labels)
         runs = named_runs(run_feature, settings)
         with progress(f"Fitting '{method.name}'"):
             model = fit_model(method, corpus, given, file_name(self.thesaurus), runs, paths)
-        self._model = replace(model, indicators=indicators)
+        self._model = replace(model, targets=targets)
         return self
 
-    def predict(self, documents: Texts, *, run_feature: NamedRuns | None = None) -> Any:
+    def predict(self, documents: Texts, *, run_feature: NamedRuns | None = None) -> Predicted:
         """Decide on each document's labels.
 
         Returns:
-            A list of ids for each document, best first. If `fit` was given an indicator matrix,
-                one with the same columns.
+            A list of ids for each document, best first. If `fit` was given one class for each
+                document, an array of those; if an indicator matrix, one with the same columns.
         """
-        decided = self._scores(documents, run_feature)
-        if (indicators := self._fitted().indicators) is None:
+        targets = self._fitted().targets
+        decided = self._decided(documents, run_feature)
+        if targets is None:
             return LabelLists(map(list, decided))
-        matrix = indicators.matrix((dict.fromkeys(d, 1.0) for d in decided), self.thesaurus_, int)
-        return matrix if indicators.is_sparse else matrix.toarray()
+        return targets.predicted(decided, self.thesaurus_)
 
     @property
     def predict_proba(self) -> Callable[..., np.ndarray]:
@@ -172,7 +184,7 @@ class Classifier(Estimator):
 
         def predict_proba(documents: Texts, *, run_feature: NamedRuns | None = None) -> np.ndarray:
             scores = self._scores(documents, run_feature, top=len(self.thesaurus_))
-            return self._columns().matrix(scores, self.thesaurus_, float).toarray()
+            return self._targets().probabilities(scores, self.thesaurus_)
 
         return predict_proba
 
@@ -187,6 +199,7 @@ class Classifier(Estimator):
         label_language: str | None = None,
         precision: float | None = None,
         confidence: float = USUAL_CONFIDENCE,
+        back_off: float | None = None,
         run_feature: NamedRuns | None = None,
     ) -> Iterator[Suggestions]:
         """Stream each document's decided labels, with their names and scores.
@@ -201,10 +214,11 @@ class Classifier(Estimator):
             precision: Give only labels of which this share is right, with statistical confidence.
                 It takes `calibrate` first. If no labels can meet it, a warning says so.
             confidence: How sure it must be that the precision is met.
+            back_off: Give the most specific class that is right with this probability.
             run_feature: The runs on these documents of the systems that `fit` was given.
         """
         rules = (policy or Policy()).rules(self.thesaurus_)
-        task = Suggest(self._fitted(), top, cutoff, explain, rules, label_language)
+        task = Suggest(self._fitted(), top, cutoff, explain, rules, label_language, back_off)
         task = task.at_precision(precision, confidence)
         return stream_suggestions(task, *self._stream(documents, run_feature))
 
@@ -217,6 +231,7 @@ class Classifier(Estimator):
         policy: Policy | None = None,
         precision: float | None = None,
         confidence: float = USUAL_CONFIDENCE,
+        back_off: float | None = None,
         run_feature: NamedRuns | None = None,
     ) -> Iterator[Run]:
         """The labels and scores of `suggest`, as a run for each batch of documents.
@@ -224,7 +239,7 @@ class Classifier(Estimator):
         It is faster for deep rankings. `Run.concatenate` joins the runs.
         """
         rules = (policy or Policy()).rules(self.thesaurus_)
-        task = Suggest(self._fitted(), top, cutoff, False, rules)
+        task = Suggest(self._fitted(), top, cutoff, False, rules, back_off=back_off)
         task = task.at_precision(precision, confidence)
         return stream_runs(task, *self._stream(documents, run_feature))
 
@@ -235,7 +250,10 @@ class Classifier(Estimator):
         *,
         run_feature: NamedRuns | None = None,
     ) -> float:
-        """The mean F1 of the decided label sets. The arguments are those of `fit`."""
+        """The mean F1 of the decided sets, which for one label each is the accuracy.
+
+        The arguments are those of `fit`.
+        """
         matching = LabelMatching.create(self._fitted().method.settings)
         corpus = as_corpus(
             self._read(documents, each_row=labels is not None), self._label_lists(labels)
@@ -243,7 +261,7 @@ class Classifier(Estimator):
         corpus = list(matching.respell(corpus, self.thesaurus_))
         if not any(document.labels for document in corpus):
             raise MltcError("None of the documents has a label to score against.")
-        pairs = zip(corpus, self._scores(corpus, run_feature), strict=True)
+        pairs = zip(corpus, self._decided(corpus, run_feature), strict=True)
         decided = Run.from_documents(replace(d, labels=tuple(found)) for d, found in pairs)
         return evaluate(decided, Run.from_documents(corpus), ["F1"])["F1"]
 
@@ -370,7 +388,7 @@ class Classifier(Estimator):
     @property
     def classes_(self) -> np.ndarray:
         """The label of each column of `predict_proba`, and of an indicator matrix."""
-        return self._columns().classes()
+        return self._targets().classes(self.thesaurus_)
 
     @property
     def provenance_(self) -> Provenance:
@@ -399,14 +417,23 @@ class Classifier(Estimator):
         found = self.suggest(documents, top=top, run_feature=runs)
         return [{label.id: label.score for label in document.labels} for document in found]
 
-    def _columns(self) -> Indicators:
-        return self._fitted().indicators or Indicators(self.thesaurus_.ids)
+    def _decided(self, documents: Texts, runs: NamedRuns | None) -> list[dict[str, float]]:
+        """An array of classes has no place for a document without one, so it gets a guess."""
+        targets = self._fitted().targets
+        if not isinstance(targets, Classes) or targets.has_gaps:
+            return self._scores(documents, runs)
+        return [best or {targets.commonest: 0.0} for best in self._scores(documents, runs, top=1)]
+
+    def _targets(self) -> Targets:
+        return self._fitted().targets or Indicators(self.thesaurus_.ids)
 
     def _label_lists(self, labels: Labels | None) -> Labels | None:
         if not is_indicator_matrix(labels):
             return labels
-        has_names = hasattr(labels, "columns")
-        return (Indicators.of(labels, None) if has_names else self._columns()).label_lists(labels)
+        layout = self._targets()
+        if hasattr(labels, "columns") or not isinstance(layout, Indicators):
+            layout = Indicators.of(labels, self.thesaurus_)
+        return layout.label_lists(labels)
 
     def _read(
         self, documents: Texts, thesaurus: Thesaurus | None = None, each_row: bool = False

@@ -27,17 +27,17 @@ class Estimator:
         Args:
             deep: Add the components' options, as `linear__c` for `linear.c`.
         """
-        own = {name: getattr(self, name) for name in self._defaults()}
+        arguments = {name: getattr(self, name) for name in self._defaults()}
         nested = self._nested() if deep else {}
-        return own | {_as_parameter(option): value for option, value in nested.items()}
+        return arguments | {_as_parameter(option): value for option, value in nested.items()}
 
     def set_params(self, **parameters: Any) -> Self:
         """Change the constructor's arguments, or options such as `linear__c`, for the next fit."""
-        own = {name: value for name, value in parameters.items() if "__" not in name}
-        if unknown := own.keys() - self._defaults().keys():
+        arguments = {name: value for name, value in parameters.items() if "__" not in name}
+        if unknown := arguments.keys() - self._defaults().keys():
             raise ValueError(f"Invalid parameter '{min(unknown)}' for {type(self).__name__}.")
-        vars(self).update(own)
-        if nested := {name: value for name, value in parameters.items() if name not in own}:
+        vars(self).update(arguments)
+        if nested := {name: value for name, value in parameters.items() if "__" in name}:
             self._set_options(nested)
         return self
 
@@ -56,10 +56,10 @@ class Estimator:
         from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags
 
         # scikit-learn refuses lists of labels as the target of what calls itself a classifier.
-        has_columns = self.__sklearn_is_fitted__() and self._model.indicators is not None
+        has_classes = self.__sklearn_is_fitted__() and self._model.targets is not None
         return Tags(
-            estimator_type="classifier" if has_columns else None,
-            target_tags=TargetTags(required=False, multi_output=True, single_output=False),
+            estimator_type="classifier" if has_classes else None,
+            target_tags=TargetTags(required=False, multi_output=True),
             classifier_tags=ClassifierTags(multi_label=True),
             input_tags=InputTags(one_d_array=True, sparse=True, string=True),
         )
@@ -83,13 +83,14 @@ class Estimator:
             scope = option_scope(self.method)
             settings = Settings(options=self._resolved_options())
             for component in registry.expand(scope):
-                own = chosen(component, settings)
+                given = chosen(component, settings)
                 for name, option in option_fields(component).items():
-                    values[f"{component.name}.{name}"] = own.get(name, option.default)
+                    values[f"{component.name}.{name}"] = given.get(name, option.default)
         return values
 
     def _set_options(self, parameters: Mapping[str, Any]) -> None:
-        current, options = self._nested(), flattened(self.options or {})
+        current = self._nested()
+        options = flattened(self.options or {})
         spellings = {_as_parameter(option): option for option in current}
         for parameter, value in parameters.items():
             option = spellings.get(parameter, parameter.replace("__", "."))

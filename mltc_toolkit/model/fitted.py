@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import MISSING, dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 from mltc_toolkit.core.component import SHARED, Component, State, key_of, kind_of
+from mltc_toolkit.core.corpus import Document
 from mltc_toolkit.core.errors import InputError
 from mltc_toolkit.core.labels import LabelMatching
 from mltc_toolkit.core.options import by_name, flattened, option_fields
@@ -15,13 +17,14 @@ from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.model.calibration import Calibration
 from mltc_toolkit.model.familiarity import Familiarity
 from mltc_toolkit.model.folder import Saved, existing_manifest, read_version, reserved, write_model
-from mltc_toolkit.model.indicators import Indicators
 from mltc_toolkit.model.methods.base import Method
 from mltc_toolkit.model.migrations.components import migrate
+from mltc_toolkit.model.phrasing import Phrasing
 from mltc_toolkit.model.provenance import Provenance, removals
 from mltc_toolkit.model.reading import Options, for_later_files
 from mltc_toolkit.model.soundness import check_state
 from mltc_toolkit.model.stems import stem_as_fitted
+from mltc_toolkit.model.targets import Targets, load_targets
 from mltc_toolkit.text.analyzers import Analysis
 
 #: The shared options that shape every model, whatever its method.
@@ -47,8 +50,8 @@ class Model:
     last_number: int
     scores: Mapping[str, float]
     provenance: Provenance = field(default_factory=Provenance)
-    #: The columns of the indicator matrix that it was fitted on, if it was.
-    indicators: Indicators | None = None
+    #: The form of the labels that Python gave to `fit`, unless they were lists.
+    targets: Targets | None = None
     #: Models of format 1 have none, and label every text.
     familiarity: Familiarity | None = None
     calibration: Calibration | None = None
@@ -63,6 +66,11 @@ class Model:
     def probabilities(self) -> bool:
         """Whether its scores are probabilities."""
         return self.method.probabilities or self.calibration is not None
+
+    @cached_property
+    def blank_score(self) -> float:
+        """The best score of an empty document, which is what the method gives without evidence."""
+        return float(max(self.method.predict([Document()], 1).ranking.scores, default=0.0))
 
     def reading_settings(self, given: Settings | None = None) -> Settings:
         """How to read and write its records: as `fit` did, unless `given` says otherwise."""
@@ -109,6 +117,7 @@ class Model:
 
     def state(self) -> State:
         """Format 3. A change here needs a new format in `manifest`, and a step in `migrations`."""
+        phrasing = self.familiarity and self.familiarity.phrasing
         return {
             "method": self.method.name,
             "language": self.method.settings.language,
@@ -120,8 +129,9 @@ class Model:
             "stems": self.stems,
             "last_number": self.last_number,
             "has_thesaurus": self.has_thesaurus,
-            "indicators": self.indicators and self.indicators.save(),
+            "targets": self.targets and self.targets.save(),
             "known_terms": self.familiarity and self.familiarity.terms,
+            "phrasing": phrasing and phrasing.save(),
             "calibration": self.calibration and self.calibration.save(),
             "thesaurus": self.thesaurus.save(),
             "learned": self.method.save(),
@@ -140,6 +150,7 @@ class Model:
         thesaurus = Thesaurus.load(state["thesaurus"])
         method = registry.create("method", state["method"], settings)
         method.load(state["learned"], thesaurus)
+        phrasing = Phrasing.load(state["phrasing"]) if state["phrasing"] else None
         terms = state["known_terms"]
         calibration = state["calibration"]
         return cls(
@@ -149,8 +160,8 @@ class Model:
             last_number=state["last_number"],
             scores=state["scores"],
             provenance=Provenance.load(state["provenance"]),
-            indicators=state["indicators"] and Indicators.load(state["indicators"]),
-            familiarity=None if terms is None else Familiarity(terms, settings),
+            targets=state["targets"] and load_targets(state["targets"]),
+            familiarity=None if terms is None else Familiarity(terms, phrasing, settings),
             calibration=Calibration.load(calibration) if calibration else None,
             reading=state["reading"],
             stems=state["stems"],

@@ -20,12 +20,13 @@ from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Concept, Thesaurus
 from mltc_toolkit.formats import holds_concepts, is_data_frame, read_thesaurus
 from mltc_toolkit.model.methods.base import Method
+from mltc_toolkit.model.targets import IndicatorRows, is_missing, is_scalar, label_id
 from mltc_toolkit.training.repeats import without_repeats
 from mltc_toolkit.training.shards import ShardedCorpus
 
 #: Texts, `Document`s, rows of a feature matrix, or what `needs_reader`.
 Texts = Any
-#: A list of ids for each document, or an indicator matrix.
+#: A list of ids for each document, one class for each, or an indicator matrix.
 Labels = Any
 Concepts = Thesaurus | str | PathLike[str] | Iterable[str | Concept]
 
@@ -131,10 +132,14 @@ def check_kind(documents: Corpus, method: Method) -> None:
 
 
 def _labelled(texts: Texts, labels: Labels) -> Iterator[Document]:
-    for number, (text, own) in enumerate(zip_longest(texts, labels, fillvalue=_ENDED), 1):
-        if text is _ENDED or own is _ENDED:
+    is_matrix = isinstance(labels, IndicatorRows)
+    if getattr(labels, "ndim", 1) == 2:  # iterating a DataFrame would give its columns' names
+        labels = np.asarray(labels, object)
+    for number, (text, given) in enumerate(zip_longest(texts, labels, fillvalue=_ENDED), 1):
+        if text is _ENDED or given is _ENDED:
             raise MltcError("There must be one list of labels for each text.")
-        yield replace(_document(number, text), labels=_label_ids(own))
+        ids = _label_ids([given] if is_scalar(given) else given)
+        yield replace(_document(number, text), labels=ids, none_applies=is_matrix and not ids)
 
 
 def _document(number: int, given: object) -> Document:
@@ -143,7 +148,8 @@ def _document(number: int, given: object) -> Document:
         return Document(id=Numbered(number), text=given)
     if not isinstance(given, Document):
         raise MltcError(f"Document {number} is a {type(given).__name__}, not a text or a Document.")
-    title, text = given.title or "", given.text or ""
+    title = given.title or ""
+    text = given.text or ""
     if not (isinstance(title, str) and isinstance(text, str)):
         raise MltcError(f"The title or text of document {given.id or number} is not a string.")
     identifier = given.id if isinstance(given.id, str | None) else str(given.id)
@@ -168,11 +174,11 @@ def _metadata_value(value: object) -> str | tuple[str, ...]:
     return tuple(map(str, value)) if isinstance(value, list | tuple | set) else str(value)
 
 
-def _label_ids(labels: object) -> tuple[str, ...]:
-    if isinstance(labels, str) or not isinstance(labels, Iterable):
+def _label_ids(labels: Any) -> tuple[str, ...]:
+    if is_scalar(labels):
         raise MltcError(f"Each text takes a list of labels: write [{labels!r}], not {labels!r}.")
-    given = [str(label) for label in labels]
-    if len(given) > 2 and set(given) <= {"0", "1", "0.0", "1.0", "False", "True"}:
+    given = [label_id(label) for label in labels if not is_missing(label)]
+    if len(given) > 2 and set(given) <= {"0", "1", "-1", "False", "True"}:
         raise MltcError(_INDICATORS)
     return tuple(dict.fromkeys(given))
 
@@ -182,7 +188,8 @@ def _feature_rows(matrix: Any) -> Iterator[Document]:
     if matrix.ndim != 2 or not np.issubdtype(matrix.dtype, np.number):
         raise MltcError("Pass one text or Document for each document, not a table of them.")
     rows = sparse.csr_array(matrix, dtype=float)
-    names, values = list(map(str, rows.indices.tolist())), rows.data.tolist()
+    names = list(map(str, rows.indices.tolist()))
+    values = rows.data.tolist()
     return (
         Document(features=dict(zip(names[start:end], values[start:end], strict=True)))
         for start, end in pairwise(rows.indptr.tolist())

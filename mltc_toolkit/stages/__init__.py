@@ -17,7 +17,7 @@ class Shared(TypedDict, total=False):
     """The keywords that every stage takes.
 
     Attributes:
-        language: The documents' language, as an ISO 639 code. The default is `"en"`.
+        language: The documents' languages, as ISO 639 codes. The default is `"auto"`.
         options: Components' options, as `{"bm25.b": 0.5}` or `{"bm25": {"b": 0.5}}`.
         seed: The seed of every random choice. The default is 0.
         jobs: Cores to use. The default, 0, is all of them.
@@ -40,7 +40,7 @@ def settings_for(
 
     if unknown := shared.keys() - Shared.__annotations__:
         raise TypeError(f"got an unexpected keyword argument '{min(unknown)}'")
-    keywords: dict[str, Any] = dict(shared)
+    keywords: dict[str, Any] = {"language": "auto", **shared}
     options = registry.options(keywords.pop("options", None) or {}, [*scope, *READING])
     return Settings(**keywords, options=options, scheduler=scheduler)
 

@@ -1,12 +1,12 @@
 """Which language a text is in."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from mltc_toolkit.core.corpus import Corpus, Document
+from mltc_toolkit.core.corpus import Corpus, Document, batched
 from mltc_toolkit.core.languages import language_code
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.settings import Settings
@@ -18,6 +18,8 @@ _READ = 300
 #: The documents from which `auto` is resolved, and the share of them that a language needs.
 _SAMPLE = 2000
 _SMALLEST_SHARE = 0.02
+#: Texts that are too short to tell their language are read this many at a time.
+_JOINED = 10
 #: A guess below this probability is too often wrong to act on.
 _SURE = 0.7
 _OUR_CODES = {"nn": "no"}
@@ -56,7 +58,7 @@ def resolve_auto(
     given = list(map(language_code, settings.languages))
     found = _of_documents(corpus) or _of_thesaurus(thesaurus) or ["en"]
     language = ",".join([*settings.languages, *(code for code in found if code not in given)])
-    log.info("--language %s stands for %s.", settings.language, language)
+    log.info("The language is taken to be %s. --language sets another.", language)
     settings = replace(settings, language=language)
     if thesaurus is not None and len(thesaurus.name_lines) > 1:
         thesaurus = _named_in(thesaurus, settings.languages)
@@ -70,13 +72,21 @@ def _named_in(thesaurus: Thesaurus, languages: Sequence[str]) -> Thesaurus:
 def _of_documents(corpus: Corpus) -> list[str]:
     rows = range(0, len(corpus), 1 + len(corpus) // _SAMPLE)
     sample = [corpus[row] for row in rows]
-    counts = Counter(language_code(d.language) or certain_language(d) for d in sample)
-    del counts[""]
-    if not counts:  # such as a few short titles
-        counts = Counter(_guesses(d, 1)[0][0] for d in sample if d.full_text.strip())
+    texts = [document for document in sample if document.full_text.strip()]
+    counts = Counter(language_code(text.language) or certain_language(text) for text in texts)
+    if counts.pop("", 0) > counts.total():  # most are too short to tell, so they are read together
+        counts = Counter(map(certain_language, _joined(texts)))
+        del counts[""]
     least = max(2, _SMALLEST_SHARE * counts.total())
     ranked = [code for code, _ in counts.most_common()]
     return ranked[:1] + [code for code in ranked[1:] if counts[code] >= least]
+
+
+def _joined(documents: Corpus) -> Iterator[Document]:
+    for batch in batched(documents, _JOINED):
+        words = " ".join(document.full_text[:_READ] for document in batch).split()
+        # A word that each of them repeats would count as ten times the evidence.
+        yield Document(text=" ".join(dict.fromkeys(words)))
 
 
 def _of_thesaurus(thesaurus: Thesaurus | None) -> list[str]:
@@ -89,7 +99,8 @@ def _of_thesaurus(thesaurus: Thesaurus | None) -> list[str]:
     if not counts:
         return _of_documents([Document(text=" ".join(thesaurus.names[:50]))])
     most = max(counts.values())
-    return [code for code, count in counts.most_common() if count >= most / 3]
+    common = [code for code, count in counts.items() if count >= most / 3]
+    return sorted(common, key=lambda code: (-counts[code], code != "en"))
 
 
 def _guesses(document: Document, count: int) -> list[tuple[str, float]]:

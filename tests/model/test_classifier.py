@@ -17,7 +17,7 @@ from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.evidence.extraction.plan import Plan
 from mltc_toolkit.evidence.recency import Recency
 from mltc_toolkit.learners.rankers.classifier_trees import ClassifierTrees
-from mltc_toolkit.model.methods.held_out import HeldOut
+from mltc_toolkit.model.methods.held_out import Folds, HeldOut
 from mltc_toolkit.training.set import TrainingSet
 
 
@@ -60,7 +60,8 @@ def test_no_training_row_sees_its_own_labels(corpus):
     own, thesaurus = match_labels(own, None, Settings())
     plan = Plan.of(["strong", "popularity"], Settings(), normalization="none")
     training = TrainingSet.of(own, thesaurus, Settings())
-    fitted, _ = HeldOut.of(plan, training, plan.splitter(training).folds(5, seed=0))
+    folds = Folds(plan.splitter(training).folds(5, seed=0), newest=np.empty(0, int))
+    fitted, _ = HeldOut.of(plan, training, folds)
     table, held = fitted.rows_of(np.arange(60)), fitted.documents
     columns = ["popularity", "neighbours-text:closest", "neighbours-title:closest", "linear:text"]
     evidence = table.to_run(abs(table.select(columns).values).sum(axis=1)).to_dict()
@@ -138,7 +139,8 @@ def test_an_explanation_names_features_words_and_documents(model, corpus):
     text = "The ferry timetable changes: fewer crossings to the island in winter."
     best = next(model.suggest([text], top=1, explain=True)).labels[0]
     assert best.id == "ferries"
-    assert next(iter(best.explanation.features)) in ("linear", "names", "neighbours-text")
+    strongest = next(iter(best.explanation.features))
+    assert strongest in ("linear", "names", "neighbours-text", "subwords")
     assert "ferry" in best.explanation.words
     ferries = {d.id: d.title for d in corpus if "ferries" in d.labels}
     assert (
@@ -257,9 +259,9 @@ def test_documents_read_without_ids_replace_none(corpus, tmp_path, caplog):
     model = Classifier().fit([d.text for d in corpus[:30]], [d.labels for d in corpus[:30]])
     (tmp_path / "new.tsv").write_text("gribbles\t<woodworm>\nteredo\t<woodworm>\n")
     with caplog.at_level("INFO", "mltc_toolkit"):
-        model.update([*read_documents(tmp_path / "new.tsv"), Document(id="31", text="groynes")])
+        unrelated = Document(id="31", text="groynes", none_applies=True)
+        model.update([*read_documents(tmp_path / "new.tsv"), unrelated])
     assert "3 added, 0 replaced" in caplog.text
-    assert "1 documents have no label" in caplog.text
 
 
 def test_a_loaded_model_can_be_fitted_again_as_it_was(corpus, tmp_path):
@@ -310,7 +312,6 @@ def test_documents_without_labels_teach_that_none_applies(corpus):
     [
         (lambda m: m.predict("one text"), "Pass a list"),
         (lambda m: m.update(["a", "b"], [["x"]]), "one list of labels for each"),
-        (lambda m: m.update(["a"], ["ferries"]), "takes a list of labels"),
         (lambda m: m.update(["a"], [[0, 1, 0]]), "zeros and ones"),
         (lambda m: m.update(remove=["nobody"]), "no document 'nobody'"),
         (lambda m: m.predict([Document(id="1", features={"a": 1})]), "needs text"),

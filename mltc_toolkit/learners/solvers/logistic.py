@@ -1,5 +1,7 @@
 """Ridge logistic regression on a few dense columns, for calibration."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy import sparse
 from scipy.special import expit as sigmoid
@@ -12,19 +14,38 @@ _LEAST_SLOPE = 0.05
 
 
 def fit_platt(scores: np.ndarray, outcomes: np.ndarray) -> list[float]:
-    """The slope and bias of a rising sigmoid that turns scores into probabilities."""
+    """The slope and bias of a sigmoid that makes scores probabilities, in the same order."""
+    return fit_sigmoid(
+        [scores], outcomes, prior=[0.0], penalty=_PLATT_PENALTY, least=[_LEAST_SLOPE]
+    )
+
+
+def fit_sigmoid(
+    signals: Sequence[np.ndarray],
+    outcomes: np.ndarray,
+    prior: Sequence[float],
+    penalty: float,
+    least: Sequence[float],
+) -> list[float]:
+    """Platt scaling of several signals: a weight for each, and then the bias.
+
+    A ridge `penalty` draws the weights towards their `prior`, and none falls below its `least`.
+    """
     from scipy.optimize import minimize
 
-    design = np.column_stack((scores, np.ones(len(scores))))
+    design = np.column_stack((*signals, np.ones(len(outcomes))))
+    centre = np.array([*prior, 0.0])
+    penalties = np.array([*[penalty] * len(signals), _PLATT_PENALTY])
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
         log_odds = design @ weights
-        value = _log_loss(log_odds, outcomes) + _PLATT_PENALTY * weights @ weights / 2
-        return value, (sigmoid(log_odds) - outcomes) @ design + _PLATT_PENALTY * weights
+        pull = penalties * (weights - centre)
+        value = _log_loss(log_odds, outcomes) + pull @ (weights - centre) / 2
+        gradient = (sigmoid(log_odds) - outcomes) @ design + pull
+        return value, gradient
 
-    bounds = (_LEAST_SLOPE, None), (None, None)
-    optimum = minimize(loss, [1.0, 0.0], method="L-BFGS-B", jac=True, bounds=bounds)
-    return optimum.x.tolist()
+    bounds = [(lowest, None) for lowest in (*least, None)]
+    return minimize(loss, centre, method="L-BFGS-B", jac=True, bounds=bounds).x.tolist()
 
 
 def fit_logistic(

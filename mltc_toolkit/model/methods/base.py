@@ -14,6 +14,9 @@ from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.runs.evaluation import evaluate
 
+#: What the name of a score starts with if it was measured on the newest training documents.
+NEWEST = "newest "
+
 
 @dataclass(frozen=True)
 class Prediction:
@@ -23,6 +26,8 @@ class Prediction:
     ranking: Run
     #: The label set that the method would assign.
     decided: Run
+    #: How many of the documents the method has learned from, as far as it noticed.
+    learned: int = 0
 
 
 class Method(Component):
@@ -57,13 +62,14 @@ class Method(Component):
         """
         raise NotImplementedError
 
-    def rank_among(self, documents: Corpus, depth: int, allowed: np.ndarray | None) -> Run:
-        """A ranking that also reaches the best of the labels that a mask allows."""
-        return self.predict(documents, depth if allowed is None else len(allowed)).ranking
+    def predict_among(
+        self, documents: Corpus, depth: int, allowed: np.ndarray | None
+    ) -> Prediction:
+        """`predict`, with a ranking that also reaches the best of the labels that a mask allows.
 
-    def decide(self, ranking: Run) -> Run | None:
-        """The set that it would assign from a part of its ranking; None if it needs the whole."""
-        return None
+        The other labels stay in it. They show whether a document is about the allowed ones at all.
+        """
+        return self.predict(documents, depth if allowed is None else len(allowed))
 
     def trained_on(self, documents: Corpus) -> np.ndarray:
         """Whether it has learned from each document's text, as far as it can tell."""
@@ -101,6 +107,7 @@ class Method(Component):
         raise NotImplementedError
 
 
-def held_out_scores(ranking: Run, decided: Run, gold: Run) -> dict[str, float]:
+def held_out_scores(ranking: Run, decided: Run, gold: Run, measure: str = "F1") -> dict[str, float]:
+    """The usual measures, and the one that the sets were chosen for."""
     ranked = evaluate(ranking, gold, ["P@5", "RP@5", "nDCG@5"])
-    return ranked | evaluate(decided, gold, ["F1", "microF1"])
+    return ranked | evaluate(decided, gold, ["F1", "microF1", measure])

@@ -7,10 +7,11 @@ import numpy as np
 from scipy.special import expit
 
 from mltc_toolkit.core.component import State
+from mltc_toolkit.learners.solvers.logistic import fit_platt, fit_sigmoid
 
-#: How firmly the two weights and the bias are held to the heuristic alone. It is felt up to a few
-#: hundred true labels, which is as long as held-out scores are mostly noise.
-_PENALTIES = np.array([20.0, 20.0, 0.1])
+#: How firmly the two weights are held to the heuristic alone. It is felt up to a few hundred
+#: true labels, which is as long as held-out scores are mostly noise.
+_PENALTY = 20.0
 #: Fewer true labels than these among the held-out rows are no evidence at all.
 _FEWEST_TRUE = 5
 #: The heuristic keeps at least this weight, as a ranker that has learned nothing gives only ties.
@@ -26,28 +27,24 @@ class Blend:
     bias: float = 0.0
 
     @classmethod
-    def fit(cls, scores: np.ndarray, heuristic: np.ndarray, outcomes: np.ndarray) -> Self:
-        """From rows that neither has seen."""
-        from scipy.optimize import minimize
-
+    def fit(cls, scores: np.ndarray, heuristic: np.ndarray | None, outcomes: np.ndarray) -> Self:
+        """From rows that neither has seen. `heuristic` is None if the features lack it."""
+        if heuristic is None:
+            slope, bias = fit_platt(scores, outcomes)
+            return cls(slope, 0.0, bias)
         if outcomes.sum() < _FEWEST_TRUE:
             return cls()
         # Rankers score on any scale, and the penalty needs that of log-odds. Scores that hardly
         # vary are not blown up, since a ranker that has learned little gives such.
-        scale = max(1.0, heuristic.std()) / max(1.0, scores.std())
-        design = np.column_stack((scale * scores, heuristic, np.ones(len(scores))))
-        start = np.array([0.0, 1.0, 0.0])
-
-        def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-            log_odds, pull = design @ weights, _PENALTIES * (weights - start)
-            value = np.logaddexp(0, log_odds).sum() - log_odds @ outcomes
-            return value + pull @ (weights - start) / 2, (
-                expit(log_odds) - outcomes
-            ) @ design + pull
-
-        bounds = (0, None), (_TIE_BREAKING, None), (None, None)
-        found = minimize(loss, start, method="L-BFGS-B", jac=True, bounds=bounds).x
-        return cls(float(scale * found[0]), float(found[1]), float(found[2]))
+        scale = float(max(1.0, heuristic.std()) / max(1.0, scores.std()))
+        ranker_weight, heuristic_weight, bias = fit_sigmoid(
+            [scale * scores, heuristic],
+            outcomes,
+            prior=[0.0, 1.0],
+            penalty=_PENALTY,
+            least=[0.0, _TIE_BREAKING],
+        )
+        return cls(scale * ranker_weight, heuristic_weight, bias)
 
     def probabilities(self, scores: np.ndarray, heuristic: np.ndarray) -> np.ndarray:
         return expit(self.ranker * scores + self.heuristic * heuristic + self.bias)

@@ -10,7 +10,6 @@ from mltc_toolkit.core.component import State
 from mltc_toolkit.core.cooccurrence import Cooccurrence
 from mltc_toolkit.core.corpus import Corpus
 from mltc_toolkit.core.progress import log
-from mltc_toolkit.core.registry import registry
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.table import FeatureTable
@@ -19,6 +18,7 @@ from mltc_toolkit.evidence.extraction.extractor import Extractor
 from mltc_toolkit.evidence.extraction.plan import EXTRACTION
 from mltc_toolkit.model.methods.base import held_out_scores
 from mltc_toolkit.model.methods.ranking import RankingMethod
+from mltc_toolkit.runs.postprocess.decision import Decision, Task
 from mltc_toolkit.runs.postprocess.propagation import Form, Propagation
 from mltc_toolkit.training.set import TrainingSet
 from mltc_toolkit.training.splitting import PROFILES_SHARE, Splitter, by_date
@@ -60,7 +60,8 @@ class Ltr(RankingMethod):
         training = TrainingSet.of(corpus, thesaurus, self.settings)
         plan = self._plan(training)
         self._ranker = self._new_ranker()
-        self._threshold = registry.create("threshold", self.threshold, self.settings)
+        task = Task.of(np.diff(training.assigned.indptr))
+        threshold = task.threshold(self.threshold, self.settings, probabilities=False)
 
         # The older documents describe the labels, and the newer ones train the ranker.
         splitter = plan.splitter(training)
@@ -81,11 +82,12 @@ class Ltr(RankingMethod):
         train = np.flatnonzero(~is_scored)
         test = np.flatnonzero(is_scored)
         self._ranker.train(table.take(train))
-        self._threshold.fit(self._propagated(table.take(train), cooccurrence), gold.take(train))
+        seen = self._propagated(table.take(train), cooccurrence)
+        self._decision = Decision.fit(threshold, task, seen, gold.take(train), probabilities=False)
         scores = {}
         if len(test) and not needs_copies:
             ranking = self._propagated(table.take(test), cooccurrence)
-            scores = held_out_scores(ranking, self._threshold.apply(ranking), gold.take(test))
+            scores = held_out_scores(ranking, self._decision.apply(ranking), gold.take(test))
 
         # The ranker is trained, so its documents can now describe the labels too.
         self._extractor = extractor.refitted(training).without_texts(self.keep_titles)

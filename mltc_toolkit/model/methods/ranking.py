@@ -21,7 +21,7 @@ from mltc_toolkit.evidence.extraction.plan import Plan
 from mltc_toolkit.evidence.other_runs.feature import RunScore
 from mltc_toolkit.learners.rankers.base import Ranker
 from mltc_toolkit.model.methods.base import Method, Prediction
-from mltc_toolkit.runs.postprocess.base import Threshold
+from mltc_toolkit.runs.postprocess.decision import Decision
 from mltc_toolkit.text.analysed import AnalysedDocuments
 from mltc_toolkit.training.fingerprints import is_known
 from mltc_toolkit.training.revisions import as_revisions
@@ -58,17 +58,20 @@ class RankingMethod(Method):
         raise NotImplementedError
 
     def predict(self, documents: Corpus, depth: int) -> Prediction:
-        ranking = self.rank_among(documents, depth, None)
-        return Prediction(ranking, self._threshold.apply(ranking))
+        return self.predict_among(documents, depth, None)
 
-    def rank_among(self, documents: Corpus, depth: int, allowed: np.ndarray | None) -> Run:
+    def predict_among(
+        self, documents: Corpus, depth: int, allowed: np.ndarray | None
+    ) -> Prediction:
         extractor = self._extractor
-        batches = batched(documents, extractor.most_documents)
-        tables = [extractor.table(batch, extractor.batch(batch, allowed)) for batch in batches]
-        return self.rank(FeatureTable.concatenate(tables))
-
-    def decide(self, ranking: Run) -> Run:
-        return self._threshold.apply(ranking)
+        tables = []
+        learned = 0
+        for part in batched(documents, extractor.most_documents):
+            batch = extractor.batch(part, allowed)
+            tables.append(extractor.table(part, batch))
+            learned += int(is_known(batch, extractor.training).sum())
+        ranking = self.rank(FeatureTable.concatenate(tables))
+        return Prediction(ranking, self._decision.apply(ranking), learned)
 
     def trained_on(self, documents: Corpus) -> np.ndarray:
         training = self._extractor.training
@@ -95,23 +98,21 @@ class RankingMethod(Method):
 
     def requires(self) -> list[str]:
         ranker = registry.get("ranker", self.ranker)
-        chosen = f"ranker/{self.ranker}", f"threshold/{self._threshold.name}"
+        chosen = f"ranker/{self.ranker}", f"threshold/{self._decision.threshold.name}"
         return [*self._extractor.components.requires(), *ranker.uses, *chosen]
 
     def save(self) -> State:
         return {
             **self._extractor.save(),
             "run_features": list(self.run_features),
-            "threshold": {"name": self._threshold.name, "state": self._threshold.save()},
+            "threshold": self._decision.save(),
         }
 
     def load(self, state: State, thesaurus: Thesaurus) -> None:
         self.run_features = state["run_features"]
         runs = list(map(RunScore, self.run_features))
         self._extractor = Extractor.load(state, thesaurus, self.settings, self.normalization, runs)
-        name = state["threshold"]["name"]
-        self._threshold: Threshold = registry.create("threshold", name, self.settings)
-        self._threshold.load(state["threshold"]["state"])
+        self._decision = Decision.load(state["threshold"], self.settings)
 
     def _plan(self, training: TrainingSet) -> Plan:
         labels_per_document = training.assigned.nnz / max(1, len(training))

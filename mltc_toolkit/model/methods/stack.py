@@ -6,8 +6,9 @@ from typing import Literal
 
 import numpy as np
 
+from mltc_toolkit.core import identity
 from mltc_toolkit.core.component import State
-from mltc_toolkit.core.corpus import Corpus
+from mltc_toolkit.core.corpus import Corpus, Document
 from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.registry import registry
@@ -16,21 +17,16 @@ from mltc_toolkit.core.table import FeatureTable
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.evidence.extraction.extractor import Extractor
 from mltc_toolkit.evidence.extraction.plan import EXTRACTION, Plan
-from mltc_toolkit.learners.rankers.base import Ranker
-from mltc_toolkit.learners.solvers.logistic import fit_platt
-from mltc_toolkit.model.methods.base import held_out_scores
+from mltc_toolkit.model.methods.base import NEWEST, held_out_scores
 from mltc_toolkit.model.methods.blend import Blend
-from mltc_toolkit.model.methods.held_out import FOLDS, HeldOut
+from mltc_toolkit.model.methods.held_out import FOLDS, Folds, HeldOut, Scored
 from mltc_toolkit.model.methods.ranking import RankingMethod
 from mltc_toolkit.model.methods.scoring import Blended, Formula, formula_plan
-from mltc_toolkit.runs.evaluation import evaluate
-from mltc_toolkit.runs.postprocess.base import Threshold
+from mltc_toolkit.model.methods.unlabelled import none_applies_to
+from mltc_toolkit.runs.postprocess.decision import Decision, Task, set_measure
 from mltc_toolkit.training.set import TrainingSet
 from mltc_toolkit.training.shards import records_of, subset
-from mltc_toolkit.training.splitting import fold_positions
 
-#: Documents, or true labels, that are enough to calibrate, choose a threshold and report scores.
-_SCORED, _SCORED_LABELS = 1200, 6000
 #: Scores on fewer documents than these are mostly chance.
 _FEWEST_SCORED = 50
 #: More unlabelled documents than these add nothing to what is known of how common a name is.
@@ -49,79 +45,79 @@ class Stack(RankingMethod):
     normalization = "none"
     usual_candidates = 56
     #: Whether documents without labels await theirs. `fit` finds that out, and updates follow it.
-    _awaits_labels = None
+    _awaits_labels = True
 
     features: str = "strong"
     retrievers: str = field(default="strong", kw_only=True)
     ranker: str = "gbdt-mlp"
-    #: `auto` takes whichever of `f1` and `cutoff` does better on held-out documents.
+    #: What chooses the label sets. `auto` takes the one that suits the measure.
     threshold: str = "auto"
+    #: What the sets are chosen for: `F1` (by document), `microF1` or `accuracy`. `auto` is accuracy
+    #: if every document has one label, microF1 if most have none, and otherwise F1.
+    measure: str = field(default="auto", kw_only=True)
     #: How many documents train the ranker, each with features that have not seen it.
     held_out: int = 10_000
     #: What a document without labels means: that none applies (`negative`), or that nobody has
-    #: labelled it yet (`pending`). `auto` is `pending` if most have none and there is a thesaurus.
+    #: labelled it yet (`pending`). `auto` is `pending` if it resembles the labelled documents.
     unlabelled: Literal["auto", "negative", "pending"] = "auto"
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self.check("held_out", self.held_out >= 10, "at least 10")
+        if self.measure != "auto":
+            self.measure = set_measure(self.measure)
 
     @property
     def probabilities(self) -> bool:  # type: ignore[override]
         return not isinstance(getattr(self, "_scorer", None), Formula)
 
     def sets_aside(self, records: Corpus, thesaurus: Thesaurus) -> bool:
-        if self.unlabelled != "auto":
-            return self.unlabelled == "pending"
-        if self._awaits_labels is not None:
-            return self._awaits_labels
-        labels = [record.labels for record in records if record.labels]
-        # Without a thesaurus, the concepts are the documents' labels, which are their own names.
-        has_names = len(thesaurus) > len(set().union(*labels)) or thesaurus.names != thesaurus.ids
-        return len(labels) < FOLDS or (has_names and 2 * len(labels) < len(records))
+        return self._awaits_labels if self.unlabelled == "auto" else self.unlabelled == "pending"
 
     def fit(self, corpus: Corpus, thesaurus: Thesaurus) -> Mapping[str, float]:
-        labelled, pending = self._split(corpus, thesaurus)
-        self._awaits_labels = bool(pending)
+        self._awaits_labels = not self._unlabelled_are_negative(corpus, thesaurus)
+        labelled, pending = self._split(corpus)
         training = TrainingSet.of(labelled, thesaurus, self.settings, unlabelled=pending)
         plan = self._plan(training)
         ranker = self._new_ranker()
-        thresholds = self._thresholds(records_of(labelled))
+        records = records_of(labelled)
+        is_complete = np.array(list(map(self._is_complete, records)), bool)
+        sizes = np.array([len(record.labels) for record in records], int)
+        task = Task.of(sizes[is_complete], self.measure)
+        task.threshold(self.threshold, self.settings, probabilities=True)  # refuses a wrong name
 
-        has_labels = np.diff(training.assigned.indptr) > 0
-        splitter = plan.splitter(training) if has_labels.sum() >= FOLDS else None
-        if splitter is None or has_labels[splitter.distinct].sum() < FOLDS:
+        is_example = is_complete & (np.diff(training.assigned.indptr) > 0)
+        splitter = plan.splitter(training) if is_example.sum() >= FOLDS else None
+        if splitter is None or is_example[splitter.distinct].sum() < FOLDS:
             return self._fit_formula(plan, training)
 
         # 1. Describe held-out documents with evidence that was learned from the others.
-        folds = splitter.folds(FOLDS, self.settings.seed, self.held_out)
+        folds = Folds.of(splitter, training.days, is_complete, self.settings.seed, self.held_out)
         held, extractor = HeldOut.of(plan, training, folds)
         _warn_of_little_evidence(held.documents, training)
         # 2. Train the ranker on their rows, which are then dropped to keep memory low.
-        table, scores, gold = _train(ranker, held)
+        scored, newest = held.train(ranker)
         del held
         # 3. Make probabilities of its scores, and learn to choose sets from them.
         formula = Formula.of(extractor)
         labels_recur = training.popularity.max() > 1  # else the ranker has met only new labels
-        blend = _blend(table, scores, formula) if labels_recur else Blend()
-        scorer = Blended(ranker, formula, blend)
-        ranking = scorer.calibrated(table, scores)
-        threshold, decided = self._choose_threshold(thresholds, ranking, gold, scorer)
+        scorer = Blended(ranker, formula, _blend(scored, formula) if labels_recur else Blend())
+        decision, scores = self._decide(task, scorer, scored, newest)
         # 4. Let the evidence learn from the held-out documents too.
         self._extractor = extractor.refitted(training).without_texts(self.keep_titles)
         self._scorer: Formula | Blended = scorer
-        self._threshold = threshold
-        return held_out_scores(ranking, decided, gold)
+        self._decision = decision
+        return scores
 
     def rank(self, table: FeatureTable) -> Run:
         return self._scorer.rank(table)
 
     def update(self, added: Corpus, removed: Sequence[str], thesaurus: Thesaurus) -> None:
-        labelled, pending = self._split(added, thesaurus)
+        labelled, pending = self._split(added)
         self._update(labelled, removed, thesaurus, unlabelled=pending)
         documents = len(self._extractor.training)
         if isinstance(self._scorer, Formula) and documents >= FOLDS:
-            log.info(
+            log.warning(
                 f"The model still ranks by a fixed formula. Run fit on its {documents:,} "
                 "labelled documents to train it and to get probabilities."
             )
@@ -141,24 +137,48 @@ class Stack(RankingMethod):
     def _contributions(self, values: np.ndarray) -> np.ndarray | None:
         return self._scorer.contributions(values)
 
-    def _split(self, corpus: Corpus, thesaurus: Thesaurus) -> tuple[Corpus, Corpus]:
-        """The documents to learn labels from, and a sample of those that await theirs."""
+    def _unlabelled_are_negative(self, corpus: Corpus, thesaurus: Thesaurus) -> bool:
+        """Whether documents that have no labels, and give no reason, mean that none applies."""
+        if self.unlabelled != "auto":
+            return self.unlabelled == "negative"
         records = records_of(corpus)
-        is_judged = np.array([bool(record.labels or record.rejected) for record in records], bool)
-        if is_judged.all() or not self.sets_aside(records, thesaurus):
+        rows = np.flatnonzero(list(map(_says_nothing, records)))
+        labelled = sum(bool(record.labels) for record in records)
+        # Where some documents say that none applies, those that do not say so await their labels.
+        if not len(rows) or labelled < FOLDS or any(record.none_applies for record in records):
+            return False
+        is_negative = none_applies_to(rows, corpus, thesaurus, self.settings)
+        if is_negative:
+            finding = "are about other things than the labelled ones, and teach that none applies"
+            otherwise = "If they only await their labels, give --option unlabelled=pending"
+        else:
+            finding = "could well have these labels, and are taken to await them"
+            otherwise = "If no label fits them, give --option unlabelled=negative"
+        log.warning(f"The {len(rows):,} documents without labels {finding}. {otherwise}.")
+        return is_negative
+
+    def _is_complete(self, record: Document) -> bool:
+        """Whether no label applies to it but those that it has."""
+        return identity.is_complete(record) or (_says_nothing(record) and not self._awaits_labels)
+
+    def _split(self, corpus: Corpus) -> tuple[Corpus, Corpus]:
+        """The documents to learn labels from, and a sample of those that await theirs."""
+        teaches = [bool(r.labels or r.rejected) or self._is_complete(r) for r in records_of(corpus)]
+        if all(teaches):
             return corpus, []
-        pending = np.flatnonzero(~is_judged)
+        pending = np.flatnonzero(np.logical_not(teaches))
         log.info(
             f"{len(pending):,} documents have no label. They show which names are common, "
             "and are not taken to say that no label applies."
         )
         sample = pending[:: 1 + (len(pending) - 1) // _MOST_PENDING]
-        return subset(corpus, np.flatnonzero(is_judged)), subset(corpus, sample)
+        return subset(corpus, np.flatnonzero(teaches)), subset(corpus, sample)
 
     def _fit_formula(self, plan: Plan, training: TrainingSet) -> Mapping[str, float]:
         if self.run_features:
             raise MltcError(f"Learning from --run-feature takes {FOLDS} different labelled texts.")
-        log.info(
+        report = log.warning if len(training) else log.info
+        report(
             f"Training takes {FOLDS} different labelled texts, so this model ranks by a fixed "
             "formula, from the labels' names. Its scores are not probabilities."
         )
@@ -166,74 +186,54 @@ class Stack(RankingMethod):
         self._extractor = extractor.without_texts(self.keep_titles)
         self._scorer = Formula.of(extractor)
         self._awaits_labels = True
-        self._threshold = self._fixed_threshold()
+        self._decision = self._fixed_decision()
         return {}
 
-    def _fixed_threshold(self) -> Threshold:
-        """The user's, unless it would have to learn."""
+    def _fixed_decision(self, is_single_label: bool = False) -> Decision:
+        """By the user's threshold, unless that would have to learn."""
         if self.threshold not in ("auto", "cutoff"):
             chosen = registry.create("threshold", self.threshold, self.settings)
             if not chosen.learns:
-                return chosen
-        return registry.create("threshold", "cutoff", self.settings, value=_CUTOFF, at_least=1)
+                return Decision(chosen)
+        cutoff = registry.create("threshold", "cutoff", self.settings, value=_CUTOFF, at_least=1)
+        return Decision(cutoff, is_single_label)
 
-    def _choose_threshold(
-        self, thresholds: list[Threshold], ranking: Run, gold: Run, scorer: Blended
-    ) -> tuple[Threshold, Run]:
-        """The best one, fitted, and its sets for documents that it had not seen."""
-        if scorer.blend == Blend():  # nothing was learned, so no threshold can be
-            threshold = self._fixed_threshold()
-            return threshold, threshold.apply(ranking)
-        halves = np.arange(0, len(gold), 2), np.arange(1, len(gold), 2)
+    def _decide(
+        self, task: Task, scorer: Blended, scored: Scored, newest: Scored | None
+    ) -> tuple[Decision, dict[str, float]]:
+        """The decision, and the scores of documents that it has not learned from."""
+        ranking = scorer.calibrated(scored.table, scored.scores)
 
-        def decide(threshold: Threshold) -> Run:
-            decided = []
-            for seen, unseen in (halves, halves[::-1]):
-                threshold.fit(ranking.take(seen), gold.take(seen))
-                decided.append(threshold.apply(ranking.take(unseen)))
-            return Run.concatenate(decided)
+        def learned_from(rows: np.ndarray) -> Decision:
+            if scorer.blend == Blend():  # the scores are the formula's, and no probabilities
+                return self._fixed_decision(task.is_single_label)
+            threshold = task.threshold(self.threshold, self.settings, probabilities=True)
+            gold = scored.gold.take(rows)
+            return Decision.fit(threshold, task, ranking.take(rows), gold, probabilities=True)
 
-        decisions = [decide(threshold) for threshold in thresholds]
-        best = int(np.argmax([evaluate(run, gold, ["F1"])["F1"] for run in decisions]))
-        thresholds[best].fit(ranking, gold)
-        log.info("Label sets are chosen by the threshold '%s'.", thresholds[best].name)
-        return thresholds[best], decisions[best]
-
-    def _thresholds(self, corpus: Corpus) -> list[Threshold]:
-        """Those to choose from. A cutoff may give no label only if some documents have none."""
-        names = ["cutoff", "f1"] if self.threshold == "auto" else [self.threshold]
-        floors = [1] if all(document.labels for document in corpus) else [1, 0]
-        return [
-            registry.create("threshold", name, self.settings, **defaults)
-            for name in names
-            for defaults in ([{"at_least": n} for n in floors] if name == "cutoff" else [{}])
-        ]
+        rows = np.arange(len(ranking))
+        decision = learned_from(rows)
+        halves = (rows[::2], rows[1::2]), (rows[1::2], rows[::2])
+        decided = Run.concatenate(
+            learned_from(seen).apply(ranking.take(unseen)) for seen, unseen in halves
+        )
+        scores = held_out_scores(ranking, decided, scored.gold, task.measure)
+        if newest is not None:
+            recent = scorer.calibrated(newest.table, newest.scores)
+            found = held_out_scores(recent, decision.apply(recent), newest.gold, task.measure)
+            scores = {NEWEST + name: value for name, value in found.items()} | scores
+        if self.threshold == "auto":
+            log.info("%s", task)
+        return decision, scores
 
 
-def _train(ranker: Ranker, held: HeldOut) -> tuple[FeatureTable, np.ndarray, Run]:
-    """Returns some documents' rows, their scores by a ranker that never saw them, and gold."""
-    count = len(held.documents)
-    true_labels = max(1, sum(len(document.labels) for document in held.documents))
-    wanted = min(_SCORED, max(1, _SCORED_LABELS * count // true_labels))
-    # The last documents are scored, because the first ones bring the rows of new labels.
-    folds = [count - 1 - fold for fold in fold_positions(count, FOLDS, wanted)]
-    scores = []
-    for fold in folds:
-        ranker.train(held.rows_without(fold))
-        scores.append(ranker.score(held.rows_of(fold)))
-    if len(folds) > 1:
-        ranker.train(held.table)
-    scored = np.concatenate(folds)
-    gold = Run.from_documents(held.documents[document] for document in scored)
-    return held.rows_of(scored), np.concatenate(scores), gold
+def _says_nothing(record: Document) -> bool:
+    return not (record.labels or record.rejected or record.none_applies or record.unfinished)
 
 
-def _blend(table: FeatureTable, scores: np.ndarray, formula: Formula) -> Blend:
-    is_true = table.grades > 0
-    if formula.columns:
-        return Blend.fit(scores, formula.log_odds(table), is_true)
-    slope, bias = fit_platt(scores, is_true)
-    return Blend(slope, 0.0, bias)
+def _blend(scored: Scored, formula: Formula) -> Blend:
+    heuristic = formula.log_odds(scored.table) if formula.columns else None
+    return Blend.fit(scored.scores, heuristic, scored.table.grades > 0)
 
 
 def _warn_of_little_evidence(held: Corpus, training: TrainingSet) -> None:

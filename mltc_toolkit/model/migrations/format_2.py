@@ -19,6 +19,10 @@ def upgraded(state: State) -> State:
         return state
     if state["method"] in ranking.METHODS:
         ranking.from_format_2(state)
+    if state["method"] in ("br", "pcc", "crf", "cbm"):
+        state["learned"]["is_single_label"] = False
+    state["targets"] = state.pop("indicators")
+    state["phrasing"] = None
     state["reading"] = {}
     state["stems"] = _stems(state)
     provenance = state["provenance"]

@@ -29,6 +29,8 @@ def _model(state: State, check: ArrayChecks) -> None:
     labels = _thesaurus(state["thesaurus"], check)
     if state["known_terms"] is not None:
         check.hashes(state["known_terms"])
+    if state["phrasing"] is not None:
+        check.hashes(state["phrasing"]["bigrams"])
     if state["calibration"] and state["calibration"]["outcomes"]:
         _outcomes(state["calibration"]["outcomes"], check)
     if issubclass(registry.get("method", state["method"]), RankingMethod):

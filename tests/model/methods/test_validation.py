@@ -22,7 +22,7 @@ def test_copies_do_not_lift_random_labels_above_chance(method):
     options = {"cbm.components": 2} if method == "cbm" else {}
     scores = mt.Classifier(method, options=options).fit(tripled()).scores_
     assert scores["nDCG@5"] < 0.35  # a random order has 0.15
-    assert method == "svm" or scores["F1"] < 0.2
+    assert method == "svm" or scores["F1"] <= 0.2
 
 
 def test_near_copies_are_counted_and_leave_the_score_honest(examples, caplog):

@@ -55,7 +55,8 @@ class Baseline(Method):
         used = sorted(np.unique(assigned.indices).tolist(), key=thesaurus.ids.__getitem__)
         sizes = np.diff(assigned.indptr)
         self.label_ids = [thesaurus.ids[label] for label in used]
-        self._set_size, self._largest_set = int(np.median(sizes[sizes > 0])), int(sizes.max())
+        self._set_size = int(np.median(sizes[sizes > 0]))
+        self._largest_set = int(sizes.max())
         return self.learn(corpus, assigned[:, used])
 
     def predict(self, documents: Corpus, depth: int) -> Prediction:
@@ -68,15 +69,18 @@ class Baseline(Method):
         return Prediction(ranking, self.decide(ranking.top(self._largest_set)))
 
     def explain(self, document: Document, label_ids: Sequence[str]) -> list[Explanation]:
-        vector, words = self.vectors([document]), self.words(document)
+        vector = self.vectors([document])
+        words = self.words(document)
         # A vector for each term alone, and then an empty one, show what each term adds.
         offsets = np.append(np.arange(vector.nnz + 1), vector.nnz)
         scores = self.evidence(csr(offsets, vector.indices, vector.data, vector.shape[1]))
-        columns, explanations = vector.indices.tolist(), []
+        columns = vector.indices.tolist()
+        explanations = []
         for label_id in label_ids:
-            own = scores[:, self.label_ids.index(label_id)]
-            best = np.argsort(-own[:-1], kind="stable")[:_WORDS_SHOWN]
-            found = [words[columns[at]] for at in best if own[at] > own[-1]]
+            label = self.label_ids.index(label_id)
+            gains = scores[:-1, label] - scores[-1, label]
+            best = np.argsort(-gains, kind="stable")[:_WORDS_SHOWN]
+            found = [words[columns[at]] for at in best if gains[at] > 0]
             explanations.append(Explanation(words=found))
         return explanations
 

@@ -17,6 +17,8 @@ from mltc_toolkit.learners.solvers.one_against_rest import OneAgainstRest
 from mltc_toolkit.model.methods.baselines.base import Baseline
 from mltc_toolkit.model.methods.validation import validation_folds
 from mltc_toolkit.runs.evaluation import evaluate
+from mltc_toolkit.runs.postprocess.base import Threshold
+from mltc_toolkit.runs.postprocess.decision import Decision, Task
 from mltc_toolkit.runs.postprocess.fixed import Cutoff
 from mltc_toolkit.text.vectors import Vectorizer
 
@@ -51,7 +53,8 @@ class Svm(Baseline):
         self._weights, self._intercepts, margins = machines.train(
             assigned, fold.hidden, fold.distinct, _FITTED
         )
-        scores = self._calibrate(margins, assigned[fold.distinct])
+        task = Task.of(np.diff(assigned.indptr))
+        scores = self._calibrate(margins, assigned[fold.distinct], task)
         return scores if is_fair else {}
 
     def vectors(self, documents: Corpus) -> sparse.csr_array:
@@ -77,20 +80,25 @@ class Svm(Baseline):
 
     def load(self, state: State, thesaurus: Thesaurus) -> None:
         super().load(state, thesaurus)
-        self._vectorizer, self._cutoff = Vectorizer(self.settings), Cutoff()
+        self._vectorizer = Vectorizer(self.settings)
         self._vectorizer.load(state["vectorizer"])
+        self._cutoff: Threshold = Cutoff()
         self._cutoff.load(state["cutoff"])
-        self._weights, self._intercepts = state["weights"], state["intercepts"]
+        self._weights = state["weights"]
+        self._intercepts = state["intercepts"]
         self._platt = state["platt"]
 
-    def _calibrate(self, margins: sparse.csr_array, assigned: sparse.csr_array) -> dict[str, float]:
+    def _calibrate(
+        self, margins: sparse.csr_array, assigned: sparse.csr_array, task: Task
+    ) -> dict[str, float]:
         """One sigmoid serves all labels: most have too few held-out documents for their own."""
         ids = [str(row) for row in range(margins.shape[0])]
-        ranking, gold = self.as_run(ids, margins), self.as_run(ids, assigned)
+        ranking = self.as_run(ids, margins)
+        gold = self.as_run(ids, assigned)
         self._platt = fit_platt(ranking.scores, ranking.scores_in(gold) > 0)
         ranking = replace(ranking, scores=self._probabilities(ranking.scores))
-        self._cutoff = Cutoff(at_least=1)
-        self._cutoff.fit(ranking, gold)
+        cutoff = Cutoff(at_least=0 if task.allows_none else 1)
+        self._cutoff = Decision.fit(cutoff, task, ranking, gold, probabilities=True).threshold
         # The sets' scores would flatter a cutoff that was chosen on these same documents.
         return evaluate(ranking, gold, ["P@5", "RP@5", "nDCG@5"])
 
@@ -102,5 +110,6 @@ class Svm(Baseline):
 def _unit_length(vectors: sparse.csr_array) -> sparse.csr_array:
     """Ready-made features come on any scale."""
     lengths = np.sqrt(reduce_groups(np.add, vectors.data.astype(np.float64) ** 2, vectors.indptr))
-    values = vectors.data / np.where(lengths > 0, lengths, 1)[group_of(vectors.indptr)]
+    divisors = np.where(lengths > 0, lengths, 1)
+    values = vectors.data / divisors[group_of(vectors.indptr)]
     return with_values(vectors, values.astype(np.float32))

@@ -23,11 +23,13 @@ from mltc_toolkit.model.methods.label_sets.model import Examples, Learner, SetMo
 from mltc_toolkit.model.methods.label_sets.scaling import FeatureScaler
 from mltc_toolkit.model.methods.label_sets.training import Trained, train
 from mltc_toolkit.model.methods.validation import validation_folds
+from mltc_toolkit.runs.postprocess.decision import Task
 from mltc_toolkit.text.vectors import Vectorizer
 
 MOST_LABELS = 1000
 #: Training holds dense arrays of features by labels and of documents by labels.
-MOST_WEIGHTS, MOST_PAIRS = 100_000_000, 30_000_000
+MOST_WEIGHTS = 100_000_000
+MOST_PAIRS = 30_000_000
 _ALTERNATIVE = "Use --method stack for text, or --method svm for ready-made features"
 _WORDS_SHOWN = 8
 #: Fifths of the corpus are held out in turn until this many documents have been.
@@ -74,6 +76,7 @@ class LabelSetMethod(Method):
     def train(self, corpus: Corpus, thesaurus: Thesaurus, stages: str) -> Trained:
         """The part of `fit` that only stage L affects. One result serves every `decode_by`."""
         y = self._learn_labels(corpus, thesaurus)
+        self._is_single_label = Task.of(y.sum(axis=1)).is_single_label
         self._vectorizer = Vectorizer(self.settings)
         x = self._vectorizer.fit(corpus)
         weights = self._check_size(y, x.shape[1])
@@ -97,15 +100,17 @@ class LabelSetMethod(Method):
         return self._prediction(documents, self._decoder.decode(self._vectors(documents)), depth)
 
     def explain(self, document: Document, label_ids: Sequence[str]) -> list[Explanation]:
-        x, names = self._vectors([document]), self._vectorizer.words(document)
+        x = self._vectors([document])
+        names = self._vectorizer.words(document)
         added = x.data[:, None] * self._decoder.model.weights_for(x)
-        columns, explanations = x.indices.tolist(), []
+        columns = x.indices.tolist()
+        explanations = []
         for label_id in label_ids:
-            own = added[:, self._label_ids.index(label_id)]
+            gains = added[:, self._label_ids.index(label_id)]
             reasons = [
-                (names[columns[at]], float(own[at]))
-                for at in np.argsort(-own, kind="stable")
-                if own[at] > 0 and columns[at] in names
+                (names[columns[at]], float(gains[at]))
+                for at in np.argsort(-gains, kind="stable")
+                if gains[at] > 0 and columns[at] in names
             ][:_WORDS_SHOWN]
             if document.features is None:
                 explanations.append(Explanation(words=[word for word, _ in reasons]))
@@ -117,6 +122,7 @@ class LabelSetMethod(Method):
         decoder = self._decoder
         return {
             "labels": self._label_ids,
+            "is_single_label": self._is_single_label,
             "vectorizer": self._vectorizer.save(),
             "scaling": self._scaler.save(),
             "model": decoder.model.save(),
@@ -128,6 +134,7 @@ class LabelSetMethod(Method):
 
     def load(self, state: State, thesaurus: Thesaurus) -> None:
         self._label_ids = list(state["labels"])
+        self._is_single_label = state["is_single_label"]
         self._vectorizer = Vectorizer(self.settings)
         self._vectorizer.load(state["vectorizer"])
         self._scaler = FeatureScaler.load(state["scaling"])
@@ -185,4 +192,6 @@ class LabelSetMethod(Method):
 
         places = np.clip(depth, 1, len(self._label_ids))
         lowest_ranked = np.sort(marginals, axis=1)[:, [-places]]
-        return Prediction(run(chosen | (marginals >= lowest_ranked)), run(chosen))
+        ranking = run(chosen | (marginals >= lowest_ranked))
+        decided = run(chosen).top(1) if self._is_single_label else run(chosen)
+        return Prediction(ranking, decided)
