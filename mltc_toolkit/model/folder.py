@@ -75,22 +75,25 @@ def check_model(folder: Path) -> None:
 
 @contextmanager
 def reserved(folder: Path) -> Iterator[None]:
-    """Be the only one who writes a model to the folder. Others wait their turn."""
+    """Be the only one who writes a model to the folder. Others wait their turn.
+
+    It first clears what an interrupted save has left.
+    """
     check_destination(folder)
     with writing(folder), exclusive(folder):
+        _sweep(folder)
         yield
 
 
 def write_model(
     folder: Path, state: State, origin: Saved | None = None, keep_versions: bool = True
 ) -> Saved:
-    """Add a version. Each save clears what an interrupted one has left.
+    """Add a version.
 
     A folder keeps its identity. A new one takes that of `origin`, where the model was loaded from.
     """
     with reserved(folder):
         try:
-            _sweep(folder)
             manifest = _with_new_version(folder, state, origin)
             manifest = manifest.pruned() if keep_versions else replace(manifest, others=())
             _switch(folder, manifest)

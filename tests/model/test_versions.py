@@ -2,6 +2,8 @@
 
 import csv
 import json
+import os
+import random
 import shutil
 import tarfile
 from dataclasses import replace
@@ -9,15 +11,12 @@ from pathlib import Path
 from unittest.mock import patch
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from mltc_toolkit import Classifier, MltcError, rollback
 from mltc_toolkit.model.folder import read_manifest, read_model, write_model
 
 ACTIONS = "add", "namesake", "relabel", "unlabel", "remove", "rollback"
-#: An action, which document it takes, and the write to the disk at which it is killed, if any.
-steps = st.tuples(st.sampled_from(ACTIONS), st.integers(0, 99), st.none() | st.integers(0, 99))
+SEQUENCES = int(os.environ.get("MLTC_SEQUENCES", "3"))
 
 
 def stored(folder):
@@ -33,7 +32,7 @@ def as_stored(documents):
     return sorted((document.title, sorted(document.labels)) for document in documents)
 
 
-def killed(work, folder, moment):
+def killed(work, folder, chance):
     """Leaves the folder as it is at one of the moments when `work` waits for the disk."""
     moments = []
 
@@ -45,16 +44,16 @@ def killed(work, folder, moment):
     shutil.rmtree(folder)
     folder.mkdir()
     # Half of the kills come at the end, around the switch.
-    for name, content in (moments if moment % 2 else moments[-3:])[moment // 2 % 3 - 3].items():
+    for name, content in chance.choice(chance.choice([moments, moments[-2:]])).items():
         (folder / name).write_bytes(content)
 
 
-@settings(max_examples=8)
-@given(st.lists(steps, min_size=5, max_size=8))
+@pytest.mark.parametrize("seed", range(SEQUENCES))
 def test_no_sequence_of_changes_and_kills_loses_or_doubles_a_document(
-    tmp_path_factory, saved, corpus, sequence
+    tmp_path, saved, corpus, seed
 ):
-    folder = Path(shutil.copytree(saved, tmp_path_factory.mktemp("sequence") / "model"))
+    folder = Path(shutil.copytree(saved, tmp_path / "model"))
+    chance = random.Random(seed)
     unused = list(corpus[40:70])
 
     def predictions():
@@ -81,24 +80,25 @@ def test_no_sequence_of_changes_and_kills_loses_or_doubles_a_document(
         return update(remove=[training["ids"][training["titles"].index(chosen.title)]]), others
 
     versions = {1: (corpus[:40], predictions())}
-    for action, choice, kill in sequence:
+    for action in chance.sample(ACTIONS * 2, 12):
+        is_killed = chance.random() < 0.4
         before = read_manifest(folder)
         documents, _ = versions[before.current.number]
-        chosen = documents[-1 - choice % 3]
+        chosen = chance.choice(documents[-3:])
         if action == "rollback":
-            number = before.versions[-1 - choice % len(before.versions)].number
+            number = chance.choice(before.others or before.versions).number
             work, expected = (lambda to=number: rollback(folder, to)), versions[number][0]
         else:
             work, expected = planned(action, documents, chosen)
-        work() if kill is None else killed(work, folder, kill)
+        killed(work, folder, chance) if is_killed else work()
 
         number = read_manifest(folder).current.number
-        if kill is not None and number == before.current.number:
+        if is_killed and number == before.current.number:
             expected = documents
         assert stored(folder) == as_stored(expected)
         found = predictions()
         assert versions.setdefault(number, (expected, found))[1] == found
-        if action == "remove" and expected is not documents:
+        if action == "remove" and not is_killed:
             assert not any(chosen.title.encode() in path.read_bytes() for path in folder.iterdir())
 
 

@@ -136,10 +136,17 @@ class Columns(Component):
 
     def _chosen(self, fields: Fields, header: Sequence[str]) -> Layout:
         _, nested = _levels(header)
-        return {
+        chosen = {
             field: _named(given, header) or _named(given, nested)
             for field in fields
             if (given := getattr(self, field, None)) is not None
+        }
+        if not self.optional:
+            return chosen
+        return {
+            field: positions
+            for field, positions in chosen.items()
+            if positions or getattr(self, field) in ("", NO_COLUMN)
         }
 
 

@@ -178,7 +178,7 @@ class Records:
     def require(self, first: Record, *needed: str) -> None:
         """Refuse a file that has none of `needed`, or lacks a column that an option names."""
         self.layout(first.header)
-        for field in self._fields:
+        for field in () if self._columns.optional else self._fields:
             column = getattr(self._columns, field, None)
             if not column or column == NO_COLUMN or self.has_any(field):
                 continue
