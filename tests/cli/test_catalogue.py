@@ -29,8 +29,21 @@ def test_the_guide_runs(cli, examples, monkeypatch):
     subject, provenance = records["new-002"]["650"], records["new-002"]["883"]
     assert (len(records), subject["a"], subject["8"]) == (5, "Ferries", provenance["8"])
     assert provenance["a"].endswith(" subjects") and 0.5 < float(provenance["c"]) <= 1
+    scores = [float(field["c"]) for one in records.values() for field in one.get_fields("883")]
+    assert min(scores) >= 0.5
+    # The model is the same after its updates, and replaces its subjects within the run's scope.
+    cli("predict", "subjects", "enriched.mrc", "--only", "budget", "--top", 1, "-o", "again.mrc")
+    cli("predict", "subjects", "again.mrc", "--exclude", "ferries", "--cutoff", 1, "-o", "last.mrc")
+    for name, expected in {"again.mrc": {"Ferries", "Budget"}, "last.mrc": {"Ferries"}}.items():
+        (record,) = (
+            r for r in pymarc.MARCReader(Path(name).read_bytes()) if "002" in r["001"].data
+        )
+        assert {field["a"] for field in record.get_fields("650")} & {
+            "Ferries",
+            "Budget",
+        } == expected
     assert openpyxl.load_workbook("to-check.xlsx").active.max_row == 26
-    assert re.search(r"Gold covered.*\n0\.7 ", outputs[-1], re.DOTALL)
+    assert re.search(r"Gold covered.*\n0\.7 ", "".join(outputs), re.DOTALL)
 
 
 def test_the_example_export_has_date_and_language_where_marc_21_puts_them(examples):
