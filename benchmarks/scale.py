@@ -8,11 +8,12 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
 import generated
+import psutil
 from corpora import Corpus, finna, parser_with_work
 from harness import Cost, megabytes_in, print_table, score, toolkit
 
@@ -158,7 +159,7 @@ def thesaurus(files: Files) -> None:
 
 
 def schedulers(files: Files) -> None:
-    """`fit` and `predict` on each. A cluster's workers are not in the CPU time or the memory."""
+    """`fit` and `predict` on each. The cluster's CPU time is counted, but not its memory."""
     train = files.real("train", 45_000 // files.shrink)
     rows = []
     with local_cluster() as address:
@@ -167,13 +168,19 @@ def schedulers(files: Files) -> None:
         for name, scheduler in choices.items():
             model = files.work / f"model-on-{name.lower()}"
             flag = f"--scheduler={scheduler}"
+            at_start = cluster_cpu_seconds()
             fitting = files.fit(train, model, flag)
+            after_fit = cluster_cpu_seconds()
             predicting, _ = files.predict(model, 6_000 // files.shrink, flag)
+            if scheduler == address:
+                fitting = _with_more_cpu(fitting, after_fit - at_start)
+                predicting = _with_more_cpu(predicting, cluster_cpu_seconds() - after_fit)
             run = (files.work / "run.trec").read_bytes()
             on_threads = on_threads or (fitting, predicting, run)
-            same = "yes" if run == on_threads[2] else "no"
-            rows.append((name, "fit", *_figures(fitting, on_threads[0]), ""))
-            rows.append((name, "predict", *_figures(predicting, on_threads[1]), same))
+            thread_fitting, thread_predicting, thread_run = on_threads
+            same = "yes" if run == thread_run else "no"
+            rows.append((name, "fit", *_figures(fitting, thread_fitting), ""))
+            rows.append((name, "predict", *_figures(predicting, thread_predicting), same))
     print_table(("Scheduler", "Command", *_FIGURES, "Time ×", "Same labels and scores"), rows)
 
 
@@ -195,6 +202,16 @@ def local_cluster() -> Iterator[str]:
         with Client(scheduler_file=contact) as client:
             client.wait_for_workers(cores)
         yield json.loads(contact.read_text())["address"]
+
+
+def cluster_cpu_seconds() -> float:
+    """Between commands, the cluster's processes are this one's only descendants."""
+    times = [process.cpu_times() for process in psutil.Process().children(recursive=True)]
+    return sum(time.user + time.system for time in times)
+
+
+def _with_more_cpu(cost: Cost, seconds: float) -> Cost:
+    return replace(cost, cpu_seconds=cost.cpu_seconds + seconds)
 
 
 def _figures(cost: Cost, baseline: Cost | None) -> tuple[str, ...]:

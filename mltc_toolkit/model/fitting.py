@@ -9,6 +9,7 @@ from mltc_toolkit.core.corpus import Corpus
 from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.identity import has_verdict
 from mltc_toolkit.core.labels import LabelMatching, check_some_are_known, match_labels
+from mltc_toolkit.core.parallel import keeping_workers
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.registry import registry
 from mltc_toolkit.core.run import Run
@@ -56,7 +57,8 @@ def fit_model(
             f"documents; {labelled} of the {len(corpus)} given have labels. 'stack' needs none."
         )
     _note_unlabelled(records, thesaurus, method)
-    scores = dict(method.fit(corpus, thesaurus))
+    with keeping_workers(method.settings):
+        scores = dict(method.fit(corpus, thesaurus))
     event = Event(
         action="fit",
         documents=len(corpus),

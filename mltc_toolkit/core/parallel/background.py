@@ -18,7 +18,8 @@ def in_background(job: Callable[[], R], settings: Settings) -> Iterator[Callable
     if settings.cores == 1:
         yield job
         return
-    abandoned, show = threading.Event(), display.get()
+    abandoned = threading.Event()
+    show = display.get()
 
     @contextmanager
     def watched(description: str, total: int | None) -> Iterator[Advance]:

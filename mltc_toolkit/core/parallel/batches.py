@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from mltc_toolkit.core.errors import require
 from mltc_toolkit.core.parallel.ordering import R, T, Workers
@@ -19,6 +19,15 @@ def map_threads(task: Callable[[T], R], items: Iterable[T], settings: Settings) 
     """`task` on each item, on this process's threads: for work that releases the GIL."""
     with _threads(task, settings.cores) as workers:
         yield from workers.map(items)
+
+
+def keeping_workers(settings: Settings) -> AbstractContextManager[None]:
+    """Around work with several calls of `map_batches`, so that its processes start only once."""
+    if settings.scheduler != "processes":
+        return nullcontext()
+    from mltc_toolkit.core.parallel.processes import kept_processes
+
+    return kept_processes(settings.cores)
 
 
 def _workers(task: Callable[[T], R], settings: Settings) -> AbstractContextManager[Workers[T, R]]:

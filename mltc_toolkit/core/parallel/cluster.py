@@ -22,9 +22,11 @@ from mltc_toolkit.core.parallel.parcel import pack
 from mltc_toolkit.core.registry import registry
 
 #: Seconds to wait for the scheduler, for a first worker, and for one to return once all have gone.
-_CONNECT, _FIRST_WORKER, _RETURN = 5.0, 5.0, 60.0
+_CONNECT_TIMEOUT = 5.0
+_FIRST_WORKER_TIMEOUT = 5.0
+_RETURN_TIMEOUT = 60.0
 #: The scheduler copies a piece for each worker, and Dask's messages hold no piece over 2 GB.
-_PIECE = 32 << 20
+_PIECE_BYTES = 32 << 20
 
 
 @contextmanager
@@ -44,7 +46,7 @@ def cluster(task: Callable[[T], R], address: str) -> Iterator[Workers[T, R]]:
 def _connect(address: str) -> Client:
     try:
         parse_host_port(parse_address(address)[1])  # a misspelled word is not a host to look up
-        return Client(address, timeout=_CONNECT, set_as_default=False, name="mltc-toolkit")
+        return Client(address, timeout=_CONNECT_TIMEOUT, set_as_default=False, name="mltc-toolkit")
     except (ValueError, TypeError) as error:
         raise MltcError(
             "--scheduler takes `processes` or an address such as tcp://HOST:8786, "
@@ -72,18 +74,20 @@ def _quiet_dask() -> Iterator[None]:
 
 class _Session:
     def __init__(self, client: Client, address: str) -> None:
-        self.client, self.address = client, address
+        self.client = client
+        self.address = address
         self.name = f"mltc-toolkit-{uuid.uuid4().hex}"
 
     def deliver(self, task: Callable[..., Any]) -> None:
         with self._explained():
-            self._await_workers(_FIRST_WORKER)
+            self._await_workers(_FIRST_WORKER_TIMEOUT)
             self._check_versions()
             self.client.register_plugin(remote.Cleanup(self.name, self.client.id))
             names = []
             for number, piece in enumerate(_even_pieces(pack(task))):
-                names.append(f"{self.name}-{number}")
-                self._send(remote.Piece(piece), names[-1])
+                name = f"{self.name}-{number}"
+                self._send(remote.Piece(piece), name)
+                names.append(name)
             files = {path.name: path.read_bytes() for path in registry.files}
             self._send(remote.Delivery(remote.VERSION, names, files), self.name)
 
@@ -103,7 +107,7 @@ class _Session:
                     error = future.exception(timeout=1)
                     break
                 except TimeoutError:
-                    self._await_workers(_RETURN)
+                    self._await_workers(_RETURN_TIMEOUT)
             if error is None or isinstance(error, KilledWorker):
                 return pickle.loads(future.result())
         raise error
@@ -158,9 +162,9 @@ class _Session:
 def _even_pieces(parts: Iterable[bytes | memoryview]) -> Iterator[bytes]:
     piece = bytearray()
     for part in parts:
-        for start in range(0, len(part), _PIECE):
-            piece += part[start : start + _PIECE]
-            if len(piece) >= _PIECE:
+        for start in range(0, len(part), _PIECE_BYTES):
+            piece += part[start : start + _PIECE_BYTES]
+            if len(piece) >= _PIECE_BYTES:
                 yield bytes(piece)
                 piece.clear()
     yield bytes(piece)

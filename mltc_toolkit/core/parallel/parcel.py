@@ -13,7 +13,7 @@ import numpy as np
 from mltc_toolkit.core.errors import MltcError
 
 _ALIGNMENT = 64
-_LENGTH = 8
+_LENGTH_BYTES = 8
 
 
 def pack(task: Callable[..., Any]) -> Iterator[bytes | memoryview]:
@@ -29,12 +29,13 @@ def pack(task: Callable[..., Any]) -> Iterator[bytes | memoryview]:
     views = [buffer.raw() for buffer in buffers]
     # Matrices with one pattern share their indices, which are packed once.
     distinct = {_extent(view): view for view in views}
-    spans, end = {}, 0
+    spans = {}
+    end = 0
     for extent, view in distinct.items():
         spans[extent] = slice(end, end + len(view))
         end += _aligned(len(view))
     header = pickle.dumps((pickled, [spans[_extent(view)] for view in views]))
-    start = memoryview(len(header).to_bytes(_LENGTH) + header)
+    start = memoryview(len(header).to_bytes(_LENGTH_BYTES) + header)
     for piece in (start, *distinct.values()):
         yield piece
         yield bytes(_aligned(len(piece)) - len(piece))
@@ -42,8 +43,8 @@ def pack(task: Callable[..., Any]) -> Iterator[bytes | memoryview]:
 
 def unpack(block: mmap.mmap) -> Callable[[Any], Any]:
     view = memoryview(block)
-    end = _LENGTH + int.from_bytes(view[:_LENGTH])
-    pickled, spans = pickle.loads(view[_LENGTH:end])
+    end = _LENGTH_BYTES + int.from_bytes(view[:_LENGTH_BYTES])
+    pickled, spans = pickle.loads(view[_LENGTH_BYTES:end])
     arrays = view[_aligned(end) :]
     try:
         return pickle.loads(pickled, buffers=[arrays[span] for span in spans])
@@ -59,4 +60,5 @@ def _extent(view: memoryview) -> tuple[int, int]:
 
 
 def _aligned(size: int) -> int:
-    return size + -size % _ALIGNMENT
+    padding = -size % _ALIGNMENT
+    return size + padding

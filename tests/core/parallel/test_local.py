@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays, scalar_dtypes
 
 from mltc_toolkit.core.errors import MltcError
-from mltc_toolkit.core.parallel import map_batches
+from mltc_toolkit.core.parallel import keeping_workers, map_batches
 from mltc_toolkit.core.parallel.parcel import pack, unpack
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.learners.java.installation import lucene_missing
@@ -82,6 +82,18 @@ def test_processes_map_the_arrays_once_each_and_leave_nothing(probes, scratch):
     values, copies, mapped = zip(*map_batches(task, range(40), PROCESSES), strict=True)
     assert values == tuple(range(0, 80, 2))
     assert len(set(copies)) <= 2 and all(mapped)
+    assert not list(scratch.iterdir())
+
+
+def test_the_steps_of_one_job_share_their_processes(probes, scratch):
+    settings = Settings(jobs=1, scheduler="processes")
+    answers = []
+    with keeping_workers(settings):
+        for value in (7, 8):
+            answers += map_batches(probes.Lookup(np.array([value])), [0], settings)
+    (first, (first_process, _), _), (second, (second_process, _), _) = answers
+    assert (first, second) == (7, 8)
+    assert first_process == second_process != os.getpid()
     assert not list(scratch.iterdir())
 
 
