@@ -1,7 +1,12 @@
 # Environments other than .venv's. Each lies in build/, and CI runs none of them.
-.PHONY: pecos
+.PHONY: pecos test-lowest test-windows
 
-PECOS ?= build/pecos
+BUILD ?= build
+PECOS ?= $(BUILD)/pecos
+UV := $(BUILD)/uv/bin/uv
+EXTRAS := --extra serve --extra catalogue --extra pandas --extra parquet --extra report --extra cluster
+# Tests that need other libraries, a browser or Java are left out.
+TEST_TOOLS := pytest hypothesis httpx annif-client websockets
 
 # The peer of benchmarks/speed.py. It needs NumPy 1, and XR-Linear does without its PyTorch.
 pecos: $(PECOS)/installed
@@ -11,3 +16,37 @@ $(PECOS)/installed:
 	$(PECOS)/bin/pip install --quiet 'numpy<2' 'scipy==1.13.*' scikit-learn
 	$(PECOS)/bin/pip install --quiet --no-deps libpecos==1.2.8
 	@touch $@
+
+# The quick tests, with each dependency at the lowest version that pyproject.toml allows.
+LOWEST_TESTS ?= tests/test_machines.py
+test-lowest: $(BUILD)/lowest/installed
+	$(BUILD)/lowest/bin/python -m pytest $(LOWEST_TESTS)
+
+$(BUILD)/lowest/installed: pyproject.toml | $(UV)
+	$(UV) venv --quiet --allow-existing --python $(BASE_PYTHON) $(@D)
+	$(UV) pip compile --quiet --python $(@D) --resolution lowest-direct --only-binary :all: \
+		$(EXTRAS) pyproject.toml > $(@D)/versions.txt
+	$(UV) pip install --quiet --python $(@D) -r $(@D)/versions.txt --editable . $(TEST_TOOLS)
+	@touch $@
+
+# The main commands and some tests on Windows's Python, under Wine. See tools/wine.sh for its needs.
+WINDOWS_TESTS ?= tests/test_machines.py
+WINDOWS_PYTHON := 3.11.16
+WINE := tools/wine.sh $(BUILD)/windows
+test-windows: $(BUILD)/windows/installed
+	$(WINE) python -m tools.main_commands
+	$(WINE) python -m pytest --capture=sys $(WINDOWS_TESTS)
+
+$(BUILD)/windows/python/python.exe:
+	micromamba create --quiet --yes --platform win-64 --channel conda-forge \
+		--prefix $(abspath $(@D)) python=$(WINDOWS_PYTHON)
+
+$(BUILD)/windows/installed: pyproject.toml constraints.txt | $(UV) $(BUILD)/windows/python/python.exe
+	$(UV) pip install --quiet --target $(@D)/python/Lib/site-packages --constraint constraints.txt \
+		--python $(BASE_PYTHON) --python-version $(WINDOWS_PYTHON) --python-platform x86_64-pc-windows-msvc \
+		'.[serve,catalogue,pandas,parquet]' $(TEST_TOOLS)
+	@touch $@
+
+$(UV):
+	$(BASE_PYTHON) -m venv $(BUILD)/uv
+	$(BUILD)/uv/bin/pip install --quiet uv
