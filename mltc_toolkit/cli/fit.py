@@ -32,6 +32,9 @@ def fit(
         Path | None,
         typer.Option(metavar="MODEL", help="Take this model's thesaurus, method and options."),
     ] = None,
+    shareable: Annotated[
+        bool, typer.Option("--shareable", help="Keep nothing of any single document.")
+    ] = False,
     metadata: Annotated[
         str | None,
         typer.Option(
@@ -48,21 +51,24 @@ def fit(
     from mltc_toolkit.core.registry import registry
     from mltc_toolkit.model.classifier import Classifier
     from mltc_toolkit.model.folder import check_destination
+    from mltc_toolkit.model.sharing import check_shareable_destination
 
     check_destination(output)
     parameters: dict[str, Any] = {"method": method or "stack", "thesaurus": thesaurus}
     parameters |= common.shared()
     if like:
         parameters = _like(like, parameters, is_method_given=method is not None)
-    if metadata:
-        method = parameters["method"]
-        if "resource" not in registry.get("method", parameters["method"]).uses:
-            raise MltcError(f"The method '{method}' cannot learn from --metadata. `stack` can.")
-        parameters["options"] |= {"metadata.keys": metadata}
-    if measure:
-        if parameters["method"] != "stack":
-            raise MltcError("Only the method `stack` takes a --measure.")
-        parameters["options"] |= {"stack.measure": measure}
+    method = parameters["method"]
+    if metadata and "resource" not in registry.get("method", method).uses:
+        raise MltcError(f"The method '{method}' cannot learn from --metadata. `stack` can.")
+    if measure and method != "stack":
+        raise MltcError("Only the method `stack` takes a --measure.")
+    if shareable and (metadata or method != "stack"):
+        raise MltcError("--shareable takes the method `stack`, and no --metadata.")
+    if shareable:
+        check_shareable_destination(output)
+    flags = {"metadata.keys": metadata, "stack.measure": measure, "stack.shareable": shareable}
+    parameters["options"] |= {option: value for option, value in flags.items() if value}
     classifier = Classifier(scheduler=scheduler, **parameters)
     classifier.fit(documents or [], run_feature=run_feature).save(output)
     print_scores(classifier.scores_)

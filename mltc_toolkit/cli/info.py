@@ -58,7 +58,7 @@ def _sections(found: dict[str, Any]) -> Iterator[tuple[str, list[str]]]:
     origin = "from a thesaurus" if found["has_thesaurus"] else "from the documents"
     updates = [line for event in found["updates"] for line in _event(event)]
     yield "Model", [f"{found['identity']}, version {found['version']}"]
-    yield "Method", [found["method"]]
+    yield "Method", [found["method"] + (", shareable" if found["shareable"] else "")]
     yield "Languages", [", ".join(found["languages"])]
     yield "Labels", [f"{found['labels']:,}, {origin}"]
     yield "Size", [f"{found['size'] / 1e6:,.1f} MB, in format {found['format']}"]

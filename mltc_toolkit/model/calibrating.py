@@ -15,6 +15,7 @@ from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.model.calibration import Calibration
 from mltc_toolkit.model.fitted import Model
 from mltc_toolkit.model.provenance import Event
+from mltc_toolkit.model.sharing import check_changeable
 from mltc_toolkit.model.suggesting import DEPTH, batches_of, predict
 from mltc_toolkit.runs.evaluation.judged import Judged
 
@@ -22,6 +23,7 @@ _FEWEST_DOCUMENTS = 20
 
 
 def calibrate_model(model: Model, corpus: Corpus, settings: Settings) -> Model:
+    check_changeable(model, "calibrated")
     corpus = _usable(list(LabelMatching.create(settings).respell(corpus, model.thesaurus)), model)
     rankings = []
     with progress("Labelling", len(corpus)) as advance:

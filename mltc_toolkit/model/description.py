@@ -25,6 +25,7 @@ def describe(folder: Path) -> dict[str, Any]:
         "identity": saved.identity,
         "version": saved.version,
         "versions": list(map(_summary, versions)),
+        "shareable": state.get("shareable", False),
         "method": state["method"],
         "languages": list(Settings(language=state["language"]).languages),
         "seed": state["seed"],

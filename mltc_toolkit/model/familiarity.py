@@ -1,7 +1,7 @@
 """Tells when a model knows nothing of a text, of its language or of texts of its kind."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from typing import Self
@@ -16,6 +16,7 @@ from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.model.doubts import UNFAMILIAR, UNKNOWN_LANGUAGE, UNKNOWN_WORDS, Doubts
 from mltc_toolkit.model.methods.base import Prediction
 from mltc_toolkit.model.phrasing import Phrasing
+from mltc_toolkit.text.counts import TermCounts
 from mltc_toolkit.text.detection import certain_language
 from mltc_toolkit.text.ngrams import character_ngrams
 from mltc_toolkit.text.tokenizer import Tokenizer
@@ -62,6 +63,14 @@ class Familiarity:
         sample = list(_sample(corpus))
         phrasing = self.phrasing and self.phrasing.extended(self._openings(sample))
         return type(self)(self._terms_with(sample, thesaurus), phrasing, self.settings)
+
+    def for_sharing(self, corpus: Corpus, thesaurus: Thesaurus) -> Self:
+        """Only the terms of names or of several texts, sorted so that they spell out no text."""
+        sample = list(_sample(corpus))
+        texts = [document.full_text[:_PER_DOCUMENT] for document in sample]
+        counts = TermCounts.of(self._tokenizer(texts, self._tokenizer.languages(sample)))
+        recurring = replace(self, terms=counts.vocabulary.terms[counts.frequencies > 1])
+        return replace(self, terms=np.sort(recurring._terms_with([], thesaurus)))
 
     def doubts(
         self,

@@ -22,6 +22,7 @@ from mltc_toolkit.model.migrations.components import migrate
 from mltc_toolkit.model.phrasing import Phrasing
 from mltc_toolkit.model.provenance import Provenance, removals
 from mltc_toolkit.model.reading import Options, for_later_files
+from mltc_toolkit.model.sharing import check_shareable_destination
 from mltc_toolkit.model.soundness import check_state
 from mltc_toolkit.model.stems import stem_as_fitted
 from mltc_toolkit.model.targets import Targets, load_targets
@@ -126,6 +127,7 @@ class Model:
             "scores": dict(self.scores),
             "components": {key: _record(each) for key, each in self.components().items()},
             "reading": {key: dict(values) for key, values in self.reading.items()},
+            "shareable": self.method.shareable,
             "stems": self.stems,
             "last_number": self.last_number,
             "has_thesaurus": self.has_thesaurus,
@@ -181,6 +183,8 @@ class Model:
         """After a removal the folder keeps no earlier version, since those hold the document."""
         state = self.state()
         with reserved(folder):
+            if self.method.shareable:
+                check_shareable_destination(folder)
             before = existing_manifest(folder)
             known = removals(before.current.state.get("provenance") if before else None)
             keep_versions = removals(state["provenance"]) <= known

@@ -24,6 +24,7 @@ from mltc_toolkit.model.methods.base import Method
 from mltc_toolkit.model.provenance import Event, Provenance, describe_files, describe_thesaurus
 from mltc_toolkit.model.reading import readers_options
 from mltc_toolkit.model.run_features import for_fitting
+from mltc_toolkit.model.sharing import check_changeable, for_sharing
 from mltc_toolkit.model.stems import sample_stems
 from mltc_toolkit.model.vocabulary_changes import carried_over, with_moves
 from mltc_toolkit.text.detection import resolve_auto
@@ -77,7 +78,7 @@ def fit_model(
         stems=sample_stems(corpus, thesaurus, method.settings),
     )
     _note_idle_options(model)
-    return model
+    return for_sharing(model, corpus) if method.shareable else model
 
 
 def update_model(
@@ -92,6 +93,7 @@ def update_model(
     force: bool = False,
 ) -> Model:
     """An update that fails or is interrupted leaves `model` as it was."""
+    check_changeable(model, "updated")
     model = model.copy(settings.jobs)
     check_kind(corpus, model.method)
     thesaurus = model.thesaurus if given is None else carried_over(model.thesaurus, given)

@@ -19,6 +19,8 @@ def fingerprints(field: TermCounts) -> np.ndarray:
 
 def is_known(documents: AnalysedDocuments, training: TrainingSet) -> np.ndarray:
     """Whether each document has the text of a training document."""
+    if training.totals is not None:  # a summary has no rows to recognise
+        return np.zeros(len(documents.documents), bool)
     known = training.shared(is_known, lambda: fingerprints(training.field(TEXT)))
     return np.isin(fingerprints(TermCounts.of(documents.tokens("text"))), known)
 

@@ -43,6 +43,8 @@ class Method(Component):
     #: are set before `fit`, and each document then has them among its `run_scores`.
     takes_runs: ClassVar[bool] = False
     run_features: Sequence[str] = ()
+    #: Whether the fitted method holds nothing of any single document.
+    shareable: bool = False
     #: `fit` refuses fewer labelled documents than these.
     fewest_labelled: ClassVar[int] = 5
 

@@ -48,6 +48,8 @@ class RankingMethod(Method):
     ranker: str
     #: Whether the model keeps its training documents' ids and titles, for explanations.
     keep_titles: bool = True
+    #: Keep nothing of any single document. Such a model cannot be updated.
+    shareable: bool = field(default=False, kw_only=True)
 
     def __post_init__(self) -> None:
         is_valid = isinstance(self.candidates, str) or self.candidates >= 1
@@ -117,7 +119,7 @@ class RankingMethod(Method):
     def _plan(self, training: TrainingSet) -> Plan:
         labels_per_document = training.assigned.nnz / max(1, len(training))
         usual = max(self.usual_candidates, round(_CANDIDATES_PER_LABEL * labels_per_document))
-        return Plan.of(
+        plan = Plan.of(
             self.features.split(","),
             self.settings,
             retrievers=None if self.retrievers == "auto" else self.retrievers.split(","),
@@ -125,6 +127,7 @@ class RankingMethod(Method):
             normalization=self.normalization,
             extra=list(map(RunScore, self.run_features)),
         )
+        return plan.for_sharing() if self.shareable else plan
 
     def _new_ranker(self) -> Ranker:
         return registry.create("ranker", self.ranker, self.settings)
