@@ -16,12 +16,9 @@ export WINEPREFIX="$folder/prefix" WINEDEBUG=-all WINEPATH="$python;$python\\Lib
 export WINEDLLOVERRIDES='mscoree,mshtml,winedbg.exe=;ucrtbase=n,b'
 unset PYTHONPATH NUMBA_CACHE_DIR MLTC_DATA
 
-# Wine's services would keep a pipe open, so the output goes through a file.
+# Python under Wine needs pipes for its streams. Wine's services close them soon after it ends.
 run() {
-    local status=0
-    wine "$@" </dev/null >"$folder/output.txt" 2>&1 || status=$?
-    cat "$folder/output.txt"
-    return "$status"
+    : | wine "$@" 2>&1 | cat
 }
 
 # Wine 8 also lacks ProcessPrng, which pydantic-core needs.
