@@ -22,6 +22,9 @@ _SMALLEST_SHARE = 0.02
 _JOINED = 10
 #: A guess below this probability is too often wrong to act on.
 _SURE = 0.7
+#: A model's languages take surer guesses, for at least this share of its texts.
+_VERY_SURE = 0.8
+_CLEAR_SHARE = 0.25
 _OUR_CODES = {"nn": "no"}
 
 
@@ -39,10 +42,10 @@ def language_probabilities(document: Document, among: Sequence[str]) -> dict[str
     return {tag: guesses.get(language_code(tag), 0.0) for tag in among}
 
 
-def certain_language(document: Document) -> str:
+def certain_language(document: Document, sure: float = _SURE) -> str:
     """The code of the text's language, or "" if the text leaves doubt."""
     code, probability = _guesses(document, 1)[0]
-    return code if probability >= _SURE else ""
+    return code if probability >= sure else ""
 
 
 def resolve_auto(
@@ -73,13 +76,18 @@ def _of_documents(corpus: Corpus) -> list[str]:
     rows = range(0, len(corpus), 1 + len(corpus) // _SAMPLE)
     sample = [corpus[row] for row in rows]
     texts = [document for document in sample if document.full_text.strip()]
-    counts = Counter(language_code(text.language) or certain_language(text) for text in texts)
-    if counts.pop("", 0) > counts.total():  # most are too short to tell, so they are read together
-        counts = Counter(map(certain_language, _joined(texts)))
-        del counts[""]
+    # Texts that are too short to tell their language are read together.
+    counts = _clear_languages(texts) or _clear_languages(list(_joined(texts)))
     least = max(2, _SMALLEST_SHARE * counts.total())
     ranked = [code for code, _ in counts.most_common()]
     return ranked[:1] + [code for code in ranked[1:] if counts[code] >= least]
+
+
+def _clear_languages(documents: Corpus) -> Counter[str]:
+    """How many documents state each language, or leave no doubt of it. None, if hardly any do."""
+    codes = (language_code(d.language) or certain_language(d, _VERY_SURE) for d in documents)
+    counts = Counter(filter(None, codes))
+    return counts if counts.total() >= _CLEAR_SHARE * len(documents) else Counter()
 
 
 def _joined(documents: Corpus) -> Iterator[Document]:
