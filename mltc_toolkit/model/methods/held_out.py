@@ -53,18 +53,12 @@ class Folds(NamedTuple):
     newest: np.ndarray
 
     @classmethod
-    def of(
-        cls, splitter: Splitter, days: np.ndarray, is_complete: np.ndarray, seed: int, wanted: int
-    ) -> Self:
-        """Only a document whose labels are all known can show which candidates are wrong."""
-        newest = _newest(splitter, days, is_complete)
-        is_usable = is_complete.copy()
-        is_usable[newest.hidden] = False
-        folds = [
-            Fold(fold.hidden, fold.distinct[is_usable[fold.distinct]])
+    def of(cls, splitter: Splitter, days: np.ndarray, seed: int, wanted: int) -> Self:
+        newest = _newest(splitter, days)
+        *earlier, last = (
+            Fold(fold.hidden, fold.distinct[~np.isin(fold.distinct, newest.distinct)])
             for fold in splitter.folds(FOLDS, seed, wanted)
-        ]
-        *earlier, last = [fold for fold in folds if len(fold.distinct)] or folds[:1]
+        )
         last = Fold(np.union1d(last.hidden, newest.hidden), last.distinct)
         return cls([*earlier, last], newest.distinct)
 
@@ -148,11 +142,11 @@ class HeldOut:
         return self.table.head(len(others)) if is_head else self.table.take(others)
 
 
-def _newest(splitter: Splitter, days: np.ndarray, is_complete: np.ndarray) -> Fold:
+def _newest(splitter: Splitter, days: np.ndarray) -> Fold:
     """The latest texts with their copies. A text is as old as its first copy."""
     text_days = np.full(len(days), np.nan)
     np.fmin.at(text_days, splitter.originals, days)
-    dated = np.flatnonzero(is_complete & ~np.isnan(text_days))
+    dated = splitter.distinct[~np.isnan(text_days[splitter.distinct])]
     count = min(int(_NEWEST_SHARE * len(dated)), _MOST_NEWEST)
     oldest_first = dated[np.argsort(text_days[dated], kind="stable")]
     newest = oldest_first[len(dated) - count :]

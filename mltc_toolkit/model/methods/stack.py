@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from mltc_toolkit.core import identity
+from mltc_toolkit.core.identity import has_verdict
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.corpus import Corpus, Document
 from mltc_toolkit.core.errors import MltcError
@@ -72,7 +72,7 @@ class Stack(RankingMethod):
         return not isinstance(getattr(self, "_scorer", None), Formula)
 
     def sets_aside(self, records: Corpus, thesaurus: Thesaurus) -> bool:
-        return self._awaits_labels if self.unlabelled == "auto" else self.unlabelled == "pending"
+        return self._awaits_labels
 
     def fit(self, corpus: Corpus, thesaurus: Thesaurus) -> Mapping[str, float]:
         self._awaits_labels = not self._unlabelled_are_negative(corpus, thesaurus)
@@ -80,19 +80,17 @@ class Stack(RankingMethod):
         training = TrainingSet.of(labelled, thesaurus, self.settings, unlabelled=pending)
         plan = self._plan(training)
         ranker = self._new_ranker()
-        records = records_of(labelled)
-        is_complete = np.array(list(map(self._is_complete, records)), bool)
-        sizes = np.array([len(record.labels) for record in records], int)
-        task = Task.of(sizes[is_complete], self.measure)
+        sizes = np.array([len(record.labels) for record in records_of(labelled)], int)
+        task = Task.of(sizes[~training.unfinished], self.measure)
         task.threshold(self.threshold, self.settings, probabilities=True)  # refuses a wrong name
 
-        is_example = is_complete & (np.diff(training.assigned.indptr) > 0)
-        splitter = plan.splitter(training) if is_example.sum() >= FOLDS else None
-        if splitter is None or is_example[splitter.distinct].sum() < FOLDS:
+        has_labels = np.diff(training.assigned.indptr) > 0
+        splitter = plan.splitter(training) if has_labels.sum() >= FOLDS else None
+        if splitter is None or has_labels[splitter.distinct].sum() < FOLDS:
             return self._fit_formula(plan, training)
 
         # 1. Describe held-out documents with evidence that was learned from the others.
-        folds = Folds.of(splitter, training.days, is_complete, self.settings.seed, self.held_out)
+        folds = Folds.of(splitter, training.days, self.settings.seed, self.held_out)
         held, extractor = HeldOut.of(plan, training, folds)
         _warn_of_little_evidence(held.documents, training)
         # 2. Train the ranker on their rows, which are then dropped to keep memory low.
@@ -157,13 +155,12 @@ class Stack(RankingMethod):
         log.warning(f"The {len(rows):,} documents without labels {finding}. {otherwise}.")
         return is_negative
 
-    def _is_complete(self, record: Document) -> bool:
-        """Whether no label applies to it but those that it has."""
-        return identity.is_complete(record) or (_says_nothing(record) and not self._awaits_labels)
+    def _teaches(self, record: Document) -> bool:
+        return has_verdict(record) or not (self._awaits_labels or record.unfinished)
 
     def _split(self, corpus: Corpus) -> tuple[Corpus, Corpus]:
         """The documents to learn labels from, and a sample of those that await theirs."""
-        teaches = [bool(r.labels or r.rejected) or self._is_complete(r) for r in records_of(corpus)]
+        teaches = list(map(self._teaches, records_of(corpus)))
         if all(teaches):
             return corpus, []
         pending = np.flatnonzero(np.logical_not(teaches))
@@ -185,7 +182,6 @@ class Stack(RankingMethod):
         extractor = Extractor.fit(formula_plan(plan), training)
         self._extractor = extractor.without_texts(self.keep_titles)
         self._scorer = Formula.of(extractor)
-        self._awaits_labels = True
         self._decision = self._fixed_decision()
         return {}
 
@@ -228,7 +224,7 @@ class Stack(RankingMethod):
 
 
 def _says_nothing(record: Document) -> bool:
-    return not (record.labels or record.rejected or record.none_applies or record.unfinished)
+    return not (has_verdict(record) or record.unfinished)
 
 
 def _blend(scored: Scored, formula: Formula) -> Blend:
