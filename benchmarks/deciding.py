@@ -2,6 +2,7 @@
 
 import logging
 import random
+import re
 from collections import defaultdict
 from dataclasses import replace
 from itertools import product
@@ -20,6 +21,11 @@ import mltc_toolkit as mt
 
 #: Ohsumed's five rarest categories. Nine in ten of its documents have none of them.
 RARE = ["C03", "C07", "C09", "C11", "C22"]
+#: The names of EuroVoc's top concepts that have its places below them.
+PLACES = re.compile(
+    r"regions of .*|(.* )?(Africa|America|Asia|Europe)|Oceania|(Middle|Far) East"
+    r"|Caribbean Islands|EU Member State"
+)
 #: Draws of 20 documents a label.
 DRAWS = 3
 #: What the SVM's tuning tries: the longest n-gram, C and the classes' weights.
@@ -145,7 +151,8 @@ def places(data: Path) -> None:
     model = mt.Classifier(thesaurus=data / "eurlex57k" / "eurovoc.ttl")
     model.fit(acts / "profiles.jsonl.gz")
     later = list(mt.read_documents(acts / "test.jsonl.gz"))
-    policy = mt.Policy(only=f"@{data / 'eurlex57k' / 'places.txt'}")
+    tops = (concept for concept in model.thesaurus_ if not concept.parents)
+    policy = mt.Policy(only=[concept.id for concept in tops if PLACES.fullmatch(concept.label)])
     given = mt.Run.concatenate(model.rank(later, policy=policy))
     gold = policy.rules(model.thesaurus_).restrict(mt.Run.from_documents(later), model.thesaurus_)
     scores = mt.evaluate(given, gold, measures="microP,microR")

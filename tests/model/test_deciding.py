@@ -66,9 +66,10 @@ def test_so_it_does_with_the_other_methods(method, training):
     assert len(model.predict(["rook gambit pawn finch heron beak"])[0]) == 1
 
 
-def test_backing_off_gives_the_class_above_two_likely_ones(model, cli, tmp_path):
-    model.save(tmp_path / "model")
-    texts = ["rook gambit pawn", "rook gambit joseki atari"]
+def test_backing_off_gives_the_class_above_two_likely_ones(training, cli, tmp_path):
+    vague = [replace(d, text=f"board clock {d.id}") for d in about(["chess", "go"], 60, seed=1)]
+    mt.Classifier("svm", thesaurus=TREE).fit([*training, *vague]).save(tmp_path / "model")
+    texts = ["rook gambit pawn", "board clock"]
     (tmp_path / "new.jsonl").write_text("\n".join(json.dumps({"text": text}) for text in texts))
     lines = cli("predict", "model", "new.jsonl", "--back-off", 0.7).out.splitlines()
     found = [[label["id"] for label in json.loads(line)["labels"]] for line in lines]

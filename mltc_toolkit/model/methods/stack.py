@@ -6,10 +6,10 @@ from typing import Literal
 
 import numpy as np
 
-from mltc_toolkit.core.identity import has_verdict
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.corpus import Corpus, Document
 from mltc_toolkit.core.errors import MltcError
+from mltc_toolkit.core.identity import has_verdict
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.registry import registry
 from mltc_toolkit.core.run import Run
