@@ -50,6 +50,7 @@ nav:
       - tutorial.md
       - annif.md
       - python.md
+      - dataframes.md
   - Label documents:
       - inputs.md
       - languages.md
