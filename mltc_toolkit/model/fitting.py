@@ -8,7 +8,7 @@ from mltc_toolkit.core.component import key_of
 from mltc_toolkit.core.corpus import Corpus
 from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.identity import has_verdict
-from mltc_toolkit.core.labels import LabelMatching, check_some_are_known, match_labels
+from mltc_toolkit.core.labels import LabelMatching, check_some_are_known
 from mltc_toolkit.core.parallel import keeping_workers
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.registry import registry
@@ -16,7 +16,7 @@ from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Concept, Thesaurus
 from mltc_toolkit.formats import READING
-from mltc_toolkit.formats.marc.learning import with_common_labels, with_learned_fields
+from mltc_toolkit.formats.marc.learning import labelled_records, with_learned_fields
 from mltc_toolkit.model.familiarity import Familiarity
 from mltc_toolkit.model.fitted import Model
 from mltc_toolkit.model.inputs import check_kind, highest_number
@@ -41,9 +41,7 @@ def fit_model(
 ) -> Model:
     """`file` is the name of the given thesaurus's file, if it had one. `paths` had the corpus."""
     method.settings, given = resolve_auto(method.settings, corpus, given)
-    records = with_common_labels(corpus.records) if given is None else corpus.records
-    records, thesaurus = match_labels(records, given, method.settings)
-    thesaurus = with_learned_fields(thesaurus, records)
+    records, thesaurus = labelled_records(corpus.records, given, method.settings)
     corpus = replace(corpus, records=for_fitting(method, records, runs, thesaurus))
     check_kind(records, method)
     labelled = sum(bool(record.labels) for record in records)

@@ -109,7 +109,7 @@ def write_suggested(
             removed = added = 0
             if document is not None:
                 removed = indexer.withdraw(entry, model.signature, model.scope)
-                scores = _chosen(entry, next(suggested), model, indexer, tally)
+                scores = _chosen(entry, document, next(suggested), model, indexer, tally)
                 added = indexer.suggest(entry, scores, model.signature)
             outcome = writer.write(entry)
             tally.records[outcome] += 1
@@ -163,10 +163,16 @@ def write_reviewed(
 
 
 def _chosen(
-    entry: Entry, found: Suggestions, model: Suggester, indexer: Indexer, tally: _Tally
+    entry: Entry,
+    document: Document,
+    found: Suggestions,
+    model: Suggester,
+    indexer: Indexer,
+    tally: _Tally,
 ) -> dict[int, float | None]:
     """The concepts to add to a record, with their probabilities."""
-    scores = {model.thesaurus.index[label.id]: label.score for label in found.labels}
+    labels = (label for label in found.labels if label.id not in document.rejected)
+    scores = {model.thesaurus.index[label.id]: label.score for label in labels}
     new = indexer.lacking(entry, scores)
     likely = [label for label in new if scores[label] > _EVEN_ODDS or not model.holds_unlikely]
     tally.unlikely += len(new) - len(likely)

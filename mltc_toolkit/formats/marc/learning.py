@@ -14,12 +14,12 @@ def labelled_records(
     records: Corpus, given: Thesaurus | None, settings: Settings
 ) -> tuple[list[Document], Thesaurus]:
     """`match_labels`, with what the records' MARC fields add to the thesaurus."""
-    records = with_common_labels(records) if given is None else records
+    records = _with_common_labels(records) if given is None else records
     matched, thesaurus = match_labels(records, given, settings)
     return matched, with_learned_fields(thesaurus, matched)
 
 
-def with_common_labels(documents: Corpus) -> Corpus:
+def _with_common_labels(documents: Corpus) -> Corpus:
     """Without a thesaurus, a subject that some records identify and others only name is one."""
     lines = dict.fromkeys(line for document in documents for _, line in document.marc_fields)
     subjects = {line: subject for line in lines if (subject := from_line(line))}

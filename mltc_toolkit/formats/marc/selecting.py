@@ -53,6 +53,14 @@ class Selection:
                 found = subjects_in(entry, field)
                 yield from ((field, subject) for subject in found if self._is_read(subject))
 
+    def unread_classes(self, entry: "Entry") -> Iterator[Subject]:
+        """Class numbers that a thesaurus of no known vocabulary has. They may or may not be its."""
+        notations = self.matcher.thesaurus.by_notation
+        if notations and not (self._named_tags or self.vocabularies):
+            for field in entry.fields:
+                found = subjects_in(entry, field) if field.tag in CLASS_TAGS else ()
+                yield from (subject for subject in found if subject.name in notations)
+
     def is_ours(self, subject: Subject) -> bool:
         if self._is_vouched(subject):
             return True

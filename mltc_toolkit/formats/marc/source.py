@@ -29,6 +29,10 @@ if TYPE_CHECKING:
 #: Types of record (leader/06) that describe no work: classes, communities, holdings, authorities.
 _NOT_BIBLIOGRAPHIC = "quvwxyz"
 _NO_ONE_LANGUAGE = ("mul", "und", "zxx")
+_UNREAD_CLASSES = (
+    "class numbers that are not read, though the thesaurus has them (if they are its classes, set "
+    "--option marc.vocabulary=CODE or marc.field=TAG)"
+)
 _UNSTATED = "none stated"
 
 
@@ -44,7 +48,11 @@ class MarcSource(MarcOptions, Source):
     def documents(self, file: InputFile) -> Iterator[Document]:
         self._read.clear()
         self._passed.clear()
-        yield from filter(None, map(self.document, self.entries(file)))
+        for entry in self.entries(file):
+            for subject in self._selection.unread_classes(entry):
+                self.problems.note(_UNREAD_CLASSES, subject.line)
+            if document := self.document(entry):
+                yield document
         self._note_vocabularies(file)
 
     def concepts(self, file: InputFile) -> Iterator[Concept]:

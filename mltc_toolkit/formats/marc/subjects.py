@@ -38,7 +38,7 @@ _SUBDIVISION_CODES = "vxyz"
 #: Relators, affiliations and the control subfields of authority records are no part of a heading.
 _HEADING_CODES = "abcdfgklmnopqrst" + _SUBDIVISION_CODES
 #: The marks around an article that is skipped in sorting, in MARC 21 and in Alma.
-_NON_SORTING = re.compile("[\x98\x9c]|<<(?=[^<>]{1,8}>>)|(?<=[\\w'’ ])>>")
+_NON_SORTING = re.compile("[\x98\x9c]|<<([^<>]{1,8})>>")
 _ABBREVIATION = re.compile(r"(\.\w{0,2}|\b(etc|Inc|Ltd|Co|Jr|Sr))\.$")
 _INITIAL = re.compile(r"\b\w\.$")
 #: Stands for `$` in a subject's line, as in MarcEdit.
@@ -160,7 +160,7 @@ def read_subjects(tag: str, indicators: str, subfields: Subfields) -> tuple[Subj
 
 def from_line(line: str) -> Subject | None:
     """The reverse of `Subject.line`. None for any other text."""
-    found = re.fullmatch(r"(\d{3}) ([\w#]{2}) ?(.*)", line, re.ASCII)
+    found = re.fullmatch(r"(\d{3}) (..) ?(.*)", line, re.ASCII)
     if found is None:
         return None
     tag, indicators = found[1], found[2].replace("#", " ")
@@ -193,7 +193,7 @@ def common_labels(subjects: Iterable[Subject]) -> dict[Subject, str]:
 
 
 def without_sorting_marks(text: str) -> str:
-    return _NON_SORTING.sub("", text) if "<<" in text or not text.isascii() else text
+    return _NON_SORTING.sub(r"\1", text)
 
 
 def is_class_number(tag: str) -> bool:

@@ -29,6 +29,13 @@ def test_verdicts_become_a_person_s_subjects(marc):
     assert untouched == marc.read(path)[1]
 
 
+def test_a_rejected_subject_is_not_suggested_again(marc):
+    path = marc.write("a.xml", marc.record("001 a", "245 00 $aA"))
+    path = reviewed(marc, path, {"a": Document(rejected=(IDS[0],), unfinished=True)})
+    (record,) = marc.read(marc.enrich(path, "b.xml", [0, 1]))
+    assert [line for line in record if line[0] == "6"] == [f"650 _7 $81\\p$aPorts$0{IDS[1]}$2local"]
+
+
 def test_one_number_of_a_field_can_be_rejected(marc):
     path = marc.write("a.xml", marc.record("001 a", "084 __ $a380.10$a381.10$a999$2sea"))
     review = Document(rejected=(IDS[0],), unfinished=True)

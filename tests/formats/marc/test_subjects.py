@@ -79,6 +79,11 @@ def test_a_classification_is_read_from_its_own_field(marc):
     assert not concepts_of(marc, ["084 __ $a58.1$2bkl", "650 _7 $alinnut$2yso/fin"], classes)
 
 
+def test_numbers_that_may_be_of_an_unknown_classification_are_pointed_out(marc, caplog):
+    assert not concepts_of(marc, ["084 __ $a380.10$2sea"], marc.thesaurus)
+    assert "marc.vocabulary=CODE" in caplog.text and "084 ## $a380.10$2sea" in caplog.text
+
+
 SPELLINGS = [
     "650 _7 $aHafen$0(DE-588)40-1$0(uri) https://portal.example/find?q=idn=0401$2gnd",
     f"650 _7 $0(DE-101)0401$0{GND}40-1$aHafen$2gnd",
@@ -88,10 +93,10 @@ SPELLINGS = [
     f"650 _7 $aMaps$2fast$0{FAST}77",
     "650 _0 $aVitamin D.",
     "650 _0 $aVitamin D",
-    "651 _7 $aMars$gPlanet$2gnd",
+    "651 |7 $a<<Der>> Mars$gPlanet$2gnd",
     "650 _7 $aMars$gGott$2gnd",
 ]
-LABELS = [f"{GND}40-1", f"{FAST}77", "Vitamin D", "Mars (Planet)", "Mars (Gott)"]
+LABELS = [f"{GND}40-1", f"{FAST}77", "Vitamin D", "Der Mars (Planet)", "Mars (Gott)"]
 
 
 def test_one_subject_is_one_label_however_it_is_spelled(marc):
