@@ -27,6 +27,8 @@ _SMALLEST_WEIGHT = 0.01
 _FIRST_NEGATIVES = 500
 #: Working sets before the held-out documents join, and again after.
 _ROUNDS = 2
+#: A document joins a working set if it violates its margin by more than this.
+_TOLERANCE = 0.05
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,7 @@ class OneAgainstRest:
         def support_vectors() -> np.ndarray:
             """The documents that violate their margin now, or that have a part in the weights."""
             margins = (vectors @ weights.T).T
-            return (signs * margins < 1) | (duals > 0)
+            return (signs * margins < 1 - _TOLERANCE) | (duals > 0)
 
         is_visible = np.ones(documents, bool)
         is_visible[hidden] = False
