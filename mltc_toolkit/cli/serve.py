@@ -81,6 +81,7 @@ def serve(
     from mltc_toolkit.server.limits import Limits
     from mltc_toolkit.server.listening import listen, server_for, url_of
     from mltc_toolkit.server.reloading import Projects
+    from mltc_toolkit.server.reviews import owners
     from mltc_toolkit.server.reviews.access import Access
     from mltc_toolkit.server.reviews.database import Database, default_path
 
@@ -97,7 +98,8 @@ def serve(
             proxies=list(map(_network, proxy or [])),
         )
         names = {host_name(name) for name in (host, *(allow_host or []))}
-        projects, database = Projects(models, policy), Database(reviews or default_path())
+        projects = Projects(models, policy, settings)
+        database = Database(reviews or default_path())
         app = create_app(
             projects,
             database,
@@ -119,6 +121,7 @@ def serve(
             log.warning("%s. Suggestions still work; --reviews names another file.", fault)
         else:
             log.info("Reviews are kept in %s.", database.path)
+            owners.settle(database, projects.by_id.values())
         url = url_of(listener)
         print(f"Review page: {url}\nREST API:    {url}v1/ui/", flush=True)
         log.info("Serving %s. Press Ctrl-C to stop.", ", ".join(projects.by_id))

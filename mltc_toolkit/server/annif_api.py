@@ -133,8 +133,10 @@ async def suggest_batch(
 ) -> list[DocumentResults]:
     """The best labels for each of up to 32 documents."""
     results = await _results(workers, project, [sent.read() for sent in batch.documents], choices)
-    found = zip(batch.documents, results, strict=True)
-    return [DocumentResults(document_id=sent.document_id, results=own) for sent, own in found]
+    return [
+        DocumentResults(document_id=sent.document_id, results=found)
+        for sent, found in zip(batch.documents, results, strict=True)
+    ]
 
 
 @router.post("/detect-language")
@@ -149,7 +151,8 @@ def detect_language(question: LanguageQuestion) -> LanguageScores:
 
 
 def _described(project: Project) -> ProjectInfo:
-    size, languages = len(project.thesaurus), project.label_languages
+    size = len(project.thesaurus)
+    languages = project.label_languages
     return ProjectInfo(
         project_id=project.id,
         name=project.id,
@@ -165,19 +168,18 @@ def _described(project: Project) -> ProjectInfo:
 async def _results(
     workers: Lanes, project: Project, documents: Corpus, choices: Choices
 ) -> list[list[Result]]:
-    known, language = project.thesaurus, label_language(project, choices.language)
+    thesaurus = project.thesaurus
+    language = label_language(project, choices.language)
     return [
         [
             Result(
-                uri=known.uris[position],
-                label=known.name_in(position, language),
+                uri=thesaurus.uris[thesaurus.index[label.id]],
+                label=thesaurus.name_in(thesaurus.index[label.id], language),
                 notation=label.notation or None,
                 score=label.score,
             )
             for label in ranking
             if label.score > 0 and label.score >= choices.threshold
-            # A worker may have loaded a newer model a moment before the server does.
-            if (position := known.index.get(label.id)) is not None
         ]
         for ranking in await workers.suggest(project, documents, choices.limit)
     ]

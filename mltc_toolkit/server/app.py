@@ -19,7 +19,13 @@ from mltc_toolkit.server.limits import BodyLimits, Limits
 from mltc_toolkit.server.monitoring import AccessLog, Metrics, Monitor
 from mltc_toolkit.server.problems import DOCUMENTED, report_problems
 from mltc_toolkit.server.reloading import Projects
-from mltc_toolkit.server.reviews import batches_api, imports_api, records_api
+from mltc_toolkit.server.reviews import (
+    batches_api,
+    downloads_api,
+    imports_api,
+    records_api,
+    uploads_api,
+)
 from mltc_toolkit.server.reviews.access import Access
 from mltc_toolkit.server.reviews.database import Database
 from mltc_toolkit.server.workers import Lanes
@@ -57,10 +63,15 @@ def create_app(
         lifespan=lifespan,
     )
     state = app.state
-    state.projects, state.reviews, state.access, state.learns = projects, reviews, access, learns
-    state.settings, state.limits = settings, limits
-    state.workers, state.metrics = Lanes(settings.cores), Metrics(projects)
-    for api in (annif_api, explain_api, batches_api, records_api, imports_api):
+    state.projects = projects
+    state.reviews = reviews
+    state.access = access
+    state.learns = learns
+    state.limits = limits
+    state.workers = Lanes(settings.cores)
+    state.metrics = Metrics(projects)
+    review_apis = batches_api, uploads_api, downloads_api, records_api, imports_api
+    for api in (annif_api, explain_api, *review_apis):
         app.include_router(api.router, prefix="/v1", responses=DOCUMENTED)
     app.include_router(monitoring.router)
     _add_pages(app)

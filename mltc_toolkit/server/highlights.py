@@ -24,7 +24,8 @@ class Highlighter:
         self._term = cache(analyzer.term)
         self._terms: list[str] = []
         # A long text has millions of words, and arrays take a tenth of the room of lists.
-        self._starts, self._ends = array("l"), array("l")
+        self._starts = array("l")
+        self._ends = array("l")
         self._positions: dict[str, array[int]] = defaultdict(lambda: array("l"))
         for word, (start, end) in _located_words(text, analyzer):
             if term := self._term(word):
@@ -80,11 +81,14 @@ def _within_run(run: str, words: list[str]) -> list[tuple[str, Span]]:
         return [(words[0], (0, len(run)))]
     # Normalising changes lengths, so each new character remembers the cluster that it came from.
     starts = [at for at, character in enumerate(run) if not at or not _combines(character)]
-    parts, origins = [], []
+    parts = []
+    origins = []
     for start, end in zip(starts, [*starts[1:], len(run)], strict=True):
         parts.append(_fold(run[start:end]))
         origins += [(start, end)] * len(parts[-1])
-    folded, located, cursor = "".join(parts), [], 0
+    folded = "".join(parts)
+    located = []
+    cursor = 0
     for word in words:
         sought = _fold(word)
         if sought and (at := folded.find(sought, cursor, cursor + len(sought) + _REACH)) >= 0:

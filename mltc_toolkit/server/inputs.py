@@ -83,8 +83,10 @@ class SentDocument(BaseModel):
     def read(self) -> Document:
         """Annif's metadata is free text, so a date that cannot be read is no reason to refuse."""
         given = {clean(name): value for name, value in self.metadata.items()}
-        fields = {name: clean(own).strip() for name, own in given.items() if isinstance(own, str)}
-        lists = {key: tuple(map(clean, own)) for key, own in given.items() if key not in fields}
+        fields = {
+            name: clean(text).strip() for name, text in given.items() if isinstance(text, str)
+        }
+        lists = {name: tuple(map(clean, given[name])) for name in given if name not in fields}
         return Document(
             text=clean(self.text).strip(),
             title=fields.pop("title", ""),
@@ -109,7 +111,7 @@ class SuggestForm(Choices):
 
     def document(self) -> SentDocument:
         prefix = "metadata_"
-        metadata = {key.removeprefix(prefix): own for key, own in self if key.startswith(prefix)}
+        metadata = {key.removeprefix(prefix): text for key, text in self if key.startswith(prefix)}
         return SentDocument.model_construct(text=self.text, metadata=metadata)
 
 

@@ -18,7 +18,7 @@ _ACCENTS = re.compile("[\u0300-\u036f]")
 
 def names_in(thesaurus: Thesaurus, label: int, language: str) -> list[str]:
     """A concept's preferred name and synonyms in a language or, failing that, the usual ones."""
-    own = [
+    names = [
         name
         for tag, lines in thesaurus.name_lines.items()
         if same_language(tag, language)
@@ -26,7 +26,7 @@ def names_in(thesaurus: Thesaurus, label: int, language: str) -> list[str]:
         if name
     ]
     return list(
-        dict.fromkeys([thesaurus.name_in(label, language), *(own or thesaurus.synonyms(label))])
+        dict.fromkeys([thesaurus.name_in(label, language), *(names or thesaurus.synonyms(label))])
     )
 
 
@@ -54,7 +54,9 @@ class LabelSearch:
     def find(self, query: str, limit: int) -> list[tuple[int, str]]:
         """Concepts that may be assigned, best first, each with the name or code that matched."""
         found: dict[int, str] = {}
-        for label, form in self._matches(query) if _fold(query).strip() else ():
+        if not _fold(query).strip():
+            return []
+        for label, form in self._matches(query):
             if len(found) == limit:
                 break
             found.setdefault(label, form)
@@ -77,8 +79,9 @@ class LabelSearch:
         for label, form in self._containing(max(roots, key=len) or max(stems, key=len)):
             folded = _fold(form)
             if all(root in folded for root in roots):
-                own = {_fold(self._stem(word)) for word in re.findall(r"\w+", fold_name(form))}
-                if all(word in folded or stem in own for word, stem in stems.items()):
+                form_words = re.findall(r"\w+", fold_name(form))
+                form_stems = {_fold(self._stem(word)) for word in form_words}
+                if all(word in folded or stem in form_stems for word, stem in stems.items()):
                     yield label, form
 
     def _containing(self, part: str) -> Iterator[tuple[int, str]]:

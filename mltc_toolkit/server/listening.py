@@ -4,6 +4,7 @@ import asyncio
 import errno
 import os
 import socket
+import sys
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -24,9 +25,9 @@ def listen(host: str, port: int) -> socket.socket:
         raise MltcError(f"--host takes an address of this machine, not '{host}'.") from error
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
-            raise MltcError(
-                f"Port {port} on {host} is in use. Choose another with --port; 0 takes a free one."
-            ) from error
+            by = ", probably by AirPlay" if (sys.platform, port) == ("darwin", 5000) else ""
+            remedy = "Choose another with --port; 0 takes a free one"
+            raise MltcError(f"Port {port} on {host} is in use{by}. {remedy}.") from error
         cause = os.strerror(error.errno or 0)
         raise MltcError(
             f"Cannot listen on {host}, port {port}: {cause}. Check --host and --port."

@@ -30,13 +30,14 @@ class Health(BaseModel):
     projects: dict[str, Literal["ok", "stale"]] = Field(
         description="A stale model serves on, because what its folder now holds does not load."
     )
-    reviews: Literal["ok", "unavailable"]
+    reviews: Literal["ok", "unavailable"] = Field(description="Whether a verdict can be written.")
 
 
 @router.get("/health")
 def show_health(request: Request) -> Health:
     """The status is 200 for as long as the server can suggest labels."""
-    projects, has_reviews = request.app.state.projects, not request.app.state.reviews.fault()
+    projects = request.app.state.projects
+    has_reviews = not request.app.state.reviews.fault()
     return Health(
         status="ok" if has_reviews and not projects.stale else "degraded",
         projects={name: "stale" if name in projects.stale else "ok" for name in projects.by_id},
@@ -109,7 +110,8 @@ class Monitor:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
-        start, status = time.perf_counter(), 500
+        start = time.perf_counter()
+        status = 500
 
         async def send_and_note(message: Message) -> None:
             nonlocal status

@@ -1,8 +1,9 @@
 """A model as the server offers it."""
 
 import math
+import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -12,6 +13,7 @@ from typing import Any
 from mltc_toolkit.core.corpus import Corpus, Document
 from mltc_toolkit.core.errors import InputError, MltcError
 from mltc_toolkit.core.languages import language_code
+from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.suggestion import Suggestion, Suggestions
 from mltc_toolkit.model.fitted import Model
 from mltc_toolkit.model.folder import MANIFEST
@@ -32,21 +34,41 @@ _DEPTH = 100
 _in_worker: dict[str, "Project"] = {}
 
 
+class FolderChanged(Exception):
+    """A project's folder no longer holds the model that is served."""
+
+
 class Project:
-    def __init__(self, identifier: str, folder: Path, policy: MakePolicy = Policy) -> None:
-        self.id, self.folder, self.policy, self.stamp = identifier, folder, policy, stamp_of(folder)
+    def __init__(
+        self,
+        identifier: str,
+        folder: Path,
+        policy: MakePolicy = Policy,
+        settings: Settings | None = None,
+    ) -> None:
+        """The readers' options in `settings` go before those that the model remembers."""
+        self.id = identifier
+        self.folder = folder
+        #: The folder's full path. A link is not followed, since it may be turned to a new model.
+        self.place = os.path.abspath(folder)  # noqa: PTH100
+        self.stamp = stamp_of(folder)
+        self._recipe = identifier, folder, policy, settings
         # Requests run side by side, so each one keeps to its own thread.
-        self._model = Model.load(folder, jobs=1)
-        self.method, self.thesaurus = self._model.method, self._model.thesaurus
-        self.probabilities = self._model.probabilities
-        self._rules = policy().rules(self.thesaurus)
+        self._model = model = Model.load(folder, jobs=1)
+        assert model.saved is not None
+        self.identity, self.version = model.saved
+        self.method = model.method
+        self.thesaurus = model.thesaurus
+        self.probabilities = model.probabilities
+        self.reading = model.reading_settings(settings)
         written = datetime.fromtimestamp(int((folder / MANIFEST).stat().st_mtime), UTC)
-        self.modified = self._model.provenance.modified or written
-        self._tokenizer = Tokenizer(self.method.settings)
+        self.modified = model.provenance.modified or written
         self.language = next(iter(self.method.settings.languages), "en")
-        #: The languages that labels can be named in, the model's own first.
         others = {language_code(tag) for tag in self.thesaurus.name_lines if tag}
+        #: The languages that labels can be named in, the model's own first.
         self.label_languages = [self.language, *sorted(others - {language_code(self.language)})]
+        self._rules = policy().rules(self.thesaurus)
+        self._tokenizer = Tokenizer(self.method.settings)
         self._searches: dict[str, LabelSearch] = {}
         self._indexing = threading.Lock()
         try:
@@ -59,7 +81,10 @@ class Project:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """The worker process opens the folder itself, and so shares its mapped files."""
-        return _load_in_worker, (self.id, self.folder, self.policy, self.stamp)
+        return _load_in_worker, (self._recipe, self.stamp)
+
+    def reloaded(self) -> "Project":
+        return Project(*self._recipe)
 
     def suggest(self, documents: Corpus, limit: int) -> list[list[Suggestion]]:
         """Each document's best labels, with scores from 0 to 1."""
@@ -68,15 +93,23 @@ class Project:
         deep = self._rank(documents, max(limit, _DEPTH))
         return [within_unit_range(found.labels)[:limit] for found in deep]
 
-    def explain(self, document: Document, limit: int) -> Suggestions:
-        """The best labels and the whole decided set, with the method's own scores."""
+    def explain(self, document: Document, limit: int, also: Collection[str] = ()) -> Suggestions:
+        """The best labels, the decided set and the ranked ones of `also`, with their reasons."""
         [document] = without_gold([document])
         [found] = self._rank([document], max(limit, _DEPTH))
-        shown = [label for rank, label in enumerate(found.labels) if rank < limit or label.decided]
+        shown = [
+            label
+            for rank, label in enumerate(found.labels)
+            if rank < limit or label.decided or label.id in also
+        ]
         reasons = self.method.explain(document, [label.id for label in shown]) if shown else []
         for label, explanation in zip(shown, reasons, strict=True):
             label.explanation = explanation
         return replace(found, labels=shown)
+
+    def decided(self, document: Document) -> list[str]:
+        [found] = self._rank([document], _DEPTH)
+        return [label.id for label in found.labels if label.decided]
 
     def certainties(self, documents: Corpus) -> list[float]:
         """The F1 that each decided set can expect or, without probabilities, the best score."""
@@ -123,13 +156,14 @@ def stamp_of(folder: Path) -> Stamp:
     return frozenset()
 
 
-def _load_in_worker(identifier: str, folder: Path, policy: MakePolicy, stamp: Stamp) -> Project:
+def _load_in_worker(recipe: tuple[Any, ...], stamp: Stamp) -> Project:
+    identifier, folder, *_ = recipe
     if identifier not in _in_worker or _in_worker[identifier].stamp != stamp:
-        try:
-            _in_worker[identifier] = Project(identifier, folder, policy)
-        except MltcError:
-            if identifier not in _in_worker:  # else the folder is being replaced
-                raise
+        with suppress(MltcError):
+            if stamp_of(folder) == stamp:
+                _in_worker[identifier] = Project(*recipe)
+    if identifier not in _in_worker or _in_worker[identifier].stamp != stamp:
+        raise FolderChanged
     return _in_worker[identifier]
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.progress import log
+from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.server.project import MakePolicy, Project, Stamp, stamp_of
 
 _SECONDS_BETWEEN_LOOKS = 1
@@ -14,8 +15,13 @@ _SECONDS_BETWEEN_LOOKS = 1
 class Projects:
     """A request keeps the project that it began with, so a reload disturbs none."""
 
-    def __init__(self, folders: Sequence[Path], policy: MakePolicy) -> None:
-        self.by_id = {name: Project(name, path, policy) for name, path in _named(folders).items()}
+    def __init__(
+        self, folders: Sequence[Path], policy: MakePolicy, settings: Settings | None = None
+    ) -> None:
+        self.by_id = {
+            name: Project(name, folder, policy, settings)
+            for name, folder in _named(folders).items()
+        }
         #: The projects whose folders hold something newer that does not load.
         self.stale: set[str] = set()
         self._seen: dict[str, Stamp] = {}
@@ -37,7 +43,7 @@ class Projects:
 
     def _reload(self, old: Project) -> None:
         try:
-            self.by_id[old.id] = Project(old.id, old.folder, old.policy)
+            self.by_id[old.id] = old.reloaded()
         except Exception as error:  # whatever a plugin raises, the old model serves on
             self.stale.add(old.id)
             log.warning("Still serving the earlier '%s'. Its folder has changed: %s", old.id, error)

@@ -17,7 +17,7 @@ from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.registry import registry
 from mltc_toolkit.core.suggestion import Suggestion
 from mltc_toolkit.server.limits import LARGE
-from mltc_toolkit.server.project import Project
+from mltc_toolkit.server.project import FolderChanged, Project
 
 T = TypeVar("T")
 Rankings = list[list[Suggestion]]
@@ -69,6 +69,8 @@ class Lanes:
                 with anyio.fail_after(_TIME_LIMIT):
                     plugins = tuple(registry.files)
                     return await to_process.run_sync(_work, plugins, call, cancellable=True)
+            except FolderChanged:  # only this process still has the model
+                return await to_thread.run_sync(job, *arguments)
             except TimeoutError as error:
                 raise MltcError(f"The work was stopped after {_TIME_LIMIT} seconds") from error
             except anyio.BrokenWorkerProcess as error:
@@ -80,7 +82,8 @@ class Lanes:
         A batch of sixteen costs little more than two single documents.
         """
         labels = len(documents) * min(limit, len(project.thesaurus))
-        size = sum(len(d.title) + len(d.text) for d in documents) + labels * _CHARACTERS_PER_LABEL
+        characters = sum(len(document.title) + len(document.text) for document in documents)
+        size = characters + labels * _CHARACTERS_PER_LABEL
         if size > LARGE:
             return await self.run_apart(Project.suggest, project, documents, limit)
         answer = asyncio.get_running_loop().create_future()
@@ -106,8 +109,10 @@ class Lanes:
 
     def _next_batch(self) -> list[_Waiting]:
         """The oldest request, and those like it that fit beside it."""
-        oldest, room = self._waiting[0], LARGE
-        batch, others = [], []
+        oldest = self._waiting[0]
+        room = LARGE
+        batch = []
+        others = []
         for request in self._waiting:
             is_alike = request.project is oldest.project and request.limit == oldest.limit
             if is_alike and request.size <= room:
@@ -120,7 +125,8 @@ class Lanes:
 
 
 async def _label(batch: list[_Waiting]) -> None:
-    first, documents = batch[0], [document for request in batch for document in request.documents]
+    first = batch[0]
+    documents = [document for request in batch for document in request.documents]
     try:
         rankings = iter(await asyncio.to_thread(first.project.suggest, documents, first.limit))
     except Exception as error:
@@ -131,9 +137,9 @@ async def _label(batch: list[_Waiting]) -> None:
             first.answer.set_exception(error)
         return
     for request in batch:
-        own = [next(rankings) for _ in request.documents]
+        answer = [next(rankings) for _ in request.documents]
         if not request.answer.cancelled():
-            request.answer.set_result(own)
+            request.answer.set_result(answer)
 
 
 def _work(plugins: tuple[Path, ...], call: bytes) -> Any:

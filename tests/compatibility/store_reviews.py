@@ -60,11 +60,20 @@ def review(api):
     call(ana, "POST", "batches?name=withdrawn.txt", content="A batch that is removed")
     call(ana, "PUT", "batches/5/removed")
 
+    call(ben, "POST", "empty-batch", json={"name": "Audit", "awaited": ["a.jsonl", "lost.pdf"]})
+    audited = {"id": "n6", "text": "The quay", "metadata": {"audit_missing": ["ports"]}}
+    lines = "\n".join(map(json.dumps, [NOTICES[0], audited, {"id": "n7", "text": "Held"}]))
+    call(ben, "POST", "batches?name=a.jsonl&batch=6", content=lines)
+    judge(ben, 6, "ferries", "accept", key="sent-twice")
+    call(ana, "POST", "records/11/hold")
+
 
 def answers(api):
     routes = ["batches", "batches/1/records?state=removed", "batches/5/records"]
+    routes += ["figures", "download/contents", "records/10"]
     routes += [f"records/{record}{part}" for record in range(1, 9) for part in ("", "/text")]
-    return {route: api.get(route).raise_for_status().json() for route in routes}
+    found = {route: api.get(route, headers={"x-reviewer": "Ben"}) for route in routes}
+    return {route: answer.raise_for_status().json() for route, answer in found.items()}
 
 
 def main(archive):

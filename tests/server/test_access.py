@@ -5,21 +5,14 @@ from ipaddress import ip_network
 import pytest
 from fastapi.testclient import TestClient
 
-from mltc_toolkit import Policy
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.server.app import create_app
 from mltc_toolkit.server.limits import Limits
-from mltc_toolkit.server.reloading import Projects
 from mltc_toolkit.server.reviews.access import Access
 from mltc_toolkit.server.reviews.database import Database
 
 TOKEN = "0123456789abcdef"
 BATCHES = "/v1/projects/news/reviews/batches"
-
-
-@pytest.fixture(scope="module")
-def projects(models):
-    return Projects([models / "news"], Policy)
 
 
 @pytest.fixture
@@ -88,6 +81,18 @@ def test_no_review_route_lets_a_stranger_in_but_suggestions_work(client, access,
 )
 def test_the_page_itself_and_the_token_are_let_in(client, access, headers):
     assert client(access).get(BATCHES, headers=headers).json() == []
+
+
+def test_only_those_who_may_review_see_training_documents(client):
+    client = client(Access(is_private=False, token=TOKEN))
+
+    def similar(**headers):
+        sent = {"text": "The ferry fare rises."}
+        answer = client.post("/v1/projects/news/explain", json=sent, headers=headers).json()
+        return [found for label in answer["results"] for found in label["explanation"]["documents"]]
+
+    assert similar(authorization=f"Bearer {TOKEN}")
+    assert similar() == similar(authorization="Bearer wrong") == []
 
 
 def test_a_users_name_is_believed_from_the_proxy_alone(client):

@@ -1,34 +1,17 @@
 """The review desk in Chromium."""
 
 import json
-import os
 import re
-import shutil
 from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-#: These keep Chromium from calling its makers.
-OFFLINE = [
-    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
-    *("--disable-background-networking", "--disable-component-update"),
-]
 DESKTOP = {"viewport": {"width": 1280, "height": 800}}
 PHONE = {"viewport": {"width": 390, "height": 720}, "has_touch": True, "is_mobile": True}
 BROWSER_STORAGE = Path(__file__).parent.parent / "compatibility/browser-storage.json"
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = os.environ.get("MLTC_CHROMIUM") or shutil.which("chromium")
-    if not program:
-        pytest.skip("put chromium on PATH, or name it in MLTC_CHROMIUM, to run the browser tests")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=OFFLINE)
 
 
 @pytest.fixture
@@ -117,6 +100,10 @@ def test_two_reviewers_work_through_a_batch_and_the_model_learns(
             tab_to(ana, "Upload records", "Shift+Tab")
             ana.keyboard.press("Enter")
         chooser.value.set_files(examples / "new-documents.jsonl")
+        expect(ana.locator("#send-files")).to_be_enabled()
+        check_screen(ana)
+        tab_to(ana, "Make the batch")
+        ana.keyboard.press("Enter")
         expect(ana.locator("#start")).to_be_focused()
         ana.keyboard.press("Enter")
         expect(ana.get_by_label("Your name")).to_be_focused()
@@ -139,9 +126,12 @@ def test_two_reviewers_work_through_a_batch_and_the_model_learns(
         rejected = names(ana)[:3]
         ana.keyboard.type("rrr")
         expect(ana.locator("#saving")).to_have_text("Not saved yet")
-        expect(ana.locator("#error")).to_contain_text("does not answer")
+        expect(ana.locator("#waiting")).to_contain_text(
+            "3 verdicts not saved yet. The server does not"
+        )
         server.start()
         expect_saved(ana)
+        expect(ana.locator("#waiting")).to_be_hidden()
         expect(ana.locator("#error")).to_be_hidden()
         ana.keyboard.type("/beekeepers\n")
         expect(ana.locator("#accepted li")).to_have_text(["Beekeeping"])
@@ -264,6 +254,7 @@ def test_a_correction_and_a_new_document_are_separate_acts(page):
 
 def test_a_double_click_removes_one_record_which_can_be_restored(page):
     drop(page, "three.csv", b"id,text\na,The ferry\nb,The bus\nc,The bridge\n")
+    page.get_by_role("button", name="Make the batch").click()
     page.get_by_role("button", name="Remove The ferry").dblclick(delay=100)
     expect(page.locator('.count[data-state="removed"]')).to_have_text("1")
     expect(page.locator("#records .name")).to_have_text(["The ferry", "The bus", "The bridge"])
@@ -282,6 +273,7 @@ def test_the_list_keeps_its_page_and_a_long_text_is_read_by_keyboard(page):
         "buffer": f"id,title,text\n{''.join(lines)}".encode(),
     }
     page.set_input_files("#batch-file", notices)
+    page.get_by_role("button", name="Make the batch").click()
     page.get_by_role("radio", name="Open").check()
     page.get_by_role("button", name="Later").click()
     expect(page.get_by_role("link", name="Notice 50")).to_be_focused()
@@ -308,12 +300,22 @@ def test_a_text_file_leaves_the_title_and_the_year_and_a_bad_one_is_refused(page
     refused = {
         "old.txt": ("Å ferry".encode("cp1252"), "old.txt is not plain text"),
         "big.txt": (12_000_000, "big.txt is larger than the limit of 2 MB"),
+        "empty.txt": (b"", "empty.txt is empty"),
+    }
+    form.locator("textarea").fill("A draft")
+    for name, (content, message) in refused.items():
+        drop(page, name, content)
+        expect(page.locator("#error")).to_contain_text(message)
+    expect(form.locator("textarea")).to_have_value("A draft")
+    refused = {
         "big.pdf": (12_000_000, "big.pdf is larger than the limit of 3 MB"),
         "bad.jsonl": (b'{"text": "a"}\n{"text', "bad.jsonl, line 2"),
     }
     for name, (content, message) in refused.items():
         drop(page, name, content)
-        expect(page.locator("#error")).to_contain_text(message)
+        expect(page.locator("#upload .fault")).to_contain_text(message)
+        expect(page.locator("#send-files")).to_be_disabled()
+        page.keyboard.press("Escape")
     for encoding in ("utf-8-sig", "utf-16"):
         drop(page, "note.txt", f"The ferry to Å, {encoding}".encode(encoding))
         expect(form.locator("textarea")).to_have_value(f"The ferry to Å, {encoding}")
@@ -412,7 +414,7 @@ def test_without_the_token_the_page_suggests_and_says_why_it_does_no_more(
     (tmp_path / "token").write_text("0123456789abcdef\n")
     with own_server("--token-file", "token") as server:
         page = visit(server.url)
-        expect(page.locator("#unavailable")).to_contain_text("Reviews need the server's token")
+        expect(page.locator("#signed-out")).to_contain_text("Sign in to review")
         check_screen(page)
         paste(page, "The ferry sails.")
         expect(page.locator(".label").first).to_contain_text("Ferries")
@@ -427,6 +429,11 @@ def test_without_the_token_the_page_suggests_and_says_why_it_does_no_more(
         page.get_by_role("button", name="Accept Ferries").click()
         expect_saved(page)
         assert server.api.get("projects/news/reviews/download").status_code == 401
+        page.get_by_role("button", name="Ana").click()
+        page.get_by_role("button", name="Sign out").click()
+        expect(page.locator("#signed-out")).to_be_visible()
+        expect(page.locator("#record")).to_be_hidden()
+        assert "0123456789abcdef" not in page.evaluate("JSON.stringify(localStorage)")
 
 
 def test_another_sites_page_can_neither_read_nor_change_reviews(browser, url, api):
@@ -441,6 +448,238 @@ def test_another_sites_page_can_neither_read_nor_change_reviews(browser, url, ap
             page.evaluate(write, reviews + "batches?name=a.txt")
         assert (read, sent.value.status) == (False, 403)
     assert api.get("projects/news/reviews/batches").json() == before.json()
+
+
+def make_batch(page, name, titles):
+    """Leaves the page on the new batch."""
+    drop(page, name, "\n".join(["title", *titles]).encode())
+    page.get_by_role("button", name="Make the batch").click()
+    expect(page.locator("#batch:not([inert]) #batch-name")).to_have_text(name)
+
+
+def start(page, title):
+    page.locator("#start").click()
+    expect_record(page, title)
+
+
+def warns_on_leaving(page):
+    event = "new Event('beforeunload', {cancelable: true})"
+    return not page.evaluate(f"dispatchEvent({event})")
+
+
+def test_a_spreadsheet_is_checked_and_reviewed_and_the_figures_are_true(page, new_documents):
+    rows = [
+        f'QB {n},"{one["text"]} (QB)",Leaflet,0{n + 1}/02/2024'
+        for n, one in enumerate(new_documents)
+    ]
+    drop(page, "shelf.csv", "\n".join(["Shelfmark,Annotation,Category,Added", *rows]).encode())
+    expect(page.locator(".file-records li").first).to_contain_text("QB 0")
+    expect(page.get_by_label("Category")).to_have_value("")
+    page.locator('[name="column Added"]').select_option("date")
+    expect(page.locator(".questions.open")).to_be_visible()
+    expect(page.locator("#send-files")).to_be_disabled()
+    page.get_by_label("01/02/2024 means").select_option("dmy")
+    expect(page.locator(".file-records li").first).to_contain_text("QB 0 · 2024-02-01")
+    page.get_by_role("button", name="Make the batch").click()
+    page.get_by_role("button", name="Rename").click()
+    page.keyboard.type("Leaflets\n")
+    expect(page.locator("#batch-name")).to_have_text("Leaflets")
+
+    def go_on(keys, shelfmark):
+        page.keyboard.type(keys)
+        expect(page.locator("#record:not([inert]) #document-origin")).to_contain_text(shelfmark)
+        return len(names(page, ".decided"))
+
+    page.locator("#start").focus()
+    recommended = go_on("\n", "QB 0")
+    recommended += go_on("an", "QB 1")
+    page.keyboard.press("n")
+    expect(page.locator("#error")).to_contain_text("No label is accepted")
+    go_on("n", "QB 2")
+    go_on("rs", "QB 3")
+    page.locator("#back").click()
+    expect(page.locator("#figures")).to_contain_text(
+        f"{100 / recommended:.0f}%1 of {recommended} labels"
+    )
+    expect(page.locator("#records li").nth(2)).to_contain_text("Skipped by Ana · 1 label judged")
+    page.get_by_role("button", name="Download").click()
+    expect(page.locator("#download-holds li")).to_contain_text(
+        ["2 finished records", "1 unfinished"]
+    )
+    expect(page.locator("#download-lacks")).to_contain_text("2 records that nobody has judged")
+    page.keyboard.press("Escape")
+
+    page.get_by_role("radio", name="Conflicts").check()
+    expect(page.locator("#page")).to_have_text("No records")
+    page.locator(".brand").click()
+    make_batch(page, "other.csv", ["A second batch of leaflets"])
+    expect(page.locator("#page")).to_have_text("1–1 of 1")
+    page.locator(".brand").click()
+    page.get_by_role("link", name="How the model is doing").click()
+    expect(page.locator("#by-batch tr", has_text="Leaflets")).to_contain_text(f"1 of {recommended}")
+    expect(page.locator("#plot circle").first).to_be_visible()
+    check_screen(page)
+
+
+def test_files_that_do_not_arrive_are_named_and_can_be_added_later(page):
+    files = [
+        {"name": f"{name}.txt", "mimeType": "", "buffer": f"Ferry {name}".encode()}
+        for name in "pqrs"
+    ]
+    hung = []
+    page.route("**/batches?*name=q.txt*", lambda route: route.abort())
+    page.route("**/batches?*name=s.txt*", lambda route: hung.append(route))
+    page.set_input_files("#batch-file", files)
+    page.get_by_role("button", name="Make the batch").click()
+    expect(page.locator("#uploading")).to_contain_text("s.txt, 4 of 4")
+    assert warns_on_leaving(page)
+    page.reload()
+    page.unroute_all()
+    row = page.locator("#batches li", has_text="p.txt and 3 more files")
+    expect(row).to_contain_text("2 files missing")
+    row.get_by_role("link").click()
+    expect(page.locator("#awaited")).to_contain_text("Not added yet: q.txt, s.txt.")
+    page.set_input_files("#more-files", files)
+    page.get_by_role("button", name="Add the records").click()
+    expect(page.locator("#records .name")).to_have_text([f"Ferry {name}" for name in "prqs"])
+    expect(page.locator("#awaited")).to_be_hidden()
+
+
+def test_verdicts_wait_for_a_hung_server_a_missing_model_and_a_removed_batch(page, api):
+    make_batch(page, "waiting.csv", ["The ferry waits"])
+    batch = "projects/news/reviews/" + re.search(r"batch/\d+", page.url)[0].replace(
+        "batch", "batches"
+    )
+    start(page, "The ferry waits")
+    page.route("**/verdicts?*", lambda route: None)
+    page.keyboard.press("a")
+    expect(page.locator("#saving")).to_have_text("Saving…")
+    assert warns_on_leaving(page)
+    address, context = page.url, page.context
+    page.close()
+
+    page = context.new_page()
+    page.route(
+        "**/verdicts?*",
+        lambda route: route.continue_(url=route.request.url.replace("/news/", "/gone/")),
+    )
+    page.goto(address)
+    expect(page.locator("#waiting")).to_contain_text(
+        "1 verdict not saved yet. The server does not have this model"
+    )
+    api.put(f"{batch}/removed")
+    page.unroute_all()
+    page.keyboard.type("r")
+    expect(page.locator("#waiting")).to_contain_text(
+        "2 verdicts not saved yet. The record's batch was removed"
+    )
+    expect(page.locator("#saving")).to_have_text("Not saved yet")
+    assert warns_on_leaving(page)
+    check_screen(page)
+    api.delete(f"{batch}/removed")
+    expect_saved(page)
+    assert not warns_on_leaving(page)
+    record = api.get(f"projects/news/reviews/records/{address.rpartition('/')[2]}").json()
+    assert [verdict["verdict"] for verdict in record["labels"][0]["history"]] == [
+        "accept",
+        "reject",
+    ]
+
+
+def test_a_record_has_one_holder_whatever_the_tabs_and_names(page, visit):
+    make_batch(page, "holders.csv", ["The first ferry held", "The second ferry held"])
+    batch = page.url
+    start(page, "The first ferry held")
+    twin = page.context.new_page()
+    twin.goto(page.url)
+    expect_record(twin, "The first ferry held")
+    with twin.expect_response("**/release?*"):
+        twin.locator("#back").click()
+    namesake = visit(batch, "ana")
+    start(namesake, "The second ferry held")
+    namesake.goto(page.url)
+    expect(namesake.locator("#record-notes")).to_contain_text(
+        "Ana is working on this record in another browser"
+    )
+
+
+def test_the_menus_name_what_is_in_use(visit, url):
+    page = visit(f"{url}?project=gone#/batch/1", "Ana")
+    expect(page.locator("#notes")).to_contain_text("no model “gone”")
+    assert page.url == f"{url}?project=news"
+    page.route("**/verdicts?*", lambda route: route.abort())
+    paste(page, "The ferry stays with its model.")
+    page.keyboard.press("a")
+    with page.expect_event("dialog") as asked:
+        page.evaluate("setTimeout(() => { project.value = 'odd'; project.onchange(); })")
+    asked.value.dismiss()
+    expect(page.get_by_label("Model", exact=True)).to_have_value("news")
+    page.locator("#waiting summary").click()
+    page.get_by_role("button", name="Discard").click()
+    page.get_by_label("Model", exact=True).select_option("odd")
+    expect(page.locator("#about")).to_contain_text("4 labels")
+
+    paste(page, "metsä kuusi mänty")
+    page.context.set_offline(True)
+    page.get_by_label("Language of the labels").select_option("sv")
+    expect(page.get_by_label("Language of the labels")).to_have_value("fi")
+    expect(page.locator("#record:not([inert])")).to_contain_text("Metsä")
+
+
+def test_a_label_from_further_down_stays_a_suggestion(page):
+    paste(page, "The ferry has a new café, and a new deck.")
+    page.get_by_role("button", name="Show more").click()
+    expect(page.locator(".label")).to_have_count(20)
+    page.locator(".verdict.accept").nth(15).click()
+    expect_saved(page)
+    page.reload()
+    row = page.locator('.label[data-outcome="accept"]')
+    expect(row.locator(".score")).to_contain_text("%")
+    expect(row).not_to_contain_text("Added")
+
+
+def test_a_slow_link_neither_empties_the_form_nor_accepts_an_earlier_match(page):
+    held = []
+    page.route("**/suggestions?*", lambda route: held.append(route))
+    page.locator("#paste textarea").fill("A slow ferry")
+    with page.expect_request("**/suggestions?*"):
+        page.keyboard.press("Control+Enter")
+    expect(page.locator("#paste textarea")).to_have_value("A slow ferry")
+    held.pop().continue_()
+    search = page.get_by_role("combobox", name="Search")
+    search.fill("school")
+    expect(page.locator("#matches li").first).to_contain_text("Schools")
+    page.route("**/labels?*", lambda route: held.append(route))
+    search.fill("schoo")
+    search.press("Enter")
+    with page.expect_request("**/labels?*transport*"):
+        search.fill("school transport")
+    search.press("Enter")
+    with page.expect_response("**/labels?*"):
+        held[0].continue_()
+    held[1].continue_()
+    expect(page.locator("#accepted li")).to_have_text(["School transport"])
+
+    page.get_by_role("button", name="Edit text").click()
+    page.go_back()
+    expect(page.locator("#editing")).to_be_hidden()
+
+
+def test_on_a_phone_matches_are_within_reach_and_each_paragraph_has_its_direction(visit, url):
+    page = visit(url, "Ben", device=PHONE)
+    paste(page, "عبارة جديدة إلى الجزيرة\nZyx qwv.")
+    left_edge = """text => {
+        const range = new Range();
+        range.setStart(text.lastChild, text.lastChild.length - 8);
+        range.setEndAfter(text.lastChild);
+        return range.getBoundingClientRect().left - text.getBoundingClientRect().left;
+    }"""
+    assert page.locator("#document-text").evaluate(left_edge) < 2
+    page.get_by_role("combobox", name="Search").fill("s")
+    expect(page.locator("#matches li")).to_have_count(8)
+    page.keyboard.press("ArrowUp")
+    last = page.locator("#matches li").last.bounding_box()
+    assert last["y"] + last["height"] <= page.locator(".record-foot").bounding_box()["y"]
 
 
 def test_swagger_ui_tries_a_route(page):

@@ -2,16 +2,20 @@ import sqlite3
 import sys
 from contextlib import closing
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 
 from mltc_toolkit import Concept, Document, Thesaurus
 from mltc_toolkit.core.errors import MltcError
-from mltc_toolkit.server.reviews import batches, queue, records, schema
+from mltc_toolkit.server.reviews import batches, queue, schema
 from mltc_toolkit.server.reviews.database import Database, default_path, timestamp
+from mltc_toolkit.server.reviews.intake import Intake, NewRecord
+from mltc_toolkit.server.reviews.reviewer import Reviewer
 from mltc_toolkit.server.reviews.verdicts import Judge, judged_labels
 
 SEA = Thesaurus.from_concepts([Concept(id="urn:a/1", label="Ferries")])
+ANA = Reviewer("Ana")
 
 
 @pytest.fixture
@@ -19,9 +23,11 @@ def database(tmp_path):
     """With one batch of two records."""
     database = Database(tmp_path / "new" / "reviews.sqlite")
     with database.transaction() as db:
-        batch = batches.create(db, "news", "a.csv", "upload", "Ana")
+        batch = batches.create(
+            db, SimpleNamespace(identity="m", id="news", place="news"), "a.csv", "upload", "Ana"
+        )
         for text in ("ferry", "bus"):
-            records.add(db, batch, records.NewRecord(Document(text=text)))
+            Intake(db, "m", SEA).take(batch, NewRecord(Document(text=text)))
     return database
 
 
@@ -36,8 +42,10 @@ def test_an_abandoned_record_is_handed_out_again_but_last(database, monkeypatch)
     with database.transaction() as db:
         with monkeypatch.context() as patch:
             patch.setattr(queue, "HOLD", timedelta())
-            assert queue.take_next(db, 1, "Ana", "file") == 1
-        assert [queue.take_next(db, 1, name, "file") for name in ("Ben", "Cy", "Ana")] == [
+            assert queue.take_next(db, 1, ANA, "file") == 1
+        assert [
+            queue.take_next(db, 1, Reviewer(name), "file") for name in ("Ben", "Cy", "Ana")
+        ] == [
             2,
             1,
             None,
@@ -47,14 +55,14 @@ def test_an_abandoned_record_is_handed_out_again_but_last(database, monkeypatch)
 def test_another_models_thesaurus_does_not_take_over_a_label(database):
     other = Thesaurus.from_concepts([Concept(id="urn:b/1", label="Ferries")])
     with database.transaction() as db:
-        Judge(db, 1, "Ana", SEA).give("1", "accept", "added")
+        Judge(db, 1, ANA, SEA).give("1", "accept", "added")
         [(label, judged)] = judged_labels(db, 1, other).items()
     assert (label, judged.position, judged.history[0].name) == ("urn:a/1", None, "Ferries")
 
 
 def test_what_was_removed_is_deleted_after_thirty_days(database):
     with database.transaction() as db:
-        Judge(db, 1, "Ana", SEA).give("1", "accept", "added")
+        Judge(db, 1, ANA, SEA).give("1", "accept", "added")
         for record, days in [(1, 31), (2, 29)]:
             time = timestamp(timedelta(-days))
             db.execute("UPDATE records SET removed_at = ? WHERE id = ?", [time, record])
@@ -87,6 +95,6 @@ def test_a_file_that_is_not_ours_is_left_alone(tmp_path):
 def test_a_full_disk_is_reported_and_loses_nothing(database):
     with pytest.raises(MltcError, match="disk is full"), database.transaction() as db:
         db.execute("PRAGMA max_page_count = 1")
-        records.add(db, 1, records.NewRecord(Document(text="ferry " * 10_000)))
+        Intake(db, "m", SEA).take(1, NewRecord(Document(text="ferry " * 10_000)))
     with database.transaction() as db:
-        assert len(records.listed(db, 1, None, "file")) == 2
+        assert len(db.execute("SELECT * FROM records").fetchall()) == 2

@@ -88,6 +88,8 @@ def test_upload_review_reload_download_and_update(
     firefox.element("#about", "58 labels")
     chooser = {"sharedId": firefox.evaluate('document.getElementById("batch-file")')["sharedId"]}
     firefox.in_tab("input.setFiles", element=chooser, files=[str(examples / "new-documents.jsonl")])
+    firefox.element(".file summary", "5 records")
+    firefox.click("#send-files")
     firefox.click("#start")
     firefox.element("#name")
     firefox.type(f"Fay{ENTER}")

@@ -175,6 +175,30 @@ def test_a_folder_that_does_not_load_leaves_the_old_model_serving(models, tmp_pa
     assert served() == (4, set())
 
 
+def test_the_old_model_takes_uploads_while_its_folder_is_broken_and_a_rollback_is_served(
+    models, app_for, reviewer, cli, tmp_path
+):
+    def reloaded():
+        projects.reload_changed()
+        projects.reload_changed()
+        return api.post("projects/odd/explain", json={"text": "metsä"}).json()["version"]
+
+    shutil.copytree(models / "odd", tmp_path / "odd")
+    projects = Projects([tmp_path / "odd"], Policy)
+    with app_for(projects, tmp_path / "reviews.sqlite") as api:
+        api.app.state.workers = Lanes(1)
+        ana = reviewer(api, "Ana", "odd")
+        (tmp_path / "odd").rename(tmp_path / "away")
+        batch = ana.upload("a.txt", "metsä kuusi")["batch"]["id"]
+        (tmp_path / "away").rename(tmp_path / "odd")
+        (tmp_path / "new.jsonl").write_text('{"id": "n", "text": "kuusi", "labels": ["tree"]}')
+        cli("update", "odd", "new.jsonl")
+        assert reloaded() == 2
+        cli("rollback", "odd")
+        assert reloaded() == 1
+        assert len(ana.records(batch)) == 1
+
+
 def test_a_copy_of_a_model_has_the_time_of_its_fit(models, tmp_path):
     shutil.copytree(models / "odd", tmp_path / "copy")
     os.utime(tmp_path / "copy/manifest.json", (0, 0))

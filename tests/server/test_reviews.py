@@ -7,7 +7,6 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from itertools import count
-from urllib.parse import quote
 
 import pymarc
 import pytest
@@ -19,67 +18,29 @@ TOPICS = "http://example.org/topics/"
 NUMBERS = count()
 
 
-class Reviewer:
-    def __init__(self, api, name, project="news"):
-        self.api, self.name, self.root = api, name, f"projects/{project}/reviews/"
-
-    def __call__(self, method, path, status=None, **how):
-        headers = {"x-reviewer": quote(self.name)}
-        response = self.api.request(method, self.root + path, headers=headers, **how)
-        assert response.status_code == status if status else response.is_success, response.text
-        return response
-
-    def upload(self, name, content, status=None, **query):
-        return self(
-            "POST", "batches", status, params={"name": name, **query}, content=content
-        ).json()
-
-    def upload_documents(self, documents):
-        return self.upload("records.jsonl", "\n".join(map(json.dumps, documents)))["batch"]["id"]
-
-    def records(self, batch, **query):
-        return self("GET", f"batches/{batch}/records", params=query).json()["records"]
-
-    def next(self, batch, **query):
-        return self("POST", f"batches/{batch}/next", params=query).json()["record"]
-
-    def paste(self, **fields):
-        return self("POST", "records", json=fields).json()["record"]
-
-    def judge(self, record, label, verdict, **more):
-        sent = [{"label": label, "verdict": verdict, **more}]
-        review = self("POST", f"records/{record}/verdicts", json=sent).json()
-        return next(one for one in review["labels"] if label in (one["id"], one["uri"]))
-
-    def download(self, batch, **query):
-        return self("GET", "download", params={"batch": batch, **query})
-
-    def downloaded(self, batch, **query):
-        return list(map(json.loads, self.download(batch, **query).iter_lines()))
+@pytest.fixture
+def ana(api, reviewer):
+    return reviewer(api, "Ana Łoś")
 
 
 @pytest.fixture
-def ana(api):
-    return Reviewer(api, "Ana Łoś")
-
-
-@pytest.fixture
-def ben(api):
-    return Reviewer(api, "Ben")
+def ben(api, reviewer):
+    return reviewer(api, "Ben")
 
 
 def notices(size):
-    return [{"id": f"n{n}", "text": f"Ferry notice {next(NUMBERS)}"} for n in range(size)]
+    return [{"id": f"n{n}", "text": f"Ferry {next(NUMBERS)}"} for n in range(size)]
 
 
-def test_five_reviewers_at_once_get_each_record_once(api, ana):
+def test_five_reviewers_at_once_get_each_record_once(api, ana, reviewer):
     batch = ana.upload_documents(notices(40))
 
     def work(name):
-        reviewer, taken = Reviewer(api, name), []
-        while record := reviewer.next(batch):
+        person = reviewer(api, name)
+        taken = []
+        while record := person.next(batch):
             taken.append(record)
-            reviewer("POST", f"records/{record}/finish")
+            person("POST", f"records/{record}/finish")
         return taken
 
     with ThreadPoolExecutor(5) as pool:
@@ -155,11 +116,11 @@ def test_acceptance_counts_the_verdicts_that_stand(ana):
     assert verdicts["suggested"] == {"accept": 0, "reject": 0}
 
 
-def test_verdicts_are_saved_all_or_none_and_need_a_name(api, ana):
+def test_verdicts_are_saved_all_or_none_and_need_a_name(api, ana, reviewer):
     record = ana.paste(text=f"Ferry {next(NUMBERS)}")["id"]
     sent = [{"label": label, "verdict": "accept"} for label in ("ferries", "no such")]
     assert "no label 'no such'" in ana("POST", f"records/{record}/verdicts", 400, json=sent).text
-    Reviewer(api, "")("POST", f"records/{record}/verdicts", 400, json=sent[:1])
+    reviewer(api, "")("POST", f"records/{record}/verdicts", 400, json=sent[:1])
     assert ana("GET", f"records/{record}").json()["labels"] == []
 
 
@@ -173,7 +134,7 @@ def test_a_record_keeps_its_own_labels_unless_they_are_rejected(ana):
     assert flags == [None, None, "unknown"]
     ana.judge(record, "ports", "reject")
     assert ana.downloaded(batch) == [
-        {**given, "labels": ["ferries", "retired-term"], "rejected": ["ports"]}
+        {**given, "labels": ["ferries", "retired-term"], "rejected": ["ports"], "unfinished": True}
     ]
 
 
@@ -195,13 +156,13 @@ def test_update_learns_from_a_review_that_only_rejects(ana, models, new_document
 def test_records_without_ids_cannot_replace_training_documents(ana):
     batch = ana.upload("texts.csv", "text\nThe ferry\nThe bus\nThe bus\n")["batch"]["id"]
     ids = [record["document_id"] for record in ana.records(batch)]
-    assert len(set(ids)) == 3
+    assert len(ids) == len(set(ids)) == 2
     assert all(identifier.startswith("review-") for identifier in ids)
 
 
-def test_text_stays_text_in_the_database_and_the_downloads(api, tmp_path):
+def test_text_stays_text_in_the_database_and_the_downloads(api, reviewer, tmp_path):
     nasty = "=cmd|'/c calc'!A1\"); DROP TABLE verdicts; --"
-    reviewer = Reviewer(api, nasty)
+    reviewer = reviewer(api, nasty)
     content = json.dumps({"id": "a;1", "title": nasty, "text": 'Å "ferry",\nline two'})
     batch = reviewer.upload('../../x"\r\nSet-Cookie: ö.jsonl', content)["batch"]
     assert (batch["name"], batch["created_by"]) == ("x___Set-Cookie_ ö.jsonl", nasty)
@@ -222,24 +183,14 @@ def test_text_stays_text_in_the_database_and_the_downloads(api, tmp_path):
     assert (back.labels, back.rejected) == (("ferries", "ports"), ("buses",))
 
 
-def marc_record(identifier, title, *subjects):
-    def field(tag, **subfields):
-        parts = [pymarc.Subfield(code.strip("_"), value) for code, value in subfields.items()]
-        return pymarc.Field(tag, pymarc.Indicators(" ", "4"), parts)
-
-    record = pymarc.Record(force_utf8=True)
-    record.add_field(pymarc.Field("001", data=identifier), field("245", a=title))
-    record.add_field(*(field("650", a=name.title(), _0=TOPICS + name) for name in subjects))
-    return record.as_marc()
-
-
-def test_marc_records_come_back_whole_with_the_reviewed_subjects(ana):
+def test_marc_records_come_back_whole_with_the_reviewed_subjects(ana, marc_record):
     untouched = marc_record("b2", "Bus routes")
     sent = marc_record("b1", "Färjan: the ferry", "buses", "ports") + untouched
     batch = ana.upload("export.mrc", sent)["batch"]["id"]
     record = ana.next(batch)
     ana.judge(record, "ferries", "accept")
     ana.judge(record, "buses", "reject")
+    ana("POST", f"records/{record}/finish")
     response = ana.download(batch, format="marc")
     assert response.headers["content-disposition"].endswith("export-reviewed.mrc")
     first, _ = pymarc.MARCReader(response.content)
@@ -272,9 +223,8 @@ def test_files_join_a_batch_and_the_readers_warnings_are_passed_on(ana):
     batch = uploaded["batch"]["id"]
     ana.upload("two.txt", "The second ferry", batch=batch)
     assert [record["document_id"] for record in ana.records(batch)] == ["one", "two"]
-    assert ana.upload("two.txt", "The second ferry")["notes"] == [
-        "Records that are also in texts.zip: 1."
-    ]
+    [note] = ana.upload("two.txt", "The second ferry")["notes"]
+    assert note == "Records of two.txt that the desk already had, and that keep their verdicts: 1."
 
 
 @pytest.mark.parametrize(
@@ -301,7 +251,7 @@ def test_a_bad_upload_is_refused_and_leaves_nothing(ana, name, content, status, 
 
 def test_a_correction_keeps_the_record_and_a_stale_one_is_refused(ana, ben):
     record = ana.paste(text="The fery sails.", date="2024")
-    assert ben.paste(text=" The fery sails.\n")["id"] == record["id"]
+    assert ben.paste(text=" The fery sails.\n", date="2024")["id"] == record["id"]
     ana.judge(record["id"], "ferries", "accept")
     path = f"records/{record['id']}/text"
     review = ana("PUT", path, json={"text": "The ferry sails.", "revision": 1}).json()
@@ -319,15 +269,15 @@ def test_what_is_removed_leaves_queue_and_download_until_it_is_restored(ana):
     [document] = ana.downloaded(batch)
     for path in (f"records/{record}/removed", f"batches/{batch}/removed"):
         ana("PUT", path)
-        assert document not in map(json.loads, ana("GET", "download").iter_lines())
+        assert document["text"] not in [one["text"] for one in ana.downloaded()]
         offered = ana("POST", f"batches/{batch}/next", 404 if "batch" in path else 200)
         assert not offered.json().get("record")
         ana("DELETE", path)
-        assert document in map(json.loads, ana("GET", "download").iter_lines())
+        assert document["text"] in [one["text"] for one in ana.downloaded()]
 
 
-def test_each_project_has_its_own_reviews(api, ana):
-    record, other = ana.paste(text=f"Ferry {next(NUMBERS)}"), Reviewer(api, "Ben", "odd")
+def test_each_project_has_its_own_reviews(api, ana, reviewer):
+    record, other = ana.paste(text=f"Ferry {next(NUMBERS)}"), reviewer(api, "Ben", "odd")
     for method, path in [
         ("GET", f"records/{record['id']}/text"),
         ("PUT", f"records/{record['id']}/removed"),

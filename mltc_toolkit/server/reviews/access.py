@@ -43,6 +43,13 @@ class Access:
             )
         return _name(request.headers.get("x-reviewer", ""))
 
+    def admits(self, request: Request) -> bool:
+        try:
+            self.admit(request)
+        except Problem:
+            return False
+        return True
+
     def proxy_user(self, request: Request) -> str:
         if not (self.user_header and request.client):
             return ""

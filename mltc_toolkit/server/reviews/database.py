@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -16,6 +16,8 @@ from mltc_toolkit.server.reviews.schema import migrate
 _RESTORABLE = timedelta(days=30)
 #: How long to wait for another server, or a backup, to let go of the file.
 _BUSY_SECONDS = 10
+#: A disk with less room than this counts as full. It is more than any verdict takes.
+_PROBE_BYTES = 65_536
 
 
 def default_path() -> Path:
@@ -29,58 +31,85 @@ def timestamp(after: timedelta = timedelta()) -> str:
 def insert(db: sqlite3.Connection, table: str, **values: object) -> int:
     """Add a row, and return its id."""
     marks = ", ".join(f":{column}" for column in values)
-    return (
-        db.execute(f"INSERT INTO {table} ({', '.join(values)}) VALUES ({marks})", values).lastrowid
-        or 0
-    )
+    cursor = db.execute(f"INSERT INTO {table} ({', '.join(values)}) VALUES ({marks})", values)
+    return cursor.lastrowid or 0
+
+
+def update(db: sqlite3.Connection, table: str, row: int, **values: object) -> None:
+    """Change the row with this integer primary key."""
+    changes = ", ".join(f"{column} = :{column}" for column in values)
+    db.execute(f"UPDATE {table} SET {changes} WHERE rowid = :row", {**values, "row": row})
 
 
 class Database:
-    """A file that cannot be opened is tried again at each use; suggestions do not depend on it."""
+    """Each use opens the file anew, so one that was mended or replaced works at once."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._connection: sqlite3.Connection | None = None
         self._lock = threading.Lock()
+        self._is_purged = False
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
         """One at a time. When the block has ended, its changes are on the disk."""
-        with self._lock:
-            try:
-                self._connection = db = self._connection or self._open()
-                with db:
-                    db.execute("BEGIN IMMEDIATE")
-                    yield db
-            except (sqlite3.Error, OSError) as error:
-                cause = getattr(error, "strerror", None) or error
-                raise MltcError(f"Reviews cannot be kept in {self.path}: {cause}") from error
-
-    def fault(self) -> str:
-        """Why reviews cannot be kept. Empty if they can."""
         try:
-            with self.transaction():
-                return ""
+            with self._lock, closing(self._connect()) as db:
+                self._prepare(db)
+                with _immediate(db):
+                    yield db
+        except (sqlite3.Error, OSError) as error:
+            cause = getattr(error, "strerror", None) or error
+            raise MltcError(f"Reviews cannot be kept in {self.path}: {cause}") from error
+
+    def fault(self, *, writing: bool = True) -> str:
+        """Why reviews cannot be kept, or even read. Empty if they can.
+
+        Only a write that reaches the disk shows that there is room for one.
+        """
+        probe = [f"INSERT INTO probe VALUES (randomblob({_PROBE_BYTES}))", "DELETE FROM probe"]
+        try:
+            for statement in probe if writing else ["SELECT 1 FROM batches LIMIT 1"]:
+                with self.transaction() as db:
+                    db.execute(statement)
         except MltcError as error:
             return str(error)
+        return ""
 
-    def _open(self) -> sqlite3.Connection:
+    def _connect(self) -> sqlite3.Connection:
         if not self.path.exists():
             self.path.parent.mkdir(parents=True, exist_ok=True)
             self.path.touch(0o600)
-        db = sqlite3.connect(
-            self.path.absolute(), _BUSY_SECONDS, isolation_level=None, check_same_thread=False
-        )
-        with ExitStack() as on_failure:
-            on_failure.enter_context(closing(db))
-            db.row_factory = sqlite3.Row
-            # With the default rollback journal, unlike WAL, the one file holds every commit.
-            for setting in ("synchronous = EXTRA", "foreign_keys = ON", "secure_delete = ON"):
-                db.execute(f"PRAGMA {setting}")
-            with db:
-                db.execute("BEGIN IMMEDIATE")
-                migrate(db)
-                db.execute("DELETE FROM batches WHERE removed_at < ?", [timestamp(-_RESTORABLE)])
-                db.execute("DELETE FROM records WHERE removed_at < ?", [timestamp(-_RESTORABLE)])
-            on_failure.pop_all()
-        return db
+        return sqlite3.connect(self.path.absolute(), _BUSY_SECONDS, isolation_level=None)
+
+    def _prepare(self, db: sqlite3.Connection) -> None:
+        db.row_factory = sqlite3.Row
+        # SQLite's own `lower` knows only ASCII.
+        db.create_function("casefold", 1, str.casefold, deterministic=True)
+        # With the default rollback journal, unlike WAL, the one file holds every commit.
+        db.execute("PRAGMA synchronous = EXTRA")
+        db.execute("PRAGMA secure_delete = ON")
+        with _immediate(db):
+            migrate(db)
+        db.execute("PRAGMA foreign_keys = ON")
+        if not self._is_purged:
+            with _immediate(db):
+                _purge(db)
+            self._is_purged = True
+
+
+@contextmanager
+def _immediate(db: sqlite3.Connection) -> Iterator[None]:
+    """A transaction that takes the write lock at its start."""
+    with db:
+        db.execute("BEGIN IMMEDIATE")
+        yield
+
+
+def _purge(db: sqlite3.Connection) -> None:
+    """Delete what was removed too long ago, and the records that no batch holds any more."""
+    oldest = timestamp(-_RESTORABLE)
+    db.execute("DELETE FROM batches WHERE removed_at < ?", [oldest])
+    db.execute(
+        "DELETE FROM records WHERE removed_at < ? OR id NOT IN (SELECT record FROM entries)",
+        [oldest],
+    )

@@ -1,56 +1,84 @@
-"""Reviewed records as files: JSON Lines and CSV for `update`, and MARC for the catalogue."""
+"""What reviews teach, as files: JSON Lines and CSV for `update`, and MARC for the catalogue."""
 
 import io
 import json
-import tempfile
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
-from sqlite3 import Connection
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from sqlite3 import Connection, Row
 
 from mltc_toolkit.core.corpus import Document
 from mltc_toolkit.core.errors import require
-from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Thesaurus
-from mltc_toolkit.formats.documents.writing import write_documents
+from mltc_toolkit.formats.documents.writing import TABLE_HEADER, json_line, table_row
 from mltc_toolkit.formats.files.spreadsheet import csv_writer
 from mltc_toolkit.server.project import Project
 from mltc_toolkit.server.reviews import records
 from mltc_toolkit.server.reviews.uploads import SentFile
-from mltc_toolkit.server.reviews.verdicts import judged_labels
+from mltc_toolkit.server.reviews.verdicts import judged_labels, with_outcome
 
 
 @dataclass(frozen=True)
 class Reviewed:
     #: With the labels that stand accepted and rejected.
     document: Document
-    #: Its id as the uploaded file's reader gave it.
-    source_id: str
+    #: Its ids as the uploaded file's reader gave them.
+    source_ids: list[str]
     reviewers: list[str]
 
 
-def reviewed(
-    db: Connection, batch: int, thesaurus: Thesaurus, only_finished: bool
-) -> Iterator[Reviewed]:
-    """The records that someone has judged. One with a conflict waits until that is settled."""
-    for record in records.listed(db, batch, "finished" if only_finished else None, "file"):
-        labels = judged_labels(db, record.id, thesaurus)
-        reviewers = {verdict.reviewer for own in labels.values() for verdict in own.standing}
-        reviewers |= {record.finished_by} if record.finished_by else set()
-        accepted, rejected, disputed = (
-            tuple(label for label, judged in labels.items() if judged.outcome == outcome)
-            for outcome in ("accept", "reject", "conflict")
-        )
-        if reviewers and (accepted or rejected) and not disputed:
-            document = replace(records.document_of(db, record), labels=accepted, rejected=rejected)
-            yield Reviewed(document, record.source_id, sorted(reviewers))
+@dataclass
+class Gathered:
+    """The records that someone has judged or finished, and how many others there are."""
+
+    reviewed: list[Reviewed] = field(default_factory=list)
+    conflicts: int = 0
+    untouched: int = 0
+
+
+def gather(db: Connection, model: str, batch: int | None, thesaurus: Thesaurus) -> Gathered:
+    """Of one batch, or of all that are not removed. A record in several of them comes once."""
+    rows = db.execute(
+        f"""SELECT records.id, finished_by, source_ids, min(entries.id) AS place,
+            EXISTS (SELECT 1 FROM standing_verdicts WHERE record = records.id) AS is_judged
+        FROM {records.ENTERED} JOIN batches ON batches.id = batch
+        WHERE model = :model AND records.removed_at IS NULL
+            AND iif(:batch IS NULL, batches.removed_at IS NULL, batch = :batch)
+        GROUP BY records.id ORDER BY place""",
+        {"model": model, "batch": batch},
+    )
+    found = Gathered()
+    for row in rows:
+        if not (row["finished_by"] or row["is_judged"]):
+            found.untouched += 1
+        elif reviewed := _reviewed(db, row, thesaurus):
+            found.reviewed.append(reviewed)
+        else:
+            found.conflicts += 1
+    return found
+
+
+def _reviewed(db: Connection, row: Row, thesaurus: Thesaurus) -> Reviewed | None:
+    """A finished record gives its whole set, any other its verdicts. None in a conflict."""
+    labels = judged_labels(db, row["id"], thesaurus)
+    if with_outcome(labels, "conflict"):
+        return None
+    accepted = with_outcome(labels, "accept")
+    is_finished = row["finished_by"] is not None
+    document = replace(
+        records.document_of(db, row["id"]),
+        labels=accepted,
+        rejected=with_outcome(labels, "reject"),
+        none_applies=is_finished and not accepted,
+        unfinished=not is_finished,
+    )
+    names = [verdict.reviewer for judged in labels.values() for verdict in judged.standing]
+    reviewers = {name.casefold(): name for name in [*names, row["finished_by"]] if name}
+    return Reviewed(document, json.loads(row["source_ids"]), sorted(reviewers.values()))
 
 
 def as_json_lines(found: Sequence[Reviewed]) -> bytes:
-    with tempfile.TemporaryDirectory(prefix="mltc-") as folder:
-        path = Path(folder, "reviewed.jsonl")
-        write_documents((one.document for one in found), path)
-        return path.read_bytes()
+    return "".join(map(json_line, _with_distinct_ids(found))).encode()
 
 
 def as_csv(found: Sequence[Reviewed], project: Project, language: str) -> bytes:
@@ -62,42 +90,37 @@ def as_csv(found: Sequence[Reviewed], project: Project, language: str) -> bytes:
 
     text = io.StringIO()
     writer = csv_writer(text)
-    writer.writerow(
-        [
-            "id",
-            "title",
-            "text",
-            "date",
-            "language",
-            "labels",
-            "rejected",
-            "accepted_names",
-            "reviewers",
-        ]
-    )
-    for one in found:
-        own = one.document
-        fields = own.id, own.title, own.text, own.date, own.language
-        for_people = "; ".join(map(name, own.labels)), "; ".join(one.reviewers)
-        writer.writerow([*fields, _cell(own.labels), _cell(own.rejected), *for_people])
+    writer.writerow([*TABLE_HEADER, "accepted_names", "reviewers"])
+    for one, document in zip(found, _with_distinct_ids(found), strict=True):
+        names = "; ".join(map(name, document.labels))
+        writer.writerow([*table_row(document), names, "; ".join(one.reviewers)])
     return text.getvalue().encode("utf-8-sig")
 
 
 def as_marc(
-    found: Sequence[Reviewed], project: Project, sent: SentFile, settings: Settings
-) -> bytes:
-    """Every record of the uploaded file, in its own form, with the reviewed ones changed."""
+    found: Sequence[Reviewed], project: Project, sent: SentFile, only_reviewed: bool
+) -> tuple[bytes, str]:
+    """The uploaded file in its own form, with the reviewed records changed; and its extension."""
     require("pymarc", "catalogue")
     from mltc_toolkit.formats.marc.enriching import write_reviewed
 
+    reviews = {source_id: one.document for one in found for source_id in one.source_ids}
     stream = io.BytesIO()
-    reviews = {one.source_id: one.document for one in found}
-    with sent.on_disk(replace(settings, language=project.language)) as file:
-        write_reviewed(file, stream, project.thesaurus, reviews)
-    return stream.getvalue()
+    file = sent.opened(project.reading)
+    form = write_reviewed(file, stream, project.thesaurus, reviews, only_reviewed)
+    return stream.getvalue(), form.suffix
 
 
-def _cell(items: Sequence[str]) -> str:
-    """A JSON list keeps an item whole that holds a separator itself."""
-    is_plain = not any(sign in item for item in items for sign in ";|,[ ")
-    return ";".join(items) if is_plain else json.dumps(list(items), ensure_ascii=False)
+def _with_distinct_ids(found: Sequence[Reviewed]) -> list[Document]:
+    """Two files may each have had a row 20. `update` knows `20~2` for another document of id 20."""
+    copies: Counter[str] = Counter()
+    taken = {one.document.id for one in found}
+    documents = []
+    for one in found:
+        given = document_id = one.document.id
+        copies[given] += 1
+        while copies[given] > 1 and document_id in taken:
+            document_id += f"~{copies[given]}"
+        taken.add(document_id)
+        documents.append(replace(one.document, id=document_id))
+    return documents

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import UTC, datetime
+from sqlite3 import Connection
 from typing import Annotated
 
 from fastapi import APIRouter, Body, Depends, Request
@@ -10,9 +11,9 @@ from pydantic import BaseModel, Field
 from mltc_toolkit.core.corpus import Document
 from mltc_toolkit.server.inputs import NamedProject, SentDocument
 from mltc_toolkit.server.problems import Problem
-from mltc_toolkit.server.reviews import batches, queue, records
-from mltc_toolkit.server.reviews.records import NewRecord
-from mltc_toolkit.server.reviews.visit import Text, Visitor
+from mltc_toolkit.server.reviews import batches, figures, queue
+from mltc_toolkit.server.reviews.intake import NewRecord
+from mltc_toolkit.server.reviews.visit import Text, Visit, Visitor
 
 router = APIRouter(prefix="/projects/{project_id}")
 _MAX_ITEMS = 1000
@@ -61,26 +62,29 @@ def learn(
     visit: Visitor, documents: Annotated[list[IndexedDocument], Body(max_length=_MAX_ITEMS)]
 ) -> None:
     """With `--learn`, keep labelled documents as finished reviews. The model does not change."""
-    visit = replace(visit, name=visit.name or "API")
+    if not visit.visitor.name:
+        visit = replace(visit, visitor=replace(visit.visitor, name="API"))
     with visit.transaction() as db:
         for sent in documents:
-            document = replace(sent.read(), id=sent.document_id or "")
-            if not (document.full_text and sent.subjects):
-                continue  # as in Annif
-            batch = batches.standing(db, visit.project.id, "learn")
-            record = records.with_text(db, batch, document) or records.add(
-                db, batch, NewRecord(document)
-            )
-            judge = visit.judge(db, record)
-            wanted = {visit.project.thesaurus.find(subject.uri) for subject in sent.subjects} - {
-                None
-            }
-            for label, judged in list(judge.labels.items()):
-                if judged.position not in wanted:  # a document that is sent again was revised
-                    judge.give(label, None, "given")
-            for subject in sent.subjects:
-                judge.give(subject.uri, "accept", "given", name=subject.label)
-            queue.finish(db, record, visit.reviewer)
+            _learn(db, visit, sent)
+
+
+def _learn(db: Connection, visit: Visit, sent: IndexedDocument) -> None:
+    uris = tuple(subject.uri for subject in sent.subjects)
+    document = replace(sent.read(), id=sent.document_id or "", labels=uris)
+    if not (document.full_text and uris):
+        return  # as in Annif
+    thesaurus = visit.project.thesaurus
+    batch = batches.standing(db, visit.project, "learn")
+    record = visit.intake(db).take(batch, NewRecord(document)).record
+    judge = visit.judge(db, record)
+    for label, judged in list(judge.labels.items()):
+        if judged.given != "accept":  # a document that is sent again was revised
+            judge.give(label, None, "given")
+    for subject in sent.subjects:
+        judge.give(subject.uri, "accept", "given", name=subject.label)
+    queue.finish(db, record, visit.reviewer.name)
+    figures.recount(db, record, thesaurus)
 
 
 @router.post("/reviews/from-browser", status_code=204, tags=["Reviews: records"])
@@ -89,12 +93,11 @@ def import_from_browser(visit: Visitor, sent: BrowserReview) -> None:
     document = Document(id=sent.id, title=sent.title, text=sent.text, date=sent.date)
     time = datetime.fromtimestamp(sent.time / 1000, UTC).isoformat(timespec="milliseconds")
     with visit.transaction() as db:
-        batch = batches.standing(db, visit.project.id, "paste")
-        record = records.with_text(db, batch, document) or records.add(
-            db, batch, NewRecord(document), time
-        )
+        batch = batches.standing(db, visit.project, "paste")
+        record = visit.intake(db).take(batch, NewRecord(document), time).record
         judge = visit.judge(db, record)
         for label in sent.labels:
             if not judge.has_judged(label.id):
                 judge.give(label.id, "accept", "given", name=label.label, time=time)
-        queue.finish(db, record, visit.reviewer, time)
+        queue.finish(db, record, visit.reviewer.name, time)
+        figures.recount(db, record, visit.project.thesaurus)

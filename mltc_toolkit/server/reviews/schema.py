@@ -2,6 +2,9 @@
 
 import sqlite3
 
+from mltc_toolkit.core.identity import given_id
+from mltc_toolkit.server.reviews.ids import digest
+
 #: "MLTC", in the place where SQLite's header says whose file it is.
 APPLICATION_ID = 0x4D4C5443
 
@@ -72,20 +75,97 @@ MIGRATIONS: list[list[str]] = [
             PRIMARY KEY (record, reviewer)
         )""",
     ],
+    [
+        # A batch belongs to a model's identity. Those of version 1 have none until it is served.
+        "ALTER TABLE batches ADD COLUMN model TEXT",
+        "ALTER TABLE batches ADD COLUMN folder TEXT",
+        # A JSON list of the files that were chosen for it, and have not arrived.
+        "ALTER TABLE batches ADD COLUMN awaited TEXT NOT NULL DEFAULT '[]'",
+        # A record may be in several batches.
+        """CREATE TABLE entries (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            batch INTEGER NOT NULL REFERENCES batches ON DELETE CASCADE,
+            record INTEGER NOT NULL REFERENCES records ON DELETE CASCADE,
+            source_ids TEXT NOT NULL,  -- a JSON list, as the uploaded file's reader gave them
+            UNIQUE (batch, record)
+        )""",
+        "CREATE INDEX entries_by_record ON entries (record)",
+        "INSERT INTO entries SELECT id, batch, id, json_array(source_id) FROM records",
+        """CREATE TABLE holds (
+            record INTEGER NOT NULL REFERENCES records ON DELETE CASCADE,
+            seat TEXT NOT NULL,  -- a browser, or else the reviewer's name in lower case
+            tab TEXT NOT NULL,
+            reviewer TEXT NOT NULL,
+            until TEXT NOT NULL,
+            PRIMARY KEY (record, seat, tab)
+        )""",
+        """INSERT INTO holds SELECT id, casefold(held_by), '', held_by, held_until
+            FROM records WHERE held_by IS NOT NULL""",
+        """CREATE TABLE new_records (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            document_id TEXT NOT NULL,  -- as downloads give it
+            given_id TEXT NOT NULL,  -- the same without a copy's number
+            has_own_id INTEGER NOT NULL,  -- 0 if the id is a hash or a file's name
+            digest TEXT NOT NULL,  -- of the title, the text and the date
+            sent_digest TEXT NOT NULL,  -- the same, before any correction at the desk
+            heading TEXT NOT NULL,  -- the title, or else the start of the text
+            certainty REAL,
+            revision INTEGER NOT NULL DEFAULT 1,
+            added_at TEXT NOT NULL,
+            finished_by TEXT,
+            finished_at TEXT,
+            removed_at TEXT
+        )""",
+        """INSERT INTO new_records SELECT
+                records.id, document_id, given_id(document_id),
+                document_id NOT LIKE 'review-%' AND name NOT LIKE '%.pdf' AND name NOT LIKE '%.txt',
+                digest(title, text, date), digest(title, text, date),
+                heading, certainty, revision, added_at, finished_by, finished_at, records.removed_at
+            FROM records
+            JOIN documents ON record = records.id
+            JOIN batches ON batches.id = batch""",
+        "DROP TABLE records",
+        "ALTER TABLE new_records RENAME TO records",
+        "CREATE INDEX records_by_id ON records (given_id, sent_digest)",
+        "CREATE INDEX records_by_digest ON records (digest, has_own_id)",
+        "CREATE INDEX records_by_sent_digest ON records (sent_digest, has_own_id)",
+        # A JSON object: the labels that a machine pointed to in the file, each with its reason.
+        "ALTER TABLE documents ADD COLUMN hints TEXT NOT NULL DEFAULT '{}'",
+        """CREATE TABLE recommendations (  -- what stood before the person who first finished it
+            record INTEGER PRIMARY KEY REFERENCES records ON DELETE CASCADE,
+            version INTEGER NOT NULL,
+            modified TEXT NOT NULL,  -- when that version was made
+            labels TEXT NOT NULL,  -- a JSON list
+            kept INTEGER NOT NULL DEFAULT 0,  -- how many of them are among its final subjects
+            subjects INTEGER NOT NULL DEFAULT 0
+        )""",
+        """CREATE TABLE receipts (  -- the keys of the verdicts that have arrived
+            record INTEGER NOT NULL REFERENCES records ON DELETE CASCADE,
+            key TEXT NOT NULL,
+            PRIMARY KEY (record, key)
+        )""",
+        "CREATE TABLE probe (filling BLOB)",
+    ],
 ]
 
 
 def migrate(db: sqlite3.Connection) -> None:
-    """Bring an empty or older database up to date, within the caller's transaction."""
+    """Bring an empty or older database up to date, within the caller's transaction.
+
+    Foreign keys must be off, or rebuilding a table would delete the rows that refer to it.
+    """
     [owner] = db.execute("PRAGMA application_id").fetchone()
     [version] = db.execute("PRAGMA user_version").fetchone()
     if owner != APPLICATION_ID and (owner or db.execute("SELECT 1 FROM sqlite_master").fetchone()):
         raise sqlite3.DatabaseError("it is another program's database")
     if version > len(MIGRATIONS):
         raise sqlite3.DatabaseError("it was written by a newer mltc-toolkit; upgrade this one")
+    if version == len(MIGRATIONS):
+        return
+    db.create_function("given_id", 1, given_id)
+    db.create_function("digest", 3, digest)
     for statements in MIGRATIONS[version:]:
         for statement in statements:
             db.execute(statement)
-    # Writing these every time also shows at once whether the file can be written.
     db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
     db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")

@@ -1,115 +1,247 @@
-"""Turns an uploaded file into a batch of records."""
+"""Reads an uploaded file, as the model reads its records and as the uploader has corrected that."""
 
 import logging
-import os
-import tempfile
+import re
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from logging.handlers import BufferingHandler
-from pathlib import Path
-from sqlite3 import Connection
+from typing import Literal
+
+from pydantic import BaseModel, Field
 
 from mltc_toolkit.core.corpus import Document, batched
-from mltc_toolkit.core.errors import MltcError
-from mltc_toolkit.core.progress import log
+from mltc_toolkit.core.errors import InputError, MltcError
+from mltc_toolkit.core.progress import log, silenced
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.formats import read_documents
+from mltc_toolkit.formats.documents.corpora import CorpusReader
 from mltc_toolkit.formats.files.opening import InputFile
-from mltc_toolkit.formats.marc.forms import marc_form
+from mltc_toolkit.formats.preview import Preview, preview
 from mltc_toolkit.server.limits import Limits
 from mltc_toolkit.server.problems import Problem
 from mltc_toolkit.server.project import Project
-from mltc_toolkit.server.reviews import records
-from mltc_toolkit.server.reviews.database import insert
-from mltc_toolkit.server.reviews.records import NewRecord
+from mltc_toolkit.server.reviews.intake import NewRecord
+from mltc_toolkit.server.reviews.verdicts import Hint
 
 MAX_RECORDS = 10_000
 #: The characters that a file's records may have in all, for each byte that it may have.
 _MAX_GROWTH = 2
 _RECORDS_AT_ONCE = 64
-_MAX_NOTES = 1000
+_MAX_NOTES = 100
+#: The formats whose documents take their files' names as ids.
+_NAMED_BY_FILE = {"pdf", "text"}
+#: The metadata in which `audit` lists its findings.
+_FINDINGS: dict[str, Hint] = {"audit_doubtful": "doubtful", "audit_missing": "missing"}
+_COLUMN_FIELDS = {"id", "title", "text", "labels", "date"}
+_SHELFMARK = re.compile(r"(?=.*\d).{1,40}")
+#: A remark in brackets, or a sentence, that speaks of the command line.
+_FLAG_ADVICE = re.compile(r" \([^()]*--[a-z][^()]*\)|(?<=\.) [A-Z](?:(?!\. ).)*\s--[a-z].*")
+_COLUMN = "The column with the {}. A+B joins two, and `none` reads none."
+
+
+class Reading(BaseModel):
+    """How to read a file. What is not given is as the model remembers it, or is worked out."""
+
+    id: str | None = Field(None, description=_COLUMN.format("id"))
+    title: str | None = Field(None, description=_COLUMN.format("title"))
+    text: str | None = Field(None, description=_COLUMN.format("text"))
+    labels: str | None = Field(None, description=_COLUMN.format("labels"))
+    date: str | None = Field(None, description=_COLUMN.format("date"))
+    date_order: Literal["dmy", "mdy"] | None = None
+    sheet: str | None = None
+    label_separator: str | None = None
+    encoding: str | None = None
+
+    def applied_to(self, settings: Settings) -> Settings:
+        given = self.model_dump(include=set(Reading.model_fields), exclude_none=True)
+        columns = {name: value for name, value in given.items() if name in _COLUMN_FIELDS}
+        others = {name: value for name, value in given.items() if name not in _COLUMN_FIELDS}
+        return _with_options(
+            _with_options(settings, "shared/columns", columns), "shared/input", others
+        )
+
+
+def _with_options(settings: Settings, component: str, values: dict[str, object]) -> Settings:
+    merged = {**settings.options.get(component, {}), **values}
+    return replace(settings, options={**settings.options, component: merged})
 
 
 @dataclass(frozen=True)
 class SentFile:
+    """It stays in memory, so its name never names a file on the server."""
+
     name: str
     content: bytes
 
-    @contextmanager
-    def on_disk(self, settings: Settings) -> Iterator[InputFile]:
-        """Alone in a temporary folder, which messages about the file do not mention."""
-        with tempfile.TemporaryDirectory(prefix="mltc-") as folder:
-            path = Path(folder, self.name)
-            path.write_bytes(self.content)
-            try:
-                yield InputFile(path, settings)
-            except MltcError as error:
-                raise Problem(400, str(error).replace(folder + os.sep, "").rstrip(".")) from error
+    def opened(self, settings: Settings) -> InputFile:
+        return InputFile.from_bytes(self.name, self.content, settings)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Upload:
+    #: What was asked for, with the columns that were guessed.
+    reading: Reading
     records: list[NewRecord]
-    is_marc: bool
     #: The readers' warnings.
     notes: list[str]
+    #: How its columns are read, if it has any.
+    table: Preview | None = None
+    is_marc: bool = False
+    #: Why it cannot be taken as it is read now.
+    fault: str = ""
 
 
-def read_upload(project: Project, sent: SentFile, settings: Settings, limits: Limits) -> Upload:
-    """This runs in the worker process, so the log hears of no other work."""
-    settings = replace(settings, language=project.method.settings.language)
-    with sent.on_disk(settings) as file, _logged_warnings() as warnings:
-        stream = read_documents(file.path, settings, project.thesaurus)
-        documents = list(_within_limits(stream, sent.name, limits))
-        is_marc = marc_form(file) is not None
-        folder = f"{file.path.parent}{os.sep}"
-        notes = [warning.getMessage().replace(folder, "") for warning in warnings]
-    if not any(document.full_text.strip() for document in documents):
-        raise Problem(400, " ".join([*notes, f"{sent.name} has no text to review"]))
-    parts = batched(documents, _RECORDS_AT_ONCE)
+def look_at(project: Project, sent: SentFile, reading: Reading, limits: Limits) -> Upload:
+    """A fault is no refusal here, since another choice of columns may mend it."""
+    upload = Upload(reading, [], [])
+    try:
+        upload.table = _table(project, sent, reading)
+        if upload.table and not (upload.table.fields["text"] or reading.text):
+            upload.reading = reading.model_copy(update=_guessed_text(upload.table))
+        _read(project, sent, upload, limits)
+        if upload.table and (guesses := _second_guesses(project, upload)):
+            upload.reading = upload.reading.model_copy(update=guesses)
+            _read(project, sent, upload, limits)
+        if upload.table and upload.table.dates_are_ambiguous:
+            cause = "its dates may start with the day or with the month"
+            raise InputError(sent.name, None, cause, "Give the date order")
+    except InputError as error:
+        upload.fault = _for_the_page(str(error))
+    except MltcError as error:
+        upload.fault = _for_the_page(f"{sent.name}: {error}")
+    if upload.table and upload.reading != reading:
+        upload.table = _table(project, sent, upload.reading)
+    return upload
+
+
+def read_upload(project: Project, sent: SentFile, reading: Reading, limits: Limits) -> Upload:
+    """With the model's certainty about each record."""
+    upload = look_at(project, sent, reading, limits)
+    if upload.fault:
+        raise Problem(400, upload.fault.rstrip("."))
+    parts = batched((record.document for record in upload.records), _RECORDS_AT_ONCE)
     certainties = [certainty for part in parts for certainty in project.certainties(part)]
-    return Upload(list(map(NewRecord, documents, certainties)), is_marc, notes)
+    upload.records = [
+        replace(record, certainty=certainty)
+        for record, certainty in zip(upload.records, certainties, strict=True)
+    ]
+    return upload
 
 
-def store(db: Connection, project: str, batch: int, sent: SentFile, upload: Upload) -> list[str]:
-    """Add the records to a batch, and return what the person who sent them should know."""
-    added = [records.add(db, batch, record) for record in upload.records]
-    if upload.is_marc:
-        insert(db, "marc_files", batch=batch, name=sent.name, content=sent.content)
-    repeats = db.execute(
-        """SELECT batches.name, count(DISTINCT new.id) FROM records AS new
-        JOIN records AS old ON old.digest = new.digest AND old.id < :first
-        JOIN batches ON batches.id = old.batch
-        WHERE new.id >= :first AND project = :project AND old.document_id = new.document_id
-            AND old.removed_at IS NULL AND batches.removed_at IS NULL
-        GROUP BY batches.id""",
-        {"first": added[0], "project": project},
-    )
-    return upload.notes + [f"Records that are also in {name}: {count}." for name, count in repeats]
+def _table(project: Project, sent: SentFile, reading: Reading) -> Preview | None:
+    return preview(sent.opened(reading.applied_to(project.reading)), project.thesaurus)
+
+
+def _guessed_text(table: Preview) -> dict[str, str]:
+    """Where no column is named like a title or a text, the longest one is taken for the text."""
+    used = {column for columns in table.fields.values() for column in columns}
+    free = [column for column in table.examples if column not in used]
+    if table.fields["title"] or not free:
+        return {}
+    return {"text": max(free, key=lambda column: len(table.examples[column]))}
+
+
+def _second_guesses(project: Project, upload: Upload) -> dict[str, str]:
+    """What the records show: that a first column is their id, or that categories are no labels."""
+    assert upload.table is not None
+    fields = upload.table.fields
+    documents = [record.document for record in upload.records]
+    guesses = {}
+    labels = {label for document in documents for label in document.labels}
+    are_foreign = labels and all(project.thesaurus.find(label) is None for label in labels)
+    if are_foreign and upload.reading.labels is None and fields["labels"] != ["labels"]:
+        guesses["labels"] = "none"
+    first = next(iter(upload.table.examples), "")
+    marks = {str(document.metadata.get(first, "")) for document in documents}
+    are_ids = len(marks) == len(documents) > 1 and all(map(_SHELFMARK.fullmatch, marks))
+    if are_ids and upload.reading.id is None and not fields["id"]:
+        guesses["id"] = first
+    return guesses
+
+
+def _read(project: Project, sent: SentFile, upload: Upload, limits: Limits) -> None:
+    """Fill in the upload's records and notes."""
+    settings = upload.reading.applied_to(project.reading)
+    if upload.table and upload.table.dates_are_ambiguous:  # the rest can be shown meanwhile
+        settings = _with_options(settings, "shared/columns", {"date": "none"})
+    reader = CorpusReader(settings, project.thesaurus)
+    with _logged_warnings() as notes:
+        documents = list(_within_limits(reader.read(sent.opened(settings)), sent.name, limits))
+        reader.problems.report()
+    upload.notes = [_for_the_page(note[0].upper() + note[1:]) for note in notes]
+    upload.is_marc = "marc" in reader.formats
+    if not any(document.full_text.strip() for document in documents):
+        raise InputError(sent.name, None, "it has no text to review", " ".join(upload.notes)[:-1])
+    earlier = _with_machine_subjects(project, sent, settings) if upload.is_marc else {}
+    is_named_by_file = reader.formats.keys() <= _NAMED_BY_FILE
+    upload.records = [
+        _new_record(document, earlier.get(document.id, ()), is_named_by_file)
+        for document in documents
+    ]
+
+
+def _with_machine_subjects(
+    project: Project, sent: SentFile, settings: Settings
+) -> dict[str, tuple[str, ...]]:
+    """Each MARC record's subjects in the thesaurus, also those that no person has checked."""
+    file = sent.opened(_with_options(settings, "source/marc", {"machine_subjects": True}))
+    find = project.thesaurus.find
+    with silenced(logging.WARNING):
+        return {
+            document.id: tuple(label for label in document.labels if find(label) is not None)
+            for document in read_documents(file, file.settings, project.thesaurus)
+        }
+
+
+def _new_record(document: Document, subjects: tuple[str, ...], is_named_by_file: bool) -> NewRecord:
+    hints: dict[str, Hint] = {
+        label: "earlier" for label in subjects if label not in document.labels
+    }
+    metadata = dict(document.metadata)
+    for key, hint in _FINDINGS.items():
+        found = metadata.pop(key, ())
+        hints |= dict.fromkeys([found] if isinstance(found, str) else found, hint)
+    document = replace(document, metadata=metadata)
+    return NewRecord(document, hints=hints, is_named_by_file=is_named_by_file)
 
 
 def _within_limits(documents: Iterator[Document], name: str, limits: Limits) -> Iterator[Document]:
-    most, total = _MAX_GROWTH * limits.upload_bytes, 0
+    most = _MAX_GROWTH * limits.upload_bytes
+    total = 0
     for count, document in enumerate(documents, 1):
         size = len(document.full_text) + len(str(document.metadata))
         total += size
         if count > MAX_RECORDS:
             raise Problem(413, f"{name} has more than {MAX_RECORDS:,} records; split it")
         if size > limits.request_bytes:
-            cause = f"has more than {limits.request_bytes:,} characters; see --max-request"
+            cause = f"has more than {limits.request_bytes:,} characters, which is the limit"
             raise Problem(413, f"{name}: the record '{document.id}' {cause}")
         if total > most:
             raise Problem(413, f"{name} has more than {most:,} characters of text; split it")
         yield document
 
 
+def _for_the_page(message: str) -> str:
+    """Whoever uploads a file cannot pass a flag."""
+    return _FLAG_ADVICE.sub("", message)
+
+
 @contextmanager
-def _logged_warnings() -> Iterator[list[logging.LogRecord]]:
-    handler = BufferingHandler(_MAX_NOTES)
-    handler.setLevel(logging.WARNING)
-    log.addHandler(handler)
+def _logged_warnings() -> Iterator[list[str]]:
+    """Those of this thread, since another may be at work on someone else's file."""
+    warnings: list[str] = []
+    thread = threading.get_ident()
+
+    def collect(record: logging.LogRecord) -> bool:
+        if record.thread != thread:
+            return True
+        if record.levelno >= logging.WARNING and len(warnings) < _MAX_NOTES:
+            warnings.append(record.getMessage())
+        return False
+
+    log.addFilter(collect)
     try:
-        yield handler.buffer
+        yield warnings
     finally:
-        log.removeHandler(handler)
+        log.removeFilter(collect)

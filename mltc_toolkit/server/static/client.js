@@ -4,7 +4,7 @@ import { byId } from "./dom.js";
 import { serverAnswered, Unreachable } from "./notices.js";
 import { inBrowser, session } from "./session.js";
 
-const ROOT = new URL("..", import.meta.url);
+export const ROOT = new URL("..", import.meta.url);
 const SLOW_MS = 4000;
 const PATIENCE_MS = 30_000;
 /** For work that may wait its turn behind large requests. */
@@ -24,17 +24,18 @@ function countSlow(change) {
   byId("slow").hidden = !slowRequests;
 }
 
-function headers(body) {
+function headers(body, reviewer) {
   const token = inBrowser.get("token");
   return {
-    "X-Reviewer": encodeURIComponent(session.reviewer),
+    "X-Reviewer": encodeURIComponent(reviewer),
+    "X-Seat": `${session.browser}/${session.tab}`,
     ...(token && { Authorization: `Bearer ${token}` }),
     ...(typeof body === "string" && { "Content-Type": "application/json" }),
   };
 }
 
 /** Sends `json` or a `file`, and gives what `read` makes of the response. */
-export async function call(method, path, { query = {}, json, file, isLong, read } = {}) {
+export async function call(method, path, { query = {}, json, file, isLong, read, keepalive, reviewer = session.reviewer } = {}) {
   const url = new URL(`v1/${path}`, ROOT);
   url.search = new URLSearchParams(Object.entries(query).filter(([, value]) => value != null));
   const body = file ?? JSON.stringify(json);
@@ -45,15 +46,16 @@ export async function call(method, path, { query = {}, json, file, isLong, read 
     countSlow(1);
   }, file ? PATIENCE_MS : SLOW_MS); // an upload has its own sign of progress
   try {
-    const response = await fetch(url, { method, body, signal, headers: headers(body) });
+    const response = await fetch(url, { method, body, signal, keepalive, headers: headers(body, reviewer) });
     if ([502, 504].includes(response.status)) throw new Error("Only a proxy answers");
     serverAnswered();
     if (response.status === 204) return null;
     if (response.ok) return await (read ? read(response) : response.json());
-    throw new Refusal(response.status, (await response.json().catch(() => ({}))).detail);
+    const { title, detail } = await response.json().catch(() => ({}));
+    throw new Refusal(response.status, title === "Project not found" ? "The server does not have this model now" : detail);
   } catch (error) {
     if (error instanceof Refusal) throw error;
-    throw new Unreachable("The server does not answer. Is mltc-toolkit serve still running?");
+    throw new Unreachable("The server does not answer.");
   } finally {
     clearTimeout(timer);
     if (isSlow) countSlow(-1);

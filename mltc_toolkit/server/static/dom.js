@@ -58,6 +58,8 @@ export function percent(share) {
 export const when = (time) =>
   new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
 
+export const day = (time) => new Date(time).toLocaleDateString("en-GB", { dateStyle: "medium", timeZone: "UTC" });
+
 export function showView(name, title) {
   for (const view of document.querySelectorAll(".view")) {
     Object.assign(view, { hidden: view.id !== name, inert: false });

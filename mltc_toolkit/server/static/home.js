@@ -1,35 +1,43 @@
-// The first view: the batches, a place to upload one, and a form for a single text.
+// The first view: a place to upload records, the batches, and a form for a single text.
 
-import { checkSize, reviews } from "./client.js";
+import { reviews } from "./client.js";
 import { byId, counted, element, number, refill, showView, when } from "./dom.js";
-import { go, goToNextRecord, goToText, goWithNotes } from "./navigation.js";
+import { onChosen } from "./files.js";
+import { go, goToNextRecord, pathOfText } from "./navigation.js";
 import { action } from "./notices.js";
 import { progressOf } from "./progress.js";
 import { inTab, session } from "./session.js";
 import { checkedFields, fieldsOf, onControlEnter, readText, setFields } from "./text-form.js";
+import { offerUpload } from "./upload.js";
 
 const form = byId("paste");
-/** Files that are one document each, so that several of them make one batch. */
-const isDocument = (file) => /\.(pdf|txt)$/i.test(file.name);
-const isPlainText = (file) => /\.(txt|md)$/i.test(file.name);
 
-export function openHome() {
-  const { vocab, backend, language } = session.project;
-  const { max_upload_bytes: bytes, max_records: records } = session.desk;
-  byId("about").textContent = `${counted(vocab.size, "label")} · language ${language} · method ${backend.backend_id}`;
-  byId("upload-limits").textContent = `Up to ${bytes / 1e6} MB and ${number(records)} records a file.`;
-  form.lang = language;
-  showView("home", "Review desk");
-  if (matchMedia("(pointer: fine)").matches) form.elements.text.focus({ preventScroll: true });
-  return { refresh };
+export const isPlainText = (file) => /\.(txt|md)$/i.test(file.name);
+
+const fetchBatches = async () => (session.desk.fault ? [] : reviews("GET", "batches"));
+
+export async function loadHome() {
+  const batches = await fetchBatches();
+  return () => {
+    const { vocab, backend, language } = session.project;
+    const { max_upload_bytes: bytes, max_records: records } = session.desk;
+    byId("about").textContent = `${counted(vocab.size, "label")} · language ${language} · method ${backend.backend_id}`;
+    byId("upload-limits").textContent = `Up to ${bytes / 1e6} MB and ${number(records)} records a file.`;
+    form.lang = language;
+    showBatches(batches);
+    showView("home", "Review desk");
+    if (matchMedia("(pointer: fine)").matches) form.elements.text.focus({ preventScroll: true });
+    return { refresh: async () => showBatches(await fetchBatches()) };
+  };
 }
 
-async function refresh() {
-  const batches = session.desk.fault ? [] : await reviews("GET", "batches");
+function showBatches(batches) {
   const removed = batches.filter((batch) => batch.removed_at);
-  refill(byId("batches"), batches.filter((batch) => !batch.removed_at).map(batchRow));
+  const kept = batches.filter((batch) => !batch.removed_at);
+  refill(byId("batches"), kept.map(batchRow));
   refill(byId("removed-batches"), removed.map(batchRow));
   byId("removed").hidden = !removed.length;
+  byId("to-figures").hidden = !kept.some((batch) => batch.records.finished);
 }
 
 function batchRow(batch) {
@@ -50,67 +58,14 @@ function batchRow(batch) {
   );
 }
 
-async function upload(files) {
-  if (session.desk.fault) throw new Error("Without reviews, only plain text can be opened.");
-  for (const file of files) checkSize(file.name, file.size, session.desk.max_upload_bytes);
-  const notes = [];
-  let [latest, documents] = [null, null];
-  byId("choose-batch").disabled = true;
-  for (const file of files) {
-    byId("uploading").textContent = `Reading ${file.name}…`;
-    try {
-      const query = { name: file.name, batch: isDocument(file) ? documents : null };
-      const answer = await reviews("POST", "batches", { query, file, isLong: true });
-      latest = answer.batch.id;
-      if (isDocument(file)) documents = latest;
-      notes.push(...answer.notes);
-    } catch (error) {
-      notes.push(error.message);
-    }
-  }
-  byId("uploading").textContent = "";
-  byId("choose-batch").disabled = false;
-  if (!latest) throw new Error([...new Set(notes)].join(" "));
-  goWithNotes(`batch/${latest}`, notes);
-}
-
 const keepDraft = () => inTab.set("draft", fieldsOf(form));
 
 /** The title and the date stay as they were typed. */
-async function openText(file) {
+export async function openText(file) {
   form.elements.text.value = await readText(file);
   keepDraft();
+  if (byId("home").hidden) await go("");
   form.elements.text.focus();
-}
-
-function onChosen(button, input, take) {
-  button.onclick = () => input.click();
-  input.onchange = action(() => {
-    const files = [...input.files];
-    input.value = ""; // so that the same file can be chosen again
-    return files.length && take(files);
-  });
-}
-
-function connectDropping() {
-  const showDragging = (isDragging) => document.body.classList.toggle("dragging", isDragging);
-  const hasFiles = (event) => event.dataTransfer.types.includes("Files");
-  const take = action((files) => {
-    if (byId("home").hidden) go("");
-    return files.length === 1 && isPlainText(files[0]) ? openText(files[0]) : upload(files);
-  });
-  addEventListener("dragover", (event) => {
-    if (!hasFiles(event)) return;
-    event.preventDefault();
-    showDragging(true);
-  });
-  addEventListener("dragleave", () => showDragging(false));
-  addEventListener("drop", (event) => {
-    if (!hasFiles(event)) return;
-    event.preventDefault();
-    showDragging(false);
-    take([...event.dataTransfer.files]);
-  });
 }
 
 export function connectHome() {
@@ -118,12 +73,11 @@ export function connectHome() {
   form.oninput = keepDraft;
   form.onsubmit = action(async (event) => {
     event.preventDefault();
-    await goToText(checkedFields(form));
+    await go(await pathOfText(checkedFields(form)));
     setFields(form, null);
     keepDraft();
   });
   onControlEnter(form, () => form.requestSubmit());
-  onChosen(byId("choose-batch"), byId("batch-file"), upload);
+  onChosen(byId("choose-batch"), byId("batch-file"), offerUpload);
   onChosen(byId("choose-text"), byId("text-file"), ([file]) => openText(file));
-  connectDropping();
 }

@@ -30,7 +30,8 @@ export class LabelList {
   }
 
   show() {
-    const [review, list] = [this.#review, byId("labels")];
+    const review = this.#review;
+    const list = byId("labels");
     for (const label of review.labels) {
       if (!this.#rows.has(label)) this.#rows.set(label, labelRow(label, review.best, this.#handlers));
       const row = this.#rows.get(label);

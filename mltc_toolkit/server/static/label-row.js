@@ -5,6 +5,7 @@ import { action } from "./notices.js";
 import { PAST } from "./reasons.js";
 
 const FLAGS = { unknown: "Not in this thesaurus", deprecated: "Deprecated" };
+const HINTS = { earlier: "From an earlier run", missing: "Audit: probably missing", doubtful: "Audit: probably wrong" };
 
 export const pathOf = (label) =>
   label.path.length > 0 && element("span.path", { dir: "auto" }, label.path.join(" › "));
@@ -35,14 +36,15 @@ export function labelRow(label, best, { open, judge }) {
 }
 
 /** `opinion` is what `Review.opinionOn` gives. */
-export function updateRow(row, label, { own, others, outcome, given, flag }, settle) {
+export function updateRow(row, label, { yours, others, outcome, given, hint, flag }, settle) {
   row.dataset.outcome = outcome ?? "";
-  for (const kind of ["accept", "reject"]) row.querySelector(`.verdict.${kind}`).ariaPressed = own === kind;
+  for (const kind of ["accept", "reject"]) row.querySelector(`.verdict.${kind}`).ariaPressed = yours === kind;
   const badge = (kind, text) => element(`span.badge.${kind}`, {}, text);
   refill(row.querySelector(".notes"), [
     flag && badge("warning", FLAGS[flag]),
     given && badge("muted", given === "accept" ? "In the record" : "Rejected in the record"),
-    !label.explanation && !given && outcome === "accept" && badge("marked", "Added"),
+    hint && badge(hint === "doubtful" ? "warning" : "marked", HINTS[hint]),
+    !label.explanation && !given && !hint && outcome === "accept" && badge("marked", "Added"),
     others.map(({ reviewer, verdict }) => badge("muted", `${reviewer} ${PAST[verdict]}`)),
   ]);
   const settling = (verdict) =>

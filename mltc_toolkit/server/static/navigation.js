@@ -4,32 +4,29 @@ import { reviews } from "./client.js";
 import { inBrowser, inTab, session } from "./session.js";
 import { needReviewer } from "./sign-in.js";
 
-/** Also opens afresh the view that is already there. */
-export function go(path) {
-  if (location.hash === `#/${path}`) dispatchEvent(new Event("hashchange"));
-  else location.hash = `#/${path}`;
-}
+/** `open(path, notes)` shows a view. It fails, and leaves the old one, if the new cannot load. */
+export const router = { open: null };
 
-/** Leaves notes for the view that opens next. */
-export function goWithNotes(path, notes) {
-  inTab.set("notes", notes);
-  go(path);
-}
+/** Also opens afresh the view that is already there. `notes` are shown above it. */
+export const go = (path, notes = []) => router.open(path, notes);
+
+export const recordPath = (batch, record) => `batch/${batch}/record/${record}`;
 
 export const queueOrder = () => inBrowser.get("order") ?? "file";
 
 export async function goToNextRecord(batch) {
   await needReviewer();
   const { record } = await reviews("POST", `batches/${batch}/next`, { query: { order: queueOrder() } });
-  if (record) go(`record/${record}`);
-  else goWithNotes(`batch/${batch}`, ["Nothing is left for you: each record is finished, or with a colleague."]);
+  if (record) return go(recordPath(batch, record));
+  return go(`batch/${batch}`, ["Nothing is left for you: each record is finished, or with a colleague."]);
 }
 
-export async function goToText(fields) {
+/** Where a text is reviewed: in its record or, if reviews cannot be kept, without one. */
+export async function pathOfText(fields) {
   if (session.desk.fault) {
     inTab.set("unsaved", fields);
-    return go("unsaved");
+    return "unsaved";
   }
   const { record } = await reviews("POST", "records", { json: fields });
-  go(`record/${record.id}`);
+  return recordPath(record.batch, record.id);
 }

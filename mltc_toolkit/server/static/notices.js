@@ -25,6 +25,11 @@ export function serverAnswered() {
   if (shown instanceof Unreachable) showError(null);
 }
 
+/** Takes an error away, unless another has taken its place. */
+export function endError(error) {
+  if (error && error === shown) showError(null);
+}
+
 /** Tell a screen reader what has just happened. */
 export function announce(message) {
   byId("status").textContent = message;

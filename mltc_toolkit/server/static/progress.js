@@ -14,4 +14,5 @@ export const progressOf = (batch) =>
     bar(finishedOf(batch) / sizeOf(batch)),
     element("span.quiet", {}, `${number(finishedOf(batch))} of ${number(sizeOf(batch))} finished`),
     batch.records.conflict > 0 && element("span.badge.warning", {}, counted(batch.records.conflict, "conflict")),
+    batch.awaited.length > 0 && element("span.badge.marked", {}, `${counted(batch.awaited.length, "file")} missing`),
   );

@@ -31,6 +31,7 @@ export function reasonsFor(label, history) {
   const synonyms = label.synonyms.length > 0 && ` Also: ${label.synonyms.slice(0, 8).join(", ")}`;
   return [
     element("p.identity", {}, element("span.name", { dir: "auto" }, label.label), element("code", {}, code), synonyms),
+    label.definition && element("p.definition", { dir: "auto" }, label.definition),
     part("ul.chips.words", "Words in the text", words.map((word) => element("li", { dir: "auto" }, word))),
     part("ul.similar", "Similar documents with this label", documents.map(similarDocument)),
     part("ul.evidence", "What weighed most", shares.map((share) => evidence(...share, largest))),
@@ -58,6 +59,6 @@ function evidence(name, share, largest) {
 }
 
 function pastVerdict({ reviewer, verdict, time, ended_by: ender }) {
-  const ending = ender && (ender === reviewer ? "; taken back" : `; overruled by ${ender}`);
+  const ending = ender && (ender.toLowerCase() === reviewer.toLowerCase() ? "; taken back" : `; overruled by ${ender}`);
   return element("li", {}, `${reviewer} ${PAST[verdict]} it`, element("span.quiet", {}, ` ${when(time)}`, ending));
 }

@@ -4,38 +4,39 @@ import { model, reviews } from "./client.js";
 import { byId, counted, element, fill, refill, showView, when } from "./dom.js";
 import { editText } from "./editing.js";
 import { LabelList } from "./label-list.js";
-import { go, goToNextRecord, goToText } from "./navigation.js";
+import { go, goToNextRecord, recordPath } from "./navigation.js";
 import { action, announce } from "./notices.js";
 import { outbox } from "./outbox.js";
 import { progressOf } from "./progress.js";
 import { PAST } from "./reasons.js";
 import { PAGE, Review } from "./review-state.js";
 import { connectSearch } from "./search.js";
-import { inTab, session } from "./session.js";
+import { session } from "./session.js";
 import { needReviewer } from "./sign-in.js";
 
 const HOLD_EVERY_MS = 60_000;
 /** The records that this tab has finished or skipped, for going back. */
 const passed = [];
 
-export const openRecord = async (id, signal) => open(await Review.ofRecord(id), signal);
+export async function loadRecord(id, batch) {
+  const review = await Review.ofRecord(id, batch);
+  return (signal) => open(review, signal);
+}
 
-/** Shows the suggestions for a text that cannot be kept. It becomes a record once it can. */
-export async function openUnsaved(signal) {
-  const fields = inTab.get("unsaved");
-  if (fields && session.desk.fault) return open(await Review.ofText(fields), signal);
-  history.replaceState(null, "", "#/");
-  await (fields ? goToText(fields) : go(""));
-  return {};
+/** The suggestions for a text that cannot be kept. */
+export async function loadUnsaved(fields) {
+  const review = await Review.ofText(fields);
+  return (signal) => open(review, signal);
 }
 
 function open(review, signal) {
-  signal.throwIfAborted();
   const id = review.record?.id;
+  const path = id && recordPath(review.batch.id, id);
   const hasQueue = review.batch?.kind === "upload";
   const list = new LabelList(review, { judge: judgeByButton, settle });
   let heldAt = session.reviewer ? Date.now() : 0;
   let isLeaving = false;
+  let isWarned = false;
 
   function show() {
     if (signal.aborted) return;
@@ -48,7 +49,11 @@ function open(review, signal) {
     show();
   }
 
-  const step = (name) => outbox.sendThen(async () => take(await reviews("POST", `records/${id}/${name}`)));
+  const step = (name, json) =>
+    outbox.sendThen(async () => {
+      if (name !== "hold") outbox.checkSaved(review.record);
+      take(await reviews("POST", `records/${id}/${name}`, { json }));
+    });
 
   // Judging
 
@@ -58,12 +63,11 @@ function open(review, signal) {
     if (!session.reviewer) await needReviewer();
     for (const label of labels) review.give(label, verdict, options);
     announce(`${labels.map(({ label }) => label).join(", ")}: ${PAST[verdict] ?? "undecided"}`);
-    show();
-    await outbox.sendThen().finally(show);
+    await outbox.sendThen();
   }
 
   /** Giving the same verdict again takes it back. */
-  const toggled = (label, verdict) => (review.opinionOn(label).own === verdict ? null : verdict);
+  const toggled = (label, verdict) => (review.opinionOn(label).yours === verdict ? null : verdict);
 
   function judgeByButton(label, verdict) {
     list.follow(label);
@@ -111,15 +115,23 @@ function open(review, signal) {
     if (isLeaving) return;
     isLeaving = true;
     try {
-      if (hasQueue) await needReviewer();
-      if (id && session.reviewer) await step(how);
-      if (id) passed.push(id);
-      if (hasQueue) await goToNextRecord(review.batch.id);
-      else go("");
-    } catch (error) {
+      if (hasQueue || (id && how === "finish")) await needReviewer();
+      if (id && !review.record.finished_at && session.reviewer) {
+        await step(how, how === "finish" ? review.recommended : undefined);
+      }
+      if (id) passed.push(path);
+      await (hasQueue ? goToNextRecord(review.batch.id) : go(""));
+    } finally {
       isLeaving = false;
-      throw error;
     }
+  }
+
+  /** The key cannot show that it would teach the model that no label applies, so it asks first. */
+  function finishByKey() {
+    const isEmpty = id && !review.record.finished_at && !review.withOutcome("accept").length;
+    if (!isEmpty || isWarned) return leave("finish");
+    isWarned = true;
+    throw new Error("No label is accepted. Press N again if none applies, or S to skip the record.");
   }
 
   async function refresh() {
@@ -132,13 +144,13 @@ function open(review, signal) {
     review.batch = await reviews("GET", `batches/${review.batch.id}`);
     show();
     const isCorrected = review.record.revision !== review.fields.revision;
-    if (isCorrected && !signal.aborted && !byId("editing").open) go(`record/${id}`);
+    if (isCorrected && !signal.aborted && !byId("editing").open && !byId("record").inert) await go(path);
   }
 
-  /** A record that was only looked at goes back to the queue. */
+  /** A record that was only looked at goes back to the queue. If that fails, its hold runs out. */
   function close() {
-    const isOwn = review.record?.holder === session.reviewer;
-    if (isOwn && !review.hasOwnVerdicts) return step("release");
+    if (!review.record?.is_yours || review.hasYourVerdicts) return;
+    reviews("POST", `records/${id}/release`, { keepalive: true }).catch(() => {});
   }
 
   const buttons = {
@@ -146,7 +158,7 @@ function open(review, signal) {
     more: showMore,
     enlarge,
     edit: () => editText(review),
-    previous: () => passed.length && go(`record/${passed.pop()}`),
+    previous: () => passed.length && go(passed.at(-1)).then(() => passed.pop()).then(showPrevious),
     skip: () => byId("skip").hidden || leave("skip"),
     finish: () => leave("finish"),
     reopen: async () => {
@@ -165,11 +177,11 @@ function open(review, signal) {
     pagedown: () => turnPage(1),
     pageup: () => turnPage(-1),
     t: enlarge,
-    n: buttons.finish,
+    n: finishByKey,
     s: buttons.skip,
     p: buttons.previous,
   };
-  addEventListener("keydown", (event) => isLeaving || onKey(event, keys), { signal });
+  addEventListener("keydown", (event) => isLeaving || byId("record").inert || onKey(event, keys), { signal });
   connectSearch({
     find: async (query) => (await model("GET", "labels", { query: { query, limit: 8 } })).results,
     pick: add,
@@ -177,13 +189,17 @@ function open(review, signal) {
   });
   outbox.onSaved = take;
 
-  byId("previous").hidden = !passed.length;
+  showPrevious();
   showDocument(review);
   showState(review);
   list.select(review.withOutcome("conflict")[0] ?? review.labels[0]);
   byId("document").scrollTop = 0; // a document is read from its title, wherever the first mark is
   announce(`${review.record?.heading ?? "The text"}: ${counted(review.labels.length, "label")}`);
-  return { refresh, close, batch: () => review.batch };
+  return { refresh, update: show, close, record: id, batch: () => review.batch };
+}
+
+function showPrevious() {
+  byId("previous").hidden = !passed.length;
 }
 
 /** The text can be read while the keys stay with the labels. */
@@ -204,10 +220,10 @@ function onKey(event, keys) {
 
 function showDocument({ record, batch, fields }) {
   const { date, language, metadata = {} } = fields;
-  const ownId = batch?.kind === "upload" && record.document_id;
+  const givenId = record && !record.document_id.startsWith("review-") && record.document_id;
   byId("document").lang = language || session.project.language;
   byId("labels").lang = session.language;
-  byId("document-origin").textContent = [ownId, date, language].filter(Boolean).join(" · ");
+  byId("document-origin").textContent = [givenId, date, language].filter(Boolean).join(" · ");
   const entry = ([name, value]) => [element("dt", {}, name), element("dd", { dir: "auto" }, [value].flat().join("; "))];
   fill(byId("metadata"), Object.entries(metadata).flatMap(entry));
   Object.assign(byId("back"), { href: batch ? `#/batch/${batch.id}` : "#/", textContent: batch?.name ?? "Desk" });
@@ -221,16 +237,18 @@ function showState(review) {
   const isOpen = record && !record.finished_at;
   const finish = review.withOutcome("accept").length ? "Finish" : "Finish without labels";
   byId("finish").textContent = isOpen ? finish : "Next";
-  byId("skip").hidden = !isOpen || batch.kind !== "upload";
+  byId("skip").hidden = !isOpen;
   byId("reopen").hidden = !record?.finished_at;
-  const saved = review.hasOwnVerdicts ? "Saved" : "";
-  byId("saving").textContent = outbox.size ? (outbox.isStuck ? "Not saved yet" : "Saving…") : saved;
-  byId("saving").classList.toggle("stuck", outbox.isStuck);
+  const isStuck = outbox.stuck.length > 0;
+  const saving = outbox.size ? "Saving…" : review.hasYourVerdicts ? "Saved" : "";
+  byId("saving").textContent = isStuck ? "Not saved yet" : saving;
+  byId("saving").classList.toggle("stuck", isStuck);
   refill(byId("record-progress"), [batch?.kind === "upload" && progressOf(batch)]);
   const conflicts = review.withOutcome("conflict").length;
+  const elsewhere = record?.holder?.toLowerCase() === session.reviewer.toLowerCase() ? " in another browser" : "";
   const notes = record && [
     record.state === "removed" && "This record was removed. Its batch's list can restore it.",
-    record.holder && record.holder !== session.reviewer && `${record.holder} is working on this record.`,
+    record.holder && !record.is_yours && `${record.holder} is working on this record${elsewhere}.`,
     record.finished_at && `Finished by ${record.finished_by}, ${when(record.finished_at)}.`,
     conflicts && `Reviewers disagree on ${counted(conflicts, "label")}. Until that is settled, downloads leave this record out.`,
   ];

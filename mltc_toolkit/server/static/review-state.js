@@ -19,14 +19,16 @@ export class Review {
   doubts = [];
   limit = PAGE;
   hasMore = false;
+  /** The version of the model and the labels that it recommends, for the figures. */
+  recommended = null;
   #judged = new Map();
 
-  static async ofRecord(id) {
+  static async ofRecord(id, batch) {
     const review = new Review();
     review.take(await reviews(...(session.reviewer ? ["POST", `records/${id}/hold`] : ["GET", `records/${id}`])));
     [review.fields, review.batch] = await Promise.all([
       reviews("GET", `records/${id}/text`),
-      reviews("GET", `batches/${review.record.batch}`),
+      reviews("GET", `batches/${batch ?? review.record.batch}`),
       review.suggest(PAGE),
     ]);
     return review;
@@ -41,12 +43,13 @@ export class Review {
   async suggest(limit) {
     const options = { query: { limit }, isLong: true };
     const { text, ...metadata } = this.fields ?? {};
-    const { probabilities, results, doubts } = await (this.record
+    const { version, modified, probabilities, results, doubts } = await (this.record
       ? reviews("GET", `records/${this.record.id}/suggestions`, options)
       : model("POST", "explain", { ...options, json: { text, metadata } }));
     const others = this.labels.filter((label) => !results.some(({ id }) => id === label.id));
     this.labels = [...results, ...others];
     this.best = probabilities ? null : results[0]?.score;
+    this.recommended = { version, modified, labels: results.filter(({ decided }) => decided).map(({ id }) => id) };
     this.doubts = doubts;
     this.limit = limit;
     this.hasMore = results.length >= limit && limit < MOST;
@@ -56,7 +59,7 @@ export class Review {
   take({ record, labels }) {
     this.record = record;
     this.#judged = new Map(labels.map((label) => [label.id, label]));
-    for (const label of labels) if (label.outcome) this.include(label);
+    for (const label of labels) if (label.outcome || label.hint) this.include(label);
   }
 
   /** The list's own entry for a label, which is added if need be. */
@@ -65,17 +68,20 @@ export class Review {
     return this.labels.find(({ id }) => id === label.id);
   }
 
-  /** The reviewer's `own` verdict, the `others`' and their `outcome`, with those still on their way. */
+  /** The reviewer's verdict, the others' and their outcome, with those still on their way. */
   opinionOn(label) {
-    const { history = [], given, flag } = this.#judged.get(label.id) ?? {};
-    const unsent = outbox.verdictsFor(this.record?.id).filter((verdict) => verdict.label === label.id);
+    const { history = [], given, hint, flag } = this.#judged.get(label.id) ?? {};
+    const waiting = outbox.waitingFor(this.record).filter(({ reviewer }) => reviewer === session.reviewer);
+    const unsent = waiting.map(({ verdict }) => verdict).filter((verdict) => verdict.label === label.id);
     const overruled = unsent.flatMap((verdict) => verdict.overrules);
     const standing = history.filter(({ id, ended_at: ended }) => !ended && !overruled.includes(id));
-    const others = standing.filter(({ reviewer }) => reviewer !== session.reviewer);
-    const own = (unsent.at(-1) ?? standing.find((verdict) => !others.includes(verdict)))?.verdict;
-    const choices = new Set([own, ...others.map(({ verdict }) => verdict)].filter(Boolean));
+    const latest = unsent.at(-1) ?? standing.findLast((verdict) => verdict.is_yours);
+    // Records that were once apart may have left one person with two verdicts.
+    const others = standing.filter((verdict) => verdict !== latest && !(verdict.is_yours && unsent.length));
+    const yours = latest?.verdict;
+    const choices = new Set([yours, ...others.map(({ verdict }) => verdict)].filter(Boolean));
     const outcome = choices.size > 1 ? "conflict" : ([...choices][0] ?? given);
-    return { own, others, outcome, given, flag, history };
+    return { yours, others, outcome, given, hint, flag, history };
   }
 
   withOutcome(outcome) {
@@ -87,16 +93,16 @@ export class Review {
     return this.labels.filter((label) => label.decided && !this.opinionOn(label).outcome);
   }
 
-  get hasOwnVerdicts() {
-    return this.labels.some((label) => this.opinionOn(label).own);
+  get hasYourVerdicts() {
+    return this.labels.some((label) => this.opinionOn(label).yours);
   }
 
   /** Null takes the reviewer's verdict back. To settle is to overrule those who said otherwise. */
   give(label, verdict, { settles = false } = {}) {
-    const { given, others } = this.opinionOn(label);
-    const unsuggested = given ? "given" : "added";
+    const { given, hint, others } = this.opinionOn(label);
+    const unsuggested = given || hint ? "given" : "added";
     const origin = label.decided ? "recommended" : label.explanation ? "suggested" : unsuggested;
     const opposed = settles ? others.filter((other) => other.verdict !== verdict) : [];
-    outbox.add(this.record.id, [{ label: label.id, verdict, origin, overrules: opposed.map(({ id }) => id) }]);
+    outbox.add(this.record, label.label, { label: label.id, verdict, origin, overrules: opposed.map(({ id }) => id) });
   }
 }

@@ -1,48 +1,70 @@
 // Starts the review desk, opens the view that the address names, and keeps it current.
 
-import { openBatch } from "./batch.js";
+import { loadBatch } from "./batch.js";
 import { moveBrowserReviews } from "./browser-reviews.js";
 import { call } from "./client.js";
 import { byId, element, fill } from "./dom.js";
 import { offerDownload } from "./download.js";
-import { connectHome, openHome } from "./home.js";
-import { action, showError } from "./notices.js";
+import { connectDropping } from "./files.js";
+import { loadFigures } from "./figures.js";
+import { connectHome, isPlainText, loadHome, openText } from "./home.js";
+import { chooseLanguage, chooseProject } from "./menus.js";
+import { go, pathOfText, router } from "./navigation.js";
+import { action, endError, showError } from "./notices.js";
 import { outbox } from "./outbox.js";
-import { openRecord, openUnsaved } from "./record.js";
-import { inBrowser, inTab, session } from "./session.js";
-import { loadDesk, signIn } from "./sign-in.js";
+import { loadRecord, loadUnsaved } from "./record.js";
+import { inTab, session } from "./session.js";
+import { loadDesk, signIn, signOut } from "./sign-in.js";
+import { offerUpload } from "./upload.js";
+import { showWaiting } from "./waiting.js";
 
 const REFRESH_MS = 4000;
 
-/** The open view, which may have `refresh`, `close` and `batch`; and what ends its listeners. */
-let view = {};
-let opening = new AbortController();
+/** The open view, which may have `refresh`, `update`, `close`, `record` and `batch`. */
+let view = null;
+let shownPath = null;
+/** Ends the open view's listeners. */
+let showing = new AbortController();
+let openings = 0;
 let isRefreshing = false;
+let refreshError = null;
 
-async function route() {
-  opening.abort();
-  const { signal } = (opening = new AbortController());
-  const [, name, id] = location.hash.match(/^#\/(record|batch|unsaved)\/?(\d*)$/) ?? [];
-  const closing = view.close?.();
-  view = {};
-  showNotes(inTab.get("notes") ?? []);
-  inTab.set("notes", []);
-  byId("record").inert = byId("batch").inert = true; // they still show what is being left
-  try {
-    await closing?.catch(() => {}); // a hold also ends by itself
-    if (name === "record") view = await openRecord(Number(id), signal);
-    else if (name === "batch") view = await openBatch(Number(id), signal);
-    else if (name === "unsaved") view = await openUnsaved(signal);
-    else await (view = openHome()).refresh();
-  } catch (error) {
-    if (signal.aborted) return;
-    view = openHome();
-    throw error;
-  }
+const addressedPath = () => location.hash.replace(/^#\/?/, "");
+
+/** Fetches what a view needs, and gives the function that shows it. */
+function load(path) {
+  const [, batch, record] = path.match(/^(?:batch\/(\d+))?\/?(?:record\/(\d+))?$/) ?? [];
+  if (record) return loadRecord(Number(record), batch && Number(batch));
+  if (batch) return loadBatch(Number(batch));
+  if (path === "figures") return loadFigures();
+  if (path === "unsaved" && session.desk.fault && inTab.get("unsaved")) return loadUnsaved(inTab.get("unsaved"));
+  return loadHome();
 }
 
-function showNotes(notes) {
+function setBusy(isBusy) {
+  byId("record").inert = byId("batch").inert = isBusy;
+}
+
+async function open(path, notes = []) {
+  const opening = ++openings;
+  setBusy(true);
+  const show = await load(path).catch((error) => {
+    if (opening !== openings) return;
+    setBusy(false);
+    if (view) history.replaceState(null, "", `#/${shownPath}`);
+    throw error;
+  });
+  if (opening !== openings) return; // the reader has already gone elsewhere
+
+  const left = view;
+  showing.abort();
+  showing = new AbortController();
+  for (const dialog of document.querySelectorAll("dialog.of-view")) dialog.close();
+  if (path !== addressedPath()) history.pushState(null, "", `#/${path}`);
+  shownPath = path;
   fill(byId("notes"), notes.map((note) => element("p", {}, note)));
+  view = show(showing.signal);
+  if (left?.record !== view.record) left?.close?.();
 }
 
 /** Brings in colleagues' work, and sends verdicts that had to wait. */
@@ -50,73 +72,76 @@ async function refresh() {
   if (isRefreshing || (document.hidden && !outbox.size)) return;
   isRefreshing = true;
   try {
-    if (outbox.size) await outbox.sendThen();
-    await view.refresh?.();
+    await outbox.sendThen();
+    if (session.desk.fault && !session.desk.needs_token) await loadDesk();
+    await view?.refresh?.();
+    endError(refreshError);
   } catch (error) {
-    showError(error);
+    refreshError = error;
+    if (!outbox.stuck.some(({ fault }) => fault.message === error.message)) showError(error);
     if (error.status === 401) await loadDesk();
   } finally {
     isRefreshing = false;
   }
 }
 
-function chooseProject(projects) {
-  const wanted = new URLSearchParams(location.search).get("project");
-  session.project = projects.find(({ project_id: id }) => id === wanted) ?? projects[0];
-  const option = ({ project_id: id }) => new Option(id, id, false, id === session.project.project_id);
-  fill(byId("project"), projects.map(option));
-  byId("project").onchange = ({ target }) => {
-    location.href = `?${new URLSearchParams({ project: target.value })}`;
-  };
-}
-
-function chooseLanguage() {
-  const { languages } = session.project.vocab;
-  const preferred = [inBrowser.get("language"), ...navigator.languages.map((tag) => tag.split("-")[0])];
-  session.language = preferred.find((code) => languages.includes(code)) ?? languages[0];
-  fill(byId("language"), languages.map((code) => new Option(nameOf(code), code, false, code === session.language)));
-  byId("language").hidden = languages.length < 2;
-  byId("language").onchange = action(({ target }) => {
-    inBrowser.set("language", (session.language = target.value));
-    return route();
-  });
-}
-
-function nameOf(language) {
+/** Opens the address's view or, failing that, the first one. */
+async function enter(projects, notes = []) {
+  const isKeptAtLast = addressedPath() === "unsaved" && !session.desk.fault && inTab.get("unsaved");
   try {
-    return new Intl.DisplayNames([language], { type: "language" }).of(language);
-  } catch {
-    return language; // a thesaurus may have a tag that is no language's
+    await open(isKeptAtLast ? await pathOfText(inTab.get("unsaved")) : addressedPath(), notes);
+  } catch (error) {
+    view ??= (await loadHome())(showing.signal);
+    shownPath ??= "";
+    if (!session.desk.needs_token) showError(error);
   }
+  if (!session.desk.fault) {
+    const moved = await moveBrowserReviews(projects.map((project) => project.project_id));
+    if (moved.length) await go("", moved);
+  }
+  if (outbox.size) await refresh();
 }
 
-async function start() {
-  const [{ projects }] = await Promise.all([call("GET", "projects"), loadDesk()]);
-  chooseProject(projects);
-  chooseLanguage();
-  connectHome();
+function takeDropped(files) {
+  if (document.querySelector("dialog[open]")) return;
+  const batch = !view?.record && view?.batch?.();
+  if (batch?.kind === "upload" && !batch.removed_at) return offerUpload(files, batch);
+  if (files.length === 1 && isPlainText(files[0])) return openText(files[0]);
+  return offerUpload(files);
+}
 
-  async function enter() {
-    await route();
-    if (session.desk.fault) return;
-    const notes = await moveBrowserReviews(projects.map((project) => project.project_id));
-    if (notes.length) showNotes(notes);
-    if (notes.length || outbox.size) await refresh();
-  }
-
-  byId("reviewer").onclick = byId("sign-in-now").onclick = action(() => signIn().then(enter));
-  byId("offer-download").onclick = action(() => offerDownload(view.batch?.()));
+function connectDialogs() {
   for (const button of document.querySelectorAll("dialog .cancel")) {
     button.onclick = () => button.closest("dialog").close();
   }
   for (const dialog of document.querySelectorAll("dialog")) {
     dialog.addEventListener("close", () => (dialog.querySelector(".error").hidden = true));
   }
+}
+
+async function start() {
+  const [{ projects }] = await Promise.all([call("GET", "projects"), loadDesk()]);
+  const notes = chooseProject(projects);
+  chooseLanguage(() => open(shownPath));
+  connectHome();
+  connectDialogs();
+  connectDropping(takeDropped);
+  router.open = open;
+  outbox.onChange = () => {
+    showWaiting();
+    view?.update?.();
+  };
+  outbox.takeOverTab();
+
+  byId("reviewer").onclick = byId("sign-in-now").onclick = action(() => signIn().then(() => enter(projects)));
+  byId("sign-out").onclick = action(() => signOut(() => go("")));
+  byId("offer-download").onclick = action(() => offerDownload(view?.batch?.()));
   byId("error").onclick = () => showError(null);
-  addEventListener("hashchange", action(route));
+  addEventListener("hashchange", action(() => open(addressedPath())));
+  addEventListener("pagehide", () => view?.close?.());
   document.addEventListener("visibilitychange", refresh);
   setInterval(refresh, REFRESH_MS);
-  await enter();
+  await enter(projects, notes);
 }
 
 action(start)();

@@ -9,6 +9,8 @@ export function connectSearch({ find, pick, leave }) {
   const list = byId("matches");
   let found = [];
   let active = 0;
+  /** The query that `found` answers. */
+  let answered = null;
   let latest = Promise.resolve();
 
   function show(isOpen) {
@@ -29,6 +31,7 @@ export function connectSearch({ find, pick, leave }) {
       element("span.name", { dir: "auto" }, label.label),
       label.matched !== label.label && element("span.quiet", {}, ` (${label.matched})`),
       pathOf(label),
+      label.definition && element("span.path.definition", { dir: "auto" }, label.definition),
     );
 
   const choose = action((label) => {
@@ -38,7 +41,12 @@ export function connectSearch({ find, pick, leave }) {
 
   function reset() {
     input.value = "";
+    forget();
+  }
+
+  function forget() {
     found = [];
+    answered = null;
     show(false);
   }
 
@@ -46,15 +54,13 @@ export function connectSearch({ find, pick, leave }) {
     const query = input.value;
     if (!query.trim()) return show(false);
     const labels = await find(query).catch((error) => {
-      // What an earlier search found must not pass for the answer to this one.
-      if (query === input.value) {
-        found = [];
-        show(false);
-      }
+      if (query === input.value) forget();
       throw error;
     });
     if (query !== input.value) return; // a later search is under way
-    [found, active] = [labels, 0];
+    found = labels;
+    answered = query;
+    active = 0;
     show(document.activeElement === input);
     announce(`${counted(found.length, "label")} found`);
   });
@@ -75,8 +81,10 @@ export function connectSearch({ find, pick, leave }) {
       leave();
     } else if (event.key === "Enter") {
       event.preventDefault(); // or it would also press the button that gets the focus
-      await latest; // a quick typist is ahead of the list
-      if (found.length && !list.hidden) choose(found[active]);
+      const typed = input.value;
+      if (answered !== typed) await latest; // a quick typist is ahead of the list
+      // What was found for other words must not pass for the answer to these.
+      if (answered === typed && input.value === typed && found.length) choose(found[active]);
     }
   };
 }

@@ -1,24 +1,30 @@
 // What holds for the whole visit: the model, the labels' language and the reviewer.
 
+const PREFIX = "mltc-toolkit:";
+
 /** Values in the browser's storage. Where that is blocked or full, they last until a reload. */
 function remembered(area) {
-  const values = new Map();
-  const name = (key) => `mltc-toolkit:${key}`;
+  const unstored = new Map();
+  function attempt(use, otherwise) {
+    try {
+      return use(window[area]);
+    } catch {
+      return otherwise?.();
+    }
+  }
   return {
-    get(key) {
-      try {
-        return values.get(key) ?? JSON.parse(window[area].getItem(name(key)));
-      } catch {
-        return null;
-      }
-    },
+    get: (key) => unstored.get(key) ?? attempt((storage) => JSON.parse(storage.getItem(PREFIX + key))),
     set(key, value) {
-      values.set(key, value);
-      try {
-        window[area].setItem(name(key), JSON.stringify(value));
-      } catch {
-        // `values` has it.
-      }
+      unstored.delete(key);
+      attempt((storage) => storage.setItem(PREFIX + key, JSON.stringify(value)), () => unstored.set(key, value));
+    },
+    remove(key) {
+      unstored.delete(key);
+      attempt((storage) => storage.removeItem(PREFIX + key));
+    },
+    keys() {
+      const stored = attempt(Object.keys, () => []).filter((key) => key.startsWith(PREFIX));
+      return [...stored.map((key) => key.slice(PREFIX.length)), ...unstored.keys()];
     },
   };
 }
@@ -26,11 +32,19 @@ function remembered(area) {
 export const inBrowser = remembered("localStorage");
 export const inTab = remembered("sessionStorage");
 
+/** `crypto.randomUUID` would need HTTPS. */
+const randomName = () => crypto.getRandomValues(new BigUint64Array(1))[0].toString(36);
+
+if (!inBrowser.get("browser")) inBrowser.set("browser", randomName());
+
 export const session = {
   /** What the API says of the model, and of whether reviews can be used. */
   project: null,
   desk: null,
   language: "",
+  /** A browser holds a record for as long as any of its tabs shows it. */
+  browser: inBrowser.get("browser"),
+  tab: randomName(),
   get reviewer() {
     return this.desk?.proxy_user || inBrowser.get("reviewer") || "";
   },

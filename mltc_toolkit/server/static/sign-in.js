@@ -7,9 +7,9 @@ import { inBrowser, session } from "./session.js";
 
 export async function loadDesk() {
   const desk = (session.desk = await call("GET", "reviews"));
-  byId("unavailable").hidden = !desk.fault;
+  byId("signed-out").hidden = !desk.needs_token;
+  byId("unavailable").hidden = !desk.fault || desk.needs_token;
   byId("fault").textContent = `${desk.fault}.`;
-  byId("sign-in-now").hidden = !desk.needs_token;
   byId("reviewer").hidden = Boolean(desk.fault);
   byId("reviewer").disabled = Boolean(desk.proxy_user);
   byId("reviewer").textContent = session.reviewer || "Your name";
@@ -21,13 +21,13 @@ export function signIn(reason = "It is saved with each of your verdicts, and col
   byId("sign-in-reason").textContent = reason;
   byId("name").value = session.reviewer;
   byId("token-field").hidden = byId("token").disabled = !session.desk.needs_token;
+  byId("sign-out").hidden = !session.reviewer || session.desk.needs_token;
   dialog.showModal();
   return new Promise((resolve, reject) => {
     dialog.onclose = () => dialog.open || reject(new Cancelled());
     dialog.querySelector("form").onsubmit = action(async (event) => {
       event.preventDefault();
-      // The server spells a name this way, and the page must know its own verdicts again.
-      const name = byId("name").value.toWellFormed().normalize().trim().replace(/\s+/g, " ");
+      const name = byId("name").value.toWellFormed().trim();
       inBrowser.set("reviewer", name);
       if (session.desk.needs_token) inBrowser.set("token", byId("token").value.trim());
       await loadDesk();
@@ -36,6 +36,16 @@ export function signIn(reason = "It is saved with each of your verdicts, and col
       resolve();
     });
   });
+}
+
+/** `leave` closes the open view, while its record can still be let go under the reviewer's name. */
+export async function signOut(leave) {
+  byId("sign-in").close();
+  await leave().catch(() => {}); // the name and the token go even if the server is away
+  inBrowser.remove("reviewer");
+  inBrowser.remove("token");
+  await loadDesk();
+  await leave();
 }
 
 export async function needReviewer(reason) {

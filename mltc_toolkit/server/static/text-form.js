@@ -36,5 +36,6 @@ export async function readText(file) {
   if (/^%PDF-|^\{\\rtf|[\0\uFFFD]/.test(text)) {
     throw new Error(`${file.name} is not plain text in UTF-8. Upload it as a batch, or paste its text.`);
   }
+  if (!text.trim()) throw new Error(`${file.name} is empty.`);
   return text;
 }
