@@ -48,7 +48,9 @@ class Explained(BaseModel):
     version: int = Field(description="The model's, as `info` lists it.")
     modified: datetime = Field(description="When that version was fitted or updated.")
     probabilities: bool = Field(description="Whether the scores are probabilities.")
-    doubts: tuple[str, ...] = Field(description="`unknown-words` or `unknown-language:CODE`.")
+    doubts: tuple[str, ...] = Field(
+        description="`unknown-words`, `unfamiliar` or `unknown-language:CODE`."
+    )
     results: list[ExplainedLabel]
 
 

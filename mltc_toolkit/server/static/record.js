@@ -258,5 +258,6 @@ function showState(review) {
 function inWords(doubt) {
   const [kind, language] = doubt.split(":");
   if (kind === "unknown-words") return "The model knows too few of this text's words.";
+  if (kind === "unfamiliar") return "This text is unlike those that the model learned from, so it recommends nothing.";
   return `The text seems to be in a language that the model has not seen (${language}).`;
 }
