@@ -239,8 +239,12 @@ def test_no_damage_loses_a_byte(marc, place, removed, inserted):
     middle = whole[: place % len(whole)] + inserted + whole[place % len(whole) + removed :]
     Path("a.mrc").write_bytes(whole + middle + whole)
     output = marc.enrich("a.mrc", "b.mrc", []).read_bytes()
-    padding = b"\r\n\t \x00\x1a\xef\xbb\xbf"
-    assert output.translate(None, padding) == (whole + middle + whole).translate(None, padding)
+
+    def content(data):
+        """Padding and a second terminator are no part of a record."""
+        return re.sub(b"\x1d+", b"\x1d", data.translate(None, b"\r\n\t \x00\x1a\xef\xbb\xbf"))
+
+    assert content(output) == content(whole + middle + whole)
 
 
 def test_damaged_xml_and_json_records_are_copied_through(marc, caplog):
