@@ -157,9 +157,9 @@ def _format_of(output: Path | None, first_input: InputFile) -> str:
 
 def _write_table(documents: Iterable[Suggestions], output: Destination, explained: bool) -> None:
     with open_output(output) as stream:
-        stream.writelines(
-            "\n".join(map(printable, _table_lines(own))) + "\n\n" for own in documents
-        )
+        for document in documents:
+            lines = map(printable, _table_lines(document))
+            stream.write("\n".join(lines) + "\n\n")
 
 
 def _table_lines(document: Suggestions) -> Iterator[str]:

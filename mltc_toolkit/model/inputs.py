@@ -79,8 +79,8 @@ def as_corpus(texts: Texts, labels: Labels | None = None, last_number: int = 0) 
     """Documents with distinct ids. In an update, those without one follow `last_number`."""
     corpus = list(as_documents(texts, labels))
     if last_number:
-        own = (document for document in corpus if not isinstance(document.id, Numbered))
-        numbers = count(max(last_number, highest_number(own)) + 1)
+        with_ids = (document for document in corpus if not isinstance(document.id, Numbered))
+        numbers = count(max(last_number, highest_number(with_ids)) + 1)
         corpus = [
             replace(d, id=Numbered(next(numbers))) if isinstance(d.id, Numbered) else d
             for d in corpus

@@ -46,7 +46,8 @@ class Plot:
             warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser has more fonts
             figure = Figure(layout="constrained")
             self.draw(figure)
-            figure.savefig(image := io.BytesIO(), format=extension, metadata=no_date)
+            image = io.BytesIO()
+            figure.savefig(image, format=extension, metadata=no_date)
         return image.getvalue()
 
 
@@ -62,7 +63,8 @@ class Lines(Plot):
 
     def draw(self, figure: "Figure") -> None:
         figure.set_size_inches(7.6, 3.7)
-        axes, rows = figure.subplots(), self.table.rows
+        axes = figure.subplots()
+        rows = self.table.rows
         named = not self.table.is_numeric(0)
         places = list(range(len(rows))) if named else [number(row[0]) for row in rows]
         lines = []
@@ -93,7 +95,8 @@ class Curves(Plot):
     def draw(self, figure: "Figure") -> None:
         names = list(dict.fromkeys(str(row[0]) for row in self.table.rows))
         figure.set_size_inches(4.5, 3.5 + 0.2 * len(names))
-        axes, lines = figure.subplots(), []
+        axes = figure.subplots()
+        lines = []
         if self.diagonal:
             axes.plot([0, 1], [0, 1], color="#aaaaaa", linestyle="--", linewidth=1)
         for position, name in enumerate(names):
@@ -115,7 +118,8 @@ class Bars(Plot):
     """A bar for each row, in a panel for each column after the first."""
 
     def draw(self, figure: "Figure") -> None:
-        rows, panels = self.table.rows, self.table.columns[1:]
+        rows = self.table.rows
+        panels = self.table.columns[1:]
         figure.set_size_inches(9, 0.8 + 0.2 * len(rows))
         grid = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
         for panel, axes in enumerate(grid):
@@ -129,7 +133,8 @@ class Bars(Plot):
 
 
 def _look(series: int) -> dict[str, Any]:
-    colour, marker = _COLOURS[series % len(_COLOURS)], _MARKERS[series % len(_MARKERS)]
+    colour = _COLOURS[series % len(_COLOURS)]
+    marker = _MARKERS[series % len(_MARKERS)]
     return {"color": colour, "marker": marker, "markersize": 4.5}
 
 

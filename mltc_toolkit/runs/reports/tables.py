@@ -9,7 +9,8 @@ from numbers import Integral
 
 from mltc_toolkit.formats.files.spreadsheet import csv_writer
 
-BETTER, WORSE = "▲", "▼"
+BETTER = "▲"
+WORSE = "▼"
 
 #: A narrow screen cannot show longer cells, or more columns, side by side.
 _LONG_TEXT = 60

@@ -69,4 +69,6 @@ class Bm25Titles(Baseline):
     def _use(self, vocabulary: Vocabulary, counts: sparse.csr_array) -> None:
         self._tokenizer = Tokenizer(self.settings)
         self._scorer = registry.create("scorer", "bm25", self.settings)
-        self._vocabulary, self._counts, self._index = vocabulary, counts, NativeIndex(counts)
+        self._vocabulary = vocabulary
+        self._counts = counts
+        self._index = NativeIndex(counts)

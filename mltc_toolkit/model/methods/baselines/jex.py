@@ -61,12 +61,14 @@ class Jex(Baseline):
     def learn(self, corpus: Corpus, assigned: sparse.csr_array) -> Mapping[str, float]:
         self._tokenizer = Tokenizer(self.settings)
         terms = TermCounts().extended(tokens_of(corpus, self._tokenizer))
-        long = terms.counts.sum(axis=1) >= self.min_words
-        counts, assigned = terms.counts[long], assigned[long]
+        is_long = terms.counts.sum(axis=1) >= self.min_words
+        counts = terms.counts[is_long]
+        assigned = assigned[is_long]
         uses = counts.sum(axis=0, dtype=np.float64)
         fewest, likelihood = (1, 2.0) if uses.sum() < _SMALL else (4, 5.0)
         words = uses >= (fewest if self.min_uses is None else self.min_uses)
-        words[np.argsort(-uses, kind="stable")[: min(self.stop_words, len(uses) // 50)]] = False
+        commonest_first = np.argsort(-uses, kind="stable")
+        words[commonest_first[: min(self.stop_words, len(uses) // 50)]] = False
         self._vocabulary = Vocabulary(terms.vocabulary.terms[words])
         floor = likelihood if self.min_likelihood is None else self.min_likelihood
         weights = self._associates(_keywords(counts[:, words], floor), assigned)
@@ -111,13 +113,16 @@ class Jex(Baseline):
 
     def _use(self, weights: sparse.csr_array) -> None:
         """`weights` is words by labels."""
-        labels, values = weights.indices, weights.data.astype(np.float64)
+        labels = weights.indices
+        values = weights.data.astype(np.float64)
         sizes = np.bincount(labels, minlength=weights.shape[1])
-        described, label_frequency = np.count_nonzero(sizes), np.diff(weights.indptr)
+        described = np.count_nonzero(sizes)
+        label_frequency = np.diff(weights.indptr)
         idf = np.log((described - label_frequency + 0.5) / (label_frequency + 0.5)).clip(min=0)
         relative_sizes = sizes[labels] * described / weights.nnz
         okapi = idf[group_of(weights.indptr)] * values / (values + relative_sizes)
-        self._weights, self._okapi = weights, with_values(weights, okapi)
+        self._weights = weights
+        self._okapi = with_values(weights, okapi)
         self._lengths = np.sqrt(np.bincount(labels, values**2, len(sizes))).clip(min=1e-30)
 
     def _associates(
@@ -139,9 +144,12 @@ class Jex(Baseline):
 def _keywords(counts: sparse.csr_array, floor: float) -> sparse.csr_array:
     """1 where a word is more frequent in a document than in the corpus, by Dunning's G²."""
     counts = counts.astype(np.float64)
-    own, length = counts.data, counts.sum(axis=1)[group_of(counts.indptr)]
-    overall, size = counts.sum(axis=0)[counts.indices], counts.sum()
-    rate = (own + overall) / (length + size)
-    g2 = 2 * (own * np.log(own / (length * rate)) + overall * np.log(overall / (size * rate)))
-    is_keyword = (own > length * rate) & (g2 >= floor)
+    observed = counts.data
+    length = counts.sum(axis=1)[group_of(counts.indptr)]
+    overall = counts.sum(axis=0)[counts.indices]
+    size = counts.sum()
+    rate = (observed + overall) / (length + size)
+    expected = length * rate
+    g2 = 2 * (observed * np.log(observed / expected) + overall * np.log(overall / (size * rate)))
+    is_keyword = (observed > expected) & (g2 >= floor)
     return with_values(counts, is_keyword.astype(np.float64))

@@ -20,7 +20,9 @@ class Independent(SetModel):
 
     @classmethod
     def learn(cls, examples: Examples, penalties: Iterable[Penalty]) -> Iterator[Self]:
-        x, y, scales = examples.x, examples.y, examples.weight_scales(examples.y)
+        x = examples.x
+        y = examples.y
+        scales = examples.weight_scales(examples.y)
         model = cls(SetSupport.of(y)[0], Coefficients.from_frequencies(x.shape[1], y))
         for penalty in penalties:
             model.coefficients.improve(
@@ -51,11 +53,13 @@ class Chain(Independent):
     def learn(
         cls, examples: Examples, penalties: Iterable[Penalty], beam: int = 15
     ) -> Iterator[Self]:
-        y, features = examples.y, examples.x.shape[1]
+        y = examples.y
+        features = examples.x.shape[1]
         x = sparse.hstack([examples.x, sparse.csr_array(y)], format="csr")
         earlier = np.triu(np.ones((y.shape[1],) * 2, np.float32), 1)
         scales = np.vstack([examples.weight_scales(y), earlier])
-        whole, support = Coefficients.from_frequencies(x.shape[1], y), SetSupport.of(y)[0]
+        whole = Coefficients.from_frequencies(x.shape[1], y)
+        support = SetSupport.of(y)[0]
         for penalty in penalties:
             whole.improve(x, partial(logistic_loss, y=y), penalty, scales, examples.settings)
             weights, links = np.split(whole.weights, [features])
@@ -65,11 +69,11 @@ class Chain(Independent):
         from mltc_toolkit.model.methods.label_sets.kernels import chain_normalisers
 
         scores = self.coefficients.scores(x).astype(np.float64)
-        own_links, factors = self._linked
+        link_sums, factors = self._linked
         # exp(score + link) is a product of two tables, so the triple loop needs no exponential.
         odds = np.exp(np.minimum(scores.T, 300, order="C"))
         normalisers = np.minimum(chain_normalisers(odds, factors).T, 1e300)
-        return (self.support.sums(scores) + own_links - np.log(normalisers)).astype(np.float32)
+        return (self.support.sums(scores) + link_sums - np.log(normalisers)).astype(np.float32)
 
     @cached_property
     def _linked(self) -> tuple[np.ndarray, np.ndarray]:
@@ -104,6 +108,7 @@ def beam_search(scores: np.ndarray, links: np.ndarray, width: int) -> np.ndarray
         extended = np.hstack([totals - softplus(log_odds), totals - softplus(-log_odds)])
         kept = np.argsort(-extended, axis=1, kind="stable")[:, :width]
         present, parents = np.divmod(kept, totals.shape[1])
-        sets, totals = sets[documents, parents], extended[documents, kept]
+        sets = sets[documents, parents]
+        totals = extended[documents, kept]
         sets[:, :, label] = present
     return sets

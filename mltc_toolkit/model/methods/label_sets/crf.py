@@ -31,7 +31,9 @@ class PairwiseCrf(SetModel):
     def learn(
         cls, examples: Examples, penalties: Iterable[Penalty], pairs: bool, margin: float
     ) -> Iterator[Self]:
-        x, y, scales = examples.x, examples.y, examples.weight_scales(examples.y)
+        x = examples.x
+        y = examples.y
+        scales = examples.weight_scales(examples.y)
         support, set_of = SetSupport.of(y)
         coefficients = Coefficients.from_frequencies(x.shape[1], y)
         model = cls(support, coefficients, np.zeros(len(support), np.float32))
@@ -70,7 +72,10 @@ class Likelihood:
         margin: float,
         settings: Settings,
     ) -> None:
-        self._model, self._y, self._set_of, self._settings = model, y, set_of, settings
+        self._model = model
+        self._y = y
+        self._set_of = set_of
+        self._settings = settings
         self._margin = margin
         # The solver moves each label as if the others stood still. Labels that go together would
         # overshoot as many times as they are many, so each takes only its share of the step.
@@ -82,7 +87,8 @@ class Likelihood:
 
     def __call__(self, scores: np.ndarray) -> Loss:
         parts = row_blocks(len(scores), len(self._model.support))
-        value, marginals = 0.0, np.empty_like(scores)
+        value = 0.0
+        marginals = np.empty_like(scores)
         self.expected_counts = np.zeros(len(self._model.support))
         work = partial(self._batch, scores, marginals)
         for part_value, counts in map_threads(work, parts, self._settings):
@@ -101,8 +107,8 @@ class Likelihood:
             set_scores += (both - support.sums(2 * y)) * (self._margin / np.maximum(both, 1))
         probabilities, normalisers = softmax(set_scores)
         marginals[part] = probabilities @ support.sets
-        own = set_scores[np.arange(len(set_scores)), self._set_of[part]]
-        return float((normalisers - own).sum(dtype=np.float64)), probabilities.sum(axis=0)
+        true_scores = set_scores[np.arange(len(set_scores)), self._set_of[part]]
+        return float((normalisers - true_scores).sum(dtype=np.float64)), probabilities.sum(axis=0)
 
 
 class PairTerms:
@@ -113,9 +119,9 @@ class PairTerms:
 
     def __init__(self, support: SetSupport, counts: np.ndarray) -> None:
         sets = np.split(support.sets.indices.astype(np.int64), support.sets.indptr[1:-1])
-        keys = [(own[:, None] * support.labels + own)[own[:, None] < own] for own in sets]
+        keys = [_pair_keys(members, support.labels) for members in sets]
         distinct, columns = np.unique(np.concatenate(keys), return_inverse=True)
-        offsets = offsets_of([len(own) for own in keys])
+        offsets = offsets_of([len(pairs) for pairs in keys])
         #: Sets by pairs.
         self.pairs = sparse.csr_array(
             (np.ones(len(columns)), columns, offsets), (len(support), len(distinct))
@@ -149,3 +155,10 @@ class PairTerms:
                 options={"maxiter": 20},
             ).x
         return (self.pairs @ self.weights).astype(np.float32)
+
+
+def _pair_keys(members: np.ndarray, labels: int) -> np.ndarray:
+    """A number for each pair of a set's labels."""
+    first = members[:, None]
+    keys = first * labels + members
+    return keys[first < members]

@@ -87,10 +87,10 @@ class Decoder:
         counts = np.zeros((len(scores), support.labels, len(support.sizes)), np.float32)
         empty = np.zeros(len(scores))
         quantiles = (np.arange(SAMPLES) + 0.5) / SAMPLES
-        for row, own in enumerate(scores):
+        for row, log_odds in enumerate(scores):
             components = np.searchsorted(shares[row].cumsum()[:-1], quantiles)
             empty[row] = count_samples(
-                own, components, links, self._noise, support.column_of_size, counts[row]
+                log_odds, components, links, self._noise, support.column_of_size, counts[row]
             )
         return counts / SAMPLES, empty / SAMPLES
 

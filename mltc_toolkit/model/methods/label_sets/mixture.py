@@ -26,7 +26,8 @@ _LEAST_MEMBERSHIP = 0.01
 #: How many of each component's best sets compete to be the mixture's best.
 _CANDIDATES = 10
 #: The penalties on the gate and on the components' own weights, where most weight is shared.
-_GATE_PENALTY, _OWN_PENALTY = 3, 2
+_GATE_PENALTY = 3
+_COMPONENT_PENALTY = 2
 
 
 @dataclass(eq=False)
@@ -44,7 +45,9 @@ class Mixture(SetModel):
         cls, examples: Examples, penalties: Iterable[Penalty], components: int, shared: bool
     ) -> Iterator[Self]:
         """Each round is an M step and an E step."""
-        x, y, settings = examples.x, examples.y, examples.settings
+        x = examples.x
+        y = examples.y
+        settings = examples.settings
         memberships = cluster_sets(y, components, np.random.default_rng(settings.seed))
         model = cls(
             SetSupport.of(y)[0],
@@ -53,41 +56,46 @@ class Mixture(SetModel):
             [Coefficients.zeros(x.shape[1], y.shape[1]) for _ in range(components)],
         )
         model.gate.intercepts[:] = np.log(memberships.mean(axis=0) * components + 1e-3)
-        scales, gate_scales = examples.weight_scales(y), examples.weight_scales(memberships)
+        scales = examples.weight_scales(y)
+        gate_scales = examples.weight_scales(memberships)
         for penalty in penalties:
             gate_loss = partial(_softmax_loss, targets=memberships)
             gate_penalty = penalty.times(_GATE_PENALTY if shared else 1)
             model.gate.improve(x, gate_loss, gate_penalty, gate_scales, settings)
             groups = [_Group.of(examples, column) for column in memberships.T]
             if shared:
-                own = [c.scores(group.x) for c, group in zip(model.components, groups, strict=True)]
-                loss = partial(_shared_loss, groups=groups, own=own)
+                paired = zip(model.components, groups, strict=True)
+                specific = [component.scores(group.x) for component, group in paired]
+                loss = partial(_shared_loss, groups=groups, specific=specific)
                 model.coefficients.improve(x, loss, penalty, scales, settings)
-            common, evidence = model.coefficients.scores(x), model.gate.scores(x)
+            common = model.coefficients.scores(x)
+            evidence = model.gate.scores(x)
             for k, (component, group) in enumerate(zip(model.components, groups, strict=True)):
-                own_penalty = penalty.times(_OWN_PENALTY if shared else 1)
+                component_penalty = penalty.times(_COMPONENT_PENALTY if shared else 1)
                 loss = partial(group.loss, common[group.rows])
-                component.improve(group.x, loss, own_penalty, scales, settings)
+                component.improve(group.x, loss, component_penalty, scales, settings)
                 scores = common + component.scores(x)
                 evidence[:, k] += (y * scores - softplus(scores)).sum(axis=1)
             memberships = softmax(evidence)[0]
             yield model
 
     def chains(self, x: sparse.csr_array) -> ChainMixture:
-        own = np.stack([component.scores(x) for component in self.components], axis=1)
+        specific = np.stack([component.scores(x) for component in self.components], axis=1)
         links = np.zeros((self.support.labels,) * 2, np.float32)
         return ChainMixture(
-            softmax(self.gate.scores(x))[0], own + self.coefficients.scores(x)[:, None], links
+            softmax(self.gate.scores(x))[0], specific + self.coefficients.scores(x)[:, None], links
         )
 
     def set_scores(self, x: sparse.csr_array) -> np.ndarray:
         shares, scores, _ = self.chains(x)
         bases = np.log(shares) - softplus(scores).sum(axis=2)
-        peaks, total = np.full(len(scores), -np.inf, np.float32), np.float32(0)
+        peaks = np.full(len(scores), -np.inf, np.float32)
+        total = np.float32(0)
         for k in range(len(self.components)):
             # A running log-sum-exp, with sets as rows since the sparse product gives them so.
             terms = self.support.sets @ scores[:, k].T + bases[:, k]
-            previous, peaks = peaks, np.maximum(peaks, terms.max(axis=0))
+            previous = peaks
+            peaks = np.maximum(peaks, terms.max(axis=0))
             total = total * np.exp(np.maximum(previous - peaks, -30))
             total = total + np.exp(np.maximum(terms - peaks, -50))
         return (np.log(total) + peaks).T
@@ -97,18 +105,18 @@ class Mixture(SetModel):
         shares, scores, _ = self.chains(x)
         bases = np.log(shares) - softplus(scores).sum(axis=2)
         best = np.zeros((len(scores), self.support.labels), bool)
-        for document, own in enumerate(scores):
-            candidates = _likeliest_sets(own)
+        for document, log_odds in enumerate(scores):
+            candidates = _likeliest_sets(log_odds)
             if not self.support.has_empty_set:
                 candidates = candidates[candidates.any(axis=1)]
-            totals = softmax(candidates @ own.T + bases[document])[1]
+            totals = softmax(candidates @ log_odds.T + bases[document])[1]
             best[document] = candidates[totals.argmax()]
         return best
 
     def weights_for(self, x: sparse.csr_array) -> np.ndarray:
         shares = softmax(self.gate.scores(x))[0][0]
-        own = np.stack([component.weights[x.indices] for component in self.components], axis=2)
-        return super().weights_for(x) + own @ shares
+        specific = np.stack([component.weights[x.indices] for component in self.components], axis=2)
+        return super().weights_for(x) + specific @ shares
 
     def all_coefficients(self) -> list[Coefficients]:
         return [self.coefficients, self.gate, *self.components]
@@ -119,7 +127,8 @@ class Mixture(SetModel):
 
     @classmethod
     def load(cls, state: State) -> Self:
-        base, saved = SetModel.load(state), state["components"]
+        base = SetModel.load(state)
+        saved = state["components"]
         components = [Coefficients.load(saved[str(k)]) for k in range(len(saved))]
         return cls(base.support, base.coefficients, Coefficients.load(state["gate"]), components)
 
@@ -149,13 +158,15 @@ class _Group:
         rows = np.flatnonzero(memberships >= min(_LEAST_MEMBERSHIP, memberships.max()))
         return cls(rows, examples.x[rows], examples.y[rows], memberships[rows, None])
 
-    def loss(self, common: np.ndarray, own: np.ndarray) -> Loss:
-        return logistic_loss(common + own, self.y, self.weights)
+    def loss(self, common: np.ndarray, specific: np.ndarray) -> Loss:
+        return logistic_loss(common + specific, self.y, self.weights)
 
 
-def _shared_loss(common: np.ndarray, groups: list[_Group], own: list[np.ndarray]) -> Loss:
-    value, gradient, curvature = 0.0, np.zeros_like(common), np.zeros_like(common)
-    for group, scores in zip(groups, own, strict=True):
+def _shared_loss(common: np.ndarray, groups: list[_Group], specific: list[np.ndarray]) -> Loss:
+    value = 0.0
+    gradient = np.zeros_like(common)
+    curvature = np.zeros_like(common)
+    for group, scores in zip(groups, specific, strict=True):
         part = group.loss(common[group.rows], scores)
         value += part.value
         gradient[group.rows] += part.gradient
@@ -172,8 +183,10 @@ def _softmax_loss(scores: np.ndarray, targets: np.ndarray) -> Loss:
 
 def cluster_sets(y: np.ndarray, components: int, random: np.random.Generator) -> np.ndarray:
     """Documents' memberships in a Bernoulli mixture that is fitted to their labels alone."""
-    labels, overall = sparse.csr_array(y), (y.sum(axis=0) + 0.5) / (len(y) + 1)
-    means, sizes = random.uniform(0.25, 0.75, (components, y.shape[1])), np.ones(components)
+    labels = sparse.csr_array(y)
+    overall = (y.sum(axis=0) + 0.5) / (len(y) + 1)
+    means = random.uniform(0.25, 0.75, (components, y.shape[1]))
+    sizes = np.ones(components)
     for _ in range(60):
         absent = np.log1p(-means)
         evidence = labels @ (np.log(means) - absent).T + absent.sum(axis=1) + np.log(sizes)

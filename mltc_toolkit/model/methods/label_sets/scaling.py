@@ -60,7 +60,8 @@ def relevance(x: sparse.csr_array, y: np.ndarray) -> np.ndarray:
     if not x.data.any() or x.data.min() < 0:
         return np.ones((x.shape[1], y.shape[1]), np.float32)
     amounts = x / x.data.mean()
-    inside, total = amounts.T @ y, amounts.sum(axis=0)[:, None]
+    inside = amounts.T @ y
+    total = amounts.sum(axis=0)[:, None]
     by_chance = total * (inside.sum(axis=0) / total.sum())
     outside, outside_by_chance = (np.maximum(total - part, 0) for part in (inside, by_chance))
     ratios = np.log((inside + 1) / (by_chance + 1) * (outside_by_chance + 1) / (outside + 1))

@@ -16,7 +16,8 @@ from mltc_toolkit.training.splitting import Fold
 #: The penalty's strength in each round. Every round starts from the last one's weights, so one
 #: run tries all strengths, and stopping it chooses both the strength and the number of rounds.
 PATH = tuple(6 * 0.75**step for step in range(30))
-_LEAST_ROUNDS, _PATIENCE = 10, 3
+_LEAST_ROUNDS = 10
+_PATIENCE = 3
 #: The rounds that are added at the last strength, where training should not stop early.
 _SETTLING_ROUNDS = 6
 
@@ -44,15 +45,17 @@ class Trained:
 
     def held_out(self, stages: str) -> tuple[np.ndarray, Decoded]:
         """The held-out rows and their results. Each half of them is calibrated on the other."""
-        even, odd = slice(0, None, 2), slice(1, None, 2)
-        seen, results = [], []
-        for own, other in (even, odd), (odd, even):
-            calibration = self._calibration(stages, other)
+        even = slice(0, None, 2)
+        odd = slice(1, None, 2)
+        scored_rows = []
+        results = []
+        for scored, calibrating in (even, odd), (odd, even):
+            calibration = self._calibration(stages, calibrating)
             for rows, model in self.folds:
                 decoder = self._decoder(model, stages, calibration)
-                seen.append(rows[own])
-                results.append(decoder.decode(self.examples.x[rows[own]]))
-        return np.concatenate(seen), Decoded(*map(np.vstack, zip(*results, strict=True)))
+                scored_rows.append(rows[scored])
+                results.append(decoder.decode(self.examples.x[rows[scored]]))
+        return np.concatenate(scored_rows), Decoded(*map(np.vstack, zip(*results, strict=True)))
 
     def _decoder(self, model: SetModel, stages: str, calibration: Isotonic | None) -> Decoder:
         return Decoder(model, stages, self.examples.settings.seed, self.smoothing, calibration)
@@ -60,7 +63,8 @@ class Trained:
     def _calibration(self, stages: str, part: slice) -> Isotonic | None:
         if "C" not in stages:
             return None
-        x, y = self.examples.x, self.examples.y
+        x = self.examples.x
+        y = self.examples.y
         return calibrate(
             batch
             for rows, model in self.folds
