@@ -67,7 +67,8 @@ def test_so_it_does_with_the_other_methods(method, training):
 
 
 def test_backing_off_gives_the_class_above_two_likely_ones(training, cli, tmp_path):
-    vague = [replace(d, text=f"board clock {d.id}") for d in about(["chess", "go"], 60, seed=1)]
+    games = enumerate(about(["chess", "go"], 60, seed=1))
+    vague = [replace(document, text=f"board clock v{n} v{n + 1}") for n, document in games]
     mt.Classifier("svm", thesaurus=TREE).fit([*training, *vague]).save(tmp_path / "model")
     texts = ["rook gambit pawn", "board clock"]
     (tmp_path / "new.jsonl").write_text("\n".join(json.dumps({"text": text}) for text in texts))
