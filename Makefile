@@ -7,7 +7,7 @@ INSTALL := $(PYTHON) -m pip install --quiet --constraint constraints.txt --edita
 # Kernels are compiled after installing, by the pinned Numba, and not while the package is built.
 export HATCH_BUILD_NO_HOOKS := true
 
-.PHONY: demo install install-all test lint docs
+.PHONY: demo install install-all install-encoder test lint docs
 
 demo: install
 	$(TOOLKIT) split examples/documents.jsonl -o demo
@@ -24,6 +24,9 @@ DEMO_LABELS := --profiles demo/profiles.jsonl --thesaurus examples/thesaurus.ttl
 
 install: $(VENV)/installed
 install-all: $(VENV)/installed-all
+# What the tests of plugins/mltc-embeddings need; they skip without it. To avoid gigabytes of CUDA on
+# Linux, first install the CPU build of the torch in constraints.txt.
+install-encoder: $(VENV)/installed-encoder
 
 # Set MLTC_DATA to a folder of real corpora (see benchmarks/README.md) to test on those too.
 test: install-all java-test
@@ -51,6 +54,10 @@ $(VENV)/installed: pyproject.toml constraints.txt | $(PYTHON)
 
 $(VENV)/installed-all: $(VENV)/installed
 	$(INSTALL) '.[test,docs,java,report,serve,catalogue,cluster]'
+	@touch $@
+
+$(VENV)/installed-encoder: $(VENV)/installed
+	$(PYTHON) -m pip install --quiet --constraint constraints.txt torch sentence-transformers onnxruntime
 	@touch $@
 
 include java.mk machines.mk

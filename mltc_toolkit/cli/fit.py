@@ -35,6 +35,13 @@ def fit(
     shareable: Annotated[
         bool, typer.Option("--shareable", help="Keep nothing of any single document.")
     ] = False,
+    encoder: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="Also use this sentence encoder: a folder, or a name on the Hugging Face Hub.",
+        ),
+    ] = None,
     metadata: Annotated[
         str | None,
         typer.Option(
@@ -69,7 +76,7 @@ def fit(
         check_shareable_destination(output)
     flags = {"metadata.keys": metadata, "stack.measure": measure, "stack.shareable": shareable}
     parameters["options"] |= {option: value for option, value in flags.items() if value}
-    classifier = Classifier(scheduler=scheduler, **parameters)
+    classifier = Classifier(encoder=encoder, scheduler=scheduler, **parameters)
     classifier.fit(documents or [], run_feature=run_feature).save(output)
     print_scores(classifier.scores_)
     report_saved(output)

@@ -26,6 +26,7 @@ from mltc_toolkit.formats.thesauri.moves import read_moves
 from mltc_toolkit.model.calibrating import calibrate_model
 from mltc_toolkit.model.calibration import Coverage
 from mltc_toolkit.model.checking import check_update
+from mltc_toolkit.model.encoder import with_encoder
 from mltc_toolkit.model.estimator import Estimator
 from mltc_toolkit.model.fitted import Model
 from mltc_toolkit.model.fitting import fit_model, update_model
@@ -74,6 +75,8 @@ class Classifier(Estimator):
             are those of the documents.
         language: The documents' languages as ISO 639 codes, such as "de,en". By default they are
             found from the texts.
+        encoder: A pretrained sentence encoder, as a folder or a name on the Hugging Face Hub. It
+            needs the plugin mltc-embeddings.
         options: What `--option` takes, as `{"linear.c": 0.5}` or `{"linear": {"c": 0.5}}`. A
             component's class may stand for its name: `{"features": ["strong", MyFeature]}`.
         seed: The seed of every random choice.
@@ -94,6 +97,7 @@ class Classifier(Estimator):
         *,
         thesaurus: Concepts | None = None,
         language: str = "auto",
+        encoder: str | PathLike[str] | None = None,
         options: Mapping[str, Any] | None = None,
         seed: int = 0,
         jobs: int = 0,
@@ -104,6 +108,7 @@ class Classifier(Estimator):
         self.method = method
         self.thesaurus = thesaurus
         self.language = language
+        self.encoder = encoder
         self.options = options
         self.seed = seed
         self.jobs = jobs
@@ -134,7 +139,7 @@ class Classifier(Estimator):
             jobs=self.jobs,
             strict=self.strict,
             scheduler=self.scheduler,
-            options=self._resolved_options(),
+            options=with_encoder(self._resolved_options(), self.encoder, self.method),
         )
         method = registry.create("method", self.method, settings)
         given = None if self.thesaurus is None else as_thesaurus(self.thesaurus, settings)
@@ -363,11 +368,13 @@ class Classifier(Estimator):
         """
         model = Model.load(Path(folder), jobs, components, version)
         settings = model.method.settings
+        options = model.chosen_options() | flattened(by_name(for_later_files(model.reading, {})))
         loaded = cls(
             model.method.name,
             thesaurus=model.thesaurus if model.has_thesaurus else None,
             language=settings.language,
-            options=model.chosen_options() | flattened(by_name(for_later_files(model.reading, {}))),
+            encoder=options.pop("encoder.model", None),
+            options=options,
             seed=settings.seed,
             jobs=jobs,
             scheduler=scheduler,

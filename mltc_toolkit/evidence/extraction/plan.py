@@ -10,6 +10,7 @@ from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.evidence.extraction.components import Components
 from mltc_toolkit.evidence.extraction.normalization import Normalization
 from mltc_toolkit.evidence.extraction.sets import (
+    ENCODER,
     default_retrievers,
     expand_features,
     expand_retrievers,
@@ -60,14 +61,16 @@ class Plan:
         """From names and sets as users write them. A wrong name is refused at once."""
         extra_features = [each for each in extra if isinstance(each, Feature)]
         extra_retrievers = [each for each in extra if isinstance(each, Retriever)]
-        chosen_features: list[str | Feature] = [*expand_features(features), *extra_features]
+        encoder = [ENCODER] if settings.options.get(f"resource/{ENCODER}") else []
+        named_features = expand_features([*features, *encoder])
+        chosen_features: list[str | Feature] = [*named_features, *extra_features]
         if not chosen_features:
             raise MltcError("No feature is named. Try paper, lean or strong.")
         if retrievers is None:
             retrievers = default_retrievers(Components(settings, chosen_features).resources)
         chosen_retrievers: list[str | Retriever] = []
         if candidates != "all":
-            chosen_retrievers = [*expand_retrievers(retrievers), *extra_retrievers]
+            chosen_retrievers = [*expand_retrievers([*retrievers, *encoder]), *extra_retrievers]
         plan = cls(
             settings=settings,
             features=chosen_features,

@@ -10,6 +10,8 @@ from mltc_toolkit.evidence.feature import Feature
 from mltc_toolkit.evidence.lexical.feature import TextMatch
 from mltc_toolkit.text.representations import DocumentRepresentation, LabelRepresentation
 
+#: The resource, feature and retriever of mltc-embeddings. They join any plan that names an encoder.
+ENCODER = "encoder"
 _PAPER_SCORERS = ("dirichlet", "jelinek-mercer", "bm25")
 _PAPER_SIDES = tuple(product(("title", "text"), ("label-title", "label-text", "name", "ancestors")))
 _PRIORS = ("popularity", "parents", "children", "depth")

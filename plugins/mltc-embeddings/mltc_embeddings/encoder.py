@@ -1,116 +1,123 @@
-"""Turns texts into vectors with an ONNX model, and remembers the latest."""
+"""A sentence encoder, loaded and run by sentence-transformers."""
 
 import threading
-from collections import OrderedDict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import cache
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from mltc_embeddings.vectors import unit
-from mltc_toolkit.plugin import MltcError
+from mltc_embeddings.vectors import PROBE, is_same_direction, unit
+from mltc_toolkit.plugin import MltcError, progress
 
-#: Vectors that are kept while documents stream by. `fit` reserves room for its whole corpus.
-_REMEMBERED = 4096
-#: Far more than any text averages, so the rest of a long one need not be tokenized.
-_CHARACTERS_PER_TOKEN = 32
+#: Tokenizers are not safe to share among threads, and PyTorch fills the cores by itself.
+_lock = threading.RLock()
+_TEXTS_IN_BATCH = 32
 
 
 class Encoder:
-    def __init__(self, model: str, file: str, tokens: int, pooling: str) -> None:
-        import onnxruntime
-        import tokenizers
+    """Gives vectors of `vectors.unit`, as int16. It runs on a GPU if PyTorch finds one."""
 
-        self._model, self._tokens, self._pooling = model, tokens, pooling
-        self._capacity = _REMEMBERED
-        self._recent: OrderedDict[bytes, np.ndarray] = OrderedDict()
-        self._lock = threading.Lock()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # the callers' threads fill the cores
-        options.log_severity_level = 4  # errors are raised, and need not be printed as well
-        paths = _locate(model, "tokenizer.json"), _locate(model, file)
-        try:
-            tokenizer = tokenizers.Tokenizer.from_file(paths[0])
-            tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(max_length=tokens)
-            self._tokenizer = tokenizer.compile()
-            self._session = onnxruntime.InferenceSession(
-                paths[1], options, ["CPUExecutionProvider"]
+    def __init__(self, name: str, revision: str | None = None, offline: bool = False) -> None:
+        self._model = _load(name, revision, offline)
+        #: The commit on the Hub, or None for a folder.
+        self.revision: str | None = revision or self._model.model_card_data.base_model_revision
+        #: It tells this encoder from any other.
+        self.probe = self.encode([PROBE], cores=1)[0]
+
+    def encode(
+        self,
+        texts: Sequence[str],
+        cores: int,
+        *,
+        as_queries: bool = False,
+        prefix: str = "",
+        singly: bool = False,
+    ) -> np.ndarray:
+        """A row for each text.
+
+        Queries and documents each get the publisher's prompt, unless there is a `prefix`. A batch
+        changes a vector's last bits, which `singly` avoids on a CPU. On a GPU it would be too slow.
+        """
+        encode = self._model.encode_query if as_queries else self._model.encode_document
+        batch_size = 1 if singly and self._model.device.type == "cpu" else _TEXTS_IN_BATCH
+        # A lone surrogate, as damaged JSON has, would stop the tokenizer.
+        readable = [text.encode(errors="replace").decode() for text in texts]
+        with _lock, _torch_threads(cores):
+            vectors = encode(
+                readable, prompt=prefix or None, batch_size=batch_size, show_progress_bar=False
             )
-        except Exception as error:  # ONNX Runtime's errors share no narrower base
-            raise MltcError(f"The embedding model '{model}' cannot be read: {error}") from error
-        self._inputs = [given.name for given in self._session.get_inputs()]
-        outputs = [given.name for given in self._session.get_outputs()]
-        self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
-        # A model that is no text encoder, or takes fewer tokens, fails here and not an hour later.
-        self.width = len(self.embed("a " * tokens))
-
-    def reserve(self, texts: int) -> None:
-        """Remember at least this many vectors from now on."""
-        self._capacity = max(self._capacity, texts)
-
-    def embed(self, text: str) -> np.ndarray:
-        """A vector of `vectors.unit`, as int16."""
-        start = text.lstrip()[: self._tokens * _CHARACTERS_PER_TOKEN]
-        ids = np.array(self._tokenizer.encode(start).ids, np.int32)
-        key = ids.tobytes()
-        with self._lock:
-            if key in self._recent:
-                self._recent.move_to_end(key)
-                return self._recent[key]
-        vector = unit(self._run(ids)).astype(np.int16)
-        with self._lock:
-            self._recent[key] = vector
-            if len(self._recent) > self._capacity:
-                self._recent.popitem(last=False)
-        return vector
-
-    def _run(self, ids: np.ndarray) -> np.ndarray:
-        # One text at a time: a quantized model scales its numbers over the whole batch, which
-        # would make a text's vector depend on the others. Nor is time spent on padding.
-        row = ids[None].astype(np.int64)
-        known = {"input_ids": row, "attention_mask": np.ones_like(row), "token_type_ids": 0 * row}
-        try:
-            given = {name: known[name] for name in self._inputs if name in known}
-            (output,) = self._session.run([self._output], given)[0]
-        except Exception as error:
-            raise MltcError(
-                f"The model '{self._model}' cannot embed a text of {len(ids)} tokens. Name a "
-                f"sentence encoder, or lower embeddings.tokens. ONNX Runtime says: {error}"
-            ) from error
-        if output.ndim == 1:
-            return output
-        return output[0] if self._pooling == "cls" else output.mean(axis=0)
+        return unit(vectors).astype(np.int16)
 
 
-#: One for each process, so that a feature holds no session and can be sent to a worker.
-_shared = cache(Encoder)
-_opening = threading.Lock()
+def open_encoder(
+    name: str, revision: str | None = None, probe: np.ndarray | None = None
+) -> Encoder:
+    """One for each process. With a revision and a probe, it is the one that a model had."""
+    with _lock:
+        if probe is None:
+            return _newest(name)
+        return _stored(name, revision, tuple(probe.tolist()))
 
 
-def open_encoder(model: str, file: str, tokens: int, pooling: str) -> Encoder:
-    with _opening:
-        return _shared(model, file, tokens, pooling)
+_newest = cache(Encoder)
 
 
-def _locate(model: str, file: str) -> str:
-    """A file of a folder, or of a Hugging Face model. One that was fetched needs no network."""
-    folder = Path(model).expanduser()
-    if folder.is_dir():
-        for path in (folder / file, folder / Path(file).name):
-            if path.is_file():
-                return str(path)
+@cache
+def _stored(name: str, revision: str | None, probe: tuple[int, ...]) -> Encoder:
+    """It asks the Hub only if the files on this machine do not give the probe's vector."""
+    with suppress(MltcError):
+        encoder = Encoder(name, revision, offline=True)
+        if is_same_direction(encoder.probe, np.array(probe)):
+            return encoder
+    encoder = Encoder(name, revision)
+    if not is_same_direction(encoder.probe, np.array(probe)):
         raise MltcError(
-            f"The folder '{model}' has no {file}. It needs tokenizer.json and the ONNX file that "
-            "--option embeddings.file names."
+            f"The encoder '{name}' has changed since it was used in fit. "
+            "Restore it, or run fit again."
         )
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    return encoder
 
+
+def _load(name: str, revision: str | None, offline: bool) -> Any:
+    with progress(f"Loading the encoder '{name}'"):
+        from sentence_transformers import SentenceTransformer
+
+        try:
+            with _without_progress_bars():
+                return SentenceTransformer(
+                    name, revision=revision, local_files_only=offline, trust_remote_code=False
+                )
+        except Exception as error:  # the libraries' errors share no narrower base
+            cause = str(error).strip().partition("\n")[0]
+            raise MltcError(
+                f"The encoder '{name}' cannot be loaded: {cause}\nName a folder or a Hugging Face "
+                "model that has PyTorch weights and needs no code of its own, such as "
+                "sentence-transformers/all-MiniLM-L6-v2."
+            ) from error
+
+
+@contextmanager
+def _without_progress_bars() -> Iterator[None]:
+    from transformers.utils import logging
+
+    were_shown = logging.is_progress_bar_enabled()
+    logging.disable_progress_bar()
     try:
-        cached = try_to_load_from_cache(model, file)
-        return cached if isinstance(cached, str) else hf_hub_download(model, file)
-    except Exception as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise MltcError(
-            f"The embedding model '{model}' is not a folder, and its {file} could not be fetched "
-            f"from Hugging Face: {cause}"
-        ) from error
+        yield
+    finally:
+        if were_shown:
+            logging.enable_progress_bar()
+
+
+@contextmanager
+def _torch_threads(count: int) -> Iterator[None]:
+    import torch
+
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)

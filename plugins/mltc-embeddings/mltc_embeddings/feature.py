@@ -1,51 +1,37 @@
-"""Closeness in meaning between a document and a label's name and documents."""
-
-from dataclasses import dataclass
+"""Closeness in meaning between a document and a label."""
 
 import numpy as np
-from scipy import sparse
+from scipy.special import softmax
 
-from mltc_embeddings.space import EmbeddingSpace
-from mltc_embeddings.vectors import cosines, nearest
-from mltc_toolkit.plugin import Batch, Explanation, Feature, SimilarDocument
+from mltc_embeddings.resource import Encodings
+from mltc_embeddings.space import Neighbourhood
+from mltc_toolkit.plugin import Batch, Explanation, Feature, Uses
+
+#: A label's share of the softmax adds log-odds in proportion up to a small share, and then by its
+#: logarithm. Both values were chosen on training documents of Ohsumed and EURLEX57K.
+_WEIGHT = 2.0
+_SMALL_SHARE = 0.02
 
 
-@dataclass
-class Embeddings(EmbeddingSpace, Feature):
-    """Closeness in meaning to the label's name and to its documents, by a sentence encoder."""
+class Meaning(Feature):
+    """Closeness in meaning to the label's name, definition and documents, by `--encoder`."""
 
-    columns = ("name", "name-lead", "centroid", "centroid-lead", "closest", "votes")
-
-    def propose(self, batch: Batch) -> sparse.csr_array:
-        return self.candidates(batch)
+    name = "encoder"
+    columns = (*Neighbourhood.columns, "closeness", "log-odds")
+    log_odds_column = "log-odds"
+    needs_labels = False
+    encodings = Uses(Encodings)
+    missing = Encodings.missing
 
     def score(self, batch: Batch) -> np.ndarray:
-        queries = self._queries(batch)
-        pairs = queries[batch.rows]
-        name = cosines(pairs, self._name_points[batch.labels])
-        centroid = cosines(pairs, self._centroids[batch.labels])
-        rows, similarities = self._nearest_documents(batch)
-        closest = np.zeros(len(batch.labels), np.float32)
-        for place in range(rows.shape[1]):
-            carries = batch.pick(batch.profiles.assigned[rows[:, place]])
-            closest = np.maximum(closest, carries * similarities[batch.rows, place])
-        return np.column_stack(
-            (
-                name,
-                name - nearest(queries, self._name_points, 1)[1][batch.rows, 0],
-                centroid,
-                centroid - nearest(queries, self._centroids[self._used], 1)[1][batch.rows, 0],
-                closest,
-                batch.pick(self._votes(batch)),
-            )
-        )
+        closeness = self.encodings.closeness(batch)
+        is_deprecated = batch.training.thesaurus.deprecated
+        shares = softmax(np.where(is_deprecated, -np.inf, closeness), axis=1)
+        shares[~closeness.any(axis=1)] = 0  # no text speaks for no label
+        values = self.encodings.neighbourhood(batch).values(batch)
+        values["closeness"] = batch.pick(closeness)
+        values["log-odds"] = _WEIGHT * np.log1p(batch.pick(shares) / _SMALL_SHARE)
+        return self.by_column(values)
 
     def explain(self, batch: Batch, label: int) -> Explanation:
-        profiles = batch.profiles
-        (rows,), (similarities,) = self._nearest_documents(batch)
-        carries = np.isin(rows, profiles.by_label[[label]].indices) & (similarities > 0)
-        similar = [
-            SimilarDocument(id=profiles.ids[row], title=profiles.titles[row], similarity=value)
-            for row, value in zip(rows[carries], similarities[carries].tolist(), strict=True)
-        ]
-        return Explanation(documents=similar[:3])
+        return self.encodings.neighbourhood(batch).explain(batch, label)
