@@ -57,7 +57,7 @@ def models(tmp_path_factory, examples):
                 parents=("top",),
                 names={"fi": ("Metsä", MARKUP), "sv": ("Skog", "granskog")},
             ),
-            Concept(id="bread", label="Leipä"),
+            Concept(id="bread", label="Leipä", definition="Uunissa paistettu"),
         ]
     )
     words = {

@@ -222,6 +222,11 @@ def test_a_document_without_an_id_is_named_by_its_content(api):
     assert name("").startswith("review-")
 
 
+def test_a_label_comes_with_its_definition(api):
+    [found] = api.get("projects/odd/labels", params={"query": "leipä"}).json()["results"]
+    assert found["definition"] == "Uunissa paistettu"
+
+
 def test_search_gives_the_path_and_what_matched(api):
     [found] = api.get("projects/news/labels", params={"query": "Traffic calm"}).json()["results"]
     assert (found["id"], found["matched"]) == ("road-safety", "traffic calming")

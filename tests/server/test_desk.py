@@ -181,6 +181,11 @@ def test_no_message_speaks_of_the_command_line(ana, name, content):
     assert "--" not in said
 
 
+def test_a_german_header_gives_a_title_and_a_text(ana):
+    [shown] = preview(ana, "a.csv", "Titel;Kurztext\nDie Fähre nach Orsay;Sie fährt\n")["first"]
+    assert (shown["title"], shown["text"]) == ("Die Fähre nach Orsay", "Sie fährt")
+
+
 def test_a_batch_names_the_files_that_have_not_arrived_and_can_be_renamed(ana):
     batch = ana("POST", "empty-batch", json={"name": "May", "awaited": ["a.txt", "b.txt"]}).json()[
         "id"

@@ -34,6 +34,8 @@ _NAMED_BY_FILE = {"pdf", "text"}
 #: The metadata in which `audit` lists its findings.
 _FINDINGS: dict[str, Hint] = {"audit_doubtful": "doubtful", "audit_missing": "missing"}
 _COLUMN_FIELDS = {"id", "title", "text", "labels", "date"}
+#: Titel, titre, titolo, título, tittel, tytuł.
+_TITLE = re.compile(r"t[iíy]t", re.IGNORECASE)
 _SHELFMARK = re.compile(r"(?=.*\d).{1,40}")
 #: A remark in brackets, or a sentence, that speaks of the command line.
 _FLAG_ADVICE = re.compile(r" \([^()]*--[a-z][^()]*\)|(?<=\.) [A-Z](?:(?!\. ).)*\s--[a-z].*")
@@ -97,7 +99,7 @@ def look_at(project: Project, sent: SentFile, reading: Reading, limits: Limits) 
     upload = Upload(reading, [], [])
     try:
         upload.table = _table(project, sent, reading)
-        if upload.table and not (upload.table.fields["text"] or reading.text):
+        if upload.table and not (upload.table.fields["text"] or reading.text or reading.title):
             upload.reading = reading.model_copy(update=_guessed_text(upload.table))
         _read(project, sent, upload, limits)
         if upload.table and (guesses := _second_guesses(project, upload)):
@@ -134,12 +136,18 @@ def _table(project: Project, sent: SentFile, reading: Reading) -> Preview | None
 
 
 def _guessed_text(table: Preview) -> dict[str, str]:
-    """Where no column is named like a title or a text, the longest one is taken for the text."""
+    """Where the readers find neither a title nor a text, the longest column is the text."""
     used = {column for columns in table.fields.values() for column in columns}
     free = [column for column in table.examples if column not in used]
-    if table.fields["title"] or not free:
+    if table.fields["title"]:
         return {}
-    return {"text": max(free, key=lambda column: len(table.examples[column]))}
+    guesses = {}
+    if title := next(filter(_TITLE.match, free), None):
+        guesses["title"] = title
+        free.remove(title)
+    if free:
+        guesses["text"] = max(free, key=lambda column: len(table.examples[column]))
+    return guesses
 
 
 def _second_guesses(project: Project, upload: Upload) -> dict[str, str]:

@@ -99,8 +99,18 @@ export class LabelList {
     }
     // This scrolls the document alone; `scrollIntoView` would move the whole page.
     const pane = byId("document");
-    const top = pane.querySelector("mark")?.offsetTop ?? pane.scrollTop;
+    const top = this.#leadingMark()?.offsetTop ?? pane.scrollTop;
     const isInSight = top >= pane.scrollTop && top <= pane.scrollTop + pane.clientHeight - 40;
     if (!isInSight) pane.scrollTop = top - pane.clientHeight / 2;
+  }
+
+  /** The first mark in the passage that speaks for the label or, without one, in the document. */
+  #leadingMark() {
+    const { explanation, highlights } = this.selected ?? {};
+    const { text } = this.#review.fields;
+    const found = explanation?.passage ? text.indexOf(explanation.passage) : -1;
+    if (found < 0) return byId("document").querySelector("mark");
+    const passageStart = Array.from(text.slice(0, found)).length; // spans count code points
+    return byId("document-text").children[highlights.text.findIndex(([start]) => start >= passageStart)];
   }
 }

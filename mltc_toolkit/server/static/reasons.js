@@ -18,7 +18,7 @@ const FEATURES = {
 export const PAST = { accept: "accepted", reject: "rejected" };
 
 export function reasonsFor(label, history) {
-  const { words = [], documents = [], features = {} } = label.explanation ?? {};
+  const { words = [], documents = [], features = {}, passage } = label.explanation ?? {};
   const shares = Object.entries(features)
     .sort(([, a], [, b]) => Math.abs(b) - Math.abs(a))
     .slice(0, 4)
@@ -33,6 +33,7 @@ export function reasonsFor(label, history) {
     element("p.identity", {}, element("span.name", { dir: "auto" }, label.label), element("code", {}, code), synonyms),
     label.definition && element("p.definition", { dir: "auto" }, label.definition),
     part("ul.chips.words", "Words in the text", words.map((word) => element("li", { dir: "auto" }, word))),
+    part("div.passage", "The passage that speaks most for it", passage ? [element("p", { dir: "auto" }, passage)] : []),
     part("ul.similar", "Similar documents with this label", documents.map(similarDocument)),
     part("ul.evidence", "What weighed most", shares.map((share) => evidence(...share, largest))),
     part("ul.history", "Verdicts", history.map(pastVerdict)),
