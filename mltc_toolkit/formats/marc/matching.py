@@ -121,14 +121,23 @@ class Matcher:
     def _by_heading(self, subject: Subject) -> int | None:
         thesaurus = self.thesaurus
         if is_class_number(subject.tag):
-            label = thesaurus.by_notation.get(subject.name)
-            return thesaurus.find(subject.name) if label is None else label
+            return self._by_class_number(subject.name)
         filed = self._by_field.get((subject.vocabulary, fold_name(subject.name)), ())
         if len(filed) == 1:
             return filed[0]
         # `find` also takes ids and notations, and the year 1989 is not concept 1989.
         found = (thesaurus.find(spelling) for spelling in _spellings(subject))
         return next((at for at in found if at is not None and self._is_named(at, subject)), None)
+
+    def _by_class_number(self, number: str) -> int | None:
+        """A class may share its notation with an auxiliary one. Then its URI ends in the number."""
+        thesaurus = self.thesaurus
+        if number not in thesaurus.by_notation:
+            return thesaurus.find(number)
+        if (label := thesaurus.by_notation[number]) is not None:
+            return label
+        numbered = self._numbered.get(number, ())
+        return next((at for at in numbered if thesaurus.notations[at] == number), None)
 
     def _is_named(self, label: int, subject: Subject) -> bool:
         names = [*self.thesaurus.all_names(label)]

@@ -74,7 +74,9 @@ def test_the_longest_heading_that_the_thesaurus_has_counts(marc, number):
 
 
 def test_a_classification_is_read_from_its_own_field(marc):
-    classes = Thesaurus.from_concepts([Concept(id=f"{YKL}58.1", label="Linnut", notation="58.1")])
+    auxiliary = Concept(id=f"{YKL}form-58.1", notation="58.1")
+    birds = Concept(id=f"{YKL}58.1", label="Linnut", notation="58.1")
+    classes = Thesaurus.from_concepts([auxiliary, birds])
     assert concepts_of(marc, ["084 __ $a58.1$2ykl"], classes) == [f"{YKL}58.1"]
     assert not concepts_of(marc, ["084 __ $a58.1$2bkl", "650 _7 $alinnut$2yso/fin"], classes)
 
