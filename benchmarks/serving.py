@@ -1,4 +1,4 @@
-"""Times `serve` on EURLEX57K beside an earlier revision, checking each answer against `predict`.
+"""Times `serve` on EURLEX57K and checks each answer against `predict`.
 
 It also shows what `update` learns from 20 reviews. It starts its own servers on loopback, and
 sends requests to nothing else.
@@ -11,18 +11,17 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from itertools import cycle, islice, takewhile
-from os import environ
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode
 
 import psutil
-from harness import RELEASE, ROOT, TOOLKIT, parser, print_table, unpacked
+from harness import TOOLKIT, parser, print_table
 
 from mltc_toolkit import Classifier, Document, evaluate, read_documents
 from mltc_toolkit.core.corpus import batched
@@ -31,7 +30,7 @@ from mltc_toolkit.formats.documents.writing import write_documents
 
 #: For each document, its ten best labels' ids and scores.
 Rankings = list[list[tuple[str, float]]]
-Rows = dict[tuple[str, ...], dict[str, float]]
+REQUESTS = 512
 LARGE_TEXTS = 4
 REVIEWS = 20
 
@@ -60,7 +59,8 @@ class Server:
 
     def client(self, calls: Iterator[Call], seconds: float) -> Tally:
         """One call after another on one connection, until the calls or the time run out."""
-        tally, deadline = Tally(), time.perf_counter() + seconds
+        tally = Tally()
+        deadline = time.perf_counter() + seconds
         with closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=300)) as connection:
             while (call := next(calls, None)) and (start := time.perf_counter()) < deadline:
                 path = f"/v1/projects/{quote(self.project)}/{call.route}"
@@ -91,43 +91,34 @@ class Server:
         return total / 1e6
 
 
-@dataclass(frozen=True)
-class Version:
-    """A source tree of the toolkit, and a model that it has fitted."""
+def run(*arguments: object) -> str:
+    return subprocess.check_output([*TOOLKIT, *map(str, arguments), "--quiet"], text=True)
 
-    name: str
-    source: Path
-    model: Path
 
-    def run(self, *arguments: object) -> str:
-        command = [*TOOLKIT, *map(str, arguments), "--quiet"]
-        return subprocess.check_output(command, cwd=self.source, text=True)
+def predicted(model: Path, documents: Path) -> Rankings:
+    lines = run("predict", model, documents, "--top", 10).splitlines()
+    return [
+        [(last_segment(label["id"]), label["score"]) for label in json.loads(line)["labels"]]
+        for line in lines
+    ]
 
-    def predicted(self, documents: Path) -> Rankings:
-        lines = self.run("predict", self.model, documents, "--top", 10).splitlines()
-        return [
-            [(last_segment(label["id"]), label["score"]) for label in json.loads(line)["labels"]]
-            for line in lines
-        ]
 
-    @contextmanager
-    def serving(self, scratch: Path) -> Iterator[Server]:
-        """With its access log on, as in production."""
-        command = [*TOOLKIT, "serve", str(self.model), "--host", "127.0.0.1", "--port", "0"]
-        environment = environ | {"MLTC_REVIEWS": str(scratch / "reviews.sqlite")}
-        with (
-            (scratch / "log").open("w") as log,
-            subprocess.Popen(
-                command, cwd=self.source, env=environment, stdout=subprocess.PIPE, stderr=log
-            ) as process,
-        ):
-            try:
-                assert process.stdout is not None
-                if not (port := re.search(rb":(\d+)/", process.stdout.readline())):
-                    raise SystemExit((scratch / "log").read_text())
-                yield Server(int(port[1]), self.model.name, psutil.Process(process.pid))
-            finally:
-                process.terminate()
+@contextmanager
+def serving(model: Path, scratch: Path) -> Iterator[Server]:
+    """With its access log on, as in production."""
+    flags = ["--port", "0", "--reviews", str(scratch / "reviews.sqlite")]
+    command = [*TOOLKIT, "serve", str(model), *flags]
+    with (
+        (scratch / "log").open("w") as log,
+        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log) as process,
+    ):
+        try:
+            assert process.stdout is not None
+            if not (port := re.search(rb":(\d+)/", process.stdout.readline())):
+                raise SystemExit((scratch / "log").read_text())
+            yield Server(int(port[1]), model.name, psutil.Process(process.pid))
+        finally:
+            process.terminate()
 
 
 def rankings_in(answer: Any) -> Rankings:
@@ -147,7 +138,9 @@ def calls_by_route(documents: Sequence[Document], expected: Rankings) -> dict[st
 
     def calls(route: str, size: int, kind: str, body: Callable[..., str]) -> list[Call]:
         pairs = zip(batched(documents, size), batched(expected, size), strict=True)
-        return [Call(route, f"application/{kind}", body(ds).encode(), own) for ds, own in pairs]
+        return [
+            Call(route, f"application/{kind}", body(part).encode(), best) for part, best in pairs
+        ]
 
     return {
         "suggest": calls("suggest", 1, "x-www-form-urlencoded", form),
@@ -179,7 +172,8 @@ def under_load(server: Server, calls: list[Call], clients: int, seconds: float) 
 def beside_large_texts(server: Server, calls: list[Call], text: str) -> dict[str, float]:
     """One client asks for suggestions ten times a second, until the large texts are explained."""
     large = Call("explain", "application/json", json.dumps({"text": text}).encode())
-    start, memory = time.perf_counter(), []
+    start = time.perf_counter()
+    memory = []
     with ThreadPoolExecutor(LARGE_TEXTS + 1) as pool:
         explaining = [pool.submit(server.client, iter([large]), 1) for _ in range(LARGE_TEXTS)]
 
@@ -208,16 +202,19 @@ def show_learning(model: Classifier, acts: Sequence[Document]) -> None:
 
     def labelled(documents: Sequence[Document], top: int | None) -> dict[str, dict[str, float]]:
         found = zip(documents, model.suggest(documents, top=top), strict=True)
-        return {act.id: {label.id: label.score for label in own.labels} for act, own in found}
+        return {act.id: {label.id: label.score for label in best.labels} for act, best in found}
 
     def rejected_yet_given(top: int | None) -> int:
         given = labelled(reviews, top)
         return sum(label in given[act.id] for act in reviews for label in act.rejected)
 
-    reviewed, others = acts[:REVIEWS], acts[REVIEWS:]
+    reviewed = acts[:REVIEWS]
+    others = acts[REVIEWS:]
     shown = labelled(reviewed, 10)
     reviews = [replace(a, rejected=tuple(shown[a.id].keys() - set(a.labels))) for a in reviewed]
-    rankings, sets, counts = {}, {}, []
+    rankings = {}
+    sets = {}
+    counts = []
     for moment in ("before", "after"):
         if moment == "after":
             model.update(reviews)
@@ -229,57 +226,40 @@ def show_learning(model: Classifier, acts: Sequence[Document]) -> None:
     print(evaluate(sets, others, measures=["F1", "microF1"]).to_text("markdown"))
 
 
-def show_speeds(loads: Rows, fairness: Rows, clients: int) -> None:
-    show(["Route", "Clients", "Version"], dict(sorted(loads.items(), key=lambda row: row[0][:2])))
-    before, now = (
-        loads["suggest", str(clients), name]["Requests a second"] for (name,) in fairness
-    )
-    print(f"{clients} clients get {now / before:.1f} times as many suggestions a second.\n")
-    show(["Version"], fairness)
-
-
-def show(headings: Sequence[str], rows: Rows) -> None:
-    columns = [*headings, *next(iter(rows.values()))]
-    print_table(columns, [[*key, *map(str, row.values())] for key, row in rows.items()])
+def show(rows: Sequence[Mapping[str, object]]) -> None:
+    print_table(list(rows[0]), [list(map(str, row.values())) for row in rows])
 
 
 def main() -> None:
     options = parser(__doc__)
     options.add_argument("--model", type=Path, help="an EURLEX57K model; without it, one is fitted")
-    options.add_argument("--revision", default=RELEASE, help="the git revision to compare with")
-    options.add_argument("--revision-model", type=Path, help="a model that that revision fitted")
     options.add_argument("--clients", type=int, default=16)
     options.add_argument("--seconds", type=float, default=10, help="how long the load lasts")
     options.add_argument("--megabytes", type=float, default=8, help="the size of a large text")
     arguments = options.parse_args()
-    corpus, clients = arguments.data.resolve() / "eurlex57k", arguments.clients
+    corpus = arguments.data.resolve() / "eurlex57k"
     acts = list(read_documents([corpus / "dev.jsonl.gz"]))
     large_text = "\n".join(act.text for act in acts)[: int(arguments.megabytes * 1e6)]
-    loads: Rows = {}
-    fairness: Rows = {}
     with tempfile.TemporaryDirectory() as folder:
-        scratch, documents = Path(folder), acts[:512]
+        scratch = Path(folder)
+        model = (arguments.model or scratch / "model").resolve()
+        if arguments.model is None:
+            run(
+                "fit", corpus / "train.jsonl.gz", "--thesaurus", corpus / "eurovoc.ttl", "-o", model
+            )
+        documents = acts[:REQUESTS]
         write_documents(documents, scratch / "documents.jsonl")
-        earlier = unpacked(arguments.revision, scratch / "source")
-        for name, source, model in [
-            (arguments.revision, earlier, arguments.revision_model),
-            ("now", ROOT, arguments.model),
-        ]:
-            version = Version(name, source, (model or scratch / f"model-{len(fairness)}").resolve())
-            if model is None:
-                training = corpus / "train.jsonl.gz", "--thesaurus", corpus / "eurovoc.ttl"
-                version.run("fit", *training, "-o", version.model)
-            calls = calls_by_route(documents, version.predicted(scratch / "documents.jsonl"))
-            with version.serving(scratch) as server:
-                for route, own in calls.items():
-                    loads[route, "1", name] = under_load(server, own, 1, arguments.seconds / 4)
-                single = calls["suggest"]
-                loads["suggest", str(clients), name] = under_load(
-                    server, single, clients, arguments.seconds
-                )
-                fairness[name,] = beside_large_texts(server, single, large_text)
-        show_speeds(loads, fairness, clients)
-        show_learning(Classifier.load(version.model), acts)
+        calls = calls_by_route(documents, predicted(model, scratch / "documents.jsonl"))
+        loads = [("suggest", arguments.clients, arguments.seconds)]
+        loads += [(route, 1, arguments.seconds / 4) for route in calls]
+        with serving(model, scratch) as server:
+            rows = []
+            for route, clients, seconds in loads:
+                figures = under_load(server, calls[route], clients, seconds)
+                rows.append({"Route": route, "Clients": clients, **figures})
+            show(rows)
+            show([beside_large_texts(server, calls["suggest"], large_text)])
+        show_learning(Classifier.load(model), acts)
 
 
 if __name__ == "__main__":

@@ -27,8 +27,10 @@ class Label(BaseModel):
     label: str
     notation: str | None = None
     synonyms: list[str] = []
-    path: list[str] = Field([], description="The broader concepts' names, from the top down.")
-    definition: str = Field("", description="With any scope notes.")
+    path: list[str] = Field(
+        default=[], description="The broader concepts' names, from the top down."
+    )
+    definition: str = Field(default="", description="With any scope notes.")
 
 
 class Highlights(BaseModel):

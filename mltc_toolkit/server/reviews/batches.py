@@ -88,7 +88,8 @@ def set_removed(db: Connection, batch: int, is_removed: bool) -> None:
 def change_awaited(db: Connection, batch: int, add: list[str], drop: list[str]) -> None:
     """Two files may have one name, so each name is dropped once."""
     [stored] = db.execute("SELECT awaited FROM batches WHERE id = ?", [batch]).fetchone()
-    awaited = (Counter(json.loads(stored)) | Counter(add)) - Counter(drop)
+    before: Counter[str] = Counter(json.loads(stored))
+    awaited = (before | Counter(add)) - Counter(drop)
     update(db, "batches", batch, awaited=json.dumps(list(awaited.elements())))
 
 

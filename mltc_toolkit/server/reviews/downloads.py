@@ -22,7 +22,7 @@ from mltc_toolkit.server.reviews.verdicts import judged_labels, with_outcome
 class Reviewed:
     #: With the labels that stand accepted and rejected.
     document: Document
-    #: Its ids as the uploaded file's reader gave them.
+    #: Its ids in the batch's MARC file.
     source_ids: list[str]
     reviewers: list[str]
 

@@ -39,6 +39,8 @@ class NewRecord:
     hints: Mapping[str, Hint] = field(default_factory=dict)
     #: Whether the id is only its file's name, which a copy of the file would not share.
     is_named_by_file: bool = False
+    #: Whether its file will be written back, so that its id there must be kept.
+    is_marc: bool = False
 
     @property
     def has_own_id(self) -> bool:
@@ -68,7 +70,7 @@ class Intake:
             taken = Taken(self._add(new, time or timestamp()), "added")
         else:
             taken = Taken(known["id"], self._renew(known, new))
-        self._enter(batch, taken.record, [new.document.id])
+        self._enter(batch, taken.record, [new.document.id] if new.is_marc else [])
         return taken
 
     def merge_repeats(self, batch: int) -> None:

@@ -86,7 +86,7 @@ MIGRATIONS: list[list[str]] = [
             id INTEGER PRIMARY KEY AUTOINCREMENT,
             batch INTEGER NOT NULL REFERENCES batches ON DELETE CASCADE,
             record INTEGER NOT NULL REFERENCES records ON DELETE CASCADE,
-            source_ids TEXT NOT NULL,  -- a JSON list, as the uploaded file's reader gave them
+            source_ids TEXT NOT NULL,  -- a JSON list of its ids in the batch's MARC file
             UNIQUE (batch, record)
         )""",
         "CREATE INDEX entries_by_record ON entries (record)",

@@ -29,6 +29,7 @@ MAX_RECORDS = 10_000
 _MAX_GROWTH = 2
 _RECORDS_AT_ONCE = 64
 _MAX_NOTES = 100
+_MAX_MESSAGE = 2000
 #: The formats whose documents take their files' names as ids.
 _NAMED_BY_FILE = {"pdf", "text"}
 #: The metadata in which `audit` lists its findings.
@@ -182,10 +183,12 @@ def _read(project: Project, sent: SentFile, upload: Upload, limits: Limits) -> N
     if not any(document.full_text.strip() for document in documents):
         raise InputError(sent.name, None, "it has no text to review", " ".join(upload.notes)[:-1])
     earlier = _with_machine_subjects(project, sent, settings) if upload.is_marc else {}
-    is_named_by_file = reader.formats.keys() <= _NAMED_BY_FILE
+    origin = {
+        "is_named_by_file": reader.formats.keys() <= _NAMED_BY_FILE,
+        "is_marc": upload.is_marc,
+    }
     upload.records = [
-        _new_record(document, earlier.get(document.id, ()), is_named_by_file)
-        for document in documents
+        _new_record(document, earlier.get(document.id, ()), **origin) for document in documents
     ]
 
 
@@ -202,7 +205,7 @@ def _with_machine_subjects(
         }
 
 
-def _new_record(document: Document, subjects: tuple[str, ...], is_named_by_file: bool) -> NewRecord:
+def _new_record(document: Document, subjects: tuple[str, ...], **origin: bool) -> NewRecord:
     hints: dict[str, Hint] = {
         label: "earlier" for label in subjects if label not in document.labels
     }
@@ -211,7 +214,7 @@ def _new_record(document: Document, subjects: tuple[str, ...], is_named_by_file:
         found = metadata.pop(key, ())
         hints |= dict.fromkeys([found] if isinstance(found, str) else found, hint)
     document = replace(document, metadata=metadata)
-    return NewRecord(document, hints=hints, is_named_by_file=is_named_by_file)
+    return NewRecord(document, None, hints, **origin)
 
 
 def _within_limits(documents: Iterator[Document], name: str, limits: Limits) -> Iterator[Document]:
@@ -232,7 +235,7 @@ def _within_limits(documents: Iterator[Document], name: str, limits: Limits) -> 
 
 def _for_the_page(message: str) -> str:
     """Whoever uploads a file cannot pass a flag."""
-    return _FLAG_ADVICE.sub("", message)
+    return _FLAG_ADVICE.sub("", message[:_MAX_MESSAGE])
 
 
 @contextmanager

@@ -18,7 +18,7 @@ from mltc_toolkit.server.problems import Problem
 from mltc_toolkit.server.reviews import batches, uploads
 from mltc_toolkit.server.reviews.batches import ReviewBatch
 from mltc_toolkit.server.reviews.database import insert
-from mltc_toolkit.server.reviews.intake import Taken
+from mltc_toolkit.server.reviews.intake import Effect, Taken
 from mltc_toolkit.server.reviews.uploads import Reading, SentFile, Upload
 from mltc_toolkit.server.reviews.visit import MAX_ID, Visit, Visitor
 
@@ -162,7 +162,7 @@ def _store(visit: Visit, query: UploadQuery, sent: SentFile, upload: Upload) -> 
 
 def _on_repeats(name: str, taken: list[Taken]) -> list[str]:
     effects = Counter(effect for _, effect in taken)
-    remarks = {
+    remarks: dict[Effect, str] = {
         "known": "Records of {} that the desk already had, and that keep their verdicts: {:,}.",
         "reopened": "Finished records that have changed in {}, and are open again: {:,}.",
     }
