@@ -201,6 +201,7 @@ def test_an_encoders_own_code_is_not_run(folder, file):
         ({"encoder": ""}, "Name the encoder"),
         ({"encoder": "/no/such/folder"}, "'/no/such/folder' cannot be loaded"),
         ({"encoder": ENGLISH, "method": "svm"}, "'svm' cannot use an encoder"),
+        ({"encoder": ENGLISH, "stack__shareable": True}, "shareable model cannot have 'encoder'"),
         ({"options": {"features": "strong,embeddings"}}, "Use --encoder NAME"),
     ],
 )
