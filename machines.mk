@@ -5,7 +5,6 @@ BUILD ?= build
 PECOS ?= $(BUILD)/pecos
 UV := $(BUILD)/uv/bin/uv
 EXTRAS := --extra serve --extra catalogue --extra pandas --extra parquet --extra report --extra cluster
-# Tests that need other libraries, a browser or Java are left out.
 TEST_TOOLS := pytest hypothesis httpx annif-client websockets
 
 # The peer of benchmarks/speed.py. It needs NumPy 1, and XR-Linear does without its PyTorch.
@@ -18,9 +17,11 @@ $(PECOS)/installed:
 	@touch $@
 
 # The quick tests, with each dependency at the lowest version that pyproject.toml allows.
-LOWEST_TESTS ?= tests/test_machines.py
+LOWEST_TESTS ?= tests/test_machines.py tests/formats tests/text tests/runs/reports \
+	tests/cli/test_fit_and_predict.py tests/model/test_estimator.py \
+	$(addprefix tests/server/,test_api.py test_database.py test_desk.py test_reviews.py)
 test-lowest: $(BUILD)/lowest/installed
-	$(BUILD)/lowest/bin/python -m pytest $(LOWEST_TESTS)
+	MLTC_DATA= $(BUILD)/lowest/bin/python -m pytest $(LOWEST_TESTS)
 
 $(BUILD)/lowest/installed: pyproject.toml | $(UV)
 	$(UV) venv --quiet --allow-existing --python $(BASE_PYTHON) $(@D)
@@ -30,7 +31,9 @@ $(BUILD)/lowest/installed: pyproject.toml | $(UV)
 	@touch $@
 
 # The main commands and some tests on Windows's Python, under Wine. See tools/wine.sh for its needs.
-WINDOWS_TESTS ?= tests/test_machines.py
+WINDOWS_TESTS ?= tests/formats/files tests/formats/test_opening.py \
+	tests/model/test_folder.py tests/model/test_versions.py \
+	tests/server/test_database.py tests/server/test_reviews.py
 WINDOWS_PYTHON := 3.11.16
 WINE := tools/wine.sh $(BUILD)/windows
 test-windows: $(BUILD)/windows/installed
