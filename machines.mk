@@ -5,7 +5,7 @@ BUILD ?= build
 PECOS ?= $(BUILD)/pecos
 UV := $(BUILD)/uv/bin/uv
 EXTRAS := --extra serve --extra catalogue --extra pandas --extra parquet --extra report --extra cluster
-TEST_TOOLS := pytest hypothesis httpx annif-client websockets
+TEST_TOOLS := pytest hypothesis httpx annif-client axe-playwright-python websockets
 
 # The peer of benchmarks/speed.py. It needs NumPy 1, and XR-Linear does without its PyTorch.
 pecos: $(PECOS)/installed

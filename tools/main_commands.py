@@ -50,7 +50,7 @@ def check_suggestion(client: httpx.Client) -> None:
 def main(folder: Path) -> None:
     model = folder / "model"
     documents = EXAMPLES / "documents.jsonl"
-    print(toolkit("fit", documents, "--thesaurus", EXAMPLES / "thesaurus.ttl", "-o", model))
+    toolkit("fit", documents, "--thesaurus", EXAMPLES / "thesaurus.ttl", "-o", model)
     predicting = "predict", model, EXAMPLES / "new-documents.jsonl", "--top", 3
     predicted = toolkit(*predicting)
     assert "ferries" in predicted
