@@ -98,3 +98,9 @@ def test_a_full_disk_is_reported_and_loses_nothing(database):
         Intake(db, "m", SEA).take(1, NewRecord(Document(text="ferry " * 10_000)))
     with database.transaction() as db:
         assert len(db.execute("SELECT * FROM records").fetchall()) == 2
+
+
+def test_too_old_an_sqlite_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 31, 1))
+    assert "need SQLite 3.32 or later" in Database(tmp_path / "reviews.sqlite").fault()
+    assert not list(tmp_path.iterdir())

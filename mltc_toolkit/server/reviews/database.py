@@ -18,6 +18,8 @@ _RESTORABLE = timedelta(days=30)
 _BUSY_SECONDS = 10
 #: A disk with less room than this counts as full. It is more than any verdict takes.
 _PROBE_BYTES = 65_536
+#: The first with `iif`.
+_OLDEST_SQLITE = (3, 32)
 
 
 def default_path() -> Path:
@@ -76,6 +78,11 @@ class Database:
         return ""
 
     def _connect(self) -> sqlite3.Connection:
+        if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+            needed = ".".join(map(str, _OLDEST_SQLITE))
+            raise sqlite3.NotSupportedError(
+                f"they need SQLite {needed} or later, and this Python has {sqlite3.sqlite_version}"
+            )
         if not self.path.exists():
             self.path.parent.mkdir(parents=True, exist_ok=True)
             self.path.touch(0o600)
