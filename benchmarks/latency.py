@@ -74,7 +74,7 @@ def first_fit(given: argparse.Namespace) -> None:
             site = Path(folder, "site")
             variables = {"HATCH_BUILD_NO_HOOKS": without_hooks, "NUMBA_CACHE_DIR": f"{folder}/new"}
             environment = os.environ | variables
-            pip = sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--no-build-isolation"
+            pip = sys.executable, "-m", "pip", "install", "-q", "--no-deps"
             costs = [measure(*pip, "--target", site, source, env=environment)]
             for model in ("first", "second"):
                 command = *TOOLKIT, "fit", *fitting, "-q", "-o", Path(folder, model)
