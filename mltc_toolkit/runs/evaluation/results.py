@@ -61,7 +61,7 @@ class Evaluation(Mapping[str, Any], Generic[Given_co]):
     mark_best: bool = False
 
     @overload
-    def __getitem__(self: "Evaluation[RunLike]", measure: str) -> float: ...
+    def __getitem__(self: "Evaluation[RunLike]", measure: str) -> float: ...  # type: ignore[overload-overlap]
     @overload
     def __getitem__(self, measure: str) -> dict[str, float]: ...
     def __getitem__(self, measure: str) -> Any:

@@ -58,7 +58,7 @@ class Task:
         """
         if name == "auto":
             name = "f1" if self.measure == "F1" else "cutoff"
-        defaults = {
+        defaults: dict[str, dict[str, int]] = {
             "cutoff": {"at_least": 0 if self.allows_none else 1},
             "f1": {"calibrate": not probabilities},
         }
