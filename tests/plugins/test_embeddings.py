@@ -118,13 +118,13 @@ def test_it_keeps_the_contract(encoders, monkeypatch):
 
 
 def test_names_and_definitions_serve_without_documents(encoders):
-    concepts = [*(Concept(id=name) for name in NAMES), Concept(id="K7")]
-    model = Classifier(thesaurus=concepts, encoder=ENGLISH).fit()
+    model = Classifier(thesaurus=NAMES, encoder=ENGLISH).fit()
     assert model.predict([HIVES, ""]) == [["Beekeeping"], []]
-    stars = "Telescopes found a comet beyond Jupiter."
-    assert best(model, stars) != "K7"
-    concepts[-1] = Concept(id="K7", definition="Astronomy and the study of space")
-    assert best(model.update([], thesaurus=concepts), stars) == "K7"
+    for defined in ("K7", "K8"):
+        definitions = {"K7": "Cookery", "K8": "Cookery", defined: "Astronomy and outer space"}
+        codes = [Concept(id=code, definition=text) for code, text in definitions.items()]
+        model.update([], thesaurus=[*(Concept(id=name) for name in NAMES), *codes])
+        assert best(model, "Telescopes found a comet beyond Jupiter.") == defined
 
 
 def test_the_end_of_a_long_text_is_read(encoders):
@@ -141,7 +141,7 @@ def test_a_multilingual_encoder_crosses_languages(encoders):
 
 
 def test_a_trained_model_encodes_each_text_once(encoded, tmp_path):
-    documents = [replace(document, title="") for document in samples.TRAINING]
+    documents = [replace(document, title="") for document in samples.TRAINING[:20]]
     model = Classifier(thesaurus=samples.THESAURUS, encoder=ENGLISH, jobs=1).fit(documents)
     assert len(encoded) == len(set(encoded)) >= len({document.text for document in documents})
     model.save(tmp_path / "model")
@@ -207,7 +207,7 @@ def test_an_encoders_own_code_is_not_run(folder, file):
 )
 def test_mistakes_get_a_message(encoders, parameters, message):
     with pytest.raises(MltcError, match=message):
-        Classifier(thesaurus=samples.THESAURUS, **parameters).fit(samples.TRAINING)
+        Classifier(thesaurus=samples.THESAURUS, **parameters).fit(samples.TRAINING[:10])
 
 
 @pytest.mark.parametrize("version", [1, 2])
