@@ -356,6 +356,9 @@ def test_on_a_phone_a_tapped_label_stays_in_view(visit, url, new_documents):
         assert text["y"] + text["height"] <= line["y"] <= foot["y"] - line["height"]
     is_cut = "list => list.scrollWidth > list.clientWidth || list.scrollHeight > list.clientHeight"
     assert not page.locator("#reasons").evaluate(is_cut)
+    for place, taps in [(0, 1), (1, 2), (1, 3)]:  # quick taps near each other count up
+        page.locator(".verdict.accept").nth(place).dispatch_event("click", {"detail": taps})
+    expect(page.locator("#accepted li")).to_have_text(names(page)[:2])
 
 
 def test_markup_stays_text_and_labels_come_in_the_readers_language(visit, url, markup):
@@ -636,6 +639,27 @@ def test_a_label_from_further_down_stays_a_suggestion(page):
     row = page.locator('.label[data-outcome="accept"]')
     expect(row.locator(".score")).to_contain_text("%")
     expect(row).not_to_contain_text("Added")
+
+
+def test_an_audits_findings_come_first_and_the_reasons_show_the_passage(page):
+    passage = "The ferry fare rises."
+    text = f"The ferry. {'A meeting was held. ' * 300}{passage}"
+    found = {"text": text, "labels": ["beekeeping"], "metadata": {"audit_doubtful": ["beekeeping"]}}
+
+    def with_passages(route):
+        answer = route.fetch().json()
+        for label in answer["results"]:
+            label["explanation"]["passage"] = passage
+        route.fulfill(json=answer)
+
+    page.route("**/suggestions?*", with_passages)
+    drop(page, "findings.jsonl", json.dumps(found).encode())
+    page.get_by_role("button", name="Make the batch").click()
+    page.locator("#start").click()
+    expect(page.locator(".label").first).to_contain_text("Audit: probably wrong")
+    page.locator(".summary", has=page.get_by_text("Ferries", exact=True)).click()
+    expect(page.locator("#reasons .passage")).to_contain_text(passage)
+    expect(page.locator("#document-text mark").last).to_be_in_viewport()
 
 
 def test_a_slow_link_neither_empties_the_form_nor_accepts_an_earlier_match(page):

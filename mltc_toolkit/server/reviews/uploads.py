@@ -181,7 +181,10 @@ def _read(project: Project, sent: SentFile, upload: Upload, limits: Limits) -> N
     upload.notes = [_for_the_page(note[0].upper() + note[1:]) for note in notes]
     upload.is_marc = "marc" in reader.formats
     if not any(document.full_text.strip() for document in documents):
-        raise InputError(sent.name, None, "it has no text to review", " ".join(upload.notes)[:-1])
+        causes = " ".join(upload.notes).removesuffix(".")
+        upload.notes = []
+        upload.records = []
+        raise InputError(sent.name, None, "it has no text to review", causes)
     earlier = _with_machine_subjects(project, sent, settings) if upload.is_marc else {}
     origin = {
         "is_named_by_file": reader.formats.keys() <= _NAMED_BY_FILE,

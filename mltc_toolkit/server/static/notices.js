@@ -35,10 +35,21 @@ export function announce(message) {
   byId("status").textContent = message;
 }
 
+let lastClicked = null;
+
+/**
+ * The second click of a double click would land on whatever the first has put there. Quick taps on
+ * two labels count as a double click too, but each is meant.
+ */
+function isSecondClick({ detail, target }) {
+  const isOnAnotherLabel = target !== lastClicked && [target, lastClicked].every((one) => one?.matches(".verdict"));
+  lastClicked = target;
+  return detail > 1 && !isOnAnotherLabel;
+}
+
 /** A handler for something that the reader does. It replaces any earlier error by its own. */
 export const action = (handler) => async (...values) => {
-  // The second click of a double click would land on whatever the first has put there.
-  if (values[0]?.type === "click" && values[0].detail > 1) return;
+  if (values[0]?.type === "click" && isSecondClick(values[0])) return;
   showError(null);
   try {
     await handler(...values);

@@ -100,9 +100,9 @@ function open(review, signal) {
   }
 
   async function showMore() {
-    const shown = review.limit;
-    await review.suggest(shown + PAGE);
-    if (!signal.aborted) list.select(review.labels[shown] ?? review.labels[0]);
+    const shown = new Set(review.labels.map((label) => label.id));
+    await review.suggest(review.limit + PAGE);
+    if (!signal.aborted) list.select(review.labels.find((label) => !shown.has(label.id)) ?? review.labels[0]);
   }
 
   function enlarge() {

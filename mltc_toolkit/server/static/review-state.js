@@ -12,7 +12,7 @@ export class Review {
   record = null;
   batch = null;
   fields = null;
-  /** The suggested labels, and then any others that were judged or found. */
+  /** The labels with a hint, the suggested ones, and then any others that were judged or found. */
   labels = [];
   /** The top score, or null if scores are probabilities. */
   best = null;
@@ -47,7 +47,9 @@ export class Review {
       ? reviews("GET", `records/${this.record.id}/suggestions`, options)
       : model("POST", "explain", { ...options, json: { text, metadata } }));
     const others = this.labels.filter((label) => !results.some(({ id }) => id === label.id));
-    this.labels = [...results, ...others];
+    // What an audit or an earlier run points to must not lie out of sight.
+    const isHinted = ({ id }) => Boolean(this.#judged.get(id)?.hint);
+    this.labels = [...results, ...others].sort((a, b) => isHinted(b) - isHinted(a));
     this.best = probabilities ? null : results[0]?.score;
     this.recommended = { version, modified, labels: results.filter(({ decided }) => decided).map(({ id }) => id) };
     this.doubts = doubts;
