@@ -66,6 +66,7 @@ def _sections(found: dict[str, Any]) -> Iterator[tuple[str, list[str]]]:
     yield "Fitted", _event(found["fit"])
     yield "Updates", updates or ["none" if found["fit"]["time"] else "not recorded"]
     yield "Scores", _scores(found)
+    yield "Evidence", [line for kind in found["kinds"] for line in _evidence(kind)]
     yield "Plugins", found["plugins"]
     yield "Seed", [str(found["seed"])]
     yield "Reading", _options(found["reading"])
@@ -106,6 +107,19 @@ def _scores(found: dict[str, Any]) -> list[str]:
     if found["scores_are_old"]:
         updates = _counted(sum(each["action"] == "update" for each in found["updates"]), "update")
         lines.append(f"These are old: the model has had {updates} since. Use evaluate, or fit.")
+    return lines
+
+
+def _evidence(kind: dict[str, Any]) -> list[str]:
+    documents = _counted(kind["documents"], "document")
+    if kind["usual_length"]:
+        documents += f" of about {kind['usual_length']:,} characters"
+    if not kind["earnings"]:
+        return [f"{documents}: {', '.join(kind['signals'])}"]
+    lines = [f"{documents}. Without each signal, the held-out log loss changes by:"]
+    for signal, earning in sorted(kind["earnings"].items(), key=lambda item: -item[1]):
+        fate = "" if signal in kind["signals"] else ", so it is left out"
+        lines.append(f"  {signal} {earning:+.1%}{fate}")
     return lines
 
 

@@ -19,10 +19,13 @@ class Explanation:
     #: The document's words that speak for the label, in lower case.
     words: list[str] = field(default_factory=list)
     documents: list[SimilarDocument] = field(default_factory=list)
+    #: In a text that was read in passages, the one that speaks most for the label.
+    passage: str = ""
 
     def merge(self, other: "Explanation") -> None:
         """Add another feature's words, and keep the three most similar documents of both."""
         self.words = list(dict.fromkeys(self.words + other.words))
+        self.passage = self.passage or other.passage
         best: dict[tuple[str, str], SimilarDocument] = {}
         both = self.documents + other.documents
         for document in sorted(both, key=lambda document: -document.similarity):

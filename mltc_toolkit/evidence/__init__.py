@@ -5,6 +5,8 @@ from mltc_toolkit.core.registry import Register, hookimpl
 
 @hookimpl
 def register_resources(register: Register) -> None:
+    from mltc_toolkit.evidence.definitions.index import Definitions
+    from mltc_toolkit.evidence.lemmas.matcher import LemmaMatcher
     from mltc_toolkit.evidence.lexical.mix import LexicalMix
     from mltc_toolkit.evidence.linear.svms import LabelSvms
     from mltc_toolkit.evidence.metadata.counts import MetadataCounts
@@ -24,12 +26,16 @@ def register_resources(register: Register) -> None:
         SubwordEmbeddings,
         MetadataCounts,
         LexicalMix,
+        Definitions,
+        LemmaMatcher,
     ):
         register(resource)
 
 
 @hookimpl
 def register_retrievers(register: Register) -> None:
+    from mltc_toolkit.evidence.definitions.retriever import ByDefinition
+    from mltc_toolkit.evidence.lemmas.retriever import ByLemmas
     from mltc_toolkit.evidence.lexical.retriever import ByLexicalMix
     from mltc_toolkit.evidence.linear.retriever import ByMargin
     from mltc_toolkit.evidence.metadata.retriever import ByMetadata
@@ -47,6 +53,8 @@ def register_retrievers(register: Register) -> None:
         UnusedBySubwords,
         ByMetadata,
         ByLexicalMix,
+        ByDefinition,
+        ByLemmas,
         ByMargin,
     ):
         register(retriever)
@@ -54,12 +62,15 @@ def register_retrievers(register: Register) -> None:
 
 @hookimpl
 def register_features(register: Register) -> None:
+    from mltc_toolkit.evidence.definitions.feature import DefinitionMatch
     from mltc_toolkit.evidence.heuristic import Heuristic
+    from mltc_toolkit.evidence.lemmas.feature import LemmaMatches
     from mltc_toolkit.evidence.lexical.feature import LexicalScore
     from mltc_toolkit.evidence.linear.feature import Margin
     from mltc_toolkit.evidence.metadata.feature import MetadataShare
     from mltc_toolkit.evidence.names.feature import Names, NgramCoverage
     from mltc_toolkit.evidence.neighbours.feature import TextVotes, TitleVotes
+    from mltc_toolkit.evidence.passages import NamesByPassage, SubwordsByPassage
     from mltc_toolkit.evidence.priors import Children, Depth, Parents, Popularity
     from mltc_toolkit.evidence.recency import Recency
     from mltc_toolkit.evidence.subwords.feature import SubwordCloseness
@@ -81,5 +92,9 @@ def register_features(register: Register) -> None:
         LabelSupport,
         Recency,
         MetadataShare,
+        DefinitionMatch,
+        LemmaMatches,
+        NamesByPassage,
+        SubwordsByPassage,
     ):
         register(feature)

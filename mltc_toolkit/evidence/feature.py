@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from mltc_toolkit.core.explanation import Explanation
 from mltc_toolkit.evidence.resource import Learner
 from mltc_toolkit.training.batch import Batch
+from mltc_toolkit.training.set import TrainingSet
 
 
 class Feature(Learner):
@@ -29,6 +30,10 @@ class Feature(Learner):
         other documents in its batch.
         """
         raise NotImplementedError
+
+    def suits(self, training: TrainingSet) -> bool:
+        """Whether the corpus gives it anything to go on. The set `auto` asks that before `fit`."""
+        return True
 
     def explain(self, batch: Batch, label: int) -> Explanation:
         """The words and documents that speak for a label, in a batch of one document."""

@@ -18,6 +18,9 @@ class Recency(Feature):
     name = "recency"
     columns = ("near", "wide", "gap")
 
+    def suits(self, training: TrainingSet) -> bool:
+        return not np.isnan(training.days).all()
+
     def fit(self, training: TrainingSet) -> None:
         dated = np.flatnonzero(~np.isnan(training.days))
         dated = dated[np.argsort(training.days[dated], kind="stable")]

@@ -35,6 +35,7 @@ def describe(folder: Path) -> dict[str, Any]:
         "fit": provenance["fit"],
         "updates": provenance["updates"],
         "scores": state["scores"],
+        "kinds": _kinds(state["learned"]) if state["method"] == "stack" else [],
         "scores_are_old": bool(state["scores"]) and "update" in actions,
         "plugins": sorted({each["provider"] for each in components.values()} - {"built-in"}),
         "components": list(components),
@@ -61,6 +62,20 @@ def latest_changes(folder: Path) -> tuple[int | None, list[ConceptChange]]:
             return earlier.number, changes
         version = earlier
     return None, []
+
+
+def _kinds(learned: dict[str, Any]) -> list[dict[str, Any]]:
+    """Each kind of document, the main one first, with what its signals earned in `fit`."""
+    stacks = [{"stack": learned, "lengths": learned["lengths"]}, *learned["kinds"]]
+    return [
+        {
+            "documents": len(kind["stack"]["training"]["days"]),
+            "usual_length": kind["lengths"] and kind["lengths"]["usual"],
+            "signals": list(kind["stack"]["columns"]),
+            "earnings": kind["stack"]["earnings"],
+        }
+        for kind in stacks
+    ]
 
 
 def _summary(version: Version) -> dict[str, Any]:

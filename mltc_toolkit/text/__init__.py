@@ -16,7 +16,7 @@ def register_representations(register: Register) -> None:
     from mltc_toolkit.text import representations as shown
 
     for representation in (
-        *(shown.Title, shown.Text, shown.Heading, shown.Opening),
+        *(shown.Title, shown.Text, shown.Heading, shown.Opening, shown.Lemmas),
         *(shown.LabelTitle, shown.LabelText, shown.Name, shown.Ancestors, shown.Synonyms),
     ):
         register(representation)

@@ -9,6 +9,7 @@ from mltc_toolkit.core.component import Component
 from mltc_toolkit.core.corpus import Document
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.text.counts import TermCounts
+from mltc_toolkit.text.lemmas import lemma_languages, lemmatized
 
 if TYPE_CHECKING:
     from mltc_toolkit.training.set import TrainingSet
@@ -76,6 +77,15 @@ class Opening(DocumentRepresentation):
 
     def text(self, document: Document) -> str:
         return _start(document.full_text, 1500)
+
+
+class Lemmas(DocumentRepresentation):
+    """The dictionary forms of the words of the document's title and text."""
+
+    name = "lemmas"
+
+    def text(self, document: Document) -> str:
+        return lemmatized(document.full_text, lemma_languages(self.settings))
 
 
 def _start(text: str, length: int) -> str:

@@ -1,9 +1,9 @@
 """Finds the training documents that an update's records revise, by the rule in `core.identity`."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
 
 import numpy as np
 from scipy import sparse
@@ -32,17 +32,17 @@ _UNRELATED = "documents with the id of another text, added beside it (--force re
 
 
 def as_revisions(
-    records: Corpus, training: TrainingSet, removed: Collection[str], force: bool
+    records: Corpus, trainings: Sequence[TrainingSet], removed: Collection[str], force: bool
 ) -> list[Document]:
     """The documents to store, where each replaces the training document with its id.
 
     A revision gets the id and keeps the labels that are due to it, and any other record gets an
     id that is free. With `force`, an id is enough, and the record's labels are final.
     """
-    stored = _StoredDocuments(training, removed)
-    analysed = AnalysedDocuments(records, training.tokenizer)
+    stored = _StoredDocuments(trainings, removed)
+    analysed = AnalysedDocuments(records, trainings[0].tokenizer)
     terms = TermCounts.of(analysed.tokens(TEXT.representation))
-    has_known_text = is_known(analysed, training)
+    has_known_text = np.any([is_known(analysed, training) for training in trainings], axis=0)
     taken = {record.id for record in records}
     problems = Problems(strict=False)
     revisions: dict[str, Document] = {}
@@ -79,15 +79,19 @@ def as_revisions(
 
 
 class _StoredDocuments:
-    """What a training set knows of its documents, by their ids."""
+    """What some training sets know of their documents, by their ids."""
 
-    def __init__(self, training: TrainingSet, removed: Collection[str]) -> None:
-        self._training = training
-        self._rows = {key: row for row, key in enumerate(training.id_hashes.tolist())}
+    def __init__(self, trainings: Sequence[TrainingSet], removed: Collection[str]) -> None:
+        self._thesaurus = trainings[0].thesaurus
+        self._rows = {
+            key: (training, row)
+            for training in trainings
+            for row, key in enumerate(training.id_hashes.tolist())
+        }
         for key in hashes(removed).tolist():
             self._rows.pop(key, None)
         self._numbered = defaultdict(list)
-        for identifier in training.ids:
+        for identifier in chain.from_iterable(training.ids for training in trainings):
             if "~" in identifier:
                 self._numbered[given_id(identifier)].append(identifier)
 
@@ -104,8 +108,7 @@ class _StoredDocuments:
 
     def document(self, identifier: str) -> Document:
         """Its id and its verdicts."""
-        training = self._training
-        row = self._rows[_hash(identifier)]
+        training, row = self._rows[_hash(identifier)]
         labels = self._labels(training.catalogued, row)
         is_unfinished = bool(training.unfinished[row])
         return Document(
@@ -117,12 +120,12 @@ class _StoredDocuments:
         )
 
     def _wording(self, identifier: str) -> Wording:
-        row = self._rows[_hash(identifier)]
-        title = int(self._training.title_hashes[row])
-        return Wording(_terms_of(self._training.field(TEXT), row), title)
+        training, row = self._rows[_hash(identifier)]
+        title = int(training.title_hashes[row])
+        return Wording(_terms_of(training.field(TEXT), row), title)
 
     def _labels(self, matrix: sparse.csr_array, row: int) -> tuple[str, ...]:
-        return tuple(self._training.thesaurus.ids[label] for label in _columns(matrix, row))
+        return tuple(self._thesaurus.ids[label] for label in _columns(matrix, row))
 
 
 def _terms_of(field: TermCounts, row: int) -> set[int]:

@@ -62,8 +62,9 @@ def fused(
     for retriever in retrievers:
         found = retrieved(retriever, batch, depth)
         best = largest_in_rows(masked(found, allowed[found.indices] & (found.data > 0)), count)
+        weight = retriever.strength(batch.training)
         ranks = position_in_group(best.indptr).astype(np.float32)
-        scores = scores + with_values(best, retriever.weight / (_RANK_OFFSET + ranks))
+        scores = scores + with_values(best, weight / (_RANK_OFFSET + ranks))
     return largest_in_rows(scores, count)
 
 

@@ -43,10 +43,14 @@ class Components:
 
     def copy(self) -> Self:
         """The copies share what was learned, which they replace and never change."""
+        return self.only(self)
+
+    def only(self, wanted: Self) -> Self:
+        """Copies of those that have a namesake among the `wanted`."""
         copied = type(self)(self.settings)
-        copied.resources = {name: copy.copy(each) for name, each in self.resources.items()}
-        copied.retrievers = {name: copy.copy(each) for name, each in self.retrievers.items()}
-        copied.features = {name: copy.copy(each) for name, each in self.features.items()}
+        copied.resources = {name: copy.copy(self.resources[name]) for name in wanted.resources}
+        copied.retrievers = {name: copy.copy(self.retrievers[name]) for name in wanted.retrievers}
+        copied.features = {name: copy.copy(self.features[name]) for name in wanted.features}
         for component in copied:
             copied._connect(component)
         return copied

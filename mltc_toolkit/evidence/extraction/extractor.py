@@ -1,6 +1,6 @@
 """Turns documents into rows of features: candidates first, then their values."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Self, TypeVar
@@ -22,6 +22,7 @@ from mltc_toolkit.evidence.extraction.components import Components
 from mltc_toolkit.evidence.extraction.normalization import Normalization, normalized
 from mltc_toolkit.evidence.extraction.plan import Plan
 from mltc_toolkit.evidence.feature import Feature
+from mltc_toolkit.evidence.retriever import Retriever
 from mltc_toolkit.training.batch import Batch
 from mltc_toolkit.training.set import TrainingSet
 
@@ -72,6 +73,15 @@ class Extractor:
             component.update(training)
         return updated
 
+    def without(self, features: Collection[str], retrievers: Collection[str]) -> Self:
+        """Without these, and without the resources that only they use."""
+        plan = replace(
+            self.plan,
+            features=[each for each in self.plan.features if each not in features],
+            retrievers=[each for each in self.plan.retrievers if each not in retrievers],
+        )
+        return replace(self, plan=plan, components=self.components.only(plan.components()))
+
     def without_texts(self, keep_titles: bool = True) -> Self:
         """What a model keeps."""
         if self.plan.shareable:
@@ -94,14 +104,15 @@ class Extractor:
         thesaurus: Thesaurus,
         settings: Settings,
         normalization: Normalization,
-        extra: Sequence[Feature] = (),
+        extra: Sequence[Feature | Retriever] = (),
     ) -> Self:
         """It has the features and retrievers that it had, whatever their sets hold today."""
-        instances = {feature.name: feature for feature in extra}
+        features = {each.name: each for each in extra if isinstance(each, Feature)}
+        retrievers = {each.name: each for each in extra if isinstance(each, Retriever)}
         plan = Plan(
             settings=settings,
-            features=[instances.get(name, name) for name in state["columns"]],
-            retrievers=list(state["retrievers"]),
+            features=[features.get(name, name) for name in state["columns"]],
+            retrievers=[retrievers.get(name, name) for name in state["retrievers"]],
             candidates=state["candidates"],
             normalization=normalization,
         )

@@ -8,6 +8,7 @@ from mltc_toolkit.evidence.feature import Feature
 from mltc_toolkit.evidence.metadata.counts import MetadataCounts
 from mltc_toolkit.evidence.resource import Uses
 from mltc_toolkit.training.batch import Batch
+from mltc_toolkit.training.set import TrainingSet
 
 _COLUMNS = "share", "lift", "documents"
 
@@ -21,6 +22,9 @@ class MetadataShare(Feature):
     @property
     def column_names(self) -> list[str]:
         return [f"{self.name}:{key}-{column}" for key in self.counts.named for column in _COLUMNS]
+
+    def suits(self, training: TrainingSet) -> bool:
+        return bool(self.counts.named)
 
     def score(self, batch: Batch) -> np.ndarray:
         columns = [column for key in self.counts.named for column in self._columns(batch, key)]

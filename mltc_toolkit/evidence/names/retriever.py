@@ -14,12 +14,15 @@ from mltc_toolkit.evidence.names.score import NameScore
 from mltc_toolkit.evidence.resource import Uses
 from mltc_toolkit.evidence.retriever import Retriever
 from mltc_toolkit.training.batch import Batch
+from mltc_toolkit.training.set import TrainingSet
 
 #: How much a phrase counts on each side, and how much a name that shares only some terms does.
 _SIDES = {"heading": 1.0, "text": 0.5}
 _PARTIAL_WEIGHT = 0.03
 #: Labels without documents get this many places, and more where many true labels are such.
 _UNUSED_LABELS = 8
+#: About the sum of the weights of the retrievers that find labels with documents.
+_RIVALS = 8
 
 
 @dataclass
@@ -74,7 +77,18 @@ class UnusedByName(Retriever):
         found = self.scorer.search_unused(batch)
         pairs = self.scorer.matcher.pair(batch, group_of(found.indptr), found.indices)
         scores = with_values(found, np.exp(self.scorer.log_odds(batch, pairs)))
-        # Good and Turing's estimate of the share of the true labels that have no documents.
-        popularity = batch.training.popularity
-        unseen = (1 + np.count_nonzero(popularity == 1)) / (1 + popularity.sum())
-        return largest_in_rows(scores, _UNUSED_LABELS + int(unseen * depth))
+        return largest_in_rows(scores, _UNUSED_LABELS + int(_unseen_share(batch.training) * depth))
+
+    def strength(self, training: TrainingSet) -> float:
+        """Where most true labels have no documents, it must outvote all the other retrievers."""
+        return self.weight * max(1, _RIVALS * _unseen_share(training))
+
+
+def _unseen_share(training: TrainingSet) -> float:
+    """The Good-Turing estimate of the share of the true labels that have no documents."""
+
+    def estimate() -> float:
+        popularity = training.popularity
+        return (1 + np.count_nonzero(popularity == 1)) / (1 + popularity.sum())
+
+    return training.shared(UnusedByName, estimate)

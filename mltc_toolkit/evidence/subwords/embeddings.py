@@ -12,6 +12,7 @@ from mltc_toolkit.core.algebra.directions import MAX_DIMENSIONS, directions
 from mltc_toolkit.core.algebra.matrices import with_values
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.corpus import batched
+from mltc_toolkit.evidence.neighbours.pilot import neighbours_recall
 from mltc_toolkit.evidence.resource import Resource
 from mltc_toolkit.evidence.subwords.label_vectors import LabelVectors, NameBags, NameCounts
 from mltc_toolkit.learners.solvers.dual_encoder import Assignments, DualEncoder
@@ -28,6 +29,9 @@ _RARE = 10
 _EPOCHS_IF_ALL_RARE = 20
 _FEWEST_EPOCHS = 2
 _MOST_EPOCHS = 10
+#: Epochs wherever the neighbours lead to less than this share of the true labels.
+_EPOCHS_IF_NEEDED = 4
+_ENOUGH_RECALL = 0.7
 #: Reading this many documents is cheap enough to do for any corpus.
 _CHEAP = 20_000
 #: So many documents choose the vocabulary.
@@ -38,11 +42,20 @@ _FINE_TUNING = 0.6
 
 
 def useful_epochs(training: TrainingSet) -> int:
-    """Embeddings pay where labels are rare, and cost little where documents are few."""
-    popularity = training.popularity
-    rare_share = popularity[popularity <= _RARE].sum() / max(1, popularity.sum())
-    epochs = round(max(_EPOCHS_IF_ALL_RARE * rare_share, _CHEAP / len(training)))
-    return min(epochs, _MOST_EPOCHS) if epochs >= _FEWEST_EPOCHS else 0
+    """Embeddings pay where labels are rare or similar texts do not lead to them.
+
+    They cost little where documents are few. All the folds of a corpus get the same answer.
+    """
+
+    def measure() -> int:
+        popularity = training.popularity
+        rare_share = popularity[popularity <= _RARE].sum() / max(1, popularity.sum())
+        epochs = round(max(_EPOCHS_IF_ALL_RARE * rare_share, _CHEAP / len(training)))
+        if epochs < _EPOCHS_IF_NEEDED and neighbours_recall(training) < _ENOUGH_RECALL:
+            return _EPOCHS_IF_NEEDED
+        return min(epochs, _MOST_EPOCHS) if epochs >= _FEWEST_EPOCHS else 0
+
+    return training.texts.shared(useful_epochs, measure)
 
 
 @dataclass
@@ -51,7 +64,7 @@ class SubwordEmbeddings(Resource):
 
     name = "subwords"
 
-    #: Passes over the documents. `auto` gives more where more labels are rare; 0 turns it off.
+    #: Passes over the documents. `auto` gives more where they are likely to pay; 0 turns it off.
     epochs: int | Literal["auto"] = "auto"
     #: The length of a vector. Time and the model's size grow in step with it.
     dimensions: int = 256

@@ -1,5 +1,6 @@
 """The rows that teach `stack`'s ranker: cross-fitting, as in stacked generalisation."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -130,6 +131,13 @@ class HeldOut:
         scored = np.concatenate(parts)
         gold = Run.from_documents(self.documents[document] for document in scored)
         return Scored(self.rows_of(scored), np.concatenate(scores), gold), newest
+
+    def select(self, columns: Sequence[str]) -> Self:
+        """With only these columns."""
+        if len(columns) == len(self.table.feature_names):
+            return self
+        newest = self.newest and (self.newest[0].select(columns), self.newest[1])
+        return replace(self, table=self.table.select(columns), newest=newest)
 
     def rows_of(self, documents: np.ndarray) -> FeatureTable:
         """The plain rows of the documents at some positions."""

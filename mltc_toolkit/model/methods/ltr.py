@@ -58,7 +58,7 @@ class Ltr(RankingMethod):
 
     def fit(self, corpus: Corpus, thesaurus: Thesaurus) -> Mapping[str, float]:
         training = TrainingSet.of(corpus, thesaurus, self.settings)
-        plan = self._plan(training)
+        plan = self._plan(training, self.features.split(","), self.retrievers)
         self._ranker = self._new_ranker()
         task = Task.of(np.diff(training.assigned.indptr))
         threshold = task.threshold(self.threshold, self.settings, probabilities=False)

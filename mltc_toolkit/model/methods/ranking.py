@@ -18,16 +18,21 @@ from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.evidence.extraction.extractor import Extractor
 from mltc_toolkit.evidence.extraction.normalization import Normalization
 from mltc_toolkit.evidence.extraction.plan import Plan
+from mltc_toolkit.evidence.feature import Feature
 from mltc_toolkit.evidence.other_runs.feature import RunScore
+from mltc_toolkit.evidence.retriever import Retriever
 from mltc_toolkit.learners.rankers.base import Ranker
 from mltc_toolkit.model.methods.base import Method, Prediction
 from mltc_toolkit.runs.postprocess.decision import Decision
 from mltc_toolkit.text.analysed import AnalysedDocuments
 from mltc_toolkit.training.fingerprints import is_known
+from mltc_toolkit.training.kinds import has_long_texts
 from mltc_toolkit.training.revisions import as_revisions
 from mltc_toolkit.training.set import TrainingSet
 
 _CANDIDATES_PER_LABEL = 7
+#: A long text names many more labels, and its other costs dwarf those of its candidates.
+_LONG_TEXT_FACTOR = 4
 
 
 @dataclass
@@ -36,13 +41,15 @@ class RankingMethod(Method):
     takes_runs = True
     normalization: ClassVar[Normalization]
     usual_candidates: ClassVar[int]
+    #: Features and retrievers that no name can create, since they rest on another model.
+    borrowed: Sequence[Feature | Retriever] = field(default=(), init=False, repr=False)
 
     #: Features and sets, separated by commas. A minus sign excludes.
     features: str
     #: Retrievers and sets, separated by commas. `auto` takes those that suit the features.
     retrievers: str = field(default="auto", kw_only=True)
     #: Labels described for each document. `auto` is the method's usual number, or seven for each
-    #: label of the average document if that is more.
+    #: label of the average document if that is more. Long texts get four times as many.
     candidates: int | Literal["auto", "all"] = field(default="auto", kw_only=True)
     #: The ranker, which has options of its own.
     ranker: str
@@ -76,8 +83,8 @@ class RankingMethod(Method):
         return Prediction(ranking, self._decision.apply(ranking), learned)
 
     def trained_on(self, documents: Corpus) -> np.ndarray:
-        training = self._extractor.training
-        return is_known(AnalysedDocuments(documents, training.tokenizer), training)
+        analysed = AnalysedDocuments(documents, self._extractor.training.tokenizer)
+        return np.any([is_known(analysed, training) for training in self._training_sets()], axis=0)
 
     def explain(self, document: Document, label_ids: Sequence[str]) -> list[Explanation]:
         extractor = self._extractor
@@ -93,7 +100,7 @@ class RankingMethod(Method):
         ]
 
     def revisions(self, records: Corpus, removed: Sequence[str], force: bool) -> Corpus:
-        return as_revisions(records, self._extractor.training, removed, force)
+        return as_revisions(records, self._training_sets(), removed, force)
 
     def update(self, added: Corpus, removed: Sequence[str], thesaurus: Thesaurus) -> None:
         self._update(added, removed, thesaurus, unlabelled=())
@@ -112,20 +119,29 @@ class RankingMethod(Method):
 
     def load(self, state: State, thesaurus: Thesaurus) -> None:
         self.run_features = state["run_features"]
-        runs = list(map(RunScore, self.run_features))
-        self._extractor = Extractor.load(state, thesaurus, self.settings, self.normalization, runs)
+        extra = self._extra()
+        self._extractor = Extractor.load(state, thesaurus, self.settings, self.normalization, extra)
         self._decision = Decision.load(state["threshold"], self.settings)
 
-    def _plan(self, training: TrainingSet) -> Plan:
+    def _training_sets(self) -> list[TrainingSet]:
+        """Those that hold its documents."""
+        return [self._extractor.training]
+
+    def _extra(self) -> list[Feature | Retriever]:
+        return [*map(RunScore, self.run_features), *self.borrowed]
+
+    def _plan(self, training: TrainingSet, features: Sequence[str], retrievers: str) -> Plan:
         labels_per_document = training.assigned.nnz / max(1, len(training))
         usual = max(self.usual_candidates, round(_CANDIDATES_PER_LABEL * labels_per_document))
+        if has_long_texts(training):
+            usual *= _LONG_TEXT_FACTOR
         plan = Plan.of(
-            self.features.split(","),
+            features,
             self.settings,
-            retrievers=None if self.retrievers == "auto" else self.retrievers.split(","),
+            retrievers=None if retrievers == "auto" else retrievers.split(","),
             candidates=usual if self.candidates == "auto" else self.candidates,
             normalization=self.normalization,
-            extra=list(map(RunScore, self.run_features)),
+            extra=self._extra(),
         )
         return plan.for_sharing() if self.shareable else plan
 
@@ -139,17 +155,30 @@ class RankingMethod(Method):
     def _update(
         self, added: Corpus, removed: Sequence[str], thesaurus: Thesaurus, unlabelled: Corpus
     ) -> None:
+        self._check_removed(removed)
         before = self._extractor.training
-        for identifier, found in zip(removed, before.has(removed), strict=True):
-            if not found:
-                raise MltcError(f"The model has no document '{identifier}' to remove.")
         training = before.updated(added, removed, thesaurus, unlabelled)
         _warn_of_lost_labels(before, thesaurus)
+        self._report_update(added, removed)
         self._extractor = self._extractor.updated(training).without_texts(self.keep_titles)
-        replaced = int(before.has([document.id for document in added]).sum())
+
+    def _has(self, ids: Sequence[str]) -> np.ndarray:
+        return np.any([training.has(ids) for training in self._training_sets()], axis=0)
+
+    def _check_removed(self, removed: Sequence[str]) -> None:
+        for identifier, found in zip(removed, self._has(removed), strict=True):
+            if not found:
+                raise MltcError(f"The model has no document '{identifier}' to remove.")
+
+    def _report_update(self, added: Corpus, removed: Sequence[str]) -> None:
+        """Called before the update takes effect."""
+        id_hashes = [training.id_hashes for training in self._training_sets()]
+        before = len(np.unique(np.concatenate(id_hashes))) if id_hashes[1:] else len(id_hashes[0])
+        gone = set(removed)
+        replaced = int(self._has([d.id for d in added if d.id not in gone]).sum())
         log.info(
-            f"Documents: {len(added) - replaced:,} added, {replaced:,} replaced, "
-            f"{len(set(removed)):,} removed; the model now has {len(training):,}."
+            f"Documents: {len(added) - replaced:,} added, {replaced:,} replaced, {len(gone):,} "
+            f"removed; the model now has {before + len(added) - replaced - len(gone):,}."
         )
 
 

@@ -7,7 +7,6 @@ import numpy as np
 from scipy.special import expit
 
 from mltc_toolkit.core.component import State
-from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.table import FeatureTable
 from mltc_toolkit.evidence.extraction.extractor import Extractor
 from mltc_toolkit.evidence.extraction.plan import Plan
@@ -20,11 +19,11 @@ from mltc_toolkit.model.methods.blend import Blend
 def formula_plan(plan: Plan) -> Plan:
     """The part of a plan that works without labelled documents, with the names' evidence added."""
     chosen = replace(plan, retrievers=[*RETRIEVER_SETS["strong"], *plan.retrievers]).components()
-    summed = [name for name, feature in chosen.features.items() if feature.log_odds_column]
+    features = {name: each for name, each in chosen.features.items() if each.log_odds_column}
     return replace(
         plan,
-        features=list(dict.fromkeys(["heuristic", *summed])),
-        retrievers=[name for name, each in chosen.retrievers.items() if not each.needs_labels],
+        features=["heuristic", *(each for name, each in features.items() if name != "heuristic")],
+        retrievers=[each for each in chosen.retrievers.values() if not each.needs_labels],
     )
 
 
@@ -47,8 +46,8 @@ class Formula:
     def log_odds(self, table: FeatureTable) -> np.ndarray:
         return table.values[:, self.columns].sum(axis=1, dtype=float)
 
-    def rank(self, table: FeatureTable) -> Run:
-        return table.to_run(expit(self.log_odds(table)))
+    def scores(self, table: FeatureTable) -> np.ndarray:
+        return expit(self.log_odds(table))
 
     def contributions(self, values: np.ndarray) -> np.ndarray:
         """What each column adds to each row's log-odds."""
@@ -68,11 +67,11 @@ class Blended:
     formula: Formula
     blend: Blend
 
-    def rank(self, table: FeatureTable) -> Run:
+    def scores(self, table: FeatureTable) -> np.ndarray:
         return self.calibrated(table, self.ranker.score(table))
 
-    def calibrated(self, table: FeatureTable, scores: np.ndarray) -> Run:
-        return table.to_run(self.blend.probabilities(scores, self.formula.log_odds(table)))
+    def calibrated(self, table: FeatureTable, ranker_scores: np.ndarray) -> np.ndarray:
+        return self.blend.probabilities(ranker_scores, self.formula.log_odds(table))
 
     def contributions(self, values: np.ndarray) -> np.ndarray | None:
         by_ranker = self.ranker.contributions(values)

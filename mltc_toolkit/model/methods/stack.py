@@ -19,9 +19,11 @@ from mltc_toolkit.evidence.extraction.extractor import Extractor
 from mltc_toolkit.evidence.extraction.plan import EXTRACTION, Plan
 from mltc_toolkit.model.methods.base import NEWEST, held_out_scores
 from mltc_toolkit.model.methods.blend import Blend
+from mltc_toolkit.model.methods.earnings import earnings
 from mltc_toolkit.model.methods.held_out import FOLDS, Folds, HeldOut, Scored
 from mltc_toolkit.model.methods.ranking import RankingMethod
 from mltc_toolkit.model.methods.scoring import Blended, Formula, formula_plan
+from mltc_toolkit.model.methods.signals import Signals
 from mltc_toolkit.model.methods.unlabelled import none_applies_to
 from mltc_toolkit.runs.postprocess.decision import Decision, Task, set_measure
 from mltc_toolkit.training.set import TrainingSet
@@ -47,8 +49,11 @@ class Stack(RankingMethod):
     #: Whether documents without labels await theirs. `fit` finds that out, and updates follow it.
     _awaits_labels = True
 
-    features: str = "strong"
-    retrievers: str = field(default="strong", kw_only=True)
+    #: Features and sets, separated by commas. A minus sign excludes. The set `auto` has every
+    #: built-in signal that suits the corpus, and keeps those that pay on held-out documents.
+    features: str = "auto"
+    #: Retrievers and sets, separated by commas. `auto` takes those of the signals.
+    retrievers: str = field(default="auto", kw_only=True)
     ranker: str = "gbdt-mlp"
     #: What chooses the label sets. `auto` takes the one that suits the measure.
     threshold: str = "auto"
@@ -78,7 +83,8 @@ class Stack(RankingMethod):
         self._awaits_labels = not self._unlabelled_are_negative(corpus, thesaurus)
         labelled, pending = self._split(corpus)
         training = TrainingSet.of(labelled, thesaurus, self.settings, unlabelled=pending)
-        plan = self._plan(training)
+        signals = Signals.of(self.features, self.retrievers, training)
+        plan = self._plan(training, signals.features, signals.retrievers)
         ranker = self._new_ranker()
         sizes = np.array([len(record.labels) for record in records_of(labelled)], int)
         task = Task.of(sizes[~training.unfinished], self.measure)
@@ -93,22 +99,26 @@ class Stack(RankingMethod):
         folds = Folds.of(splitter, training.days, self.settings.seed, self.held_out)
         held, extractor = HeldOut.of(plan, training, folds)
         _warn_of_little_evidence(held.documents, training)
-        # 2. Train the ranker on their rows, which are then dropped to keep memory low.
+        # 2. Measure what each signal earns there, and keep those that pay.
+        self._earnings = earnings(held.table, extractor.columns, self.settings)
+        extractor = signals.paying(extractor, self._earnings)
+        held = held.select(extractor.column_names)
+        # 3. Train the ranker on the rows, which are then dropped to keep memory low.
         scored, newest = held.train(ranker)
         del held
-        # 3. Make probabilities of its scores, and learn to choose sets from them.
+        # 4. Make probabilities of its scores, and learn to choose sets from them.
         formula = Formula.of(extractor)
         labels_recur = training.popularity.max() > 1  # else the ranker has met only new labels
         scorer = Blended(ranker, formula, _blend(scored, formula) if labels_recur else Blend())
         decision, scores = self._decide(task, scorer, scored, newest)
-        # 4. Let the evidence learn from the held-out documents too.
+        # 5. Let the evidence learn from the held-out documents too.
         self._extractor = extractor.refitted(training).without_texts(self.keep_titles)
         self._scorer: Formula | Blended = scorer
         self._decision = decision
         return scores
 
     def rank(self, table: FeatureTable) -> Run:
-        return self._scorer.rank(table)
+        return table.to_run(self._scorer.scores(table))
 
     def update(self, added: Corpus, removed: Sequence[str], thesaurus: Thesaurus) -> None:
         labelled, pending = self._split(added)
@@ -121,11 +131,13 @@ class Stack(RankingMethod):
             )
 
     def save(self) -> State:
-        return super().save() | self._scorer.save() | {"had_pending": self._awaits_labels}
+        findings = {"had_pending": self._awaits_labels, "earnings": dict(self._earnings)}
+        return super().save() | self._scorer.save() | findings
 
     def load(self, state: State, thesaurus: Thesaurus) -> None:
         super().load(state, thesaurus)
         self._awaits_labels = state["had_pending"]
+        self._earnings = state["earnings"]
         self._scorer = formula = Formula.of(self._extractor)
         if state["ranker"] is not None:
             ranker = self._new_ranker()
@@ -179,11 +191,15 @@ class Stack(RankingMethod):
             f"Training takes {FOLDS} different labelled texts, so this model ranks by a fixed "
             "formula, from the labels' names. Its scores are not probabilities."
         )
+        self._use_formula(plan, training, self._fixed_decision())
+        return {}
+
+    def _use_formula(self, plan: Plan, training: TrainingSet, decision: Decision) -> None:
         extractor = Extractor.fit(formula_plan(plan), training)
         self._extractor = extractor.without_texts(self.keep_titles)
         self._scorer = Formula.of(extractor)
-        self._decision = self._fixed_decision()
-        return {}
+        self._decision = decision
+        self._earnings = {}
 
     def _fixed_decision(self, is_single_label: bool = False) -> Decision:
         """By the user's threshold, unless that would have to learn."""
@@ -198,7 +214,7 @@ class Stack(RankingMethod):
         self, task: Task, scorer: Blended, scored: Scored, newest: Scored | None
     ) -> tuple[Decision, dict[str, float]]:
         """The decision, and the scores of documents that it has not learned from."""
-        ranking = scorer.calibrated(scored.table, scored.scores)
+        ranking = scored.table.to_run(scorer.calibrated(scored.table, scored.scores))
 
         def learned_from(rows: np.ndarray) -> Decision:
             if scorer.blend == Blend():  # the scores are the formula's, and no probabilities
@@ -215,7 +231,7 @@ class Stack(RankingMethod):
         )
         scores = held_out_scores(ranking, decided, scored.gold, task.measure)
         if newest is not None:
-            recent = scorer.calibrated(newest.table, newest.scores)
+            recent = newest.table.to_run(scorer.calibrated(newest.table, newest.scores))
             found = held_out_scores(recent, decision.apply(recent), newest.gold, task.measure)
             scores = {NEWEST + name: value for name, value in found.items()} | scores
         if self.threshold == "auto":

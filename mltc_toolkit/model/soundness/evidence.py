@@ -30,6 +30,8 @@ class EvidenceChecks:
             "resources/linear": self._linear,
             "resources/subwords": self._subwords,
             "resources/metadata": self._metadata,
+            "resources/definitions": self._definitions,
+            "resources/lemmas": self._phrases,
             "features/support": self._support,
         }
         for key, check_component in checks.items():
@@ -40,6 +42,9 @@ class EvidenceChecks:
         for _, value in places(state["threshold"]):  # it holds no indices
             if isinstance(value, np.ndarray):
                 self.check.floats(value, *value.shape)
+        for kind in state.get("kinds", ()):
+            self.check.floats(kind["style"]["shares"], self.check.hashes(kind["style"]["terms"]))
+            EvidenceChecks(self.check, self.labels, self.languages).ranking_method(kind["stack"])
 
     def _training(self, state: State) -> None:
         check = self.check
@@ -73,8 +78,7 @@ class EvidenceChecks:
         check = self.check
         self.forms = check.indices(state["form_languages"], None, below=self.languages)
         check.offsets(state["offsets"], self.labels, end=self.forms, smallest=self.languages)
-        self.phrases = check.hashes(state["phrases"]["prefixes"]["terms"])
-        check.matrix(state["phrases"]["owners"], self.phrases, self.labels)
+        self.phrases = self._phrases(state["phrases"])
         self.name_terms = check.floats(state["idf"], check.hashes(state["terms"]))
         check.floats(state["specificity"], self.forms)
         check.matrix(state["shares"], self.forms, self.name_terms)
@@ -89,6 +93,21 @@ class EvidenceChecks:
             for mentions in unlabelled["mentions"].values():
                 counted = check.counts(mentions, None, most=most)
                 require(counted <= self.labels, mentions, "is too long")
+
+    def _phrases(self, state: State) -> int:
+        prefixes = self.check.hashes(state["prefixes"]["terms"])
+        return self.check.matrix(state["owners"], prefixes, self.labels)
+
+    def _definitions(self, state: State) -> None:
+        check = self.check
+        for space in (state["stems"], state["ngrams"]):
+            terms = check.floats(space["idf"], check.hashes(space["terms"]))
+            check.matrix(space["vectors"], self.labels, terms)
+        ngrams = len(state["ngrams"]["terms"])
+        check.matrix(state["postings"], ngrams, self.labels)
+        phrases = check.matrix(state["phrases"], None, ngrams)
+        check.offsets(state["offsets"], self.labels, end=phrases)
+        check.floats(state["specificity"], phrases)
 
     def _name_ngrams(self, state: State) -> None:
         check = self.check

@@ -1,0 +1,1 @@
+"""A document's likeness to the labels' definitions and scope notes."""

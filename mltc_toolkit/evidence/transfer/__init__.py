@@ -1,0 +1,1 @@
+"""What a model of short documents says about a longer one, passage by passage."""

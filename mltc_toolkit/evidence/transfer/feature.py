@@ -1,0 +1,72 @@
+"""A label's probabilities in the passages of a text, by a model of shorter documents."""
+
+import numpy as np
+
+from mltc_toolkit.core.algebra.groups import rank_in_group, reduce_groups
+from mltc_toolkit.core.algebra.products import pick
+from mltc_toolkit.core.explanation import Explanation
+from mltc_toolkit.evidence.feature import Feature
+from mltc_toolkit.evidence.transfer.reader import PassageReader
+from mltc_toolkit.training.batch import Batch
+
+#: The probability of a label that was no candidate of the other model.
+_FLOOR = 1e-3
+#: What each logarithm adds to the log-odds of `stack`'s formula.
+WEIGHTS = {
+    "constant": 2.1,
+    "names": -0.6,
+    "pooled": 0.42,
+    "lead": 0.42,
+    "whole": 0.25,
+    "rarity": 0.8,
+}
+
+
+class Transfer(Feature):
+    """What the model of short documents makes of the whole text, and of its passages."""
+
+    name = "passages"
+    columns = ("pooled", "mean", "peak", "first", "whole", "lead", "rank", "rarity", "log-odds")
+    needs_labels = False
+    log_odds_column = "log-odds"
+    reads = ("heuristic",)
+
+    def __init__(self, reader: PassageReader) -> None:
+        self.reader = reader
+
+    def score(self, batch: Batch) -> np.ndarray:
+        reading = self.reader.read(batch)
+
+        def logarithm(probabilities: np.ndarray) -> np.ndarray:
+            return np.log(probabilities + _FLOOR)
+
+        pooled = logarithm(batch.pick(reading.pooled(0.5)))
+        values = {
+            "pooled": pooled,
+            "mean": logarithm(batch.pick(reading.pooled(1))),
+            "peak": logarithm(batch.pick(reading.pooled(3)) ** (1 / 3)),
+            "first": logarithm(pick(reading.by_passage, reading.offsets[batch.rows], batch.labels)),
+            "whole": logarithm(batch.pick(reading.by_document)),
+            "lead": pooled - reduce_groups(np.maximum, pooled, batch.offsets)[batch.rows],
+            "rank": rank_in_group(pooled, batch.offsets),
+            "rarity": _rarity(self.reader.popularity())[batch.labels],
+            "names": batch.values("heuristic")[:, 0],
+            "constant": np.ones(len(pooled)),
+        }
+        log_odds = sum(weight * values[name] for name, weight in WEIGHTS.items())
+        return self.by_column(values | {"log-odds": log_odds})
+
+    def explain(self, batch: Batch, label: int) -> Explanation:
+        reading = self.reader.read(batch)
+        probabilities = reading.by_passage[:, [label]].toarray()
+        if not probabilities.any():
+            return Explanation()
+        passage = reading.passages[int(probabilities.argmax())]
+        (reasons,) = self.reader.explain(passage, [batch.training.thesaurus.ids[label]])
+        return Explanation(words=reasons.words, documents=reasons.documents, passage=passage.text)
+
+
+def _rarity(popularity: np.ndarray) -> np.ndarray:
+    """The logarithm of each label's number of documents over the mean, if it is below that."""
+    mean = popularity.sum() / max(1, np.count_nonzero(popularity))
+    return np.log((1 + popularity) / (1 + mean)).clip(max=0)

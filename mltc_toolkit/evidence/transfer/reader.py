@@ -1,0 +1,73 @@
+"""Labels each passage of a text with a model of short documents, and pools the results."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from mltc_toolkit.core.algebra.groups import group_of, offsets_of, position_in_group
+from mltc_toolkit.core.algebra.matrices import csr, stacked, with_values
+from mltc_toolkit.core.corpus import Corpus, Document, batched
+from mltc_toolkit.core.explanation import Explanation
+from mltc_toolkit.text.passages import passages
+from mltc_toolkit.training.batch import Batch
+
+#: The n-th passage weighs n to this power: a text names its topics early.
+_DECAY = -0.3
+_PASSAGES_AT_ONCE = 1024
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A batch's passages. Document i has those from `offsets[i]` to `offsets[i + 1]`."""
+
+    passages: Corpus
+    offsets: np.ndarray
+    #: Passages by labels, and documents by labels: probabilities.
+    by_passage: sparse.csr_array
+    by_document: sparse.csr_array
+
+    def pooled(self, power: float) -> sparse.csr_array:
+        """Documents by labels: a weighted mean of the passages' probabilities to some power."""
+        weights = (1.0 + position_in_group(self.offsets)) ** _DECAY
+        rows = group_of(self.offsets)
+        weights /= np.bincount(rows, weights)[rows]
+        count = len(self.passages)
+        means = csr(self.offsets, np.arange(count), weights.astype(np.float32), count)
+        return means @ with_values(self.by_passage, self.by_passage.data**power)
+
+
+@dataclass(frozen=True, eq=False)
+class PassageReader:
+    #: The model of short documents: documents by labels, and its reasons.
+    probabilities: Callable[[Corpus], sparse.csr_array]
+    explain: Callable[[Document, Sequence[str]], list[Explanation]]
+    #: Its number of documents for each label.
+    popularity: Callable[[], np.ndarray]
+    #: A passage has at least this many characters, as that model's documents usually do.
+    length: int
+
+    def read(self, batch: Batch) -> Reading:
+        return batch.shared(PassageReader, lambda: self._read(batch))
+
+    def _read(self, batch: Batch) -> Reading:
+        cut = [
+            [replace(document, title="", text=text) for text in self._passages(document)]
+            for document in batch.documents
+        ]
+        found = [passage for document in cut for passage in document]
+        width = len(batch.training.thesaurus)
+        return Reading(
+            passages=found,
+            offsets=offsets_of(list(map(len, cut))),
+            by_passage=self._probabilities(found, width),
+            by_document=self._probabilities(batch.documents, width),
+        )
+
+    def _passages(self, document: Document) -> list[str]:
+        title = [document.title] if document.title else []
+        return [*title, *passages(document.text, self.length)]
+
+    def _probabilities(self, documents: Corpus, width: int) -> sparse.csr_array:
+        return stacked(map(self.probabilities, batched(documents, _PASSAGES_AT_ONCE)), width)

@@ -1,0 +1,103 @@
+"""A model of titles reads longer texts in passages, and each kind of document has its own ranker."""
+
+import random
+from dataclasses import replace
+
+import pytest
+
+from mltc_toolkit import Classifier, Concept, Document, MltcError
+from mltc_toolkit.model.description import describe
+
+WORDS = {
+    f"t{n}": [f"{a}{'bcdfghjklmnp'[n] * 2}{b}" for a in "aeiou" for b in ("ar", "ond")]
+    for n in range(12)
+}
+THESAURUS = [Concept(id=label, label=f"Subject {label}") for label in WORDS]
+LETTER = "Dear reader we thank you for asking and hope that this answers what you wanted to know."
+REPORT = "Results were obtained by methods described below, with tables given in an appendix here."
+
+
+def titles(count, seed=0):
+    chance = random.Random(seed)
+    labels = chance.choices(list(WORDS), k=count)
+    return [
+        Document(id=f"title-{n}", text=" ".join(chance.sample(WORDS[label], 4)), labels=(label,))
+        for n, label in enumerate(labels)
+    ]
+
+
+def texts(count, filler, seed=0, label_of=lambda label: label):
+    """Each names its topic only far beyond the opening."""
+    chance = random.Random(seed)
+    found = []
+    for n, label in enumerate(chance.choices(list(WORDS), k=count)):
+        padding = [" ".join(chance.sample(filler.split(), 14)) + "." for _ in range(24)]
+        topical = [" ".join(chance.sample(WORDS[label], 10)) + "." for _ in range(3)]
+        text = " ".join([*padding, *topical])
+        found.append(Document(id=f"{filler[0]}{seed}-{n}", text=text, labels=(label_of(label),)))
+    return found
+
+
+def next_label(label):
+    return f"t{(int(label[1:]) + 1) % len(WORDS)}"
+
+
+def accuracy(model, documents):
+    best = (found.labels[0].id for found in model.suggest(documents, top=1))
+    return sum(label in d.labels for label, d in zip(best, documents, strict=True)) / len(documents)
+
+
+def fitted(documents):
+    return Classifier(thesaurus=THESAURUS, language="en", jobs=1).fit(documents)
+
+
+def sizes(model, folder):
+    model.save(folder)
+    return [kind["documents"] for kind in describe(folder)["kinds"]]
+
+
+@pytest.fixture(scope="module")
+def of_titles(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("kinds") / "titles"
+    fitted(titles(700)).save(folder)
+    return folder
+
+
+def test_a_model_of_titles_reads_a_long_text_whole_and_names_the_passage(of_titles):
+    model = Classifier.load(of_titles)
+    documents = texts(20, LETTER)
+    assert accuracy(model, documents) >= 0.9
+    label = next(model.suggest(documents[:1], top=1, explain=True)).labels[0]
+    assert label.explanation.passage in documents[0].text[1500:]
+    assert set(label.explanation.passage.rstrip(".").split()) & set(WORDS[label.id])
+
+
+def test_a_documents_labels_do_not_depend_on_the_kinds_beside_it(of_titles):
+    model = Classifier.load(of_titles)
+    mixed = [*titles(2, seed=1), *texts(2, LETTER), *titles(3, seed=2)[2:]]
+    assert list(model.suggest(mixed, top=3)) == [next(model.suggest([d], top=3)) for d in mixed]
+
+
+def test_a_small_kind_is_not_drowned_and_survives_saving(tmp_path):
+    """The letters are indexed by other rules than the titles, which outnumber them."""
+    model = fitted([*titles(700), *texts(60, LETTER, label_of=next_label)])
+    assert sizes(model, tmp_path / "m") == [700, 60]
+    loaded = Classifier.load(tmp_path / "m")
+    letters = texts(30, LETTER, seed=1, label_of=next_label)
+    assert accuracy(loaded, letters) >= 0.8 and accuracy(loaded, titles(50, seed=1)) >= 0.95
+    assert loaded.predict(letters) == model.predict(letters)
+
+
+def test_updates_add_kinds_and_keep_each_document_once(of_titles, tmp_path):
+    letters = texts(50, LETTER, label_of=next_label)
+    model = Classifier.load(of_titles).update(letters)
+    assert accuracy(model, texts(30, LETTER, seed=1, label_of=next_label)) >= 0.8
+    model.update(texts(25, LETTER, seed=2, label_of=next_label)).update(texts(30, REPORT))
+    assert sizes(model, tmp_path / "m") == [700, 75, 30]
+    assert accuracy(model, texts(20, REPORT, seed=1)) >= 0.8
+
+    revised = replace(letters[0], labels=("t0", "t1"))
+    model.update([revised, *titles(701, seed=5)[700:]], remove=[letters[1].id, "title-3"])
+    assert sizes(model, tmp_path / "m") == [700, 74, 30]
+    with pytest.raises(MltcError, match="no document"):
+        model.update(remove=[letters[1].id])
