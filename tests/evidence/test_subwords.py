@@ -43,10 +43,12 @@ def test_update_gives_a_new_concept_a_vector_from_its_names(documents, examples)
         assert next(label for label in ranked if label.startswith("u:")) == wanted
 
 
-@pytest.mark.parametrize(("size", "labels", "epochs"), [(30_000, 20, 0), (30_000, 10_000, 10)])
-def test_embeddings_are_trained_where_labels_are_rare(size, labels, epochs):
+@pytest.mark.parametrize(
+    ("labels", "words", "epochs"), [(20, 20, 0), (1000, 30_000, 4), (10_000, 10_000, 10)]
+)
+def test_embeddings_are_trained_where_labels_are_rare_or_neighbours_fail(labels, words, epochs):
     thesaurus = Thesaurus.from_concepts([Concept(id=f"l{n}", label=f"l{n}") for n in range(labels)])
-    corpus = [Document(id=f"d{n}", labels=(f"l{n % labels}",)) for n in range(size)]
+    corpus = [Document(text=f"w{n % words}", labels=(f"l{n % labels}",)) for n in range(30_000)]
     assert useful_epochs(TrainingSet.of(corpus, thesaurus, Settings())) == epochs
 
 

@@ -87,7 +87,7 @@ class StackByKind(Stack):
     ) -> Prediction:
         parts = list(self._by_stack(documents))
         found = [
-            Stack.predict_among(stack, [documents[row] for row in rows], depth, allowed)
+            Stack.predict_among(stack, subset(documents, rows), depth, allowed)
             for stack, rows in parts
         ]
         if len(found) == 1:
@@ -231,7 +231,7 @@ class StackByKind(Stack):
         if len(rows := np.flatnonzero((places < 0) & (lengths <= longest))):
             styles = [kind.style for kind in self._kinds]
             tokenizer = self._extractor.training.tokenizer
-            places[rows] = 1 + likeliest(styles, [documents[row] for row in rows], tokenizer)
+            places[rows] = 1 + likeliest(styles, subset(documents, rows), tokenizer)
         return places
 
     def _by_stack(self, documents: Corpus) -> Iterator[tuple[Stack, np.ndarray]]:

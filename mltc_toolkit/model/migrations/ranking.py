@@ -30,10 +30,15 @@ def from_format_2(state: State) -> None:
     # Features could propose candidates. Today a plugin has a retriever for that.
     if learned["retrievers"].pop("proposals", None) is not None:
         del components["retriever/proposals"]
+        for name in learned["features"]:
+            record = components.get(f"feature/{name}")
+            if record and record["provider"] != "built-in" and name not in learned["retrievers"]:
+                _add_retriever(state, name)
     # A model of format 1 that format 2's release has saved again.
     if learned["retrievers"].pop("summed-proposals", None) is not None:
         del components["retriever/summed-proposals"]
-        _add_retrievers(state)
+        for name in learned["features"]:
+            _add_retriever(state, name)
     if learned.get("is_trained") is False:
         learned["ranker"] = None
         learned["had_pending"] = True
@@ -80,22 +85,22 @@ def from_format_1(state: State) -> None:
         "retrievers": {},
         "features": features,
     }
-    _add_retrievers(state)
+    for name in features:
+        _add_retriever(state, name)
     if "calibration" in old:
         slope, bias = old["calibration"]
         blend = {"ranker": slope, "heuristic": 0.0, "bias": bias}
         state["learned"] |= {"is_trained": True, "had_pending": False, "blend": blend}
 
 
-def _add_retrievers(state: State) -> None:
-    """In format 1, each feature that could do so proposed candidates. Its retriever does now."""
-    learned = state["learned"]
-    for name in learned["features"]:
-        if registry.has("retriever", name):
-            options = {"unused": _UNUSED_NAMES} if name == "names" else {}
-            record = state["components"][f"feature/{name}"]
-            state["components"][f"retriever/{name}"] = record | {"options": options}
-            learned["retrievers"][name] = {}
+def _add_retriever(state: State, name: str) -> None:
+    """A feature proposed candidates. The retriever of its name does now, from the same state."""
+    if not registry.has("retriever", name.partition("@")[0]):
+        return
+    record = state["components"][f"feature/{name}"]
+    options = {"unused": _UNUSED_NAMES} if name == "names" else dict(record["options"])
+    state["components"][f"retriever/{name}"] = record | {"options": options}
+    state["learned"]["retrievers"][name] = state["learned"]["features"][name]
 
 
 def _columns(feature: str) -> list[str]:

@@ -21,7 +21,7 @@ class EvidenceChecks:
 
     def ranking_method(self, state: State) -> None:
         self._training(state["training"])
-        checks: dict[str, Callable[[State], None]] = {
+        checks: dict[str, Callable[[State], object]] = {
             "resources/neighbours-text": lambda stored: self._neighbours(stored, "text", False),
             "resources/neighbours-title": lambda stored: self._neighbours(stored, "heading", True),
             "resources/names": self._names,

@@ -1,4 +1,4 @@
-"""A model of titles reads longer texts in passages, and each kind of document has its own ranker."""
+"""A model of titles reads longer texts in passages, and each kind has its own ranker."""
 
 import random
 from dataclasses import replace
