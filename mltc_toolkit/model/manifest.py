@@ -1,10 +1,14 @@
 """`manifest.json`: which model a folder holds, its current version, and the others it keeps."""
 
 import json
+import re
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from xxhash import xxh3_64_hexdigest
+
+from mltc_toolkit.formats.files import parts
 
 FORMAT = "mltc-toolkit model"
 VERSION = 3
@@ -34,6 +38,11 @@ class Version:
     #: The size of each of those files.
     files: dict[str, int]
 
+    def __post_init__(self) -> None:
+        for name in self.files:
+            if not re.fullmatch(parts.NAME, name):
+                raise ValueError(f"it names the file '{name}'")
+
 
 @dataclass(frozen=True)
 class Manifest:
@@ -48,8 +57,9 @@ class Manifest:
         return self.current, *self.others
 
     @property
-    def files(self) -> set[str]:
-        return {name for version in self.versions for name in version.files}
+    def retired_files(self) -> set[str]:
+        """Those that only the other versions need."""
+        return _files_of(self.others) - self.current.files.keys()
 
     def find(self, number: int | None) -> Version | None:
         return next((version for version in self.versions if version.number == number), None)
@@ -58,10 +68,11 @@ class Manifest:
         others = tuple(other for other in self.versions if other.number != version.number)
         return replace(self, current=version, others=others)
 
-    def pruned(self) -> Self:
-        """Without the versions that there is no room for."""
+    def pruned(self, room_of: Callable[[str], int]) -> Self:
+        """Without the versions that there is no room for, given what each file takes."""
         kept = self.versions[:_MOST_VERSIONS]
-        while len(kept) > 2 and _room(*kept) > _MOST_ROOM * max(map(_room, kept)):
+        room = _MOST_ROOM * max(sum(version.files.values()) for version in kept)
+        while len(kept) > 2 and sum(map(room_of, _files_of(kept))) > room:
             kept = kept[:-1]
         return replace(self, others=kept[1:])
 
@@ -107,6 +118,5 @@ def _version(values: dict[str, Any]) -> Version:
     )
 
 
-def _room(*versions: Version) -> int:
-    sizes = {name: size for version in versions for name, size in version.files.items()}
-    return sum(sizes.values())
+def _files_of(versions: Iterable[Version]) -> set[str]:
+    return {name for version in versions for name in version.files}

@@ -54,7 +54,9 @@ def content(folder):
 
 
 def is_tidy(folder):
-    return set(content(folder)) == {MANIFEST, *read_manifest(folder).files}
+    manifest = read_manifest(folder)
+    retired = (f"{name}.packed" for name in manifest.retired_files)
+    return set(content(folder)) == {MANIFEST, *manifest.current.files, *retired}
 
 
 @pytest.fixture

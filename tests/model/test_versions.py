@@ -10,10 +10,13 @@ from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
 
+import numpy as np
 import pytest
 
-from mltc_toolkit import Classifier, MltcError, rollback
-from mltc_toolkit.model.folder import read_manifest, read_model, write_model
+from mltc_toolkit import Classifier, MltcError, Policy, rollback
+from mltc_toolkit.model.folder import read_manifest, read_model, read_version, write_model
+from mltc_toolkit.server.project import Project
+from mltc_toolkit.server.reloading import Projects
 
 ACTIONS = "add", "namesake", "relabel", "unlabel", "remove", "rollback"
 SEQUENCES = int(os.environ.get("MLTC_SEQUENCES", "3"))
@@ -39,7 +42,7 @@ def killed(work, folder, chance):
     def remember(descriptor):
         moments.append({path.name: path.read_bytes() for path in folder.iterdir()})
 
-    with patch("os.fsync", remember):
+    with patch("os.fsync", remember), patch("mltc_toolkit.model.packing._THREADS", 1):
         work()
     shutil.rmtree(folder)
     folder.mkdir()
@@ -99,6 +102,7 @@ def test_no_sequence_of_changes_and_kills_loses_or_doubles_a_document(
         found = predictions()
         assert versions.setdefault(number, (expected, found))[1] == found
         if action == "remove" and not is_killed:
+            assert not read_manifest(folder).others
             assert not any(chosen.title.encode() in path.read_bytes() for path in folder.iterdir())
 
 
@@ -116,15 +120,29 @@ def test_rollback_goes_back_step_by_step_and_forth_again(cli):
 
 
 def test_versions_share_their_files_and_a_damaged_one_is_not_returned_to(tmp_path):
-    for letter in "abcde":
-        write_model(tmp_path, {"shared": "s" * 1000, "changing": letter * 1000})
+    noise = np.random.default_rng(0).integers(256, size=(6, 10_000), dtype=np.uint8)
+    for changing in noise[1:]:
+        write_model(tmp_path, {"shared": noise[0], "changing": changing})
     assert len(list(tmp_path.glob("shared.*"))) == 1
-    assert len(list(tmp_path.glob("changing.*"))) == 4  # 2.5 times one version's room
-    (earlier,) = (path for path in tmp_path.glob("changing.*") if path.read_text()[0] == "d")
-    earlier.write_text("x" * 1000)
+    assert len(read_manifest(tmp_path).versions) == 3  # a fourth would pass 2.5 times one's room
+    assert (read_version(tmp_path, 3)[0]["changing"] == noise[3]).all()
+    for earlier in tmp_path.glob("changing.*.packed"):
+        earlier.write_bytes(earlier.read_bytes()[:5000])
     with pytest.raises(MltcError, match="damaged"):
         rollback(tmp_path)
-    assert read_model(tmp_path)["changing"][0] == "e"
+    assert (read_model(tmp_path)["changing"] == noise[5]).all()
+
+
+def test_a_few_updates_can_be_undone_under_a_running_server(saved, corpus, tmp_path):
+    folder = Path(shutil.copytree(saved, tmp_path / "model"))
+    for document in corpus[40:42]:
+        Classifier.load(folder, jobs=1).update([document]).save(folder)
+    projects = Projects([folder], Policy)
+    assert (rollback(folder), rollback(folder)) == (2, 1)
+    projects.reload_changed()
+    projects.reload_changed()  # it waits for the folder to be left alone
+    served = projects.by_id["model"].suggest(corpus[40:41], 5)
+    assert served == Project("saved", saved).suggest(corpus[40:41], 5)
 
 
 def test_a_fit_over_a_trained_model_keeps_its_identity_and_can_be_undone(cli, saved, examples):
