@@ -154,7 +154,7 @@ def test_update_learns_from_a_review_that_only_rejects(ana, models, new_document
 
 
 def test_records_without_ids_cannot_replace_training_documents(ana):
-    batch = ana.upload("texts.csv", "text\nThe ferry\nThe bus\nThe bus\n")["batch"]["id"]
+    batch = ana.upload("texts.csv", "text\nA tram\nA barge\nA barge\n")["batch"]["id"]
     ids = [record["document_id"] for record in ana.records(batch)]
     assert len(ids) == len(set(ids)) == 2
     assert all(identifier.startswith("review-") for identifier in ids)
