@@ -24,7 +24,7 @@ _WEIGHTS = {
 #: The log-odds for a likeness that is e times the usual one among the document's candidates.
 _LOG_ODDS_PER_LIFT = 4.0
 #: The likeness covers the label's name too, so it replaces this share of the names' own log-odds.
-_REPLACED = 0.88
+_REPLACED = 0.92
 #: A likeness below this is chance.
 _NOISE = 0.1
 

@@ -11,15 +11,20 @@ from mltc_toolkit.training.batch import Batch
 
 #: The probability of a label that was no candidate of the other model.
 _FLOOR = 1e-3
-#: What each logarithm adds to the log-odds of `stack`'s formula.
-WEIGHTS = {
-    "constant": 2.1,
-    "names": -0.6,
-    "pooled": 0.42,
-    "lead": 0.42,
-    "whole": 0.25,
-    "rarity": 0.8,
+#: What each value adds to the log-odds of `stack`'s formula, with a weak and with a strong model
+#: of short documents. A strong one knows what names are worth, so theirs are taken back out. The
+#: weights are from logistic regressions on training sets: Finna's, and EURLEX57K's and Ohsumed's.
+_WEIGHTS = {
+    "constant": (2.1, 2.1),
+    "names": (-0.6, -0.97),
+    "pooled": (0.42, 0.6),
+    "lead": (0.42, 0.6),
+    "whole": (0.25, 0.6),
+    "first": (0.03, 0.2),
+    "rarity": (0.8, 0.0),
 }
+#: The held-out R-precision of such a weak and such a strong model. Between them, weights are mixed.
+_PRECISIONS = 0.5, 0.75
 
 
 class Transfer(Feature):
@@ -53,7 +58,10 @@ class Transfer(Feature):
             "names": batch.values("heuristic")[:, 0],
             "constant": np.ones(len(pooled)),
         }
-        log_odds = sum(weight * values[name] for name, weight in WEIGHTS.items())
+        log_odds = sum(
+            np.interp(self.reader.precision, _PRECISIONS, weights) * values[name]
+            for name, weights in _WEIGHTS.items()
+        )
         return self.by_column(values | {"log-odds": log_odds})
 
     def explain(self, batch: Batch, label: int) -> Explanation:

@@ -45,6 +45,8 @@ class PassageReader:
     explain: Callable[[Document, Sequence[str]], list[Explanation]]
     #: Its number of documents for each label.
     popularity: Callable[[], np.ndarray]
+    #: Its RP@5 on held-out documents.
+    precision: float
     #: A passage has at least this many characters, as that model's documents usually do.
     length: int
 

@@ -62,6 +62,8 @@ class StackByKind(Stack):
 
     #: Those of the main kind. Without them, the main model takes texts of any length.
     _lengths: Lengths | None = field(default=None, init=False, repr=False)
+    #: The main model's RP@5 on held-out documents.
+    _precision: float = field(default=0.0, init=False, repr=False)
     _kinds: tuple[Kind, ...] = field(default=(), init=False, repr=False)
 
     def fit(self, corpus: Corpus, thesaurus: Thesaurus) -> Mapping[str, float]:
@@ -74,6 +76,7 @@ class StackByKind(Stack):
         scores = super().fit(subset(corpus, main) if groups else corpus, thesaurus)
         if can_split and self.probabilities:
             self._lengths = Lengths.of(lengths[main[is_labelled[main]]])
+        self._precision = scores.get("RP@5", 0.0)
         longer = [subset(corpus, rows) for rows in groups]
         self._kinds = tuple(self._fit_kind(documents, thesaurus) for documents in longer)
         shared = [found for found in longer if len(found) >= _WORTH_SHARING * len(main)]
@@ -139,11 +142,13 @@ class StackByKind(Stack):
             }
             for kind in self._kinds
         ]
-        return super().save() | {"lengths": self._lengths and asdict(self._lengths), "kinds": kinds}
+        lengths = self._lengths and asdict(self._lengths)
+        return super().save() | {"lengths": lengths, "precision": self._precision, "kinds": kinds}
 
     def load(self, state: State, thesaurus: Thesaurus) -> None:
         super().load(state, thesaurus)
         self._lengths = state["lengths"] and Lengths(**state["lengths"])
+        self._precision = state["precision"]
         self._kinds = ()
         for stored in state["kinds"]:
             stack = self._new_stack()
@@ -195,7 +200,9 @@ class StackByKind(Stack):
     def _new_stack(self) -> Stack:
         """With the same options, and with this model's reading of passages as further evidence."""
         length = max(_SHORTEST_PASSAGE, self._lengths.usual if self._lengths else 0)
-        reader = PassageReader(self._score_as_main, self._explain_as_main, self._popularity, length)
+        reader = PassageReader(
+            self._score_as_main, self._explain_as_main, self._popularity, self._precision, length
+        )
         stack = Stack(**{name: getattr(self, name) for name in option_fields(Stack)})
         stack.settings = self.settings
         stack.borrowed = Transfer(reader), ByTransfer(reader)
