@@ -3,26 +3,13 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
-
-if TYPE_CHECKING:
-    import numpy as np
+from typing import TypeVar
 
 T = TypeVar("T")
 
 
 class Numbered(str):
     """The id of a document that came without one: its place in the input, which names no other."""
-
-
-class RunRow(NamedTuple):
-    """What another system's run says about one document."""
-
-    #: Positions in the thesaurus, best first, and their scores.
-    labels: "np.ndarray"
-    scores: "np.ndarray"
-    #: The score of every other label.
-    floor: float
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -47,8 +34,6 @@ class Document:
     unfinished: bool = False
     #: From a MARC record: each label with its field there, as `Concept.marc_field` spells that.
     marc_fields: tuple[tuple[str, str], ...] = field(default=(), compare=False, repr=False)
-    #: Its rows in the runs of `--run-feature`, by their names. The toolkit sets them.
-    run_scores: Mapping[str, RunRow] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def full_text(self) -> str:

@@ -45,7 +45,6 @@ from mltc_toolkit.model.inputs import (
 )
 from mltc_toolkit.model.provenance import Provenance
 from mltc_toolkit.model.reading import for_later_files
-from mltc_toolkit.model.run_features import for_predicting
 from mltc_toolkit.model.suggesting import Suggest, calibration_of, stream_runs, stream_suggestions
 from mltc_toolkit.model.targets import (
     Classes,
@@ -60,6 +59,7 @@ from mltc_toolkit.model.vocabulary_changes import changes_between, report
 from mltc_toolkit.runs.evaluation import evaluate
 from mltc_toolkit.runs.postprocess.policy import Policy
 from mltc_toolkit.runs.postprocess.precision import USUAL_CONFIDENCE
+from mltc_toolkit.training.runs import checked_against, spelled_runs
 
 
 class Classifier(Estimator):
@@ -223,9 +223,10 @@ class Classifier(Estimator):
             run_feature: The runs on these documents of the systems that `fit` was given.
         """
         rules = (policy or Policy()).rules(self.thesaurus_)
-        task = Suggest(self._fitted(), top, cutoff, explain, rules, label_language, back_off)
+        model = self._with_runs(run_feature)
+        task = Suggest(model, top, cutoff, explain, rules, label_language, back_off)
         task = task.at_precision(precision, confidence)
-        return stream_suggestions(task, *self._stream(documents, run_feature))
+        return stream_suggestions(task, *self._stream(documents, model))
 
     def rank(
         self,
@@ -244,9 +245,10 @@ class Classifier(Estimator):
         It is faster for deep rankings. `Run.concatenate` joins the runs.
         """
         rules = (policy or Policy()).rules(self.thesaurus_)
-        task = Suggest(self._fitted(), top, cutoff, False, rules, back_off=back_off)
+        model = self._with_runs(run_feature)
+        task = Suggest(model, top, cutoff, False, rules, back_off=back_off)
         task = task.at_precision(precision, confidence)
-        return stream_runs(task, *self._stream(documents, run_feature))
+        return stream_runs(task, *self._stream(documents, model))
 
     def score(
         self,
@@ -332,9 +334,11 @@ class Classifier(Estimator):
         corpus = as_corpus(
             self._read(documents, each_row=labels is not None), self._label_lists(labels)
         )
-        corpus = list(self._with_runs(corpus, run_feature))
+        model = self._with_runs(run_feature)
+        corpus = list(checked_against(model.runs, corpus, self.strict))
         settings = replace(self._reading_settings(), scheduler=self.scheduler)
-        self._model = calibrate_model(self._fitted(), corpus, settings)
+        calibrated = calibrate_model(model, corpus, settings)
+        self._model = replace(calibrated, method=self._fitted().method, runs={})
         return self
 
     def coverage(self, confidence: float = USUAL_CONFIDENCE) -> list[Coverage]:
@@ -403,20 +407,17 @@ class Classifier(Estimator):
         return self._fitted().provenance
 
     def _stream(
-        self, documents: Texts, run_feature: NamedRuns | None
+        self, documents: Texts, model: Model
     ) -> tuple[Iterable[Document], int | None, Settings]:
         """The documents to label, their number if it is known, and where the work runs."""
         settings = replace(self._fitted().method.settings, jobs=self.jobs, scheduler=self.scheduler)
         documents = self._read(documents, each_row=True)
-        stream = self._with_runs(as_documents(documents), run_feature)
+        stream = checked_against(model.runs, as_documents(documents), self.strict)
         return stream, known_count(documents), settings
 
-    def _with_runs(
-        self, documents: Iterable[Document], given: NamedRuns | None
-    ) -> Iterator[Document]:
-        model = self._fitted()
+    def _with_runs(self, given: NamedRuns | None) -> Model:
         runs = named_runs(given, self._reading_settings()) if given else {}
-        return for_predicting(model.method, documents, runs, model.thesaurus, self.strict)
+        return self._fitted().with_runs(spelled_runs(runs, self.thesaurus_))
 
     def _scores(
         self, documents: Texts, runs: NamedRuns | None, top: int | None = None

@@ -12,6 +12,7 @@ from mltc_toolkit.core.errors import InputError
 from mltc_toolkit.core.labels import LabelMatching
 from mltc_toolkit.core.options import by_name, flattened, option_fields
 from mltc_toolkit.core.registry import CLASS_PREFIX, Choice, registry
+from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.model.calibration import Calibration
@@ -22,6 +23,7 @@ from mltc_toolkit.model.migrations.components import migrate
 from mltc_toolkit.model.phrasing import Phrasing
 from mltc_toolkit.model.provenance import Provenance, removals
 from mltc_toolkit.model.reading import Options, for_later_files
+from mltc_toolkit.model.run_features import check_given
 from mltc_toolkit.model.sharing import check_shareable_destination
 from mltc_toolkit.model.soundness import check_state
 from mltc_toolkit.model.stems import stem_as_fitted
@@ -62,6 +64,8 @@ class Model:
     stems: State | None = None
     #: The identity and the version of the folder that it was last loaded from or saved to.
     saved: Saved | None = None
+    #: Other systems' runs on the documents that it is about to label. They are never stored.
+    runs: Mapping[str, Run] = field(default_factory=dict)
 
     @property
     def probabilities(self) -> bool:
@@ -72,6 +76,11 @@ class Model:
     def blank_score(self) -> float:
         """The best score of an empty document, which is what the method gives without evidence."""
         return float(max(self.method.predict([Document()], 1).ranking.scores, default=0.0))
+
+    def with_runs(self, runs: Mapping[str, Run]) -> Self:
+        """Ready to label the documents of these runs, whose labels are spelled as its own."""
+        check_given(self.method, runs)
+        return replace(self, method=self.method.with_runs(runs), runs=runs) if runs else self
 
     def reading_settings(self, given: Settings | None = None) -> Settings:
         """How to read and write its records: as `fit` did, unless `given` says otherwise."""
@@ -177,7 +186,7 @@ class Model:
         """A model travels as what it saves, so no plugin need pickle. A worker has one core."""
         used = map(type, self.components().values())
         classes = [component for component in used if component in registry.passed.values()]
-        return self.from_state, (self.state(), 1, "the model", classes)
+        return _arrived, (self.state(), classes, self.runs)
 
     def save(self, folder: Path) -> Saved:
         """After a removal the folder keeps no earlier version, since those hold the document."""
@@ -210,6 +219,11 @@ class Model:
         except (LookupError, TypeError, ValueError, AttributeError) as error:
             cause = f"the model is damaged ({type(error).__name__}: {error})"
             raise InputError(folder, None, cause, "Copy it again, or run fit") from error
+
+
+def _arrived(state: State, classes: Sequence[type[Component]], runs: Mapping[str, Run]) -> Model:
+    model = Model.from_state(state, 1, "the model", classes)
+    return model.with_runs(runs) if runs else model
 
 
 def _options(component: Component) -> dict[str, Any]:

@@ -40,9 +40,11 @@ def fit_model(
     paths: Sequence[Path] = (),
 ) -> Model:
     """`file` is the name of the given thesaurus's file, if it had one. `paths` had the corpus."""
-    method.settings, given = resolve_auto(method.settings, corpus, given)
+    settings, given = resolve_auto(method.settings, corpus, given)
+    method = registry.create("method", method.name, settings)  # now that the language is known
     records, thesaurus = labelled_records(corpus.records, given, method.settings)
-    corpus = replace(corpus, records=for_fitting(method, records, runs, thesaurus))
+    corpus = replace(corpus, records=records)
+    method = for_fitting(method, records, runs, thesaurus)
     check_kind(records, method)
     labelled = sum(bool(record.labels) for record in records)
     if not len(thesaurus):

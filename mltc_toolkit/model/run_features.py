@@ -1,17 +1,16 @@
-"""Gives a method's documents the runs of `--run-feature`."""
+"""Checks the runs of `--run-feature`, and gives them to a method."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 
-from mltc_toolkit.core.corpus import Corpus, Document
+from mltc_toolkit.core.corpus import Corpus
 from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.progress import log
-from mltc_toolkit.core.registry import registry
 from mltc_toolkit.core.run import Run, positions
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.model.methods.base import Method
 from mltc_toolkit.runs.evaluation import evaluate
 from mltc_toolkit.runs.evaluation.judged import Judged
-from mltc_toolkit.training.runs import in_labels_of, with_runs
+from mltc_toolkit.training.runs import checked_against, spelled_runs
 
 #: A MAP that systems reach on their own training documents, and hardly ever on others.
 _MEMORISED = 0.95
@@ -19,28 +18,15 @@ _MEMORISED = 0.95
 
 def for_fitting(
     method: Method, records: Corpus, runs: Mapping[str, Run], thesaurus: Thesaurus
-) -> list[Document]:
-    """The documents with their scores. The method is told the runs' names."""
-    if runs and not method.takes_runs:
-        able = [name for name, other in registry.components("method").items() if other.takes_runs]
-        raise MltcError(
-            f"The method '{method.name}' takes no --run-feature. These do: {', '.join(able)}."
-        )
-    method.run_features = list(runs)
+) -> Method:
+    if not runs:
+        return method
+    runs = spelled_runs(runs, thesaurus)
+    method = method.with_runs(runs)
     for name, run in runs.items():
-        _check_held_out(in_labels_of(thesaurus, run, name), name, Run.from_documents(records))
-    return list(with_runs(records, runs, thesaurus, method.settings.strict))
-
-
-def for_predicting(
-    method: Method,
-    documents: Iterable[Document],
-    runs: Mapping[str, Run],
-    thesaurus: Thesaurus,
-    strict: bool,
-) -> Iterator[Document]:
-    check_given(method, runs)
-    return with_runs(documents, runs, thesaurus, strict)
+        _check_held_out(run, name, Run.from_documents(records))
+    list(checked_against(runs, records, method.settings.strict))
+    return method
 
 
 def check_given(method: Method, names: Iterable[str]) -> None:

@@ -159,8 +159,7 @@ def predict(
     """What the method itself gives the texts whose words it knows."""
     method = model.method
     check_kind(documents, method)
-    for document in documents[:1]:  # all have the same runs
-        check_given(method, document.run_scores)
+    check_given(method, model.runs)
     documents = without_gold(documents)
     prediction = method.predict_among(documents, depth, allowed)
     doubts: Doubts = [()] * len(documents)

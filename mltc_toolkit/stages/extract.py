@@ -1,8 +1,7 @@
 """The `extract` stage."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any, Literal, Unpack, get_args, overload
 
@@ -14,6 +13,7 @@ from mltc_toolkit.core.labels import LabelMatching, match_labels
 from mltc_toolkit.core.progress import log, tracked
 from mltc_toolkit.core.registry import registry
 from mltc_toolkit.core.run import Run
+from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.table import FeatureTable
 from mltc_toolkit.evidence.extraction.export import Parts, collect, export, not_in
 from mltc_toolkit.evidence.extraction.extractor import Extractor
@@ -31,10 +31,13 @@ from mltc_toolkit.model.inputs import Concepts
 from mltc_toolkit.stages import Shared, settings_for, with_options
 from mltc_toolkit.stages.inputs import DocumentsLike, listed, optional_thesaurus, stream_documents
 from mltc_toolkit.text.detection import resolve_auto
-from mltc_toolkit.training.runs import with_runs
+from mltc_toolkit.training.runs import checked_against, spelled_runs
 from mltc_toolkit.training.set import TrainingSet
 from mltc_toolkit.training.shards import ShardedCorpus
 from mltc_toolkit.training.splitting import PROFILES_SHARE, by_date
+
+#: What messages call the run that gives the candidates.
+_CANDIDATES = "--candidates-from"
 
 
 @overload
@@ -96,22 +99,26 @@ def extract(
     retriever_names = None if retrievers is None else _names(retrievers, "retriever")
     settings = settings_for(shared, EXTRACTION, scheduler)
     runs = named_runs(run_feature, settings)
-    extra: list[Feature | Retriever] = [*map(RunScore, runs)]
     if candidates_from is not None:
-        runs[RunRetriever.name] = found = as_run(candidates_from, settings)
-        extra.append(RunRetriever())
+        runs[_CANDIDATES] = found = as_run(candidates_from, settings)
         retriever_names = retriever_names or []
         candidates = int(found.sizes.max(initial=1)) if candidates == "all" else candidates
-    plan_for = partial(
-        Plan.of,
-        feature_names,
-        retrievers=retriever_names,
-        candidates=candidates,
-        normalization=normalize,
-        extra=extra,
-        fills_up=candidates_from is None or retrievers is not None,
-    )
-    plan_for(settings)  # refuses a wrong name before anything large is read
+
+    def plan_for(settings: Settings, runs: Mapping[str, Run]) -> Plan:
+        return Plan.of(
+            feature_names,
+            settings,
+            retrievers=retriever_names,
+            candidates=candidates,
+            normalization=normalize,
+            extra=[
+                RunRetriever(run) if name == _CANDIDATES else RunScore(name, run)
+                for name, run in runs.items()
+            ],
+            fills_up=candidates_from is None or retrievers is not None,
+        )
+
+    plan_for(settings, runs)  # refuses a wrong name before anything large is read
 
     given = optional_thesaurus(thesaurus, settings)
     labelled = documents if profiles is None else profiles
@@ -119,7 +126,7 @@ def extract(
     settings, given = resolve_auto(settings, corpus, given)
     records, concepts = match_labels(corpus.records, given, settings)
     corpus = replace(corpus, records=records)
-    plan = plan_for(settings)
+    plan = plan_for(settings, spelled_runs(runs, concepts))
     training = TrainingSet.of(corpus, concepts, settings)
 
     def holding_out(rows: np.ndarray) -> tuple[Extractor, Iterable[Document]]:
@@ -144,7 +151,7 @@ def extract(
         gold["profiles.qrels"] = [records[row] for row in older]
 
     parts = (
-        (extractor, with_runs(described, runs, concepts, settings.strict))
+        (extractor, checked_against(runs, described, settings.strict))
         for extractor, described in parts
     )
     total = len(gold["qrels"]) if gold else None

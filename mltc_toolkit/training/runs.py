@@ -1,49 +1,55 @@
-"""Other systems' scores travel with their documents, so that no model or worker holds a run."""
+"""Other systems' runs, made ready to be read for one batch of documents after another."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
 
-from mltc_toolkit.core.algebra.groups import offsets_of, reduce_groups
+from mltc_toolkit.core.algebra.groups import members_of, reduce_groups
 from mltc_toolkit.core.algebra.matrices import csr
-from mltc_toolkit.core.corpus import Corpus, Document, RunRow
+from mltc_toolkit.core.corpus import Corpus, Document
 from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.labels import respell_run
 from mltc_toolkit.core.progress import Problems, log
 from mltc_toolkit.core.run import Run, id_key, positions
 from mltc_toolkit.core.thesaurus import Thesaurus
 
-_NO_ROW = RunRow(np.empty(0, np.int64), np.empty(0), 0.0)
+
+class RunRows:
+    """A run's scores by document id. Its labels must be spelled as the thesaurus's."""
+
+    def __init__(self, run: Run, thesaurus: Thesaurus) -> None:
+        concepts = positions(run.label_ids, thesaurus.ids)
+        known = run.where(concepts[run.labels] >= 0)
+        self._rows = {id_key(document): row for row, document in enumerate(run.document_ids)}
+        # One more row, which is empty, stands for any document that the run lacks.
+        self._offsets = np.append(known.offsets, known.offsets[-1])
+        self._floors = np.append(floors_of(run), 0)
+        self._labels = concepts[known.labels]
+        self._scores = known.scores - self._floors[known.rows]
+        self._width = len(thesaurus)
+
+    def of(self, documents: Corpus) -> tuple[sparse.csr_array, np.ndarray]:
+        """Documents by labels, best first: each score above its row's floor; and the floors."""
+        missing = len(self._floors) - 1
+        rows = np.array([self._rows.get(id_key(d.id), missing) for d in documents], np.int64)
+        entries, offsets = members_of(self._offsets, rows)
+        above_floor = csr(offsets, self._labels[entries], self._scores[entries], self._width)
+        return above_floor, self._floors[rows]
 
 
-def with_runs(
-    documents: Iterable[Document], runs: Mapping[str, Run], thesaurus: Thesaurus, strict: bool
+def checked_against(
+    runs: Mapping[str, Run], documents: Iterable[Document], strict: bool
 ) -> Iterator[Document]:
-    """Stream the documents with their `run_scores`, and count those that a run lacks."""
-    if not runs:
-        yield from documents
-        return
+    """Stream the documents, and count those that a run lacks."""
     problems = Problems(strict)
-    rows = {name: _rows(run, name, thesaurus) for name, run in runs.items()}
+    ids = {name: set(map(id_key, run.document_ids)) for name, run in runs.items()}
     for document in documents:
-        key = id_key(document.id)
-        for name in rows:
-            if key not in rows[name]:
+        for name in ids:
+            if id_key(document.id) not in ids[name]:
                 problems.add(f"documents that the run of '{name}' lacks", document.id)
-        own = {name: rows[name].get(key, _NO_ROW) for name in rows}
-        yield replace(document, run_scores=own)
+        yield document
     problems.report()
-
-
-def run_matrix(documents: Corpus, name: str, width: int) -> tuple[sparse.csr_array, np.ndarray]:
-    """Documents by labels, best first: each score above its document's floor. And the floors."""
-    rows = [document.run_scores.get(name, _NO_ROW) for document in documents]
-    labels = np.concatenate([row.labels for row in (_NO_ROW, *rows)])
-    scores = np.concatenate([row.scores - row.floor for row in (_NO_ROW, *rows)])
-    offsets = offsets_of([len(row.labels) for row in rows])
-    return csr(offsets, labels, scores, width), np.array([row.floor for row in rows])
 
 
 def floors_of(run: Run) -> np.ndarray:
@@ -65,13 +71,11 @@ def in_labels_of(thesaurus: Thesaurus, run: Run, name: str) -> Run:
     return spelled
 
 
-def _rows(run: Run, name: str, thesaurus: Thesaurus) -> dict[str, RunRow]:
-    run = in_labels_of(thesaurus, run, name)
-    floors, concepts = floors_of(run).tolist(), positions(run.label_ids, thesaurus.ids)
-    if len(unknown := np.flatnonzero(concepts < 0)):
-        example = run.label_ids[unknown[0]]
-        log.info(f"Unknown labels in the run of '{name}': {len(unknown):,}, such as '{example}'.")
-    known = run.where(concepts[run.labels] >= 0)
-    cuts = known.offsets[1:-1]
-    parts = np.split(concepts[known.labels], cuts), np.split(known.scores, cuts), floors
-    return dict(zip(map(id_key, run.document_ids), map(RunRow, *parts), strict=True))
+def spelled_runs(runs: Mapping[str, Run], thesaurus: Thesaurus) -> dict[str, Run]:
+    """`in_labels_of` for each, with a note on the labels that the thesaurus lacks."""
+    spelled = {name: in_labels_of(thesaurus, run, name) for name, run in runs.items()}
+    for name, run in spelled.items():
+        if len(unknown := np.flatnonzero(positions(run.label_ids, thesaurus.ids) < 0)):
+            count = f"{len(unknown):,}, such as '{run.label_ids[unknown[0]]}'"
+            log.info(f"Unknown labels in the run of '{name}': {count}.")
+    return spelled

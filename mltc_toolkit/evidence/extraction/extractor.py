@@ -82,6 +82,14 @@ class Extractor:
         )
         return replace(self, plan=plan, components=self.components.only(plan.components()))
 
+    def replacing(self, features: Iterable[Feature]) -> Self:
+        """With other instances in place of their namesakes. They must use no resource."""
+        components = self.components.copy()
+        for feature in features:
+            feature.fit(self.training)
+            components.features[feature.name] = feature
+        return replace(self, components=components)
+
     def without_texts(self, keep_titles: bool = True) -> Self:
         """What a model keeps."""
         if self.plan.shareable:

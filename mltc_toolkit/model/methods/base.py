@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -39,14 +39,19 @@ class Method(Component):
     takes_features: ClassVar[bool] = False
     #: Whether its scores are probabilities.
     probabilities: ClassVar[bool] = False
-    #: Whether it can learn from other systems' runs, and the names of those that it has. They
-    #: are set before `fit`, and each document then has them among its `run_scores`.
-    takes_runs: ClassVar[bool] = False
-    run_features: Sequence[str] = ()
-    #: Whether the fitted method holds nothing of any single document.
-    shareable: bool = False
     #: `fit` refuses fewer labelled documents than these.
     fewest_labelled: ClassVar[int] = 5
+
+    @property
+    def run_features(self) -> Sequence[str]:
+        """The names of the runs that `with_runs` gave it for `fit`. It needs them ever after."""
+        return ()
+
+    def with_runs(self, runs: Mapping[str, Run]) -> Self:
+        """A copy that reads other systems' scores from these runs, in `fit` or in `predict`."""
+        raise MltcError(
+            f"The method '{self.name}' takes no --run-feature. `stack` and the `ltr` methods do."
+        )
 
     def sets_aside(self, records: Corpus, thesaurus: Thesaurus) -> bool:
         """Whether it takes documents without labels for not labelled yet, not for examples."""

@@ -1,8 +1,9 @@
 """What the methods that rank candidate labels share: an extractor, a ranker and a threshold."""
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 
@@ -38,9 +39,10 @@ _LONG_TEXT_FACTOR = 4
 @dataclass
 class RankingMethod(Method):
     state_version = 2
-    takes_runs = True
     normalization: ClassVar[Normalization]
     usual_candidates: ClassVar[int]
+    #: Other systems' runs, by the names of their features. A loaded model has empty ones.
+    _runs: Mapping[str, Run] = field(default_factory=dict, init=False, repr=False)
     #: Features and retrievers that no name can create, since they rest on another model.
     borrowed: Sequence[Feature | Retriever] = field(default=(), init=False, repr=False)
 
@@ -65,6 +67,17 @@ class RankingMethod(Method):
     def rank(self, table: FeatureTable) -> Run:
         """The final ranking of a table's candidates."""
         raise NotImplementedError
+
+    @property
+    def run_features(self) -> Sequence[str]:
+        return list(self._runs)
+
+    def with_runs(self, runs: Mapping[str, Run]) -> Self:
+        bound = copy.copy(self)
+        bound._runs = runs
+        if hasattr(self, "_extractor"):
+            bound._extractor = self._extractor.replacing(map(RunScore, runs, runs.values()))
+        return bound
 
     def predict(self, documents: Corpus, depth: int) -> Prediction:
         return self.predict_among(documents, depth, None)
@@ -118,7 +131,7 @@ class RankingMethod(Method):
         }
 
     def load(self, state: State, thesaurus: Thesaurus) -> None:
-        self.run_features = state["run_features"]
+        self._runs = dict.fromkeys(state["run_features"], Run.from_dict({}))
         extra = self._extra()
         self._extractor = Extractor.load(state, thesaurus, self.settings, self.normalization, extra)
         self._decision = Decision.load(state["threshold"], self.settings)
@@ -128,7 +141,7 @@ class RankingMethod(Method):
         return [self._extractor.training]
 
     def _extra(self) -> list[Feature | Retriever]:
-        return [*map(RunScore, self.run_features), *self.borrowed]
+        return [*map(RunScore, self._runs, self._runs.values()), *self.borrowed]
 
     def _plan(self, training: TrainingSet, features: Sequence[str], retrievers: str) -> Plan:
         labels_per_document = training.assigned.nnz / max(1, len(training))

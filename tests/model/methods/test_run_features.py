@@ -56,7 +56,7 @@ def test_the_commands_take_runs(cli):
     assert "lacks: 40" in cli(*predict, "peer=old.trec").err
     cli("calibrate", *predict[1:], "peer=new.trec")
     assert "none of the training documents" in cli(*fit, "peer=new.trec", status=2).err
-    assert "These do: stack" in cli(*fit, "peer=old.trec", "--method", "svm", status=2).err
+    assert "takes no --run-feature" in cli(*fit, "peer=old.trec", "--method", "svm", status=2).err
 
 
 def test_a_run_that_knows_the_training_labels_gets_a_warning(caplog):
