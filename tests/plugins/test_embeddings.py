@@ -130,7 +130,9 @@ def test_names_and_definitions_serve_without_documents(encoders):
 def test_the_end_of_a_long_text_is_read(encoders):
     model = Classifier(thesaurus=NAMES, encoder=ENGLISH).fit()
     filler = "It was then agreed that the matter would be taken up again at some later time. " * 40
-    assert best(model, filler + 6 * f" {HIVES}") == "Beekeeping"
+    (found,) = model.suggest([filler + 6 * f" {HIVES}"], top=1, explain=True)
+    assert found.labels[0].id == "Beekeeping"
+    assert HIVES in found.labels[0].explanation.passage
     assert best(model, filler + 6 * " Trawlers landed less cod and herring.") == "Fisheries"
 
 

@@ -34,4 +34,6 @@ class Meaning(Feature):
         return self.by_column(values)
 
     def explain(self, batch: Batch, label: int) -> Explanation:
-        return self.encodings.neighbourhood(batch).explain(batch, label)
+        explanation = self.encodings.neighbourhood(batch).explain(batch, label)
+        explanation.passage = self.encodings.closest_passage(batch, label)
+        return explanation

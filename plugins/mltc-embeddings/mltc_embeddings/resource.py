@@ -129,6 +129,12 @@ class Encodings(Resource):
             lambda: np.array([of_document(vectors) for vectors in self._vectors(batch)]),
         )
 
+    def closest_passage(self, batch: Batch, label: int) -> str:
+        """Of the batch's first document, or "" if that has only one."""
+        texts = passages(batch.documents[0].full_text, self.passages)
+        cosines = cosine_matrix(self._vectors(batch)[0][1:], self._labels[[label]])
+        return texts[cosines.argmax()] if len(texts) > 1 else ""
+
     @property
     def _encoder(self) -> Encoder:
         """It is loaded on first use, so a model opens and travels to workers without it."""
