@@ -67,7 +67,8 @@ def main(folder: Path) -> None:
         try:
             await_health(client, server)
             check_suggestion(client)
-            toolkit("update", model, reviewed)  # while the server has the model's files open
+            with (model / "manifest.json").open():  # Windows cannot replace an open file
+                toolkit("update", model, reviewed)
             check_suggestion(client)
             toolkit("rollback", model)
         finally:

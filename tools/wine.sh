@@ -14,7 +14,7 @@ python="Z:${folder//\//\\}\\python"
 export WINEPREFIX="$folder/prefix" WINEDEBUG=-all WINEPATH="$python;$python\\Library\\bin"
 # Wine 8's own ucrtbase lacks crealf, which NumPy needs.
 export WINEDLLOVERRIDES='mscoree,mshtml,winedbg.exe=;ucrtbase=n,b'
-unset PYTHONPATH NUMBA_CACHE_DIR MLTC_DATA
+unset PYTHONPATH PYTHONDONTWRITEBYTECODE NUMBA_CACHE_DIR MLTC_DATA
 
 # Python under Wine needs pipes for its streams. Wine's services close them soon after it ends.
 run() {
