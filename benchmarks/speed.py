@@ -1,5 +1,6 @@
 """Time, memory and model size from raw text: the default, faster settings, and peers."""
 
+import compileall
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -126,7 +127,9 @@ def main() -> None:
     peers = {"PECOS": (pecos, ROOT / "benchmarks/pecos_peer.py"), "Omikuji": OMIKUJI}
     every_corpus = corpora(given) | {"finna": finna(given)}
 
-    run_toolkit(every_corpus["eurlex57k"].first(300), "Default")  # compiles any missing kernels
+    # What installing does, lest the timings include compiling bytecode or kernels.
+    compileall.compile_dir(ROOT / "mltc_toolkit", quiet=1)
+    run_toolkit(every_corpus["eurlex57k"].first(300), "Default")
     for key in given.corpus or compared:
         corpus = every_corpus[key].first(given.first)
         results = {}
