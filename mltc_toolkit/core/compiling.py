@@ -19,8 +19,7 @@ def njit(*, cache: bool = False, **options: Any) -> Callable[[F], F]:
     _watch_compilation()
 
     def decorate(function: Callable[..., Any]) -> Any:
-        # No kernel is called through a C pointer, so that wrapper need not be compiled.
-        kernel: Any = numba.njit(no_cfunc_wrapper=True, **options)(function)  # noqa: TID251
+        kernel: Any = numba.njit(**options)(function)  # noqa: TID251
         if cache:
             kernel._cache = KernelCache(function)
         return kernel
