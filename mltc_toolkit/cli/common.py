@@ -112,7 +112,7 @@ class Common:
         )
 
 
-def in_language_of(model: "Classifier", settings: Settings) -> Settings:
+def reading_settings(model: "Classifier", settings: Settings) -> Settings:
     """The settings to read and write a model's records with: its own, under the command's."""
     if settings.language not in (Common.language, model.language):
         log.warning("--language has no effect: the model was fitted for '%s'.", model.language)

@@ -12,7 +12,7 @@ from mltc_toolkit.cli.common import (
     ModelFolder,
     Output,
     Scheduler,
-    in_language_of,
+    reading_settings,
 )
 from mltc_toolkit.cli.policy import BackOff, Confidence, Exclude, Max, MostSpecific, Only, Precision
 from mltc_toolkit.cli.runs import RunFeature
@@ -95,7 +95,7 @@ def predict(
         )
     policy = Policy(exclude=exclude, only=only, most_specific=most_specific, max=max)
     classifier = Classifier.load(model, jobs=settings.jobs, scheduler=scheduler)
-    settings = in_language_of(classifier, settings)
+    settings = reading_settings(classifier, settings)
     choices: dict[str, Any] = {
         "top": top,
         "cutoff": cutoff,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from mltc_toolkit.cli.common import Common, ModelFolder, in_language_of
+from mltc_toolkit.cli.common import Common, ModelFolder, reading_settings
 from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.formats.files.output import open_output
@@ -126,7 +126,7 @@ def changing(
     with reserved(destination):
         classifier = Classifier.load(model, jobs=settings.jobs, scheduler=scheduler)
         classifier.set_params(options=common.given_options(), strict=settings.strict)
-        in_language_of(classifier, settings)
+        reading_settings(classifier, settings)
         yield classifier
         classifier.save(destination)
     report_saved(destination)

@@ -85,7 +85,7 @@ class Event:
 
     @classmethod
     def load(cls, state: State) -> Self:
-        return cls(**state | {"files": tuple(state["files"])})
+        return replace(cls(**state), files=tuple(state["files"]))
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Makes one document of the records that an input has for it, by the rule in `core.identity`."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -52,7 +52,7 @@ def _supersede(kept: dict[int, Document], rows: list[int], corpus: Corpus) -> No
 
 def _with_distinct_ids(records: Sequence[Document]) -> list[Document]:
     taken = {record.id for record in records}
-    spare_ids = {}
+    spare_ids: dict[str, Iterator[str]] = {}
     renamed = []
     for record in records:
         if record.id in spare_ids:

@@ -62,6 +62,8 @@ def test_a_label_of_one_document_has_no_classifier(shareable, documents):
 def test_it_labels_documents_and_refuses_to_take_any_in(cli, shareable, saved, corpus):
     model = Classifier.load(shareable, jobs=1)
     assert model.score(corpus[100:]) > 0.4
+    report = " ".join(document.text for document in corpus if "ferries" in document.labels)
+    assert "ferries" in model.predict([report * 3])[0]
     for change in (model.update, model.calibrate):
         with pytest.raises(MltcError, match="keeps no documents"):
             change(corpus[100:])

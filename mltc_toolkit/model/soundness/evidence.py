@@ -59,11 +59,11 @@ class EvidenceChecks:
             check.typed(state["unfinished"], bool, self.documents)
         for field in state["fields"]:
             terms = self._term_counts(field)
-            name = field["representation"], field["bigrams"]
-            require(self.terms.setdefault(name, terms) == terms, field, "is there twice")
-        self.popularity = state.get("totals")
-        if self.popularity is None:
-            self.popularity = np.bincount(state["assigned"].indices, minlength=self.labels)
+            key = field["representation"], field["bigrams"]
+            require(self.terms.setdefault(key, terms) == terms, field, "is there twice")
+        self.popularity = np.bincount(state["assigned"].indices, minlength=self.labels)
+        if state.get("totals") is not None:
+            self.popularity = state["totals"]
         check.counts(self.popularity, self.labels, most=self.documents)
 
     def _term_counts(self, state: State) -> int:
