@@ -13,9 +13,9 @@ from mltc_toolkit.training.batch import Batch
 _FLOOR = 1e-3
 #: What each value adds to the log-odds of `stack`'s formula, with a weak and with a strong model
 #: of short documents. A strong one knows what names are worth, so theirs are taken back out. The
-#: weights are from logistic regressions on training sets: Finna's, and EURLEX57K's and Ohsumed's.
+#: weights are from logistic regressions on training sets: Finna's, and those of three others.
 _WEIGHTS = {
-    "constant": (2.1, 2.1),
+    "constant": (2.1, 1.8),
     "names": (-0.6, -0.97),
     "pooled": (0.42, 0.6),
     "lead": (0.42, 0.6),
@@ -58,8 +58,11 @@ class Transfer(Feature):
             "names": batch.values("heuristic")[:, 0],
             "constant": np.ones(len(pooled)),
         }
+        # Any model of titles is strong for a text that has a title.
+        has_title = np.array([bool(document.title) for document in batch.documents])
+        precisions = np.where(has_title, _PRECISIONS[-1], self.reader.precision)
         log_odds = sum(
-            np.interp(self.reader.precision, _PRECISIONS, weights) * values[name]
+            np.interp(precisions, _PRECISIONS, weights)[batch.rows] * values[name]
             for name, weights in _WEIGHTS.items()
         )
         return self.by_column(values | {"log-odds": log_odds})
