@@ -1,5 +1,5 @@
 # Environments other than .venv's. Each lies in build/, and CI runs none of them.
-.PHONY: pecos test-lowest test-windows
+.PHONY: annif pecos test-lowest test-windows
 
 BUILD ?= build
 PECOS ?= $(BUILD)/pecos
@@ -14,6 +14,14 @@ $(PECOS)/installed:
 	$(BASE_PYTHON) -m venv $(PECOS)
 	$(PECOS)/bin/pip install --quiet 'numpy<2' 'scipy==1.13.*' scikit-learn
 	$(PECOS)/bin/pip install --quiet --no-deps libpecos==1.2.8
+	@touch $@
+
+# The peer of benchmarks/evidence.py.
+annif: $(BUILD)/annif/installed
+
+$(BUILD)/annif/installed:
+	$(BASE_PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet 'annif[omikuji]==1.5.0'
 	@touch $@
 
 # The quick tests, with each dependency at the lowest version that pyproject.toml allows.

@@ -49,13 +49,22 @@ def _write_jsonl(documents: Iterable[Suggestions], output: Destination, explaine
 
 def _header(explained: bool) -> list[str]:
     why = reasons(Explanation()) if explained else ()
-    return ["document", "label", "name", "score", *why, "notation"]
+    return [
+        "document",
+        "label",
+        "name",
+        "score",
+        *why,
+        "notation",
+        *(["passage"] if explained else []),
+    ]
 
 
 def _rows(document: Suggestions) -> Iterator[list[object]]:
     for label in document.labels:
         why = reasons(label.explanation).values() if label.explanation else ()
-        yield [document.id, label.id, label.name, label.score, *why, label.notation]
+        passage = [label.explanation.passage] if label.explanation else []
+        yield [document.id, label.id, label.name, label.score, *why, label.notation, *passage]
 
 
 def _write_csv(documents: Iterable[Suggestions], output: Destination, explained: bool) -> None:
