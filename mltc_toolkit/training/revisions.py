@@ -55,6 +55,8 @@ def as_revisions(
 
         if force and has_id(record):
             record = replace(record, id=found or record.id)
+            if is_silent and stored.has(record.id):
+                record = replace(record, none_applies=True, unfinished=False)
         elif found is not None:
             earlier = revisions.get(found) or stored.document(found)
             if is_silent and earlier.labels:
