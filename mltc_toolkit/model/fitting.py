@@ -19,7 +19,7 @@ from mltc_toolkit.formats import READING
 from mltc_toolkit.formats.marc.learning import labelled_records, with_learned_fields
 from mltc_toolkit.model.familiarity import Familiarity
 from mltc_toolkit.model.fitted import Model
-from mltc_toolkit.model.inputs import check_kind, highest_number
+from mltc_toolkit.model.inputs import check_has_text, highest_number
 from mltc_toolkit.model.methods.base import Method
 from mltc_toolkit.model.provenance import Event, Provenance, describe_files, describe_thesaurus
 from mltc_toolkit.model.reading import readers_options
@@ -45,7 +45,7 @@ def fit_model(
     records, thesaurus = labelled_records(corpus.records, given, method.settings)
     corpus = replace(corpus, records=records)
     method = for_fitting(method, records, runs, thesaurus)
-    check_kind(records, method)
+    check_has_text(records, method)
     labelled = sum(bool(record.labels) for record in records)
     if not len(thesaurus):
         raise MltcError(
@@ -95,7 +95,7 @@ def update_model(
     """An update that fails or is interrupted leaves `model` as it was."""
     check_changeable(model, "updated")
     model = model.copy(settings.jobs)
-    check_kind(corpus, model.method)
+    check_has_text(corpus, model.method)
     thesaurus = model.thesaurus if given is None else carried_over(model.thesaurus, given)
     thesaurus = with_moves(thesaurus, moves) if moves else thesaurus
     has_thesaurus = model.has_thesaurus or given is not None

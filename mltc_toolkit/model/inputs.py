@@ -120,7 +120,7 @@ def as_thesaurus(given: Concepts, settings: Settings) -> Thesaurus:
     return given
 
 
-def check_kind(documents: Corpus, method: Method) -> None:
+def check_has_text(documents: Corpus, method: Method) -> None:
     if not method.takes_features and any(d.features is not None for d in documents):
         able = [
             name for name, other in registry.components("method").items() if other.takes_features

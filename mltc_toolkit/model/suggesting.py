@@ -23,7 +23,7 @@ from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.model.calibration import Calibration
 from mltc_toolkit.model.doubts import UNFAMILIAR, UNKNOWN_WORDS, DoubtReport, Doubts
 from mltc_toolkit.model.fitted import Model
-from mltc_toolkit.model.inputs import check_kind, without_gold
+from mltc_toolkit.model.inputs import check_has_text, without_gold
 from mltc_toolkit.model.methods.base import Prediction
 from mltc_toolkit.model.run_features import check_given
 from mltc_toolkit.runs.postprocess.back_off import backed_off, check_back_off
@@ -158,7 +158,7 @@ def predict(
 ) -> tuple[Prediction, Remarks]:
     """What the method itself gives the texts whose words it knows."""
     method = model.method
-    check_kind(documents, method)
+    check_has_text(documents, method)
     check_given(method, model.runs)
     documents = without_gold(documents)
     prediction = method.predict_among(documents, depth, allowed)

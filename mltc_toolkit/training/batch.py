@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 class Batch(AnalysedDocuments):
-    """Pair i is `documents[rows[i]]` with the concept at `labels[i]` in `profiles.thesaurus`.
+    """Pair i is `documents[rows[i]]` with the concept at `labels[i]` in `training.thesaurus`.
 
     Document j's pairs are `offsets[j]:offsets[j + 1]`. While retrievers search, there are none.
     """
@@ -49,7 +49,7 @@ class Batch(AnalysedDocuments):
         return self.shared_by_pairs((Batch, feature), lambda: self._score(self.features[feature]))
 
     def vectors(self, representation: str | Field, bigrams: bool = False) -> sparse.csr_array:
-        """The documents' TF-IDF vectors, over the terms of `profiles.field`."""
+        """The documents' TF-IDF vectors, over the terms of `training.field`."""
         field = representation
         if isinstance(field, str):
             field = Field(field, bigrams)
@@ -66,7 +66,7 @@ class Batch(AnalysedDocuments):
 
     def matrix(self, values: np.ndarray) -> sparse.csr_array:
         """The pairs' values as a matrix of documents by labels."""
-        return csr(self.offsets, self.labels, values, len(self.profiles.thesaurus))
+        return csr(self.offsets, self.labels, values, len(self.training.thesaurus))
 
     def _score(self, feature: "Feature") -> np.ndarray:
         values = np.asarray(feature.score(self), np.float32)

@@ -1,7 +1,7 @@
 """Tells apart the kinds of document in one corpus, such as catalogue titles and full texts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -54,6 +54,10 @@ class Lengths:
         usual = int(np.median(lengths))
         nearly_longest = int(np.quantile(lengths, 0.99))
         return cls(usual, max(_limit(usual), 3 * nearly_longest // 2))
+
+    def below(self, others: np.ndarray) -> Self:
+        """With a limit that the lengths of other kinds' texts exceed."""
+        return replace(self, limit=int(others.min(initial=self.limit + 1)) - 1)
 
 
 def _limit(usual: float) -> int:
@@ -116,6 +120,11 @@ def longer_groups(lengths: np.ndarray) -> list[np.ndarray]:
     in_block = long_around > _WINDOW / 2
     groups = np.flatnonzero(is_long & ~in_block), np.flatnonzero(is_long & in_block)
     return [group for group in groups if is_own_peak(lengths[group], limit)]
+
+
+def are_scattered(rows: np.ndarray) -> bool:
+    """Whether most of these rising positions have other documents between them."""
+    return bool(np.median(np.diff(rows)) > 1)
 
 
 def is_own_peak(lengths: np.ndarray, limit: int) -> bool:

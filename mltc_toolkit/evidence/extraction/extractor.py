@@ -73,13 +73,10 @@ class Extractor:
             component.update(training)
         return updated
 
-    def without(self, features: Collection[str], retrievers: Collection[str]) -> Self:
+    def without(self, features: Collection[str]) -> Self:
         """Without these, and without the resources that only they use."""
-        plan = replace(
-            self.plan,
-            features=[each for each in self.plan.features if each not in features],
-            retrievers=[each for each in self.plan.retrievers if each not in retrievers],
-        )
+        kept = [feature for feature in self.plan.features if feature not in features]
+        plan = replace(self.plan, features=kept)
         return replace(self, plan=plan, components=self.components.only(plan.components()))
 
     def replacing(self, features: Iterable[Feature]) -> Self:

@@ -30,7 +30,7 @@ _PRECISIONS = 0.5, 0.75
 class Transfer(Feature):
     """What the model of short documents makes of the whole text, and of its passages."""
 
-    name = "passages"
+    name = "transfer"
     columns = ("pooled", "mean", "peak", "first", "whole", "lead", "rank", "rarity", "log-odds")
     needs_labels = False
     log_odds_column = "log-odds"
@@ -60,7 +60,7 @@ class Transfer(Feature):
         }
         # Any model of titles is strong for a text that has a title.
         has_title = np.array([bool(document.title) for document in batch.documents])
-        precisions = np.where(has_title, _PRECISIONS[-1], self.reader.precision)
+        precisions = np.where(has_title, _PRECISIONS[-1], self.reader.rp_at_5)
         log_odds = sum(
             np.interp(precisions, _PRECISIONS, weights)[batch.rows] * values[name]
             for name, weights in _WEIGHTS.items()

@@ -45,18 +45,24 @@ class PassageReader:
     explain: Callable[[Document, Sequence[str]], list[Explanation]]
     #: Its number of documents for each label.
     popularity: Callable[[], np.ndarray]
-    #: Its RP@5 on held-out documents.
-    precision: float
+    #: How well it ranks held-out documents.
+    rp_at_5: float
     #: A passage has at least this many characters, as that model's documents usually do.
     length: int
+    #: Titles that it must not be shown, since it has learned their labels.
+    hidden_titles: frozenset[str] = frozenset()
 
     def read(self, batch: Batch) -> Reading:
         return batch.shared(PassageReader, lambda: self._read(batch))
 
     def _read(self, batch: Batch) -> Reading:
+        documents = [
+            replace(document, title="") if document.title in self.hidden_titles else document
+            for document in batch.documents
+        ]
         cut = [
             [replace(document, title="", text=text) for text in self._passages(document)]
-            for document in batch.documents
+            for document in documents
         ]
         found = [passage for document in cut for passage in document]
         width = len(batch.training.thesaurus)
@@ -64,7 +70,7 @@ class PassageReader:
             passages=found,
             offsets=offsets_of(list(map(len, cut))),
             by_passage=self._probabilities(found, width),
-            by_document=self._probabilities(batch.documents, width),
+            by_document=self._probabilities(documents, width),
         )
 
     def _passages(self, document: Document) -> list[str]:

@@ -6,15 +6,20 @@ from mltc_toolkit.evidence.retriever import Retriever
 from mltc_toolkit.evidence.transfer.reader import PassageReader
 from mltc_toolkit.training.batch import Batch
 
+#: It counts as much as the subword embeddings do, the strongest of the other retrievers.
+_WEIGHT = 3.0
+#: How much the whole text counts beside its pooled passages.
+_WHOLE = 0.3
+
 
 class ByTransfer(Retriever):
-    name = "passages"
+    name = "transfer"
     needs_labels = False
 
-    def __init__(self, reader: PassageReader, weight: float = 3.0) -> None:
+    def __init__(self, reader: PassageReader) -> None:
+        super().__init__(weight=_WEIGHT)
         self.reader = reader
-        self.weight = weight
 
     def retrieve(self, batch: Batch, depth: int) -> sparse.csr_array:
         reading = self.reader.read(batch)
-        return reading.pooled(0.5) + 0.3 * reading.by_document.sqrt()
+        return reading.pooled(0.5) + _WHOLE * reading.by_document.sqrt()

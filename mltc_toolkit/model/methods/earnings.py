@@ -11,7 +11,7 @@ from mltc_toolkit.learners.rankers.library import import_lightgbm
 
 #: With fewer true labels than these among the rows, the measure is mostly noise.
 _FEWEST_TRUE = 3000
-#: The sample has about this many true rows, and as many false ones again times this.
+#: The sample has about 12,000 true rows, and three false ones for each.
 _TRUE_ROWS = 12_000
 _FALSE_PER_TRUE = 3
 #: Small, quick trees stand in for the ranker.
@@ -31,12 +31,15 @@ _PARAMETERS = {
 
 
 def earnings(
-    table: FeatureTable, signals: Mapping[str, Sequence[str]], settings: Settings
+    table: FeatureTable,
+    owners: np.ndarray,
+    signals: Mapping[str, Sequence[str]],
+    settings: Settings,
 ) -> dict[str, float]:
     """For each signal, the share by which the log loss rises without its columns.
 
-    The trees learn from half of the documents and are judged on the others. A table that is too
-    small to tell gives nothing.
+    The trees learn from half of the documents and are judged on the others. `owners` numbers the
+    table's documents, since one may be there twice. A table too small to tell gives nothing.
     """
     is_true = table.grades > 0
     if not signals or is_true.sum() < _FEWEST_TRUE:
@@ -48,7 +51,7 @@ def earnings(
     sample = np.flatnonzero(np.random.default_rng(settings.seed).random(len(chances)) < chances)
     values = table.values[sample]
     outcomes = is_true[sample]
-    is_training = table.rows[sample] % 2 == 0
+    is_training = owners[table.rows[sample]] % 2 == 0
 
     def loss_without(dropped: Sequence[str]) -> float:
         kept = values[:, ~np.isin(table.feature_names, dropped)]

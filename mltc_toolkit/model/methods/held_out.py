@@ -19,8 +19,7 @@ from mltc_toolkit.training.splitting import Fold, Splitter, fold_positions
 
 #: Folds are at most a fifth of the documents, so that what learns from the rest is nearly final.
 FOLDS = 5
-#: This many documents are described again with simulated new labels, unless the held-out
-#: documents have this many true labels without documents among their candidates anyway.
+#: New labels are simulated for this many documents, unless as many real cases occur.
 _NEW_LABEL_EXAMPLES = 400
 #: The share of the labels that simulate new ones.
 _SIMULATED_SHARE = 0.25

@@ -2,8 +2,9 @@
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
+from itertools import chain, compress
 from typing import NamedTuple
 
 import numpy as np
@@ -21,12 +22,14 @@ from mltc_toolkit.evidence.transfer.feature import Transfer
 from mltc_toolkit.evidence.transfer.reader import PassageReader
 from mltc_toolkit.evidence.transfer.retriever import ByTransfer
 from mltc_toolkit.model.methods.base import Prediction
+from mltc_toolkit.model.methods.scoring import Blended
 from mltc_toolkit.model.methods.stack import Stack
-from mltc_toolkit.text.tokenizer import Tokenizer
+from mltc_toolkit.text.tokenizer import Tokenizer, hashes
 from mltc_toolkit.training.kinds import (
     FEWEST_OF_A_KIND,
     Lengths,
     Style,
+    are_scattered,
     is_new_style,
     is_own_peak,
     length_of,
@@ -36,13 +39,22 @@ from mltc_toolkit.training.kinds import (
 from mltc_toolkit.training.set import TrainingSet
 from mltc_toolkit.training.shards import records_of, subset
 
-#: A kind that has this share of the documents, and this many, is not drowned by the others.
+#: A group with this share of the documents, and this many, stays in the main model.
 _LARGE_SHARE = 1 / 3
 _LARGE = 20_000
 #: The main model learns a longer kind's documents too, if they add this share to its own.
 _WORTH_SHARING = 0.1
 #: A shorter passage says too little, whatever the length of the main kind's documents.
 _SHORTEST_PASSAGE = 60
+#: Reading in passages is slow, so a longer kind's ranker learns from at most so many texts.
+_HELD_OUT = 3000
+_HELD_OUT_IF_SCATTERED = 1200
+#: Long texts that merely occur among titles, such as theses' abstracts, are seldom like those to be
+#: labelled. The formula, which suits any genre, keeps this share in their kind's scores.
+_HEDGE = 0.4
+#: Kinds are numbered. The longer ones follow the main one, and some texts are too long for all.
+_MAIN = 0
+_NO_KIND = -1
 
 
 class Kind(NamedTuple):
@@ -63,7 +75,7 @@ class StackByKind(Stack):
     #: Those of the main kind. Without them, the main model takes texts of any length.
     _lengths: Lengths | None = field(default=None, init=False, repr=False)
     #: The main model's RP@5 on held-out documents.
-    _precision: float = field(default=0.0, init=False, repr=False)
+    _rp_at_5: float = field(default=0.0, init=False, repr=False)
     _kinds: tuple[Kind, ...] = field(default=(), init=False, repr=False)
 
     def fit(self, corpus: Corpus, thesaurus: Thesaurus) -> Mapping[str, float]:
@@ -72,17 +84,25 @@ class StackByKind(Stack):
         # Other systems' runs have no scores for passages.
         can_split = is_labelled.any() and not self.run_features
         groups = self._groups(corpus, is_labelled, lengths) if can_split else []
-        main = np.setdiff1d(np.arange(len(corpus)), np.concatenate([[], *groups]))
-        scores = super().fit(subset(corpus, main) if groups else corpus, thesaurus)
+        is_main = np.ones(len(corpus), bool)
+        for rows in groups:
+            is_main[rows] = False
+
+        main = subset(corpus, np.flatnonzero(is_main)) if groups else corpus
+        scores = super().fit(main, thesaurus)
+        self._rp_at_5 = scores.get("RP@5", 0.0)
         if can_split and self.probabilities:
-            self._lengths = Lengths.of(lengths[main[is_labelled[main]]])
-        self._precision = scores.get("RP@5", 0.0)
+            self._lengths = Lengths.of(lengths[is_main & is_labelled]).below(lengths[~is_main])
+
         longer = [subset(corpus, rows) for rows in groups]
-        self._kinds = tuple(self._fit_kind(documents, thesaurus) for documents in longer)
-        shared = [found for found in longer if len(found) >= _WORTH_SHARING * len(main)]
+        self._kinds = tuple(
+            self._fit_kind(documents, thesaurus, are_scattered(rows))
+            for documents, rows in zip(longer, groups, strict=True)
+        )
+        shared = [documents for documents in longer if len(documents) >= _WORTH_SHARING * len(main)]
         if shared and not self.shareable:
             with silenced(logging.INFO):
-                super().update([d for documents in shared for d in documents], [], thesaurus)
+                super().update(list(chain.from_iterable(shared)), [], thesaurus)
         return scores
 
     def predict_among(
@@ -108,26 +128,38 @@ class StackByKind(Stack):
 
     def update(self, added: Corpus, removed: Sequence[str], thesaurus: Thesaurus) -> None:
         """Each document goes to the model of its kind, and leaves any other that has its id."""
-        vars(self).pop("_stack_of_no_kind", None)  # it has the former thesaurus
+        vars(self).pop("_fallback_stack", None)  # it has the former thesaurus
         new = self._new_kind_among(added)
         if not self._kinds and not new:
             super().update(added, removed, thesaurus)
             return
         self._check_removed(removed)
-        new_ids = {document.id for document in new}
-        others = [document for document in added if document.id not in new_ids]
-        places = self._places(others).clip(min=0)  # a text of no kind teaches the main model
-        leaving = np.array([*removed, *(document.id for document in added)], object)
-        stacks = [self, *(kind.stack for kind in self._kinds)]
         self._report_update(added, removed)
-        for place, stack in enumerate(stacks):
-            taken = [others[row] for row in np.flatnonzero(places == place)]
-            gone = leaving[stack._extractor.training.has(leaving)].tolist()
-            if taken or gone or thesaurus is not stack._extractor.training.thesaurus:
+        numbers = self._kind_numbers(added)
+        numbers[numbers == _NO_KIND] = _MAIN
+        new_ids = {document.id for document in new}
+        numbers[[document.id in new_ids for document in added]] = _NO_KIND
+        added_ids = [document.id for document in added]
+        leaving = np.array([*removed, *added_ids], object)
+
+        def follow(stack: Stack, is_taken: np.ndarray) -> None:
+            training = stack._extractor.training
+            gone = leaving[training.has(leaving)].tolist()
+            if is_taken.any() or gone or thesaurus is not training.thesaurus:
                 with silenced(logging.INFO):
-                    Stack.update(stack, taken, gone, thesaurus)
+                    Stack.update(stack, subset(added, np.flatnonzero(is_taken)), gone, thesaurus)
+
+        # The main model keeps any long document that it has learned too.
+        follow(self, (numbers == _MAIN) | self._extractor.training.has(added_ids))
+        kinds = []
+        for number, kind in enumerate(self._kinds, _MAIN + 1):
+            if _keeps_labels(kind, leaving, subset(added, np.flatnonzero(numbers == number))):
+                follow(kind.stack, numbers == number)
+                kinds.append(kind)
         if new:
-            self._kinds += (self._fit_kind(new, thesaurus),)
+            kinds.append(self._fit_kind(new, thesaurus))
+            kinds[-1].stack._awaits_labels = self._awaits_labels
+        self._kinds = tuple(kinds)
 
     def requires(self) -> list[str]:
         needed = [entry for kind in self._kinds for entry in kind.stack.requires()]
@@ -143,12 +175,12 @@ class StackByKind(Stack):
             for kind in self._kinds
         ]
         lengths = self._lengths and asdict(self._lengths)
-        return super().save() | {"lengths": lengths, "precision": self._precision, "kinds": kinds}
+        return super().save() | {"lengths": lengths, "precision": self._rp_at_5, "kinds": kinds}
 
     def load(self, state: State, thesaurus: Thesaurus) -> None:
         super().load(state, thesaurus)
         self._lengths = state["lengths"] and Lengths(**state["lengths"])
-        self._precision = state["precision"]
+        self._rp_at_5 = state["precision"]
         self._kinds = ()
         for stored in state["kinds"]:
             stack = self._new_stack()
@@ -156,7 +188,7 @@ class StackByKind(Stack):
             self._kinds += (Kind(stack, Lengths(**stored["lengths"]), Style.load(stored["style"])),)
 
     def _training_sets(self) -> list[TrainingSet]:
-        return [stack._extractor.training for stack in (self, *(k.stack for k in self._kinds))]
+        return [self._extractor.training, *(kind.stack._extractor.training for kind in self._kinds)]
 
     def _groups(
         self, corpus: Corpus, is_labelled: np.ndarray, lengths: np.ndarray
@@ -185,23 +217,36 @@ class StackByKind(Stack):
         is_new = not styles or is_new_style(longer, styles, self._extractor.training.tokenizer)
         return longer if is_new else []
 
-    def _fit_kind(self, documents: Corpus, thesaurus: Thesaurus) -> Kind:
+    def _fit_kind(self, documents: Corpus, thesaurus: Thesaurus, scattered: bool = False) -> Kind:
         lengths = Lengths.of(np.array(list(map(length_of, documents))))
         log.info(
             f"{len(documents):,} texts of about {lengths.usual:,} characters are a kind of their "
             "own, with their own ranker, probabilities and sets."
         )
-        stack = self._new_stack()
-        if scores := stack.fit(documents, thesaurus):
+        # The main model knows the labels of a text whose title it has learned as a record.
+        titles = [record.title for record in records_of(documents)]
+        is_known = np.isin(hashes(titles), self._extractor.training.title_hashes)
+        fitted = self._new_stack(hidden_titles=frozenset(compress(titles, is_known)))
+        fitted.held_out = min(self.held_out, _HELD_OUT_IF_SCATTERED if scattered else _HELD_OUT)
+        if scores := fitted.fit(documents, thesaurus):
             listed = ", ".join(f"{measure} {value:.4f}" for measure, value in scores.items())
             log.info(f"On held-out texts of that kind: {listed}.")
+        if scattered and isinstance(fitted._scorer, Blended):
+            fitted._scorer = replace(fitted._scorer, blend=fitted._scorer.blend.hedged(_HEDGE))
+        stack = self._new_stack()  # from now on it sees every title
+        stack.load(fitted.save(), thesaurus)
         return Kind(stack, lengths, Style.of(documents, self._extractor.training.tokenizer))
 
-    def _new_stack(self) -> Stack:
+    def _new_stack(self, hidden_titles: frozenset[str] = frozenset()) -> Stack:
         """With the same options, and with this model's reading of passages as further evidence."""
         length = max(_SHORTEST_PASSAGE, self._lengths.usual if self._lengths else 0)
         reader = PassageReader(
-            self._score_as_main, self._explain_as_main, self._popularity, self._precision, length
+            probabilities=self._score_as_main,
+            explain=self._explain_as_main,
+            popularity=self._popularity,
+            rp_at_5=self._rp_at_5,
+            length=length,
+            hidden_titles=hidden_titles,
         )
         stack = Stack(**{name: getattr(self, name) for name in option_fields(Stack)})
         stack.settings = self.settings
@@ -220,33 +265,38 @@ class StackByKind(Stack):
         return super().explain(document, label_ids)
 
     @cached_property
-    def _stack_of_no_kind(self) -> Stack:
+    def _fallback_stack(self) -> Stack:
         """For a text far longer than any that was learned: the formula, with the passages in it."""
         stack = self._new_stack()
         training = TrainingSet.of([], self._extractor.training.thesaurus, self.settings)
         stack._use_formula(stack._plan(training, ["heuristic"], "names"), training, self._decision)
         return stack
 
-    def _places(self, documents: Corpus) -> np.ndarray:
-        """For each document: 0 for the main kind, from 1 for the others, and -1 for none."""
-        places = np.zeros(len(documents), np.int64)
+    def _kind_numbers(self, documents: Corpus) -> np.ndarray:
+        numbers = np.full(len(documents), _MAIN)
         if self._lengths is None:
-            return places
+            return numbers
         lengths = np.array(list(map(length_of, documents)), np.int64)
-        places[lengths > self._lengths.limit] = -1
+        is_longer = lengths > self._lengths.limit
+        numbers[is_longer] = _NO_KIND
         longest = max((kind.lengths.limit for kind in self._kinds), default=0)
-        if len(rows := np.flatnonzero((places < 0) & (lengths <= longest))):
+        if len(rows := np.flatnonzero(is_longer & (lengths <= longest))):
             styles = [kind.style for kind in self._kinds]
             tokenizer = self._extractor.training.tokenizer
-            places[rows] = 1 + likeliest(styles, subset(documents, rows), tokenizer)
-        return places
+            numbers[rows] = _MAIN + 1 + likeliest(styles, subset(documents, rows), tokenizer)
+        return numbers
 
     def _by_stack(self, documents: Corpus) -> Iterator[tuple[Stack, np.ndarray]]:
         """Each model that some of the documents go to, with their positions."""
-        places = self._places(documents)
-        for place in np.unique(places).tolist() or [0]:
-            rows = np.flatnonzero(places == place)
-            if place < 0:
-                yield self._stack_of_no_kind, rows
-            else:
-                yield self._kinds[place - 1].stack if place else self, rows
+        numbers = self._kind_numbers(documents)
+        stacks = [self, *(kind.stack for kind in self._kinds)]
+        for number in np.unique(numbers).tolist() or [_MAIN]:
+            stack = self._fallback_stack if number == _NO_KIND else stacks[number]
+            yield stack, np.flatnonzero(numbers == number)
+
+
+def _keeps_labels(kind: Kind, leaving: np.ndarray, added: Corpus) -> bool:
+    """Whether it still has a labelled document after an update. If not, the kind goes."""
+    training = kind.stack._extractor.training
+    staying = np.flatnonzero(~np.isin(training.id_hashes, hashes(leaving)))
+    return bool(training.assigned[staying].nnz) or any(document.labels for document in added)

@@ -185,8 +185,8 @@ class RankingMethod(Method):
 
     def _report_update(self, added: Corpus, removed: Sequence[str]) -> None:
         """Called before the update takes effect."""
-        id_hashes = [training.id_hashes for training in self._training_sets()]
-        before = len(np.unique(np.concatenate(id_hashes))) if id_hashes[1:] else len(id_hashes[0])
+        id_hashes = np.concatenate([training.id_hashes for training in self._training_sets()])
+        before = len(np.unique(id_hashes))
         gone = set(removed)
         replaced = int(self._has([d.id for d in added if d.id not in gone]).sum())
         log.info(

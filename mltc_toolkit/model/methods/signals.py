@@ -51,4 +51,4 @@ class Signals:
         if not idle:
             return extractor
         log.info(f"These signals earn nothing here, and are left out: {', '.join(idle)}.")
-        return extractor.without(idle, ())
+        return extractor.without(idle)

@@ -100,7 +100,7 @@ class Stack(RankingMethod):
         held, extractor = HeldOut.of(plan, training, folds)
         _warn_of_little_evidence(held.documents, training)
         # 2. Measure what each signal earns there, and keep those that pay.
-        self._earnings = earnings(held.table, extractor.columns, self.settings)
+        self._earnings = earnings(held.table, held.owners, extractor.columns, self.settings)
         extractor = signals.paying(extractor, self._earnings)
         held = held.select(extractor.column_names)
         # 3. Train the ranker on the rows, which are then dropped to keep memory low.

@@ -18,10 +18,12 @@ def table(rows):
 
 def test_only_what_no_other_signal_knows_earns_anything():
     rows = table(10_000)
-    found = earnings(rows, {name: [name] for name in rows.feature_names}, Settings())
+    found = earnings(
+        rows, np.arange(len(rows)), {name: [name] for name in rows.feature_names}, Settings()
+    )
     assert found.pop("alone") > 0.3
     assert max(found.values()) < 0.01
 
 
 def test_a_few_rows_tell_nothing():
-    assert earnings(table(500), {"alone": ["alone"]}, Settings()) == {}
+    assert earnings(table(500), np.arange(50), {"alone": ["alone"]}, Settings()) == {}

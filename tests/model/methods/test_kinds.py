@@ -1,6 +1,7 @@
 """A model of titles reads longer texts in passages, and each kind has its own ranker."""
 
 import random
+import re
 from dataclasses import replace
 
 import pytest
@@ -33,7 +34,8 @@ def texts(count, filler, seed=0, label_of=lambda label: label):
     for n, label in enumerate(chance.choices(list(WORDS), k=count)):
         padding = [" ".join(chance.sample(filler.split(), 14)) + "." for _ in range(24)]
         topical = [" ".join(chance.sample(WORDS[label], 10)) + "." for _ in range(3)]
-        text = " ".join([*padding, *topical])
+        numbers = " ".join(f"n{chance.randrange(10**6)}" for _ in range(5))  # or all were copies
+        text = " ".join([*padding, *topical, numbers])
         found.append(Document(id=f"{filler[0]}{seed}-{n}", text=text, labels=(label_of(label),)))
     return found
 
@@ -101,3 +103,36 @@ def test_updates_add_kinds_and_keep_each_document_once(of_titles, tmp_path):
     assert sizes(model, tmp_path / "m") == [700, 74, 30]
     with pytest.raises(MltcError, match="no document"):
         model.update(remove=[letters[1].id])
+
+    model.update(remove=[document.id for document in texts(30, REPORT)])
+    assert sizes(model, tmp_path / "m") == [700, 74]
+
+
+def test_a_kind_is_used_though_a_few_such_texts_stay_among_the_titles(tmp_path):
+    short = titles(700)
+    for row, report in zip(range(0, 700, 50), texts(14, REPORT), strict=True):
+        short[row] = report
+    model = fitted([*short, *texts(60, LETTER, label_of=next_label)])
+    assert accuracy(model, texts(20, LETTER, seed=1, label_of=next_label)) >= 0.6
+
+
+def test_a_text_whose_title_is_a_training_record_is_not_scored_by_that(caplog):
+    """Only the titles tell the labels, and each occurs just once among the records."""
+    codes = [f"{a}{b}{c}x" for a in "bcdfg" for b in "aeiou" for c in "lmnr"]
+    records = [replace(d, text=code) for d, code in zip(titles(100), codes, strict=True)]
+    full = [
+        replace(d, id=d.text, title=d.text, text=f"{LETTER} {n} " * 12)
+        for n, d in enumerate(records)
+    ]
+    others = [replace(d, id=f"other-{d.id}") for d in titles(1000, seed=1)]
+    with caplog.at_level("INFO", "mltc_toolkit"):
+        fitted([*others, *records, *full])
+    assert float(re.search(r"of that kind: .*?nDCG@5 ([\d.]+)", caplog.text)[1]) < 0.5
+
+
+def test_a_shareable_model_keeps_its_kinds(tmp_path):
+    corpus = [*titles(300), *texts(70, LETTER, label_of=next_label)]
+    options = {"shareable": True}
+    Classifier(thesaurus=THESAURUS, language="en", options=options).fit(corpus).save(tmp_path / "m")
+    letters = texts(20, LETTER, seed=1, label_of=next_label)
+    assert accuracy(Classifier.load(tmp_path / "m"), letters) >= 0.6
