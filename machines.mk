@@ -44,9 +44,10 @@ WINDOWS_TESTS ?= tests/formats/files tests/formats/test_opening.py \
 	tests/server/test_database.py tests/server/test_reviews.py
 WINDOWS_PYTHON := 3.11.16
 WINE := tools/wine.sh $(BUILD)/windows
+# The test of random sequences of changes would take too long there.
 test-windows: $(BUILD)/windows/installed
 	$(WINE) python -m tools.main_commands
-	$(WINE) python -m pytest --capture=sys $(WINDOWS_TESTS)
+	$(WINE) python -m pytest --capture=sys -k "not no_sequence" $(WINDOWS_TESTS)
 
 $(BUILD)/windows/python/python.exe:
 	micromamba create --quiet --yes --platform win-64 --channel conda-forge \

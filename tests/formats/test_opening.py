@@ -63,6 +63,7 @@ def test_missing_and_truncated_files(files):
         lines(files, gzip.compress(TEXT.encode())[:-9])
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs mkfifo")
 def test_a_named_pipe_is_recognised_and_read_whole(files):
     os.mkfifo(pipe := files.folder / "pipe")
     threading.Thread(target=pipe.write_text, args=['{"text": "a"}\n' * 9000], daemon=True).start()

@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -25,7 +26,9 @@ def test_a_side_file_never_replaces_an_input(cli, corpus):
 
 def test_an_input_is_safe_whenever_and_however_it_is_named(corpus):
     before = corpus.read_bytes()
-    (link := corpus.with_name("link")).symlink_to(corpus)
+    link = corpus.with_name("link")
+    make_link = os.symlink if os.name == "posix" else os.link  # Windows restricts symbolic ones
+    make_link(corpus, link)
     for read in (corpus, link, corpus.parent):
         with pytest.raises(InputError, match="would replace"), protecting_inputs():
             InputFile(read)
