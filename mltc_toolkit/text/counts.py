@@ -39,7 +39,8 @@ class TermCounts:
     def of(cls, tokens: Tokens, bigrams: bool = False) -> Self:
         tokens = tokens.with_bigrams() if bigrams else tokens
         growing = GrowingVocabulary(Vocabulary())
-        columns, vocabulary = growing.add(tokens.terms), growing.finish()
+        columns = growing.add(tokens.terms)
+        vocabulary = growing.finish()
         return cls(vocabulary, count_columns(columns, tokens.offsets, len(vocabulary)), bigrams)
 
     def extended(self, tokens: Tokens | Iterable[Tokens]) -> Self:
@@ -115,13 +116,15 @@ class Joining:
     """Puts counts with vocabularies of their own below one another."""
 
     def __init__(self, first: TermCounts) -> None:
-        self._bigrams, self._vocabulary = first.bigrams, GrowingVocabulary(first.vocabulary)
+        self._bigrams = first.bigrams
+        self._vocabulary = GrowingVocabulary(first.vocabulary)
         self._rows = Stacking(np.uint8)
         if first.counts.shape[0]:
             self._rows.add(first.counts)
 
     def add(self, part: TermCounts) -> None:
-        columns, counts = self._vocabulary.add(part.vocabulary.terms), part.counts
+        columns = self._vocabulary.add(part.vocabulary.terms)
+        counts = part.counts
         width = columns.max(initial=-1) + 1
         self._rows.add(csr(counts.indptr, columns[counts.indices], counts.data, width))
 

@@ -43,7 +43,8 @@ class PhraseFinder:
     @classmethod
     def build(cls, phrases: Tokens, owners: np.ndarray, width: int) -> Self:
         starts, whole = _joined_terms(phrases)
-        prefixes, has_words = Vocabulary().extended(starts), whole != NO_TERM
+        prefixes = Vocabulary().extended(starts)
+        has_words = whole != NO_TERM
         cells = prefixes.columns(whole[has_words]), owners[has_words].astype(np.int32)
         marks = np.ones(has_words.sum(), bool)
         return cls(prefixes, sparse.csr_array((marks, cells), (len(prefixes), width)))
@@ -83,7 +84,8 @@ class PhraseFinder:
         is_whole = self.owners.indptr
         prefixes = self.prefixes.columns(texts.terms)
         starts = np.flatnonzero(prefixes >= 0)
-        prefixes, terms = prefixes[starts], texts.terms[starts]
+        prefixes = prefixes[starts]
+        terms = texts.terms[starts]
         rows = group_of(np.searchsorted(starts, texts.offsets))
         found: list[tuple[np.ndarray, ...]] = []
         length = 1
@@ -108,7 +110,8 @@ class PhraseFinder:
 
 def _joined_terms(phrases: Tokens) -> tuple[np.ndarray, np.ndarray]:
     """The term of every start of the phrases, and of each whole one: NO_TERM if it is empty."""
-    starts, lengths = phrases.offsets[:-1], np.diff(phrases.offsets)
+    starts = phrases.offsets[:-1]
+    lengths = np.diff(phrases.offsets)
     whole = np.full(len(phrases), NO_TERM, np.uint64)
     seen = [whole[:0]]
     for step in range(lengths.max(initial=0)):

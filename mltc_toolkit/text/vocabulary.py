@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy import sparse
 
 from mltc_toolkit.core.algebra.matrices import csr
-from mltc_toolkit.core.algebra.prefetch import prefetch_span
 from mltc_toolkit.core.compiling import njit
 from mltc_toolkit.text.tokens import NO_TERM, Tokens
 
@@ -47,7 +46,9 @@ class GrowingVocabulary:
     """Takes terms part by part, in a time that is linear in their number."""
 
     def __init__(self, start: Vocabulary) -> None:
-        self._terms, self._slots, self._size = start.terms, start._slots.copy(), len(start)
+        self._terms = start.terms
+        self._slots = start._slots.copy()
+        self._size = len(start)
 
     def add(self, terms: np.ndarray) -> np.ndarray:
         """Each term's column, a new one if need be; -1 for NO_TERM."""
@@ -96,10 +97,6 @@ def _probe(
     columns = np.empty(len(wanted), np.int32)
     mask = len(slots) - 1
     for i in range(len(wanted)):
-        coming: Any = np.int64(wanted[min(i + 16, len(wanted) - 1)] >> np.uint64(20)) & mask
-        prefetch_span(slots, coming, coming + 1)
-        next_up = slots[np.int64(wanted[min(i + 8, len(wanted) - 1)] >> np.uint64(20)) & mask]
-        prefetch_span(terms, next_up, next_up + 1)
         slot = np.int64(wanted[i] >> np.uint64(20)) & mask
         while slots[slot] >= 0 and terms[slots[slot]] != wanted[i]:
             slot = (slot + 1) & mask

@@ -3,8 +3,9 @@
 import numpy as np
 from scipy import sparse
 
-from mltc_toolkit.core.algebra.groups import reduce_groups
-from mltc_toolkit.core.algebra.matrices import csr
+from mltc_toolkit.core.algebra.matrices import csr, raw_parts
+from mltc_toolkit.core.algebra.products import span
+from mltc_toolkit.core.compiling import njit
 from mltc_toolkit.text.analysed import AnalysedDocuments
 from mltc_toolkit.text.counts import TermCounts
 from mltc_toolkit.training.set import TrainingSet
@@ -13,8 +14,18 @@ from mltc_toolkit.training.texts import TEXT
 
 def fingerprints(field: TermCounts) -> np.ndarray:
     """The sum of each text's distinct terms, which are hashes."""
-    counts = field.counts
-    return reduce_groups(np.add, field.vocabulary.terms[counts.indices], counts.indptr)
+    offsets, columns, _ = raw_parts(field.counts)
+    return _sums(offsets, columns, field.vocabulary.terms)
+
+
+@njit(cache=True, nogil=True)
+def _sums(offsets: np.ndarray, columns: np.ndarray, terms: np.ndarray) -> np.ndarray:
+    """NumPy would first copy out a hash for each entry of the whole training set."""
+    sums = np.zeros(len(offsets) - 1, np.uint64)
+    for row in range(len(sums)):
+        for entry in span(offsets, row):
+            sums[row] += terms[np.uint32(columns[entry])]
+    return sums
 
 
 def is_known(documents: AnalysedDocuments, training: TrainingSet) -> np.ndarray:
@@ -37,6 +48,6 @@ def rejected_for(documents: AnalysedDocuments, training: TrainingSet) -> sparse.
         return texts, sparse.csr_array(by_text @ training.rejected[rows])
 
     texts, rejected = training.shared(rejected_for, verdicts)
-    own = fingerprints(TermCounts.of(documents.tokens("text")))
+    asked = fingerprints(TermCounts.of(documents.tokens("text")))
     # The last row is empty, and stands for any other text.
-    return rejected[np.where(np.isin(own, texts), np.searchsorted(texts, own), len(texts))]
+    return rejected[np.where(np.isin(asked, texts), np.searchsorted(texts, asked), len(texts))]

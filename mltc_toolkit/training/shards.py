@@ -70,9 +70,9 @@ class ShardedCorpus(Sequence[Document]):
 
     def __iter__(self) -> Iterator[Document]:
         placed = zip(self._places, self.records, strict=True)
-        for shard, own in groupby(placed, lambda pair: pair[0] // _DOCUMENTS_IN_SHARD):
+        for shard, pairs in groupby(placed, lambda pair: pair[0] // _DOCUMENTS_IN_SHARD):
             texts = self._shards.read(shard, slice(None))
-            yield from (replace(d, text=texts[place % _DOCUMENTS_IN_SHARD]) for place, d in own)
+            yield from (replace(d, text=texts[place % _DOCUMENTS_IN_SHARD]) for place, d in pairs)
 
     @overload
     def __getitem__(self, index: int) -> Document: ...

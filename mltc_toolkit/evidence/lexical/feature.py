@@ -32,7 +32,8 @@ class TextMatch(Feature):
         crossing = self._crossing
         query = crossing.queries(batch)
         alone = csr(np.arange(query.nnz + 1), query.indices, query.data, query.shape[1])
-        terms, shares = crossing.vocabulary.terms[query.indices], crossing.scores(alone)[:, label]
+        terms = crossing.vocabulary.terms[query.indices]
+        shares = crossing.scores(alone)[:, label]
         return Explanation(words=heaviest_words(batch, crossing.document_side, terms, shares, 3))
 
     def requires(self) -> list[str]:

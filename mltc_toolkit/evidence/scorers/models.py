@@ -50,8 +50,8 @@ class JelinekMercer(Scorer):
 
     def weights(self, postings: Postings, short_query: bool) -> np.ndarray:
         _, (share,) = self.lucene_similarity(short_query)
-        own = (1 - share) * postings.count / postings.length
-        return np.log1p(own / (share * _collection_probability(postings)))
+        in_label = (1 - share) * postings.count / postings.length
+        return np.log1p(in_label / (share * _collection_probability(postings)))
 
     def lucene_similarity(self, short_query: bool) -> tuple[str, tuple[float, ...]]:
         share = self.title_smoothing if short_query else self.smoothing

@@ -82,12 +82,12 @@ class SubwordEmbeddings(Resource):
         return self._epochs > 0
 
     def annotators(self, training: TrainingSet) -> list[Annotator]:
-        if not self._epochs_for(training):
+        if not self.epochs_for(training):
             return []
         return [_vocabulary(training, self.vocabulary).compact_bags]
 
     def fit(self, training: TrainingSet) -> None:
-        self._epochs = self._epochs_for(training)
+        self._epochs = self.epochs_for(training)
         if self.is_on:
             self.subwords = _vocabulary(training, self.vocabulary)
             seed = self.settings.seed
@@ -161,7 +161,7 @@ class SubwordEmbeddings(Resource):
 
         return batch.shared((SubwordEmbeddings, self.name, "words"), embed)
 
-    def _epochs_for(self, training: TrainingSet) -> int:
+    def epochs_for(self, training: TrainingSet) -> int:
         return useful_epochs(training) if self.epochs == "auto" else self.epochs
 
     def _side_bags(self, batch: Batch, side: str) -> sparse.csr_array:

@@ -11,6 +11,7 @@ from mltc_toolkit.evidence.subwords.label_vectors import LabelVectors
 from mltc_toolkit.learners.solvers.dual_encoder import SCALE
 from mltc_toolkit.text.subwords import SIDES
 from mltc_toolkit.training.batch import Batch
+from mltc_toolkit.training.set import TrainingSet
 
 #: An explanation has at most this many words, each with at least this share of the first's effect.
 _WORDS, _LEAST_SHARE = 4, 0.3
@@ -26,15 +27,21 @@ class SubwordCloseness(Feature):
     )
     embeddings = Uses(SubwordEmbeddings)
 
+    def suits(self, training: TrainingSet) -> bool:
+        return len(training) > 0 and self.embeddings.epochs_for(training) > 0
+
     def score(self, batch: Batch) -> np.ndarray:
         if not self.embeddings.is_on:
             return np.zeros((len(batch.labels), len(self.columns)), np.float32)
-        labels, pairs = self.embeddings.labels, (batch.rows, batch.labels)
+        labels = self.embeddings.labels
+        pairs = batch.rows, batch.labels
         whole, heading, opening = (self.embeddings.queries(batch, side) for side in (None, *SIDES))
-        cosine, name = labels.cosines(whole, *pairs), labels.name_cosines(whole, *pairs)
+        cosine = labels.cosines(whole, *pairs)
+        name = labels.name_cosines(whole, *pairs)
         score = cosine + labels.biases(batch.labels)
         best_labels, best_scores = self._best(batch)
-        best, rivals = best_labels[:, 0], best_scores[batch.rows]
+        best = best_labels[:, 0]
+        rivals = best_scores[batch.rows]
         best_name = labels.name_cosines(whole, np.arange(len(best)), best)
         total = np.exp(SCALE * best_scores).sum(axis=1)
         return (
@@ -70,7 +77,8 @@ class SubwordCloseness(Feature):
         """Each document's best labels and their scores, padded with the lowest cosine."""
         found = self.embeddings.best_labels(batch)
         shape = len(batch.documents), LabelVectors.DEPTH
-        labels, scores = np.zeros(shape, np.int64), np.full(shape, -1, np.float32)
+        labels = np.zeros(shape, np.int64)
+        scores = np.full(shape, -1, np.float32)
         cells = group_of(found.indptr), position_in_group(found.indptr)
         labels[cells], scores[cells] = found.indices, found.data
         return labels, scores

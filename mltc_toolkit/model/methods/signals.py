@@ -9,14 +9,16 @@ from mltc_toolkit.core.registry import registry
 from mltc_toolkit.evidence.extraction.components import Components
 from mltc_toolkit.evidence.extraction.extractor import Extractor
 from mltc_toolkit.evidence.extraction.sets import FEATURE_SETS, expand_features
+from mltc_toolkit.model.methods.earnings import Earning
 from mltc_toolkit.training.set import TrainingSet
 
 #: The features of the set `auto`.
 AUTO = (*FEATURE_SETS["strong"], "definitions", "lemmas", "name-passages", "subword-passages")
 #: These stay whatever they earn. They serve the labels and documents that `update` adds later.
 _ESSENTIAL = "neighbours-text", "linear", "names", "heuristic", "definitions"
-#: A signal pays if the log loss rises by this share without it.
-_LEAST_EARNING = 0.0
+#: A signal without which the loss does not rise may only have been unlucky. It stays if it has
+#: this share of the trees' gain.
+_LEAST_GAIN = 0.002
 
 
 @dataclass(frozen=True)
@@ -45,9 +47,13 @@ class Signals:
         on_trial = [name for name in automatic if name not in (*_ESSENTIAL, *asked_for)]
         return cls(chosen, retrievers, on_trial)
 
-    def paying(self, extractor: Extractor, earnings: Mapping[str, float]) -> Extractor:
+    def paying(self, extractor: Extractor, earnings: Mapping[str, Earning]) -> Extractor:
         """Retrievers stay, since the ranker learns from the candidates that they found."""
-        idle = [name for name in self.on_trial if earnings.get(name, 1) <= _LEAST_EARNING]
+        idle = [
+            signal
+            for signal, earning in earnings.items()
+            if signal in self.on_trial and earning.loss <= 0 and earning.gain < _LEAST_GAIN
+        ]
         if not idle:
             return extractor
         log.info(f"These signals earn nothing here, and are left out: {', '.join(idle)}.")

@@ -100,8 +100,9 @@ class Stack(RankingMethod):
         held, extractor = HeldOut.of(plan, training, folds)
         _warn_of_little_evidence(held.documents, training)
         # 2. Measure what each signal earns there, and keep those that pay.
-        self._earnings = earnings(held.table, held.owners, extractor.columns, self.settings)
-        extractor = signals.paying(extractor, self._earnings)
+        earned = earnings(held.table, held.owners, extractor.columns, self.settings.seed)
+        self._earnings = {signal: earning.loss for signal, earning in earned.items()}
+        extractor = signals.paying(extractor, earned)
         held = held.select(extractor.column_names)
         # 3. Train the ranker on the rows, which are then dropped to keep memory low.
         scored, newest = held.train(ranker)
