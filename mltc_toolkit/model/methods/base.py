@@ -39,6 +39,8 @@ class Method(Component):
     takes_features: ClassVar[bool] = False
     #: Whether its scores are probabilities.
     probabilities: ClassVar[bool] = False
+    #: Whether the fitted method holds nothing of any single document.
+    shareable: bool = False
     #: `fit` refuses fewer labelled documents than these.
     fewest_labelled: ClassVar[int] = 5
 
