@@ -57,6 +57,7 @@ nav:
       - methods.md
       - models.md
       - catalogue.md
+      - A pretrained encoder: encoder.md
   - Run it for a team:
       - serve.md
       - deployment.md
@@ -71,14 +72,17 @@ nav:
       - plugins.md
       - plugin-kinds.md
       - architecture.md
+      - contributing.md
   - Reference:
       - commands.md
       - options.md
       - Python API: api.md
       - Plugin API: api-plugin.md
       - Contract checks: api-testing.md
+      - changelog.md
   - Results:
       - results/accuracy.md
       - results/speed.md
       - results/libraries.md
       - results/papers.md
+      - benchmarks.md

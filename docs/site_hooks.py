@@ -1,5 +1,6 @@
-"""The pages that only the MkDocs site has: the README as its front page, and the API reference."""
+"""The pages that only the MkDocs site has: those from outside docs/, and the API reference."""
 
+import os
 import re
 from importlib import import_module
 from pathlib import Path
@@ -7,18 +8,21 @@ from typing import Any
 
 from mkdocs.structure.files import File, Files
 
-README = Path(__file__).parent.parent / "README.md"
+DOCS = Path(__file__).resolve().parent
+#: The pages whose files lie elsewhere in the repository.
+OUTSIDE = {
+    "index.md": DOCS.parent / "README.md",
+    "encoder.md": DOCS.parent / "plugins/mltc-embeddings/README.md",
+    "contributing.md": DOCS.parent / "CONTRIBUTING.md",
+    "changelog.md": DOCS.parent / "CHANGELOG.md",
+    "benchmarks.md": DOCS.parent / "benchmarks/README.md",
+}
+LOCAL_LINK = re.compile(r"\[(?P<text>[^]]+)\]\((?!https?:|#)(?P<path>[^)#]+)(?P<anchor>[^)]*)\)")
 MODULES = {
     "api.md": "mltc_toolkit",
     "api-plugin.md": "mltc_toolkit.plugin",
     "api-testing.md": "mltc_toolkit.testing",
 }
-
-
-def front_page() -> str:
-    """The README's links start from the folder above."""
-    text = re.sub(r"\]\((?!https?:|#)", "](../", README.read_text("utf-8"))
-    return text.replace("](../docs/", "](")
 
 
 def reference(name: str) -> str:
@@ -33,18 +37,25 @@ def reference(name: str) -> str:
 
 
 def on_files(files: Files, config: Any) -> Files:
-    files.append(File.generated(config, "index.md", content=front_page()))
+    for page, source in OUTSIDE.items():
+        files.append(File.generated(config, page, content=source.read_text("utf-8")))
     for page, module in MODULES.items():
         files.append(File.generated(config, page, content=reference(module)))
     return files
 
 
-def on_page_markdown(markdown: str, page: Any, config: Any, **_: Any) -> str:
-    """Links to folders, and to files outside docs/, become their text, as they have no page."""
-    docs = Path(config.docs_dir).resolve()
+def on_page_markdown(markdown: str, page: Any, **_: Any) -> str:
+    """Links lead to where the site has their files. One to a file that it lacks becomes text."""
+    place = DOCS / page.file.src_uri
+    source = OUTSIDE.get(page.file.src_uri, place)
+    places = {file: DOCS / name for name, file in OUTSIDE.items()}
 
     def link(found: re.Match[str]) -> str:
-        target = (docs / page.file.src_uri).parent.joinpath(found[2]).resolve()
-        return found[0] if target.is_relative_to(docs) and not target.is_dir() else found[1]
+        file = (source.parent / found["path"]).resolve()
+        target = places.get(file, file)
+        if not target.is_relative_to(DOCS) or target.is_dir():
+            return found["text"]
+        path = Path(os.path.relpath(target, place.parent)).as_posix()
+        return f"[{found['text']}]({path}{found['anchor']})"
 
-    return re.sub(r"\[([^]]+)\]\((?!https?:|#)([^)#]+)[^)]*\)", link, markdown)
+    return LOCAL_LINK.sub(link, markdown)
