@@ -33,9 +33,10 @@ class _Shards:
 
     def read(self, shard: int, rows: slice) -> list[str]:
         """The mapping ends with the call, so its pages never add up."""
-        offsets = self._offsets[shard].tolist()
+        starts = self._offsets[shard][:-1][rows].tolist()
+        stops = self._offsets[shard][1:][rows].tolist()
         with mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
-            spans = zip(offsets[:-1][rows], offsets[1:][rows], strict=True)
+            spans = zip(starts, stops, strict=True)
             return [mapped[start:stop].decode(errors="surrogatepass") for start, stop in spans]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from mltc_toolkit import Classifier, MltcError
+from mltc_toolkit import Classifier, Concept, Document, MltcError
 from mltc_toolkit.core.arrays import places
 from mltc_toolkit.model.fitted import Model
 from mltc_toolkit.model.folder import read_model, write_model
@@ -29,6 +29,10 @@ def test_every_array_that_a_built_in_saves_is_checked(saved, tmp_path):
     """If this fails for a new array, add its check to `model/soundness`."""
     with tarfile.open(Path(__file__).parents[1] / "compatibility/format-2.tar.xz") as packed:
         packed.extractall(tmp_path, filter="data")
+    defined = [Concept(id="a", label="Ferries", definition="Ships that carry people")]
+    examples = [Document(text=f"Ferry {n}", labels=("a",)) for n in "abcdef"]
+    further = Classifier(thesaurus=defined, language="en", options={"features": "auto,lemmas"})
+    further.fit(examples).save(tmp_path / "models/further-signals")
     for folder in (saved, *(tmp_path / "models").iterdir()):
         Model.load(folder, jobs=1).save(tmp_path / "today")
         state = read_model(tmp_path / "today")

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 from scipy import sparse
 
 from mltc_toolkit.core.algebra.groups import group_of
@@ -48,5 +49,5 @@ class Mentions:
     side: str
 
     def __call__(self, documents: AnalysedDocuments) -> sparse.csr_array:
-        counts, _ = self.phrases.find(documents.tokens(self.side))
-        return counts.astype(bool)
+        found = self.phrases.occurrences(documents.tokens(self.side))
+        return (self.phrases.by_phrase(found, np.ones(len(found.rows))) > 0) @ self.phrases.owners

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mltc_toolkit.core.parallel import map_threads
+from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.table import FeatureTable
 from mltc_toolkit.learners.rankers.library import import_lightgbm
 
@@ -37,7 +39,10 @@ class Earning(NamedTuple):
 
 
 def earnings(
-    table: FeatureTable, owners: np.ndarray, signals: Mapping[str, Sequence[str]], seed: int
+    table: FeatureTable,
+    owners: np.ndarray,
+    signals: Mapping[str, Sequence[str]],
+    settings: Settings,
 ) -> dict[str, Earning]:
     """Trees learn from half of the documents, and are judged on the others.
 
@@ -51,7 +56,7 @@ def earnings(
     true_rate = min(1, _TRUE_ROWS / is_true.sum())
     false_rate = min(1, _FALSE_PER_TRUE * true_rate * is_true.sum() / max(1, (~is_true).sum()))
     chances = np.where(is_true, true_rate, false_rate)
-    sample = np.flatnonzero(np.random.default_rng(seed).random(len(chances)) < chances)
+    sample = np.flatnonzero(np.random.default_rng(settings.seed).random(len(chances)) < chances)
     values = table.values[sample]
     outcomes = is_true[sample]
     is_training = owners[table.rows[sample]] % 2 == 0
@@ -68,10 +73,11 @@ def earnings(
         return float(np.logaddexp(0, -signs * log_odds).mean()), trees.feature_importance("gain")
 
     whole, gains = train(np.ones(values.shape[1], bool))
-    found = {}
-    for signal, columns in signals.items():
+
+    def earning(columns: Sequence[str]) -> Earning:
         is_its = np.isin(table.feature_names, columns)
         gain = float(gains[is_its].sum() / max(gains.sum(), 1e-9))
         loss = train(~is_its)[0] if gain else whole
-        found[signal] = Earning(loss / whole - 1, gain)
-    return found
+        return Earning(loss / whole - 1, gain)
+
+    return dict(zip(signals, map_threads(earning, signals.values(), settings), strict=True))

@@ -100,7 +100,7 @@ class Stack(RankingMethod):
         held, extractor = HeldOut.of(plan, training, folds)
         _warn_of_little_evidence(held.documents, training)
         # 2. Measure what each signal earns there, and keep those that pay.
-        earned = earnings(held.table, held.owners, extractor.columns, self.settings.seed)
+        earned = earnings(held.table, held.owners, extractor.columns, self.settings)
         self._earnings = {signal: earning.loss for signal, earning in earned.items()}
         extractor = signals.paying(extractor, earned)
         held = held.select(extractor.column_names)

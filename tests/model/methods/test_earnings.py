@@ -1,6 +1,7 @@
 import numpy as np
 
 from mltc_toolkit import FeatureTable
+from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.model.methods.earnings import earnings
 
 
@@ -18,12 +19,14 @@ def table(rows):
 def test_only_what_no_other_signal_knows_earns_anything():
     rows = table(10_000)
     found = earnings(
-        rows, np.arange(len(rows)), {name: [name] for name in rows.feature_names}, seed=0
+        rows, np.arange(len(rows)), {name: [name] for name in rows.feature_names}, Settings(jobs=2)
     )
+    signals = {name: [name] for name in rows.feature_names}
+    assert found == earnings(rows, np.arange(len(rows)), signals, Settings(jobs=1))
     assert found.pop("alone").loss > 0.3
     assert max(earning.loss for earning in found.values()) < 0.01
     assert found["twin"].gain + found["other-twin"].gain > 0.4 > 0.02 > found["noise"].gain
 
 
 def test_a_few_rows_tell_nothing():
-    assert earnings(table(500), np.arange(50), {"alone": ["alone"]}, seed=0) == {}
+    assert earnings(table(500), np.arange(50), {"alone": ["alone"]}, Settings(jobs=2)) == {}

@@ -8,6 +8,8 @@ import pytest
 
 from mltc_toolkit import Classifier, Concept, Document, MltcError
 from mltc_toolkit.model.description import describe
+from mltc_toolkit.model.folder import read_model
+from mltc_toolkit.model.soundness import check_state
 
 WORDS = {
     f"t{n}": [f"{a}{'bcdfghjklmnp'[n] * 2}{b}" for a in "aeiou" for b in ("ar", "ond")]
@@ -84,6 +86,8 @@ def test_a_small_kind_is_not_drowned_and_survives_saving(tmp_path):
     """The letters are indexed by other rules than the titles, which outnumber them."""
     model = fitted([*titles(700), *texts(60, LETTER, label_of=next_label)])
     assert sizes(model, tmp_path / "m") == [700, 60]
+    state = read_model(tmp_path / "m")
+    assert check_state(state).unchecked(state) == []
     loaded = Classifier.load(tmp_path / "m")
     letters = texts(30, LETTER, seed=1, label_of=next_label)
     assert accuracy(loaded, letters) >= 0.8 and accuracy(loaded, titles(50, seed=1)) >= 0.95
