@@ -25,9 +25,9 @@ INTRODUCTION = """\
 - `--option` sets [a component's option](options.md).
 - `predict`, `update` and `serve` take the language and the seed from the model.
 
-A `--config` file holds the command's flags as keys, and components' options as tables. One file serves
-all commands: each takes what applies to it, and a table named after a command holds flags for that
-one alone. The command line wins over it.
+A `--config` file holds the command's flags as keys, and components' options as tables. One file
+serves all commands: each takes what applies to it, and a table named after a command holds flags
+for that one alone. The command line wins over it.
 
 ```toml
 language = "fi"

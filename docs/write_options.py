@@ -32,7 +32,7 @@ INTRODUCTION = """\
 | `scorer/bm25.b=0.5` | The same, where two kinds of component share the name |
 | `linear@loose.c=0.1` | The option of `linear@loose` alone |
 
-`NAME@ALIAS` is a second use of a component, as in `features=strong,linear@loose`. It starts from
+`NAME@ALIAS` is a second use of a component, as in `features=auto,linear@loose`. It starts from
 the options of `NAME`.
 
 In Python, `options` takes `{"bm25.b": 0.5}` or `{"bm25": {"b": 0.5}}`. A `--config` file has a

@@ -78,7 +78,7 @@ class Classifier(Estimator):
         encoder: A pretrained sentence encoder, as a folder or a name on the Hugging Face Hub. It
             needs the plugin mltc-embeddings.
         options: What `--option` takes, as `{"linear.c": 0.5}` or `{"linear": {"c": 0.5}}`. A
-            component's class may stand for its name: `{"features": ["strong", MyFeature]}`.
+            component's class may stand for its name: `{"features": ["auto", MyFeature]}`.
         seed: The seed of every random choice.
         jobs: Cores to use; 0 is all of them. Results never depend on it.
         strict: Stop at problems in the input that are otherwise counted in a warning.
