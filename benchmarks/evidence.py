@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,9 @@ from mltc_toolkit import Classifier, Document, Run, evaluate, read_documents, re
 from mltc_toolkit.runs.reports.plots import Lines
 from mltc_toolkit.runs.reports.tables import Table
 
-TITLES = 10_000, 100_000, None
+#: The titles that follow the first million are never fitted on, and are scored.
+TITLES = 10_000, 100_000, 1_000_000
+SCORED_TITLES = 10_000
 QUESTIONS = 50, 200, 800, None
 REPORTS = 0, 6, 12, 25
 FOLDS = 3
@@ -41,24 +44,23 @@ def scores(model: Classifier, documents: Sequence[Document], top: int) -> list[f
     ]
 
 
-def of_titles(corpus: Corpus, count: int | None) -> Path:
-    model = corpus.path(f"titles-{count or 'all'}")
+def of_titles(corpus: Corpus, count: int) -> Path:
+    model = corpus.path(f"titles-{count}")
     if not model.exists():
-        titles = (
-            head(corpus.train, count, model.with_suffix(".jsonl.gz")) if count else corpus.train
-        )
-        cost = toolkit("fit", titles, *corpus.fitting[1:], "-o", model)
-        print(f"{model.name}: {cost.cpu_seconds:.0f} CPU s, {cost.megabytes:,.0f} MB", flush=True)
+        titles = head(corpus.train, count, model.with_suffix(".jsonl.gz"))
+        toolkit("fit", titles, *corpus.fitting[1:], "-o", model)
     return model
 
 
 def over_titles(corpus: Corpus, dev: Sequence[Document]) -> Table:
     alone = Classifier(thesaurus=corpus.thesaurus, language=corpus.language).fit([])
     rows = [["0", *scores(alone, dev, 5), None]]
+    held_out = list(islice(read_documents(corpus.train), TITLES[-1], TITLES[-1] + SCORED_TITLES))
     for count in TITLES:
         model = Classifier.load(of_titles(corpus, count))
-        size = model.provenance_.fit.documents
-        rows.append([f"{size:,}", *scores(model, dev, 5), model.scores_["nDCG@5"]])
+        found = list(model.suggest(held_out, top=5))
+        by_title = evaluate(found, held_out, measures=["nDCG@5"], thesaurus=model.thesaurus_)
+        rows.append([f"{count:,}", *scores(model, dev, 5), by_title["nDCG@5"]])
     return Table("titles", "", ["Titles", *columns(5), "nDCG@5 on held-out titles"], rows)
 
 
@@ -66,11 +68,11 @@ def over_questions(corpus: Corpus, dev: Sequence[Document]) -> Table:
     questions = list(read_documents(corpus.dev))
     rows = []
     for count in (0, *QUESTIONS):
-        model = Classifier.load(of_titles(corpus, None))
+        model = Classifier.load(of_titles(corpus, TITLES[-1]))
         if added := questions[:count]:
             model.update(added)
         rows.append([f"{len(added):,}", *scores(model, dev, 5)])
-    return Table("questions", "", ["Questions added to all the titles", *columns(5)], rows)
+    return Table("questions", "", ["Questions added to the million", *columns(5)], rows)
 
 
 def over_reports(data: Path) -> Table:

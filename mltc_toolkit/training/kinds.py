@@ -24,6 +24,9 @@ _LONGER = 6
 _RUNNING_TEXT = 300
 #: A document lies in a block if most of the so many around it in the input are long.
 _WINDOW = 21
+#: Long texts that are scattered among titles and fewer than this share, such as some theses'
+#: abstracts, are strays. A model of them would mislabel texts of any other genre.
+_STRAY_SHARE = 0.05
 #: A style is the shares of this many of the commonest terms, in a sample of so many documents.
 _STYLE_TERMS = 200
 _SAMPLE = 500
@@ -52,8 +55,12 @@ class Lengths:
     @classmethod
     def of(cls, lengths: np.ndarray) -> Self:
         usual = int(np.median(lengths))
+        limit = _limit(usual)
+        longer = lengths[lengths > limit]
+        if is_own_peak(longer, limit) and len(longer) < _STRAY_SHARE * len(lengths):
+            return cls(usual, limit)
         nearly_longest = int(np.quantile(lengths, 0.99))
-        return cls(usual, max(_limit(usual), 3 * nearly_longest // 2))
+        return cls(usual, max(limit, 3 * nearly_longest // 2))
 
     def below(self, others: np.ndarray) -> Self:
         """With a limit that the lengths of other kinds' texts exceed."""
@@ -118,13 +125,10 @@ def longer_groups(lengths: np.ndarray) -> list[np.ndarray]:
     is_long = lengths > limit
     long_around = np.convolve(is_long, np.ones(_WINDOW))[_WINDOW // 2 :][: len(is_long)]
     in_block = long_around > _WINDOW / 2
-    groups = np.flatnonzero(is_long & ~in_block), np.flatnonzero(is_long & in_block)
+    scattered = np.flatnonzero(is_long & ~in_block)
+    blocks = np.flatnonzero(is_long & in_block)
+    groups = [blocks] if len(scattered) < _STRAY_SHARE * len(lengths) else [scattered, blocks]
     return [group for group in groups if is_own_peak(lengths[group], limit)]
-
-
-def are_scattered(rows: np.ndarray) -> bool:
-    """Whether most of these rising positions have other documents between them."""
-    return bool(np.median(np.diff(rows)) > 1)
 
 
 def is_own_peak(lengths: np.ndarray, limit: int) -> bool:

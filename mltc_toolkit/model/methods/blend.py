@@ -46,11 +46,6 @@ class Blend:
         )
         return cls(scale * ranker_weight, heuristic_weight, bias)
 
-    def hedged(self, share: float) -> Self:
-        """With this share of its log-odds taken from the heuristic alone."""
-        kept = 1 - share
-        return type(self)(kept * self.ranker, kept * self.heuristic + share, kept * self.bias)
-
     def probabilities(self, scores: np.ndarray, heuristic: np.ndarray) -> np.ndarray:
         return expit(self.ranker * scores + self.heuristic * heuristic + self.bias)
 

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from itertools import chain, compress
 from typing import NamedTuple
@@ -22,14 +22,12 @@ from mltc_toolkit.evidence.transfer.feature import Transfer
 from mltc_toolkit.evidence.transfer.reader import PassageReader
 from mltc_toolkit.evidence.transfer.retriever import ByTransfer
 from mltc_toolkit.model.methods.base import Prediction
-from mltc_toolkit.model.methods.scoring import Blended
 from mltc_toolkit.model.methods.stack import Stack
 from mltc_toolkit.text.tokenizer import Tokenizer, hashes
 from mltc_toolkit.training.kinds import (
     FEWEST_OF_A_KIND,
     Lengths,
     Style,
-    are_scattered,
     is_new_style,
     is_own_peak,
     length_of,
@@ -48,10 +46,8 @@ _WORTH_SHARING = 0.1
 _SHORTEST_PASSAGE = 60
 #: Reading in passages is slow, so a longer kind's ranker learns from at most so many texts.
 _HELD_OUT = 3000
-_HELD_OUT_IF_SCATTERED = 1200
-#: Long texts that merely occur among titles, such as theses' abstracts, are seldom like those to be
-#: labelled. The formula, which suits any genre, keeps this share in their kind's scores.
-_HEDGE = 0.4
+#: Beside that, more candidates than usual cost little.
+_CANDIDATES = 100
 #: Kinds are numbered. The longer ones follow the main one, and some texts are too long for all.
 _MAIN = 0
 _NO_KIND = -1
@@ -95,10 +91,7 @@ class StackByKind(Stack):
             self._lengths = Lengths.of(lengths[is_main & is_labelled]).below(lengths[~is_main])
 
         longer = [subset(corpus, rows) for rows in groups]
-        self._kinds = tuple(
-            self._fit_kind(documents, thesaurus, are_scattered(rows))
-            for documents, rows in zip(longer, groups, strict=True)
-        )
+        self._kinds = tuple(self._fit_kind(documents, thesaurus) for documents in longer)
         shared = [documents for documents in longer if len(documents) >= _WORTH_SHARING * len(main)]
         if shared and not self.shareable:
             with silenced(logging.INFO):
@@ -217,7 +210,7 @@ class StackByKind(Stack):
         is_new = not styles or is_new_style(longer, styles, self._extractor.training.tokenizer)
         return longer if is_new else []
 
-    def _fit_kind(self, documents: Corpus, thesaurus: Thesaurus, scattered: bool = False) -> Kind:
+    def _fit_kind(self, documents: Corpus, thesaurus: Thesaurus) -> Kind:
         lengths = Lengths.of(np.array(list(map(length_of, documents))))
         log.info(
             f"{len(documents):,} texts of about {lengths.usual:,} characters are a kind of their "
@@ -227,12 +220,9 @@ class StackByKind(Stack):
         titles = [record.title for record in records_of(documents)]
         is_known = np.isin(hashes(titles), self._extractor.training.title_hashes)
         fitted = self._new_stack(hidden_titles=frozenset(compress(titles, is_known)))
-        fitted.held_out = min(self.held_out, _HELD_OUT_IF_SCATTERED if scattered else _HELD_OUT)
         if scores := fitted.fit(documents, thesaurus):
             listed = ", ".join(f"{measure} {value:.4f}" for measure, value in scores.items())
             log.info(f"On held-out texts of that kind: {listed}.")
-        if scattered and isinstance(fitted._scorer, Blended):
-            fitted._scorer = replace(fitted._scorer, blend=fitted._scorer.blend.hedged(_HEDGE))
         stack = self._new_stack()  # from now on it sees every title
         stack.load(fitted.save(), thesaurus)
         return Kind(stack, lengths, Style.of(documents, self._extractor.training.tokenizer))
@@ -250,6 +240,8 @@ class StackByKind(Stack):
         )
         stack = Stack(**{name: getattr(self, name) for name in option_fields(Stack)})
         stack.settings = self.settings
+        stack.held_out = min(self.held_out, _HELD_OUT)
+        stack.candidates = _CANDIDATES if self.candidates == "auto" else self.candidates
         stack.borrowed = Transfer(reader), ByTransfer(reader)
         return stack
 
