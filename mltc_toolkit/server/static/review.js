@@ -88,9 +88,11 @@ async function refresh() {
 /** Opens the address's view or, failing that, the first one. */
 async function enter(projects, notes = []) {
   const isKeptAtLast = addressedPath() === "unsaved" && !session.desk.fault && inTab.get("unsaved");
+  setBusy(true); // a text takes no verdicts until it has its record
   try {
     await open(isKeptAtLast ? await pathOfText(inTab.get("unsaved")) : addressedPath(), notes);
   } catch (error) {
+    setBusy(false);
     view ??= (await loadHome())(showing.signal);
     shownPath ??= "";
     if (!session.desk.needs_token) showError(error);
