@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 import mltc_toolkit
+from mltc_toolkit.core import kernel_cache
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "benchmarks/README.md", *sorted(ROOT.glob("docs/**/*.md"))]
@@ -91,13 +92,20 @@ print("loaded" if _directions.stats.cache_hits else "compiled")
 """
 
 
+def copy_new_kernels(source, target):
+    for kernel in source.glob("*.kernel"):
+        if not (target / kernel.name).exists():
+            shutil.copy(kernel, target)
+
+
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_it_installs_and_runs_outside_the_checkout(source, tmp_path, examples, monkeypatch):
+    checkouts_kernels = {kernel_cache.BUILT, kernel_cache._writable_folder()}
     for name in ("HATCH_BUILD_NO_HOOKS", "NUMBA_CACHE_DIR"):
         monkeypatch.delenv(name, raising=False)
     copy = tmp_path / "copy"
-    shutil.copytree(ROOT / "mltc_toolkit", copy / "mltc_toolkit")
-    (copy / "mltc_toolkit/core/compiled").mkdir(exist_ok=True)
+    generated = shutil.ignore_patterns("compiled", "__pycache__")
+    shutil.copytree(ROOT / "mltc_toolkit", copy / "mltc_toolkit", ignore=generated)
     for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
         shutil.copy(ROOT / name, copy)
     shutil.copytree(ROOT / "tools", copy / "tools")
@@ -118,9 +126,10 @@ def test_it_installs_and_runs_outside_the_checkout(source, tmp_path, examples, m
     where = run(sys.executable, "-c", "import mltc_toolkit; print(mltc_toolkit.__file__)", **inside)
     assert where.stdout.startswith(str(tmp_path / "site"))
     assert run(sys.executable, "-c", ONE_KERNEL, **inside).stdout == "loaded\n"
-    # The commands below need not compile what the checkout has.
-    compiled = "mltc_toolkit/core/compiled"
-    shutil.copytree(copy / compiled, tmp_path / "site" / compiled, dirs_exist_ok=True)
+    # The commands below need not compile what the checkout has, and leave it what they compile.
+    installed_kernels = tmp_path / "site/mltc_toolkit/core/compiled"
+    for folder in checkouts_kernels:
+        copy_new_kernels(folder, installed_kernels)
     for command in (
         f"extract {examples / 'documents.jsonl'} --features lean -o f",
         "train f -o ranker",
@@ -131,3 +140,4 @@ def test_it_installs_and_runs_outside_the_checkout(source, tmp_path, examples, m
     ):
         done = run(sys.executable, tmp_path / "site/bin/mltc-toolkit", *command.split(), **inside)
     assert json.loads(done.stdout)[0]["F1"] > 0.3
+    copy_new_kernels(installed_kernels, kernel_cache._writable_folder())
