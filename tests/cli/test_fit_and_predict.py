@@ -32,7 +32,9 @@ def test_a_pipe_gets_json_lines(predict):
     first = json.loads(predict("--explain").out.splitlines()[0])
     assert list(first) == ["id", "labels"]
     assert list(first["labels"][0]) == ["id", "name", "score", "notation", "explanation"]
-    assert list(first["labels"][0]["explanation"]) == ["features", "words", "documents"]
+    explanation = first["labels"][0]["explanation"]
+    assert list(explanation) == ["features", "words", "documents", "passage"]
+    assert explanation["passage"] == ""  # only a long text has one
 
 
 def test_the_extension_picks_the_format_and_all_formats_agree(predict):

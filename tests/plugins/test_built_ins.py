@@ -54,6 +54,7 @@ SAMPLES = {
         "a.jsonl": '{"id": "a", "text": "Cod", "labels": ["x"], "date": "2004-05"}\n',
         "b.jsonl": '{"id": "x", "label": "Fish", "synonyms": ["cod"], "parents": []}\n',
     },
+    "tagged": {"a.ris": "TY  - JOUR\nID  - a\nTI  - Cod was landed\nKW  - x\nER  - \n"},
     "fasttext": {"a.txt": "__label__x Cod was landed\n__label__y The port grew\n"},
     "xc": {"a.txt": "2 3 2\n0,1 0:1.5 2:1\n1 1:2\n"},
     "qrels": {"a.qrels": "a 0 x 1\na 0 y 0\n"},

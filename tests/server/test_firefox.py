@@ -81,6 +81,13 @@ def firefox(tmp_path, wait_until, monkeypatch):
         yield Firefox(connection, wait_until)
 
 
+@pytest.fixture
+def url(own_server):
+    """On the shared server, these documents would carry other tests' verdicts."""
+    with own_server() as server:
+        yield server.url
+
+
 def test_upload_review_reload_download_and_update(
     firefox, url, examples, new_documents, models, cli, tmp_path, wait_until
 ):

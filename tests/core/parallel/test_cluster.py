@@ -165,7 +165,7 @@ for _ in map_batches(abs, range(99), Settings(scheduler="{cluster.address}")):
 def test_each_worker_gets_the_task_once_even_one_that_outlives_all_the_first(
     cluster, probes, monkeypatch
 ):
-    monkeypatch.setattr(client_side, "_PIECE", 100_000)
+    monkeypatch.setattr(client_side, "_PIECE_BYTES", 100_000)
 
     def positions():
         yield from range(20)
@@ -190,8 +190,8 @@ def test_a_cluster_that_is_unfit_or_falls_apart_gets_messages(empty, tmp_path, m
         action()
         yield from range(5)
 
-    monkeypatch.setattr(client_side, "_FIRST_WORKER", 0)
-    monkeypatch.setattr(client_side, "_RETURN", 0)
+    monkeypatch.setattr(client_side, "_FIRST_WORKER_TIMEOUT", 0)
+    monkeypatch.setattr(client_side, "_RETURN_TIMEOUT", 0)
     fails(f"has no workers. Start some with: dask worker {empty.address}")
 
     metadata = Path(tmp_path, "old", "mltc_toolkit-0.0.1.dist-info", "METADATA")
@@ -205,7 +205,7 @@ def test_a_cluster_that_is_unfit_or_falls_apart_gets_messages(empty, tmp_path, m
     fails("has no workers", then(lambda: kill(*empty.workers)))
 
     empty.grow_to(1)
-    monkeypatch.setattr(client_side, "_CONNECT", 2)
+    monkeypatch.setattr(client_side, "_CONNECT_TIMEOUT", 2)
     fails("went away", then(lambda: kill(empty.scheduler)))
 
 
@@ -218,13 +218,13 @@ def test_a_failure_to_disconnect_hides_no_message(empty, monkeypatch):
         raise RuntimeError("Cannot change state of expiring Timeout")
 
     monkeypatch.setattr(distributed.Client, "close", close_badly)
-    monkeypatch.setattr(client_side, "_FIRST_WORKER", 0)
+    monkeypatch.setattr(client_side, "_FIRST_WORKER_TIMEOUT", 0)
     with pytest.raises(MltcError, match="has no workers"):
         list(map_batches(abs, [1], empty.settings))
 
 
 def test_an_unreachable_scheduler_gets_one_line(cli, commands, documents, monkeypatch):
-    monkeypatch.setattr(client_side, "_CONNECT", 0.2)
+    monkeypatch.setattr(client_side, "_CONNECT_TIMEOUT", 0.2)
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{reserved.getsockname()[1]}"
