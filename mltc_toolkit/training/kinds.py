@@ -57,7 +57,7 @@ class Lengths:
         usual = int(np.median(lengths))
         limit = _limit(usual)
         longer = lengths[lengths > limit]
-        if is_own_peak(longer, limit) and len(longer) < _STRAY_SHARE * len(lengths):
+        if is_separate_peak(longer, limit) and len(longer) < _STRAY_SHARE * len(lengths):
             return cls(usual, limit)
         nearly_longest = int(np.quantile(lengths, 0.99))
         return cls(usual, max(limit, 3 * nearly_longest // 2))
@@ -128,10 +128,10 @@ def longer_groups(lengths: np.ndarray) -> list[np.ndarray]:
     scattered = np.flatnonzero(is_long & ~in_block)
     blocks = np.flatnonzero(is_long & in_block)
     groups = [blocks] if len(scattered) < _STRAY_SHARE * len(lengths) else [scattered, blocks]
-    return [group for group in groups if is_own_peak(lengths[group], limit)]
+    return [group for group in groups if is_separate_peak(lengths[group], limit)]
 
 
-def is_own_peak(lengths: np.ndarray, limit: int) -> bool:
+def is_separate_peak(lengths: np.ndarray, limit: int) -> bool:
     """The mere tail of a distribution, once cut off at a limit, would lie close to that."""
     return len(lengths) >= FEWEST_OF_A_KIND and np.median(lengths) >= 2 * limit
 

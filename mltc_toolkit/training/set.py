@@ -178,7 +178,7 @@ class TrainingSet(Memo):
         """The fold that holds some rows out."""
         return self.take(np.delete(np.arange(len(self)), held_out))
 
-    def after(self, fold: "TrainingSet") -> Self:
+    def as_successor_of(self, fold: "TrainingSet") -> Self:
         """This whole set as the successor of one of its folds: those rows, then the others."""
         in_fold = np.isin(self.text_rows, fold.text_rows)
         order = np.argsort(~in_fold, kind="stable")

@@ -43,7 +43,7 @@ def test_a_fold_knows_what_the_other_documents_alone_would_teach():
 
 def test_the_whole_set_follows_its_fold_with_the_held_out_rows_last():
     whole = counted(TRAINING)
-    after = whole.after(whole.without(np.arange(10)))
+    after = whole.as_successor_of(whole.without(np.arange(10)))
     assert after.documents == [*TRAINING[10:], *TRAINING[:10]]
     assert labels_of(after.assigned) == [set(document.labels) for document in after.documents]
     assert (after.kept.tolist(), after.added.documents) == (list(range(50)), TRAINING[:10])

@@ -59,7 +59,7 @@ class Extractor:
 
     def refitted(self, whole: TrainingSet) -> Self:
         """From a fold to the whole training set that it was taken from."""
-        training = whole.after(self.training)
+        training = whole.as_successor_of(self.training)
         refitted = replace(self, components=self.components.copy(), training=training)
         for component in refitted.components:
             with progress(f"Learning '{component.name}' from the held-out documents too"):

@@ -33,7 +33,7 @@ _PARAMETERS = {
 
 class Earning(NamedTuple):
     #: The share by which the log loss rises without the signal. Chance moves it by about 0.005.
-    loss: float
+    loss_increase: float
     #: The signal's share of the gain of all splits, in the trees that have every signal.
     gain: float
 

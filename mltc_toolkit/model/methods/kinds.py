@@ -14,6 +14,7 @@ from mltc_toolkit.core.algebra.matrices import csr
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.corpus import Corpus, Document
 from mltc_toolkit.core.explanation import Explanation
+from mltc_toolkit.core.identity import is_complete
 from mltc_toolkit.core.options import option_fields
 from mltc_toolkit.core.progress import log, silenced
 from mltc_toolkit.core.run import Run
@@ -23,13 +24,15 @@ from mltc_toolkit.evidence.transfer.reader import PassageReader
 from mltc_toolkit.evidence.transfer.retriever import ByTransfer
 from mltc_toolkit.model.methods.base import Prediction
 from mltc_toolkit.model.methods.stack import Stack
+from mltc_toolkit.text.analysed import AnalysedDocuments
 from mltc_toolkit.text.tokenizer import Tokenizer, hashes
+from mltc_toolkit.training.fingerprints import is_known
 from mltc_toolkit.training.kinds import (
     FEWEST_OF_A_KIND,
     Lengths,
     Style,
     is_new_style,
-    is_own_peak,
+    is_separate_peak,
     length_of,
     likeliest,
     longer_groups,
@@ -46,7 +49,7 @@ _WORTH_SHARING = 0.1
 _SHORTEST_PASSAGE = 60
 #: Reading in passages is slow, so a longer kind's ranker learns from at most so many texts.
 _HELD_OUT = 3000
-#: Beside that, more candidates than usual cost little.
+#: The passages dominate the cost, so more candidates than usual are cheap.
 _CANDIDATES = 100
 #: Kinds are numbered. The longer ones follow the main one, and some texts are too long for all.
 _MAIN = 0
@@ -131,7 +134,8 @@ class StackByKind(Stack):
         numbers = self._kind_numbers(added)
         numbers[numbers == _NO_KIND] = _MAIN
         new_ids = {document.id for document in new}
-        numbers[[document.id in new_ids for document in added]] = _NO_KIND
+        is_of_new_kind = np.array([document.id in new_ids for document in added], bool)
+        numbers[is_of_new_kind] = _MAIN + 1 + len(self._kinds)
         added_ids = [document.id for document in added]
         leaving = np.array([*removed, *added_ids], object)
 
@@ -142,8 +146,10 @@ class StackByKind(Stack):
                 with silenced(logging.INFO):
                     Stack.update(stack, subset(added, np.flatnonzero(is_taken)), gone, thesaurus)
 
-        # The main model keeps any long document that it has learned too.
-        follow(self, (numbers == _MAIN) | self._extractor.training.has(added_ids))
+        # The main model keeps any long document that it has learned too, unless a new kind is
+        # about to be scored on it.
+        stays = self._extractor.training.has(added_ids) & ~is_of_new_kind
+        follow(self, (numbers == _MAIN) | stays)
         kinds = []
         for number, kind in enumerate(self._kinds, _MAIN + 1):
             if _keeps_labels(kind, leaving, subset(added, np.flatnonzero(numbers == number))):
@@ -168,12 +174,12 @@ class StackByKind(Stack):
             for kind in self._kinds
         ]
         lengths = self._lengths and asdict(self._lengths)
-        return super().save() | {"lengths": lengths, "precision": self._rp_at_5, "kinds": kinds}
+        return super().save() | {"lengths": lengths, "rp_at_5": self._rp_at_5, "kinds": kinds}
 
     def load(self, state: State, thesaurus: Thesaurus) -> None:
         super().load(state, thesaurus)
         self._lengths = state["lengths"] and Lengths(**state["lengths"])
-        self._rp_at_5 = state["precision"]
+        self._rp_at_5 = state["rp_at_5"]
         self._kinds = ()
         for stored in state["kinds"]:
             stack = self._new_stack()
@@ -203,8 +209,8 @@ class StackByKind(Stack):
         if self._lengths is None:
             return []
         limit = self._lengths.limit
-        longer = [d for d in added if d.labels and not d.unfinished and length_of(d) > limit]
-        if not is_own_peak(np.array(list(map(length_of, longer))), limit):
+        longer = [d for d in added if is_complete(d) and length_of(d) > limit]
+        if not is_separate_peak(np.array([length_of(d) for d in longer if d.labels]), limit):
             return []
         styles = [kind.style for kind in self._kinds]
         is_new = not styles or is_new_style(longer, styles, self._extractor.training.tokenizer)
@@ -218,8 +224,8 @@ class StackByKind(Stack):
         )
         # The main model knows the labels of a text whose title it has learned as a record.
         titles = [record.title for record in records_of(documents)]
-        is_known = np.isin(hashes(titles), self._extractor.training.title_hashes)
-        fitted = self._new_stack(hidden_titles=frozenset(compress(titles, is_known)))
+        is_learned = np.isin(hashes(titles), self._extractor.training.title_hashes)
+        fitted = self._new_stack(hidden_titles=frozenset(compress(titles, is_learned)))
         if scores := fitted.fit(documents, thesaurus):
             listed = ", ".join(f"{measure} {value:.4f}" for measure, value in scores.items())
             log.info(f"On held-out texts of that kind: {listed}.")
@@ -281,6 +287,11 @@ class StackByKind(Stack):
     def _by_stack(self, documents: Corpus) -> Iterator[tuple[Stack, np.ndarray]]:
         """Each model that some of the documents go to, with their positions."""
         numbers = self._kind_numbers(documents)
+        if len(rows := np.flatnonzero(numbers == _NO_KIND)):
+            # Such a text teaches the main model, which alone knows what was rejected for it.
+            training = self._extractor.training
+            analysed = AnalysedDocuments(subset(documents, rows), training.tokenizer)
+            numbers[rows[is_known(analysed, training)]] = _MAIN
         stacks = [self, *(kind.stack for kind in self._kinds)]
         for number in np.unique(numbers).tolist() or [_MAIN]:
             stack = self._fallback_stack if number == _NO_KIND else stacks[number]

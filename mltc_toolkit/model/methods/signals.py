@@ -52,7 +52,7 @@ class Signals:
         idle = [
             signal
             for signal, earning in earnings.items()
-            if signal in self.on_trial and earning.loss <= 0 and earning.gain < _LEAST_GAIN
+            if signal in self.on_trial and earning.loss_increase <= 0 and earning.gain < _LEAST_GAIN
         ]
         if not idle:
             return extractor

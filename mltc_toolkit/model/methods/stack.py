@@ -96,12 +96,13 @@ class Stack(RankingMethod):
             return self._fit_formula(plan, training)
 
         # 1. Describe held-out documents with evidence that was learned from the others.
-        folds = Folds.of(splitter, training.days, self.settings.seed, self.held_out)
+        days = _days_to_hold_out_by(training.days, is_example)
+        folds = Folds.of(splitter, days, self.settings.seed, self.held_out)
         held, extractor = HeldOut.of(plan, training, folds)
         _warn_of_little_evidence(held.documents, training)
         # 2. Measure what each signal earns there, and keep those that pay.
         earned = earnings(held.table, held.owners, extractor.columns, self.settings)
-        self._earnings = {signal: earning.loss for signal, earning in earned.items()}
+        self._earnings = {signal: earning.loss_increase for signal, earning in earned.items()}
         extractor = signals.paying(extractor, earned)
         held = held.select(extractor.column_names)
         # 3. Train the ranker on the rows, which are then dropped to keep memory low.
@@ -242,6 +243,13 @@ class Stack(RankingMethod):
 
 def _says_nothing(record: Document) -> bool:
     return not (has_verdict(record) or record.unfinished)
+
+
+def _days_to_hold_out_by(days: np.ndarray, is_example: np.ndarray) -> np.ndarray:
+    """No dates if the labels are all recent: without the newest texts, nothing could be learned."""
+    dated = days[~np.isnan(days)]
+    is_recent = days >= np.quantile(dated, 0.8) if len(dated) else np.zeros(len(days), bool)
+    return days if (is_example & ~is_recent).sum() >= FOLDS else np.full_like(days, np.nan)
 
 
 def _blend(scored: Scored, formula: Formula) -> Blend:

@@ -12,7 +12,7 @@ const FEATURES = {
   "neighbours-title": "Similar titles",
   lemmas: "Its names' base forms",
   definitions: "Its definition",
-  passages: "Best passages",
+  transfer: "Best passages",
   "name-passages": "Names in passages",
   "subword-passages": "Meaning of passages",
   metadata: "Its metadata",

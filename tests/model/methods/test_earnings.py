@@ -23,8 +23,8 @@ def test_only_what_no_other_signal_knows_earns_anything():
     )
     signals = {name: [name] for name in rows.feature_names}
     assert found == earnings(rows, np.arange(len(rows)), signals, Settings(jobs=1))
-    assert found.pop("alone").loss > 0.3
-    assert max(earning.loss for earning in found.values()) < 0.01
+    assert found.pop("alone").loss_increase > 0.3
+    assert max(earning.loss_increase for earning in found.values()) < 0.01
     assert found["twin"].gain + found["other-twin"].gain > 0.4 > 0.02 > found["noise"].gain
 
 

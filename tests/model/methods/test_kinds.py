@@ -140,3 +140,23 @@ def test_a_shareable_model_keeps_its_kinds(tmp_path):
     Classifier(thesaurus=THESAURUS, language="en", options=options).fit(corpus).save(tmp_path / "m")
     letters = texts(20, LETTER, seed=1, label_of=next_label)
     assert accuracy(Classifier.load(tmp_path / "m"), letters) >= 0.6
+
+
+def test_a_label_rejected_for_an_overlong_text_stays_away(of_titles):
+    model = Classifier.load(of_titles)
+    [letter] = texts(1, LETTER)
+    model.update([replace(letter, labels=(next_label(letter.labels[0]),), rejected=letter.labels)])
+    assert letter.labels[0] not in [
+        label.id for label in next(model.suggest([letter], top=12)).labels
+    ]
+
+
+def test_a_corpus_whose_labels_are_all_recent_is_learned():
+    old = [
+        Document(
+            id=f"old-{n}", text=f"{REPORT[:20]} n{n}", date=f"{1900 + n // 3}", none_applies=True
+        )
+        for n in range(300)
+    ]
+    recent = [replace(document, date="2020") for document in titles(30)]
+    assert accuracy(fitted([*old, *recent]), titles(30, seed=1)) >= 0.7
