@@ -96,7 +96,7 @@ class Stack(RankingMethod):
             return self._fit_formula(plan, training)
 
         # 1. Describe held-out documents with evidence that was learned from the others.
-        days = _days_to_hold_out_by(training.days, is_example)
+        days = _days_to_hold_out_by(training.days, has_labels)
         folds = Folds.of(splitter, days, self.settings.seed, self.held_out)
         held, extractor = HeldOut.of(plan, training, folds)
         _warn_of_little_evidence(held.documents, training)
@@ -245,11 +245,11 @@ def _says_nothing(record: Document) -> bool:
     return not (has_verdict(record) or record.unfinished)
 
 
-def _days_to_hold_out_by(days: np.ndarray, is_example: np.ndarray) -> np.ndarray:
+def _days_to_hold_out_by(days: np.ndarray, has_labels: np.ndarray) -> np.ndarray:
     """No dates if the labels are all recent: without the newest texts, nothing could be learned."""
     dated = days[~np.isnan(days)]
     is_recent = days >= np.quantile(dated, 0.8) if len(dated) else np.zeros(len(days), bool)
-    return days if (is_example & ~is_recent).sum() >= FOLDS else np.full_like(days, np.nan)
+    return days if (has_labels & ~is_recent).sum() >= FOLDS else np.full_like(days, np.nan)
 
 
 def _blend(scored: Scored, formula: Formula) -> Blend:
