@@ -154,9 +154,9 @@ def test_a_label_rejected_for_an_overlong_text_stays_away(of_titles):
 def test_a_corpus_whose_labels_are_all_recent_is_learned():
     old = [
         Document(
-            id=f"old-{n}", text=f"{REPORT[:20]} n{n}", date=f"{1900 + n // 3}", none_applies=True
+            id=f"old-{n}", text=f"{REPORT[:20]} n{n}", date=f"{1900 + n // 6}", none_applies=True
         )
-        for n in range(300)
+        for n in range(660)
     ]
-    recent = [replace(document, date="2020") for document in titles(30)]
+    recent = [replace(document, date="2020") for document in titles(70)]
     assert accuracy(fitted([*old, *recent]), titles(30, seed=1)) >= 0.7
