@@ -40,10 +40,6 @@ _DISTINCT = 0.85
 _LONG_SHARE = 0.25
 
 
-def length_of(document: Document) -> int:
-    return len(document.title) + len(document.text)
-
-
 @dataclass(frozen=True)
 class Lengths:
     """In characters."""
@@ -59,6 +55,8 @@ class Lengths:
         longer = lengths[lengths > limit]
         if is_separate_peak(longer, limit) and len(longer) < _STRAY_SHARE * len(lengths):
             return cls(usual, limit)
+        if usual >= _RUNNING_TEXT:
+            return cls(usual, max(limit, int(lengths.max())))
         nearly_longest = int(np.quantile(lengths, 0.99))
         return cls(usual, max(limit, 3 * nearly_longest // 2))
 

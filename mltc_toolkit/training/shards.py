@@ -3,6 +3,7 @@
 import mmap
 import tempfile
 import weakref
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -24,8 +25,11 @@ class _Shards:
         self._file = tempfile.TemporaryFile(prefix="mltc-")  # noqa: SIM115
         weakref.finalize(self, self._file.close)
         self._offsets: list[np.ndarray] = []
+        #: Each text's number of characters.
+        self.lengths = array("q")
 
     def append(self, texts: list[str]) -> None:
+        self.lengths.extend(map(len, texts))
         encoded = [text.encode(errors="surrogatepass") for text in texts]
         self._offsets.append(self._file.tell() + offsets_of(list(map(len, encoded))))
         self._file.write(b"".join([*encoded, b"\n"]))  # an empty file could not be mapped
@@ -103,6 +107,15 @@ def _record(document: Document, known: dict[str, str]) -> Document:
 def records_of(corpus: Corpus) -> Corpus:
     """The documents, for work that needs none of their texts."""
     return corpus.records if isinstance(corpus, ShardedCorpus) else corpus
+
+
+def lengths_of(corpus: Corpus) -> np.ndarray:
+    """The characters in each document's title and text. No text is fetched from the disk."""
+    records = records_of(corpus)
+    lengths = np.array([len(record.title) + len(record.text) for record in records], np.int64)
+    if isinstance(corpus, ShardedCorpus):
+        lengths += np.array(corpus._shards.lengths, np.int64)[np.array(corpus._places, np.int64)]
+    return lengths
 
 
 def subset(corpus: Corpus, rows: np.ndarray) -> Corpus:

@@ -33,12 +33,11 @@ from mltc_toolkit.training.kinds import (
     Style,
     is_new_style,
     is_separate_peak,
-    length_of,
     likeliest,
     longer_groups,
 )
 from mltc_toolkit.training.set import TrainingSet
-from mltc_toolkit.training.shards import records_of, subset
+from mltc_toolkit.training.shards import lengths_of, records_of, subset
 
 #: A group with this share of the documents, and this many, stays in the main model.
 _LARGE_SHARE = 1 / 3
@@ -78,7 +77,7 @@ class StackByKind(Stack):
     _kinds: tuple[Kind, ...] = field(default=(), init=False, repr=False)
 
     def fit(self, corpus: Corpus, thesaurus: Thesaurus) -> Mapping[str, float]:
-        lengths = np.fromiter(map(length_of, corpus), np.int64, len(corpus))
+        lengths = lengths_of(corpus)
         is_labelled = np.array([bool(record.labels) for record in records_of(corpus)], bool)
         # Other systems' runs have no scores for passages.
         can_split = is_labelled.any() and not self.run_features
@@ -209,15 +208,15 @@ class StackByKind(Stack):
         if self._lengths is None:
             return []
         limit = self._lengths.limit
-        longer = [d for d in added if is_complete(d) and length_of(d) > limit]
-        if not is_separate_peak(np.array([length_of(d) for d in longer if d.labels]), limit):
+        longer = list(filter(is_complete, compress(added, lengths_of(added) > limit)))
+        if not is_separate_peak(lengths_of([d for d in longer if d.labels]), limit):
             return []
         styles = [kind.style for kind in self._kinds]
         is_new = not styles or is_new_style(longer, styles, self._extractor.training.tokenizer)
         return longer if is_new else []
 
     def _fit_kind(self, documents: Corpus, thesaurus: Thesaurus) -> Kind:
-        lengths = Lengths.of(np.array(list(map(length_of, documents))))
+        lengths = Lengths.of(lengths_of(documents))
         log.info(
             f"{len(documents):,} texts of about {lengths.usual:,} characters are a kind of their "
             "own, with their own ranker, probabilities and sets."
@@ -274,7 +273,7 @@ class StackByKind(Stack):
         numbers = np.full(len(documents), _MAIN)
         if self._lengths is None:
             return numbers
-        lengths = np.array(list(map(length_of, documents)), np.int64)
+        lengths = lengths_of(documents)
         is_longer = lengths > self._lengths.limit
         numbers[is_longer] = _NO_KIND
         longest = max((kind.lengths.limit for kind in self._kinds), default=0)
