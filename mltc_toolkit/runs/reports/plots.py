@@ -53,7 +53,7 @@ class Plot:
 
 @dataclass(frozen=True)
 class Lines(Plot):
-    """The first column along the axis, and a line for each of the last `series` columns."""
+    """The first column along the axis, and a line for each column that `series` names."""
 
     measure: str
     series: Sequence[str]
@@ -69,7 +69,8 @@ class Lines(Plot):
         places = list(range(len(rows))) if named else [number(row[0]) for row in rows]
         lines = []
         for position, name in enumerate(self.series):
-            values = [number(row[position - len(self.series)]) for row in rows]
+            column = self.table.columns.index(name)
+            values = [number(row[column]) for row in rows]
             lines += axes.plot(places, values, **_look(self.styles.get(name, position)))
         if self.logarithmic:
             axes.set_xscale("log")
