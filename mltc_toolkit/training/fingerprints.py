@@ -32,8 +32,10 @@ def is_known(documents: AnalysedDocuments, training: TrainingSet) -> np.ndarray:
     """Whether each document has the text of a training document."""
     if training.totals is not None:  # a summary has no rows to recognise
         return np.zeros(len(documents.documents), bool)
-    known = training.shared(is_known, lambda: fingerprints(training.field(TEXT)))
-    return np.isin(fingerprints(TermCounts.of(documents.tokens("text"))), known)
+    known = training.shared(is_known, lambda: np.sort(fingerprints(training.field(TEXT))))
+    asked = fingerprints(TermCounts.of(documents.tokens("text")))
+    # `np.isin` would sort the whole training set again for each batch.
+    return np.searchsorted(known, asked, "right") > np.searchsorted(known, asked, "left")
 
 
 def rejected_for(documents: AnalysedDocuments, training: TrainingSet) -> sparse.csr_array:
