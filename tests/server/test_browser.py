@@ -515,6 +515,7 @@ def test_a_spreadsheet_is_checked_and_reviewed_and_the_figures_are_true(page, ne
     page.get_by_role("radio", name="Conflicts").check()
     expect(page.locator("#page")).to_have_text("No records")
     page.locator(".brand").click()
+    expect(page.locator("#batch")).to_be_hidden()  # a file dropped on a batch would be added to it
     make_batch(page, "other.csv", ["A second batch of leaflets"])
     expect(page.locator("#page")).to_have_text("1–1 of 1")
     page.locator(".brand").click()
