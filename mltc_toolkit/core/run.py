@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 import numpy as np
 
-from mltc_toolkit.core.algebra.groups import group_of, members_of, offsets_of, position_in_group
+from mltc_toolkit.core.algebra.groups import group_of, members_of, offsets_of, position_in_group, sizes_of
 from mltc_toolkit.core.corpus import Document
 from mltc_toolkit.core.display import ROWS, counted, html_table
 from mltc_toolkit.core.errors import MltcError, require
@@ -27,9 +27,13 @@ _UNSAFE = re.compile(r"\s|^#")
 
 def id_key(identifier: str) -> str:
     """What ids are matched and ordered by: as in a URI, `a b` and `a%20b` are one id."""
-    if identifier.isprintable() and " " not in identifier and not identifier.startswith("#"):
+    if _is_plain(identifier):
         return identifier  # nearly all are, and this is four times as fast
     return _UNSAFE.sub(lambda match: quote(match[0]), identifier)
+
+
+def _is_plain(text: str) -> bool:
+    return text.isprintable() and " " not in text and "#" not in text
 
 
 def positions(ids: Sequence[str], among: Sequence[str]) -> np.ndarray:
@@ -71,13 +75,14 @@ class Run:
     ) -> Self:
         """From distinct (document, label) pairs in any order. Unused label ids are dropped."""
         used, labels = np.unique(labels, return_inverse=True)
-        ids = [label_ids[label] for label in used.tolist()]
-        by_id = sorted(range(len(ids)), key=lambda label: id_key(ids[label]))
+        ids = list(map(label_ids.__getitem__, used.tolist()))
+        keys = ids if _is_plain("".join(ids)) else list(map(id_key, ids))
+        by_id = sorted(range(len(ids)), key=keys.__getitem__)
         labels = np.argsort(by_id)[labels]  # now a higher number is a higher id, which breaks ties
         scores = np.asarray(scores, np.float64)
-        order = np.lexsort((-labels, -scores, rows))
+        order = _ranked(rows, labels, scores)
         offsets = offsets_of(np.bincount(rows, minlength=len(document_ids)))
-        sorted_ids = [ids[label] for label in by_id]
+        sorted_ids = list(map(ids.__getitem__, by_id))
         return cls(document_ids, sorted_ids, offsets, labels[order], scores[order])
 
     @classmethod
@@ -222,7 +227,7 @@ class Run:
     @property
     def sizes(self) -> np.ndarray:
         """The number of labels of each document."""
-        return np.diff(self.offsets)
+        return sizes_of(self.offsets)
 
     @cached_property
     def rows(self) -> np.ndarray:
@@ -285,7 +290,8 @@ class Run:
     def where(self, keep: np.ndarray) -> Self:
         """The pairs that a boolean mask keeps. Every document stays."""
         offsets = offsets_of(np.bincount(self.rows[keep], minlength=len(self)))
-        return replace(self, offsets=offsets, labels=self.labels[keep], scores=self.scores[keep])
+        pairs = self.labels[keep], self.scores[keep]
+        return type(self)(self.document_ids, self.label_ids, offsets, *pairs)
 
     def top(self, k: int | np.ndarray) -> Self:
         """Each document's first k labels: one k for all, or one for each document."""
@@ -321,6 +327,14 @@ class Run:
         places = np.searchsorted(keys[order], wanted).clip(max=len(keys) - 1)
         found = order[places]
         return np.where(keys[found] == wanted, other.scores[found], absent)
+
+
+def _ranked(rows: np.ndarray, labels: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """`np.lexsort((-labels, -scores, rows))` by quicksorts of distinct keys, in half the time."""
+    lower_scores = np.unique(scores, return_inverse=True)[1]
+    order = np.argsort(lower_scores * (labels.max(initial=0) + 1) + labels)[::-1]
+    places = np.sort(rows[order].astype(np.int64) * len(order) + np.arange(len(order)))
+    return order[places % max(1, len(order))]
 
 
 def _axis(ids: Iterable[object], size: int) -> list[str]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mltc_toolkit.core.algebra.groups import group_of, reduce_groups
+from mltc_toolkit.core.algebra.groups import group_of, reduce_groups, sizes_of
 from mltc_toolkit.core.explanation import Explanation
 from mltc_toolkit.evidence.feature import Feature
 from mltc_toolkit.evidence.names.score import NameScore
@@ -57,8 +57,9 @@ def _known_share(batch: Batch) -> np.ndarray:
     A cosine leaves the other terms out, so beside few documents one common word can make it 1.
     """
     field = batch.training.field(TEXT)
-    tokens = batch.tokens("text")
-    squares = np.append(field.idf**2, np.float32(0))[field.vocabulary.columns(tokens.terms)]
-    known = reduce_groups(np.add, squares, tokens.offsets)
-    unknown = reduce_groups(np.add, (squares == 0).astype(np.float32), tokens.offsets)
+    counts = batch.counts("text", field)
+    squares = field.idf[counts.indices] ** 2
+    known = reduce_groups(np.add, counts.data * squares, counts.indptr)
+    known_tokens = reduce_groups(np.add, counts.data * (squares > 0), counts.indptr)
+    unknown = sizes_of(batch.tokens("text").offsets) - known_tokens
     return known / (1e-9 + known + unknown * inverse_frequency(np.zeros(1), field.texts) ** 2)

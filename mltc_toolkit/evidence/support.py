@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from mltc_toolkit.core.algebra.groups import group_of, members_of, reduce_groups
-from mltc_toolkit.core.algebra.matrices import masked
-from mltc_toolkit.core.algebra.products import largest_in_rows, order_of, pair_dots, pick
+from mltc_toolkit.core.algebra.matrices import Parts, masked, parts, raw_parts
+from mltc_toolkit.core.algebra.products import largest_in_rows, span
+from mltc_toolkit.core.compiling import njit
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.cooccurrence import Cooccurrence
 from mltc_toolkit.evidence.feature import Feature
 from mltc_toolkit.evidence.linear.feature import rough_probability
-from mltc_toolkit.evidence.neighbours.index import NeighbourIndex, TextNeighbours, TitleNeighbours
+from mltc_toolkit.evidence.neighbours.index import TextNeighbours, TitleNeighbours
 from mltc_toolkit.evidence.resource import Uses
 from mltc_toolkit.training.batch import Batch
 from mltc_toolkit.training.set import TrainingSet
@@ -45,52 +45,113 @@ class LabelSupport(Feature):
         self._together = state["together"]
 
     def score(self, batch: Batch) -> np.ndarray:
-        popularity = batch.training.popularity
-        thesaurus = batch.training.thesaurus
-        probability = rough_probability(batch.values("linear")[:, 0])
-        probabilities = batch.matrix(probability)
-        likely = largest_in_rows(probabilities, _LIKELY)
-        # Each candidate meets each likely label of its document.
-        entries, offsets = members_of(likely.indptr, batch.rows)
-        candidate = batch.labels[group_of(offsets)]
-        other = likely.indices[entries]
-        weight = likely.data[entries] * (candidate != other)
-        order = order_of(other)
-        both = np.empty(len(order), np.float32)
-        both[order] = pick(self._together, other[order], candidate[order])
-        total = reduce_groups(np.add, weight, offsets).clip(min=1e-6)
-        given = weight * both / (popularity[other] + 1)
-        implies = weight * both / (popularity[candidate] + 1)
-        pairs = batch.rows, batch.labels
-        parents = thesaurus.parents
-        family = pair_dots(probabilities @ parents, parents, *pairs)
-        parent_count = parents.indptr[batch.labels + 1] - parents.indptr[batch.labels]
-        return self.by_column(
-            {
-                "given-mean": reduce_groups(np.add, given, offsets) / total,
-                "given-max": reduce_groups(np.maximum, given, offsets),
-                "implies-mean": reduce_groups(np.add, implies, offsets) / total,
-                "implies-max": reduce_groups(np.maximum, implies, offsets),
-                "never": reduce_groups(np.add, weight * (both == 0), offsets),
-                "parent": pair_dots(probabilities, parents, *pairs),
-                "child": pair_dots(probabilities, thesaurus.children, *pairs),
-                "sibling": (family - parent_count * probability).round(4),
-                "agreeing-text": _agreeing(batch, probability, self.by_text),
-                "agreeing-title": _agreeing(batch, probability, self.by_title),
-            }
-        )
+        training = batch.training
+        probabilities = batch.matrix(rough_probability(batch.values("linear")[:, 0]))
+        likely = parts(largest_in_rows(probabilities, _LIKELY))
+        candidates = parts(probabilities)
+        parents = training.thesaurus.parents
+        columns = [
+            _cooccurrence(candidates, likely, raw_parts(self._together), training.popularity),
+            _family(candidates, *raw_parts(parents)[:2]),
+        ]
+        for index in (self.by_text, self.by_title):
+            nearest = parts(index.nearest(batch))
+            label_starts = raw_parts(training.assigned)[0]
+            columns.append(_agreeing(candidates, nearest, *index.votes(batch), label_starts))
+        return np.concatenate(columns).T
 
 
-def _agreeing(batch: Batch, probability: np.ndarray, index: NeighbourIndex) -> np.ndarray:
+@njit(cache=True, nogil=True, error_model="numpy")
+def _cooccurrence(
+    candidates: Parts, likely: Parts, together: Parts, popularity: np.ndarray
+) -> np.ndarray:
+    """The columns from `given-mean` to `never`. Each candidate meets each other likely label."""
+    offsets, labels, _ = candidates
+    likely_offsets, likely_labels, probabilities = likely
+    together_offsets, companions, counts = together
+    columns = np.zeros((5, len(labels)), np.float32)
+    given_mean, given_max, implies_mean, implies_max, never = columns
+    totals = np.zeros(len(labels), np.float32)
+    # Labels that are no candidates all write to the last cell of `both`.
+    pair_of = np.full(len(popularity), len(labels), np.uint32)
+    both = np.zeros(len(labels) + 1, np.float32)
+    for row in range(len(offsets) - 1):
+        for pair in span(offsets, row):
+            pair_of[labels[pair]] = pair
+        for at in span(likely_offsets, row):
+            other = likely_labels[at]
+            for entry in span(together_offsets, other):
+                both[pair_of[np.uint32(companions[entry])]] = counts[entry]
+            for pair in span(offsets, row):
+                weight = probabilities[at] * np.float32(labels[pair] != other)
+                given = weight * both[pair] / np.float32(popularity[other] + 1)
+                implies = weight * both[pair] / np.float32(popularity[labels[pair]] + 1)
+                given_mean[pair] += given
+                given_max[pair] = max(given_max[pair], given)
+                implies_mean[pair] += implies
+                implies_max[pair] = max(implies_max[pair], implies)
+                never[pair] += weight * np.float32(both[pair] == 0)
+                totals[pair] += weight
+                both[pair] = 0
+        for pair in span(offsets, row):
+            pair_of[labels[pair]] = len(labels)
+            given_mean[pair] /= max(totals[pair], 1e-6)
+            implies_mean[pair] /= max(totals[pair], 1e-6)
+    return columns
+
+
+@njit(cache=True, nogil=True)
+def _family(candidates: Parts, parent_offsets: np.ndarray, parents: np.ndarray) -> np.ndarray:
+    """The summed probabilities of each candidate's parents, children and siblings."""
+    offsets, labels, probabilities = candidates
+    columns = np.zeros((3, len(labels)), np.float32)
+    of_label = np.zeros(len(parent_offsets), np.float32)
+    of_children = np.zeros(len(parent_offsets), np.float32)
+    for row in range(len(offsets) - 1):
+        for pair in span(offsets, row):
+            of_label[labels[pair]] = probabilities[pair]
+            for entry in span(parent_offsets, labels[pair]):
+                of_children[parents[entry]] += probabilities[pair]
+        for pair in span(offsets, row):
+            siblings = 0.0
+            for entry in span(parent_offsets, labels[pair]):
+                columns[0, pair] += of_label[parents[entry]]
+                siblings += of_children[parents[entry]] - probabilities[pair]
+            columns[1, pair] = of_children[labels[pair]]
+            columns[2, pair] = np.rint(1e4 * siblings) / 1e4
+        for pair in span(offsets, row):
+            of_label[labels[pair]] = 0
+            for entry in span(parent_offsets, labels[pair]):
+                of_children[parents[entry]] = 0
+    return columns
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _agreeing(
+    candidates: Parts,
+    nearest: Parts,
+    voters: np.ndarray,
+    pairs: np.ndarray,
+    label_starts: np.ndarray,
+) -> np.ndarray:
     """Neighbours' votes, each weighted by how well its labels agree with the likely ones."""
-    nearest = index.nearest(batch)
-    voters, pairs = index.votes(batch)
-    rows = group_of(nearest.indptr)
-    starts = batch.training.assigned.indptr
-    label_counts = starts[nearest.indices + 1] - starts[nearest.indices]
-    overlap = np.bincount(voters, probability[pairs], nearest.nnz)
-    expected = reduce_groups(np.add, probability, batch.offsets)
-    dice = 2 * overlap / (label_counts + expected[rows])
-    weights = (dice * nearest.data) ** _SHARPNESS
-    weights /= reduce_groups(np.add, weights, nearest.indptr).clip(min=1e-20)[rows]
-    return np.bincount(pairs, weights[voters], len(batch.labels))
+    offsets, _, probabilities = candidates
+    starts, neighbours, cosines = nearest
+    weights = np.zeros(len(cosines))
+    for vote in range(len(voters)):
+        weights[voters[vote]] += probabilities[pairs[vote]]
+    for row in range(len(offsets) - 1):
+        expected = total = 0.0
+        for pair in span(offsets, row):
+            expected += probabilities[pair]
+        for voter in span(starts, row):
+            size = label_starts[neighbours[voter] + 1] - label_starts[neighbours[voter]]
+            dice = 2 * weights[voter] / max(size + expected, 1e-20)
+            weights[voter] = (dice * cosines[voter]) ** _SHARPNESS
+            total += weights[voter]
+        for voter in span(starts, row):
+            weights[voter] /= max(total, 1e-20)
+    column = np.zeros((1, len(probabilities)), np.float32)
+    for vote in range(len(voters)):
+        column[0, pairs[vote]] += weights[voters[vote]]
+    return column

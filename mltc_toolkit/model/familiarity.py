@@ -166,7 +166,7 @@ class Familiarity:
 
     @cached_property
     def _tokenizer(self) -> Tokenizer:
-        return Tokenizer(self.settings)
+        return Tokenizer.shared(self.settings)
 
     @cached_property
     def _vocabulary(self) -> Vocabulary:

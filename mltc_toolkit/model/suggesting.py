@@ -218,6 +218,8 @@ def _stream(
 ) -> Iterator[T]:
     """Shows the progress of the batches, and at the end their doubts."""
     report = DoubtReport(settings.language)
+    if count == 1:  # starting a thread would add a tenth to its time
+        settings = replace(settings, jobs=1)
     with progress("Labelling", count) as advance:
         for result, remarks in map_batches(answer, batches_of(documents), settings):
             advance(len(remarks.document_ids))

@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Hashable
 from datetime import date
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import numpy as np
+from scipy import sparse
 
 from mltc_toolkit.core.corpus import Corpus, Document
 from mltc_toolkit.core.errors import MltcError
-from mltc_toolkit.core.registry import registry
+from mltc_toolkit.text.counts import TermCounts
+from mltc_toolkit.text.ngrams import character_ngrams
 from mltc_toolkit.text.tokenizer import Tokenizer
 from mltc_toolkit.text.tokens import Tokens
 
@@ -28,9 +30,10 @@ class Memo:
 
         The toolkit's own keys each hold a class, so no plugin's key can meet one.
         """
-        if key not in self._results:
-            self._results[key] = compute()
-        return self._results[key]
+        results = self._results
+        if key not in results:
+            results[key] = compute()
+        return results[key]
 
 
 class AnalysedDocuments(Memo):
@@ -39,15 +42,21 @@ class AnalysedDocuments(Memo):
         self.tokenizer = tokenizer
 
     def texts(self, representation: str) -> list[str]:
-        shown = registry.create("representation", representation, self.tokenizer.settings)
+        shown = self.tokenizer.representation(representation)
         return [shown.text(document) for document in self.documents]
 
     def tokens(self, representation: str) -> Tokens:
         """The terms of a document representation, such as "title" or "text"."""
-        return self.shared(
-            (Tokens, representation),
-            lambda: self.tokenizer(self.texts(representation), self.languages),
-        )
+        return self._analysed(representation, "terms", partial(self.tokenizer, languages=self.languages))
+
+    def ngrams(self, representation: str) -> Tokens:
+        """Its words' character n-grams."""
+        return self._analysed(representation, "n-grams", character_ngrams)
+
+    def counts(self, representation: str, field: TermCounts) -> sparse.csr_array:
+        """Documents by the field's terms."""
+        tokens = self.tokens(representation)
+        return self.shared((tokens, field), lambda: field.count(tokens))
 
     @cached_property
     def languages(self) -> list[str]:
@@ -57,6 +66,22 @@ class AnalysedDocuments(Memo):
     @cached_property
     def days(self) -> np.ndarray:
         return days_of(self.documents)
+
+    def _analysed(
+        self, representation: str, kind: str, analyse: Callable[[list[str]], Tokens]
+    ) -> Tokens:
+        """Representations with the same texts, as a short document's are, share their tokens."""
+
+        def find() -> Tokens:
+            texts = self.texts(representation)
+            earlier = self.shared((Tokens, kind), list[tuple[list[str], Tokens]])
+            for known, tokens in earlier:
+                if known == texts:
+                    return tokens
+            earlier.append((texts, analyse(texts)))
+            return earlier[-1][1]
+
+        return self.shared((Tokens, kind, representation), find)
 
 
 def days_of(documents: Corpus) -> np.ndarray:

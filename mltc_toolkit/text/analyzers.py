@@ -57,6 +57,10 @@ class Analyzer(Component):
         """The word's term, or "" to drop the word. Its answers are remembered."""
         return word
 
+    def terms(self, words: list[str]) -> list[str]:
+        """`term` for many words."""
+        return list(map(self.term, words))
+
     @property
     def splits_as_usual(self) -> bool:
         """Whether `words` is left to the `rules`, which the tokenizer applies much faster."""
@@ -85,7 +89,14 @@ class Snowball(Analyzer):
     name = "snowball"
 
     def term(self, word: str) -> str:
-        return word if self._is_unstemmed else _stem(word, self.settings.language)
+        return self._stems([word])[0]
+
+    def terms(self, words: list[str]) -> list[str]:
+        is_usual = type(self).term is Snowball.term
+        return self._stems(words) if is_usual else super().terms(words)
+
+    def _stems(self, words: list[str]) -> list[str]:
+        return words if self._is_unstemmed else stems(words, self.settings.language) or words
 
     @cached_property
     def _is_unstemmed(self) -> bool:
@@ -99,18 +110,16 @@ class Porter(Analyzer):
     name = "porter"
 
     def term(self, word: str) -> str:
-        return _stem(word, "porter")
+        return (stems([word], "porter") or [word])[0]
 
 
 def stems(words: list[str], language: str) -> list[str] | None:
     """The words' Snowball stems. None if the language has no stemmer."""
-    return [_stem(word, language) for word in words] if _stemmer(language) else None
-
-
-def _stem(word: str, language: str) -> str:
     with _stemming:
         stemmer = _stemmer(language)
-        return (stemmer.stemWord(word) or word) if stemmer else word
+        if stemmer is None:
+            return None
+        return [stem or word for stem, word in zip(stemmer.stemWords(words), words, strict=True)]
 
 
 @cache

@@ -1,5 +1,6 @@
 """Term counts of a set of texts, and their TF-IDF vectors."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -21,6 +22,9 @@ from mltc_toolkit.core.compiling import njit
 from mltc_toolkit.core.component import State
 from mltc_toolkit.text.tokens import Tokens
 from mltc_toolkit.text.vocabulary import GrowingVocabulary, Vocabulary, count_columns
+
+#: 1 + ln count, for the small counts. A logarithm for each entry would take most of the time.
+_DAMPED = np.array([0, *(1 + math.log(count) for count in range(1, 64))], np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,17 +150,14 @@ def tf_idf(counts: sparse.csr_array, idf: np.ndarray) -> sparse.csr_array:
 def _tf_idf(matrix: Parts, idf: np.ndarray) -> np.ndarray:
     offsets, columns, counts = matrix
     weights = np.empty(len(counts), np.float32)
-    listed = np.zeros(64)  # a logarithm for each entry would take most of the time
-    for small in range(1, len(listed)):
-        listed[small] = 1 + np.log(np.float32(small))
     for row in range(len(offsets) - 1):
         squares = 1e-30
         for entry in span(offsets, row):
             count = np.uint32(counts[entry])
-            is_listed = count < len(listed) and count == counts[entry]
-            damped = listed[count] if is_listed else 1 + np.log(np.float32(counts[entry]))
+            is_listed = count < len(_DAMPED) and count == counts[entry]
+            damped = _DAMPED[count] if is_listed else 1 + np.log(np.float32(counts[entry]))
             weights[entry] = damped * idf[np.uint32(columns[entry])]
-            squares += weights[entry] ** 2
+            squares += weights[entry] * weights[entry]
         scale = 1 / np.sqrt(squares)
         for entry in span(offsets, row):
             weights[entry] *= scale

@@ -1,36 +1,31 @@
 """Finds known phrases in texts, in a time that does not depend on how many are known."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 
-from mltc_toolkit.core.algebra.groups import group_of, members_of, offsets_of
-from mltc_toolkit.core.algebra.matrices import csr
+from mltc_toolkit.core.algebra.matrices import csr, raw_parts
+from mltc_toolkit.core.algebra.products import span
+from mltc_toolkit.core.compiling import njit
 from mltc_toolkit.core.component import State
 from mltc_toolkit.text.tokens import NO_TERM, Tokens, joined
-from mltc_toolkit.text.vocabulary import Vocabulary
+from mltc_toolkit.text.vocabulary import Vocabulary, count_columns, slot_of
+
+_joined = njit(inline="always")(joined)
 
 
-@dataclass(frozen=True, eq=False)
-class Occurrences:
-    """Where known phrases stand in some texts, the shortest phrases first."""
+class Occurrences(NamedTuple):
+    """Where known phrases stand. Text i has those from `offsets[i]` to `offsets[i + 1]`."""
 
-    texts: Tokens
-    rows: np.ndarray
-    #: Positions in `texts.terms`.
-    starts: np.ndarray
-    ends: np.ndarray
+    offsets: np.ndarray
     #: Columns of `PhraseFinder.prefixes`.
     phrases: np.ndarray
-
-    def are_nested(self) -> np.ndarray:
-        """Whether each is a part of a longer one, as "policy" is of "fisheries policy"."""
-        longest = np.zeros(len(self.texts.terms) + 1, np.int64)
-        np.maximum.at(longest, self.starts + 1, self.ends)
-        from_the_left = np.maximum.accumulate(longest)[self.starts]
-        return (longest[self.starts + 1] > self.ends) | (from_the_left >= self.ends)
+    #: The number of terms before each, in rising order.
+    places: np.ndarray
+    #: Whether each is a part of a longer one, as "policy" is of "fisheries policy".
+    are_nested: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,45 +55,20 @@ class PhraseFinder:
     def by_owner(self, found: Occurrences) -> tuple[sparse.csr_array, sparse.csr_array]:
         """`find`, from the texts' occurrences."""
         width = self.owners.shape[1]
-        entries, offsets = members_of(self.owners.indptr, found.phrases)
-        match = group_of(offsets)
-        cells, cell, counts = np.unique(
-            found.rows[match] * width + self.owners.indices[entries],
-            return_inverse=True,
-            return_counts=True,
-        )
-        places = found.starts - found.texts.offsets[found.rows]
-        first = np.zeros(len(cells))
-        np.maximum.at(first, cell, 1 / (1 + places[match]))
-        sizes = np.bincount(cells // width, minlength=len(found.texts))
-        pattern = offsets_of(sizes), cells % width
-        return csr(*pattern, counts.astype(np.float32), width), csr(*pattern, first, width)
+        *pattern, counts, first = _by_owner(*found[:3], *raw_parts(self.owners)[:2], width)
+        return csr(*pattern, counts, width), csr(*pattern, first, width)
 
-    def by_phrase(self, found: Occurrences, weights: np.ndarray) -> sparse.csr_array:
-        """Texts by prefixes: the sum of the occurrences' weights."""
-        shape = len(found.texts), len(self.prefixes)
-        return sparse.csr_array((weights.astype(np.float32), (found.rows, found.phrases)), shape)
+    def by_phrase(self, found: Occurrences, only_nested: bool = False) -> sparse.csr_array:
+        """Texts by prefixes: the number of occurrences."""
+        phrases = np.where(found.are_nested, found.phrases, -1) if only_nested else found.phrases
+        return count_columns(phrases, found.offsets, len(self.prefixes))
 
     def occurrences(self, texts: Tokens) -> Occurrences:
-        """Matches are grown a word at a time."""
-        is_whole = self.owners.indptr
-        prefixes = self.prefixes.columns(texts.terms)
-        starts = np.flatnonzero(prefixes >= 0)
-        prefixes = prefixes[starts]
-        terms = texts.terms[starts]
-        rows = group_of(np.searchsorted(starts, texts.offsets))
-        found: list[tuple[np.ndarray, ...]] = []
-        length = 1
-        while not found or len(starts):
-            whole = np.flatnonzero(is_whole[prefixes + 1] > is_whole[prefixes])
-            found.append((rows[whole], starts[whole], starts[whole] + length, prefixes[whole]))
-            terms = joined(terms, texts.terms.take(starts + length, mode="clip"))
-            prefixes = self.prefixes.columns(terms)
-            alive = np.flatnonzero(prefixes >= 0)
-            alive = alive[starts[alive] + length < texts.offsets[rows[alive] + 1]]
-            starts, rows, terms, prefixes = (v[alive] for v in (starts, rows, terms, prefixes))
-            length += 1
-        return Occurrences(texts, *map(np.concatenate, zip(*found, strict=True)))
+        known = self.prefixes.slots, self.prefixes.terms, raw_parts(self.owners)[0]
+        offsets, *found = _occurrences(texts.terms, texts.offsets, *known, len(texts.terms))
+        if offsets[-1] > len(texts.terms):
+            offsets, *found = _occurrences(texts.terms, texts.offsets, *known, int(offsets[-1]))
+        return Occurrences(offsets, *(each[: offsets[-1]] for each in found))
 
     def save(self) -> State:
         return {"prefixes": {"terms": self.prefixes.terms}, "owners": self.owners}
@@ -119,3 +89,70 @@ def _joined_terms(phrases: Tokens) -> tuple[np.ndarray, np.ndarray]:
         whole[longer] = joined(whole[longer], phrases.terms[starts[longer] + step])
         seen.append(whole[longer])
     return np.concatenate(seen), whole
+
+
+@njit(cache=True, nogil=True)
+def _occurrences(
+    terms: np.ndarray,
+    offsets: np.ndarray,
+    slots: np.ndarray,
+    prefixes: np.ndarray,
+    owner_offsets: np.ndarray,
+    room: int,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Matches are grown a word at a time. Those that there is no room for are only counted."""
+    starts = np.zeros(len(offsets), np.int64)
+    phrases = np.empty(room + 1, np.int32)
+    places = np.empty(room + 1, np.int32)
+    are_nested = np.empty(room + 1, np.bool_)
+    size = 0
+    for text in range(len(offsets) - 1):
+        reached = 0  # the furthest end of a phrase so far
+        for start in range(offsets[text], offsets[text + 1]):
+            first = size
+            term = np.uint64(NO_TERM)
+            for last in range(start, offsets[text + 1]):
+                term = _joined(term, terms[np.uint64(last)])
+                prefix = slots[slot_of(term, slots, prefixes)]
+                if prefix < 0:
+                    break
+                if owner_offsets[prefix + 1] > owner_offsets[prefix]:
+                    at = min(size, room)
+                    phrases[at], places[at] = prefix, start - offsets[text]
+                    are_nested[at] = reached > last
+                    if size > first:
+                        are_nested[at - 1] = True
+                    reached = max(reached, last + 1)
+                    size += 1
+        starts[text + 1] = size
+    return starts, phrases, places, are_nested
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _by_owner(
+    offsets: np.ndarray,
+    phrases: np.ndarray,
+    places: np.ndarray,
+    owner_offsets: np.ndarray,
+    owners: np.ndarray,
+    width: int,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    room = 0
+    for phrase in phrases:
+        room += owner_offsets[phrase + 1] - owner_offsets[phrase]
+    starts = np.zeros(len(offsets), np.int64)
+    columns = np.empty(room, np.int32)
+    counts = np.zeros(room, np.float32)
+    first = np.empty(room, np.float32)
+    cells = np.full(width, -1, np.int32)
+    size = 0
+    for text in range(len(offsets) - 1):
+        for match in span(offsets, text):
+            for entry in span(owner_offsets, phrases[match]):
+                owner = owners[entry]
+                if cells[owner] < starts[text]:
+                    cells[owner], columns[size], first[size] = size, owner, 1 / (1 + places[match])
+                    size += 1
+                counts[cells[owner]] += 1
+        starts[text + 1] = size
+    return starts, columns[:size].copy(), counts[:size].copy(), first[:size].copy()

@@ -10,9 +10,9 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from mltc_toolkit.core.algebra.groups import group_of, reduce_groups
-from mltc_toolkit.core.algebra.matrices import with_values
-from mltc_toolkit.core.algebra.products import largest_in_rows
+from mltc_toolkit.core.algebra.matrices import Parts, parts, with_values
+from mltc_toolkit.core.algebra.products import largest_in_rows, span, summed
+from mltc_toolkit.core.compiling import njit
 from mltc_toolkit.core.component import State
 from mltc_toolkit.text.analysed import AnalysedDocuments
 from mltc_toolkit.text.counts import TermCounts, tf_idf
@@ -29,15 +29,14 @@ _HEAVIEST = 224
 _NAME_COUNT = 5
 
 
-def subword_tokens(texts: list[str], stems: Tokens) -> Tokens:
+def subword_tokens(stems: Tokens, ngrams: Tokens) -> Tokens:
     """Each text's stems, followed by its 4-grams."""
-    both = Tokens.concatenate([stems, character_ngrams(texts)])
-    paired = both.take(np.arange(len(both)).reshape(2, -1).T.ravel())
-    return Tokens(paired.terms, paired.offsets[::2].copy())
+    terms = _side_by_side(stems.terms, stems.offsets, ngrams.terms, ngrams.offsets)
+    return Tokens(terms, stems.offsets + ngrams.offsets)
 
 
 def side_tokens(documents: AnalysedDocuments, side: str) -> Tokens:
-    return subword_tokens(documents.texts(side), documents.tokens(side))
+    return subword_tokens(documents.tokens(side), documents.ngrams(side))
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,19 +79,20 @@ class Subwords:
         return tf_idf(counts.counts @ sparse.csr_array(cells, (len(columns), len(self))), self.idf)
 
     def side_bags(self, documents: AnalysedDocuments, side: str) -> sparse.csr_array:
-        bags = largest_in_rows(self.bags(side_tokens(documents, side)), _HEAVIEST)
-        return unit_rows(bags) * np.float32(SIDES[side])
+        def heaviest() -> sparse.csr_array:
+            return largest_in_rows(self.bags(side_tokens(documents, side)), _HEAVIEST)
+
+        return unit_rows(documents.shared((self, documents.tokens(side)), heaviest), SIDES[side])
 
     def compact_bags(self, documents: AnalysedDocuments) -> sparse.csr_array:
         """The sum of each document's sides, with length 255, in bytes."""
-        heading, opening = (self.side_bags(documents, side) for side in SIDES)
-        bags = unit_rows(heading + opening)
-        return with_values(bags, np.rint(255 * bags.data).clip(1, 255).astype(np.uint8))
+        bags = unit_rows(summed([self.side_bags(documents, side) for side in SIDES]), 255.0)
+        return with_values(bags, np.rint(bags.data).clip(1, 255).astype(np.uint8))
 
     def word_bags(self, words: list[str], tokenizer: Tokenizer, language: str) -> sparse.csr_array:
         """Words by subwords: 1 for each that a word has."""
         stems = tokenizer(words, [language] * len(words))
-        return self.vocabulary.count(subword_tokens(words, stems)).sign()
+        return self.vocabulary.count(subword_tokens(stems, character_ngrams(words))).sign()
 
     def save(self) -> State:
         return {"terms": self.vocabulary.terms, "idf": self.idf}
@@ -102,6 +102,32 @@ class Subwords:
         return cls(Vocabulary(state["terms"]), state["idf"])
 
 
-def unit_rows(bags: sparse.csr_array) -> sparse.csr_array:
-    lengths = np.sqrt(reduce_groups(np.add, bags.data**2, bags.indptr))
-    return with_values(bags, bags.data / lengths[group_of(bags.indptr)])
+def unit_rows(bags: sparse.csr_array, length: float = 1.0) -> sparse.csr_array:
+    return with_values(bags, _scaled(parts(bags), length))
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _scaled(bags: Parts, length: float) -> np.ndarray:
+    offsets, _, weights = bags
+    scaled = np.empty_like(weights)
+    for row in range(len(offsets) - 1):
+        squares = 0.0
+        for entry in span(offsets, row):
+            squares += weights[entry] * weights[entry]
+        factor = np.float32(length / np.sqrt(squares))
+        for entry in span(offsets, row):
+            scaled[entry] = factor * weights[entry]
+    return scaled
+
+
+@njit(cache=True, nogil=True)
+def _side_by_side(
+    first: np.ndarray, first_offsets: np.ndarray, second: np.ndarray, second_offsets: np.ndarray
+) -> np.ndarray:
+    both = np.empty(len(first) + len(second), np.uint64)
+    for text in range(len(first_offsets) - 1):
+        for at in span(first_offsets, text):
+            both[np.uint64(second_offsets[text]) + at] = first[at]
+        for at in span(second_offsets, text):
+            both[np.uint64(first_offsets[text + 1]) + at] = second[at]
+    return both

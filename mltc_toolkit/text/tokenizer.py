@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 from hashlib import blake2b
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -19,6 +21,8 @@ from mltc_toolkit.text.words import Words
 
 #: Words to remember. Starting again beyond it keeps memory flat on an endless stream.
 _REMEMBERED = 500_000
+#: Tokenizers by the identity of their settings, which they keep alive.
+_in_use: "WeakValueDictionary[int, Tokenizer]" = WeakValueDictionary()
 
 
 def hashes(texts: Iterable[str]) -> np.ndarray:
@@ -47,6 +51,12 @@ class Tokenizer:
         #: The codes of the model's languages, the main one first.
         self.codes = tuple(self._lexicons)
         self.analyzer = self.analyzer_for("")
+        self.representation = cache(lambda name: registry.create("representation", name, settings))
+
+    @classmethod
+    def shared(cls, settings: Settings) -> "Tokenizer":
+        """The one that all the parts of a model use, so that they stem a word only once."""
+        return _in_use.get(id(settings)) or _in_use.setdefault(id(settings), cls(settings))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.settings,)
@@ -55,8 +65,10 @@ class Tokenizer:
         """The terms of the texts, given a language for each."""
         texts = list(texts)
         if languages is None or len(self.codes) == 1:
-            return self._lexicon("").tokens(texts)
-        codes = np.array([self._code(tag) for tag in languages], str)
+            return self._lexicon(self.codes[0]).tokens(texts)
+        if len(tags := set(languages)) == 1:
+            return self._lexicon(*tags).tokens(texts)
+        codes = np.array(list(map({tag: self._code(tag) for tag in tags}.get, languages)), str)
         groups = [np.flatnonzero(codes == code) for code in self.codes]
         parts = [
             lexicon.tokens([texts[row] for row in rows.tolist()])
@@ -85,7 +97,7 @@ class Tokenizer:
         return code if (code := language_code(tag)) in self._lexicons else self.codes[0]
 
     def _lexicon(self, tag: str) -> "_Lexicon":
-        return self._lexicons[self._code(tag)]
+        return self._lexicons.get(tag) or self._lexicons[self._code(tag)]
 
 
 class _Lexicon:
@@ -100,7 +112,7 @@ class _Lexicon:
     def tokens(self, texts: list[str]) -> Tokens:
         words = self._split(texts)
         terms = self._terms(words)
-        dropped = np.flatnonzero(terms == NO_TERM)
+        dropped = (terms == NO_TERM).nonzero()[0]
         if not len(dropped):
             return Tokens(terms, words.offsets)
         offsets = words.offsets - np.searchsorted(dropped, words.offsets)
@@ -127,12 +139,12 @@ class _Lexicon:
         if len(keys) > _REMEMBERED:
             keys, terms = Vocabulary(), hashes([])
         columns = keys.columns(words.keys)
-        if len(new := np.flatnonzero(columns < 0)):
+        if len(new := (columns < 0).nonzero()[0]):
             keys = keys.extended(words.keys[new])
             columns[new] = keys.columns(words.keys[new])
             examples = np.empty(len(keys) - len(terms), np.int64)
             examples[columns[new] - len(terms)] = new
-            added = hashes(map(self.analyzer.term, self._spelled(words, examples)))
+            added = hashes(self.analyzer.terms(self._spelled(words, examples)))
             terms = np.concatenate((terms, added))
             self._known = keys, terms
         return terms.take(columns)

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from mltc_toolkit.core.algebra.matrices import csr
+from mltc_toolkit.core.algebra.products import span
 from mltc_toolkit.core.compiling import njit
 from mltc_toolkit.text.tokens import NO_TERM, Tokens
 
@@ -22,7 +23,7 @@ class Vocabulary:
 
     def columns(self, terms: np.ndarray) -> np.ndarray:
         """Each term's column, or -1."""
-        return _probe(terms, self._slots, self.terms, len(self), False)[0]
+        return _columns(terms, self.slots, self.terms)
 
     def extended(self, terms: np.ndarray) -> Self:
         """A vocabulary that also has these terms. The present ones keep their columns."""
@@ -38,7 +39,8 @@ class Vocabulary:
         return count_columns(self.columns(tokens.terms), tokens.offsets, len(self))
 
     @cached_property
-    def _slots(self) -> np.ndarray:
+    def slots(self) -> np.ndarray:
+        """The hash table that `slot_of` searches."""
         return _hash_table(self.terms, len(self), len(self))
 
 
@@ -47,7 +49,7 @@ class GrowingVocabulary:
 
     def __init__(self, start: Vocabulary) -> None:
         self._terms = start.terms
-        self._slots = start._slots.copy()
+        self._slots = start.slots.copy()
         self._size = len(start)
 
     def add(self, terms: np.ndarray) -> np.ndarray:
@@ -59,12 +61,12 @@ class GrowingVocabulary:
             self._terms = room
         if 2 * needed > len(self._slots):
             self._slots = _hash_table(self._terms, self._size, needed)
-        columns, self._size = _probe(terms, self._slots, self._terms, self._size, True)
+        columns, self._size = _insert(terms, self._slots, self._terms, self._size)
         return columns
 
     def finish(self) -> Vocabulary:
         vocabulary = Vocabulary(self._terms[: self._size].copy())
-        vars(vocabulary)["_slots"] = self._slots  # spares building the table again
+        vars(vocabulary)["slots"] = self._slots  # spares building the table again
         return vocabulary
 
 
@@ -90,21 +92,36 @@ def _place(terms: np.ndarray, slots: np.ndarray) -> None:
         slots[slot] = column
 
 
+@njit(cache=True, nogil=True, inline="always")
+def slot_of(term: np.uint64, slots: np.ndarray, terms: np.ndarray) -> np.uint64:
+    """The slot that holds the term's column, or else the free one where it would go."""
+    mask = np.uint64(len(slots) - 1)
+    slot = term >> np.uint64(20) & mask
+    while slots[slot] >= 0 and terms[np.uint32(slots[slot])] != term:
+        slot = slot + np.uint64(1) & mask
+    return slot
+
+
 @njit(cache=True, nogil=True)
-def _probe(
-    wanted: np.ndarray, slots: np.ndarray, terms: np.ndarray, size: int, insert: bool
+def _columns(wanted: np.ndarray, slots: np.ndarray, terms: np.ndarray) -> np.ndarray:
+    columns = np.empty(len(wanted), np.int32)
+    for at in range(len(wanted)):
+        columns[at] = slots[slot_of(wanted[at], slots, terms)]
+    return columns
+
+
+@njit(cache=True, nogil=True)
+def _insert(
+    wanted: np.ndarray, slots: np.ndarray, terms: np.ndarray, size: int
 ) -> tuple[np.ndarray, int]:
     columns = np.empty(len(wanted), np.int32)
-    mask = len(slots) - 1
-    for i in range(len(wanted)):
-        slot = np.int64(wanted[i] >> np.uint64(20)) & mask
-        while slots[slot] >= 0 and terms[slots[slot]] != wanted[i]:
-            slot = (slot + 1) & mask
-        if insert and slots[slot] < 0 and wanted[i] != NO_TERM:
+    for at in range(len(wanted)):
+        slot = slot_of(wanted[at], slots, terms)
+        if slots[slot] < 0 and wanted[at] != NO_TERM:
             slots[slot] = size
-            terms[size] = wanted[i]
+            terms[size] = wanted[at]
             size += 1
-        columns[i] = slots[slot]
+        columns[at] = slots[slot]
     return columns, size
 
 
@@ -116,16 +133,18 @@ def _count(
     starts = np.zeros(len(offsets), np.int64)
     distinct = np.empty(len(columns), np.int32)
     counts = np.empty(len(columns), np.float32)
-    tally = np.zeros(width, np.int32)
-    size = 0
+    # Without a branch: negative columns share the last cell, which is never 0.
+    tally = np.zeros(width + 1, np.uint32)
+    size = np.uint64(0)
     for text in range(len(offsets) - 1):
-        for column in columns[offsets[text] : offsets[text + 1]]:
-            if column >= 0:
-                distinct[size] = column
-                size += tally[column] == 0
-                tally[column] += 1
-        for entry in range(starts[text], size):
-            counts[entry] = tally[distinct[entry]]
-            tally[distinct[entry]] = 0
+        tally[width] = 1
+        for token in span(offsets, text):
+            column = min(np.uint32(columns[token]), np.uint32(width))
+            distinct[size] = column
+            size += np.uint64(tally[column] == 0)
+            tally[column] += 1
         starts[text + 1] = size
+        for entry in span(starts, text):
+            counts[entry] = tally[np.uint32(distinct[entry])]
+            tally[np.uint32(distinct[entry])] = 0
     return starts, distinct[:size].copy(), counts[:size].copy()

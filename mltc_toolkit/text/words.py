@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from mltc_toolkit.core.algebra.groups import offsets_of
+from mltc_toolkit.core.algebra.groups import offsets_of, sizes_of
 from mltc_toolkit.text.word_breaks import Spans, separated_spans
 
 #: Characters that are split at once: few enough to stay in the processor's cache.
@@ -34,7 +34,7 @@ class Words:
 
     def written(self, words: np.ndarray) -> list[str]:
         """The words at these positions, as they stand in the texts."""
-        rows = np.searchsorted(self.offsets, words, "right") - 1
+        rows = self.offsets.searchsorted(words, "right") - 1
         starts = self.starts[words] - self.origins[rows]
         ends = self.ends[words] - self.origins[rows]
         places = zip(rows.tolist(), starts.tolist(), ends.tolist(), strict=True)
@@ -44,12 +44,11 @@ class Words:
     def find(cls, texts: Sequence[str], spans_of: Callable[[str], Spans]) -> Self:
         """Splits the texts a chunk at a time, joined by NUL characters."""
         bounds = offsets_of([len(text) + 1 for text in texts])
-        cuts = np.flatnonzero(np.diff(bounds[:-1] // _CHUNK)) + 1
+        cuts = sizes_of(bounds[:-1] // _CHUNK).nonzero()[0] + 1
         chunks = []
         for first, last in pairwise([0, *cuts.tolist(), len(texts)]):
             keys, starts, ends = spans_of("\0".join(texts[first:last]))
             origins = (bounds[first : last + 1] - bounds[first]).astype(starts.dtype)
-            sizes = np.diff(np.searchsorted(starts, origins))
-            chunks.append((keys, sizes, starts, ends, origins[:-1]))
+            chunks.append((keys, sizes_of(starts.searchsorted(origins)), starts, ends, origins[:-1]))
         keys, sizes, starts, ends, origins = map(np.concatenate, zip(*chunks, strict=True))
         return cls(texts, keys, offsets_of(sizes), starts, ends, origins)

@@ -30,7 +30,10 @@ class Batch(AnalysedDocuments):
         self, documents: Corpus, training: TrainingSet, features: Mapping[str, "Feature"]
     ) -> None:
         # No feature can leak labels that it never sees.
-        unlabelled = [replace(document, labels=(), rejected=()) for document in documents]
+        unlabelled = [
+            replace(each, labels=(), rejected=()) if each.labels or each.rejected else each
+            for each in documents
+        ]
         super().__init__(unlabelled, training.tokenizer)
         #: The labelled documents, under both of their names.
         self.training = self.profiles = training
@@ -55,7 +58,7 @@ class Batch(AnalysedDocuments):
             field = Field(field, bigrams)
         counts = self.training.field(field)
         return self.shared(
-            (Field, field), lambda: counts.weigh(counts.count(self.tokens(field.representation)))
+            (Field, field), lambda: counts.weigh(self.counts(field.representation, counts))
         )
 
     def pick(self, matrix: sparse.csr_array | np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import sparse
 
+from mltc_toolkit.core.algebra.groups import reduce_groups, sizes_of
 from mltc_toolkit.core.algebra.matrices import csr, raw_parts
 from mltc_toolkit.core.algebra.products import span
 from mltc_toolkit.core.compiling import njit
@@ -33,9 +34,7 @@ def is_known(documents: AnalysedDocuments, training: TrainingSet) -> np.ndarray:
     if training.totals is not None:  # a summary has no rows to recognise
         return np.zeros(len(documents.documents), bool)
     known = training.shared(is_known, lambda: np.sort(fingerprints(training.field(TEXT))))
-    asked = fingerprints(TermCounts.of(documents.tokens("text")))
-    # `np.isin` would sort the whole training set again for each batch.
-    return np.searchsorted(known, asked, "right") > np.searchsorted(known, asked, "left")
+    return _positions(documents, training, known) < len(known)
 
 
 def rejected_for(documents: AnalysedDocuments, training: TrainingSet) -> sparse.csr_array:
@@ -50,6 +49,18 @@ def rejected_for(documents: AnalysedDocuments, training: TrainingSet) -> sparse.
         return texts, sparse.csr_array(by_text @ training.rejected[rows])
 
     texts, rejected = training.shared(rejected_for, verdicts)
-    asked = fingerprints(TermCounts.of(documents.tokens("text")))
-    # The last row is empty, and stands for any other text.
-    return rejected[np.where(np.isin(asked, texts), np.searchsorted(texts, asked), len(texts))]
+    return rejected[_positions(documents, training, texts)]  # the last row is empty
+
+
+def _positions(
+    documents: AnalysedDocuments, training: TrainingSet, known: np.ndarray
+) -> np.ndarray:
+    """Where each document stands among some sorted fingerprints, or else their number."""
+    field = training.field(TEXT)
+    counts = documents.counts("text", field)
+    asked = _sums(counts.indptr, counts.indices, field.vocabulary.terms)
+    counted = reduce_groups(np.add, counts.data, counts.indptr)
+    has_no_new_term = counted == sizes_of(documents.tokens("text").offsets)
+    places = known.searchsorted(asked)
+    is_found = has_no_new_term & (known.searchsorted(asked, "right") > places)
+    return np.where(is_found, places, len(known))

@@ -87,7 +87,7 @@ class TrainingSet(Memo):
         if not all(titles):
             titles = list(map(title_of, corpus))
         assigned = label_matrix(records, thesaurus)
-        tokenizer = Tokenizer(settings)
+        tokenizer = Tokenizer.shared(settings)
         return cls(
             thesaurus=thesaurus,
             assigned=assigned,
@@ -281,7 +281,7 @@ class TrainingSet(Memo):
         for stored in state["fields"]:
             field = Field(stored["representation"], stored["bigrams"], stored["singletons"])
             counted[field] = TermCounts.load(stored)
-        no_texts = Texts((), Tokenizer(settings))
+        no_texts = Texts((), Tokenizer.shared(settings))
         return cls(
             thesaurus=thesaurus,
             **{name: state[name] for name in (*_MATRICES, *_LISTS, *_ARRAYS)},

@@ -124,7 +124,7 @@ def _directions(vectors: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True, nogil=True, inline="always")
-def _cosine(query: np.ndarray, vectors: np.ndarray, row: int) -> np.float32:
+def cosine(query: np.ndarray, vectors: np.ndarray, row: int) -> np.float32:
     """The casts keep Numba from summing in 64 bits, which is four times as slow."""
     product = np.int32(0)
     for at in range(len(query)):
@@ -138,7 +138,7 @@ def _cosines(
 ) -> np.ndarray:
     values = np.empty(len(left_rows), np.float32)
     for pair in range(len(values)):
-        values[pair] = _cosine(left[left_rows[pair]], right, right_rows[pair])
+        values[pair] = cosine(left[left_rows[pair]], right, right_rows[pair])
     return values
 
 
@@ -158,7 +158,7 @@ def _plan(
         size = 0
         closeness[0] = np.inf
         for cluster in range(len(centres)):
-            closeness[cluster + 1] = _cosine(queries[number], centres, cluster)
+            closeness[cluster + 1] = cosine(queries[number], centres, cluster)
         wanted = min(bounds[-1], bounds[1] + visits) if queries[number].any() else 0
         while size < wanted:
             block = closeness.argmax()

@@ -1,6 +1,5 @@
 """Sparse matrices in the one layout that the compiled kernels take."""
 
-import copy
 from collections.abc import Iterable
 
 import numpy as np
@@ -10,15 +9,29 @@ from mltc_toolkit.core.algebra.groups import offsets_of
 
 #: A CSR matrix as its three arrays: offsets, columns and values.
 Parts = tuple[np.ndarray, np.ndarray, np.ndarray]
+_ATTRIBUTES = vars(sparse.csr_array((0, 0)))
 
 
 def csr(
     offsets: np.ndarray, columns: np.ndarray, values: np.ndarray, width: int
 ) -> sparse.csr_array:
-    """A matrix from its rows' columns and values, with 32-bit indices where they fit."""
+    """A matrix from its rows' columns and values, with 32-bit indices where they fit.
+
+    It passes over SciPy's constructor, whose checks take longer than the work on a short text.
+    """
     index = np.int32 if len(values) < 2**31 else np.int64
-    arrays = (values, columns.astype(index, copy=False), offsets.astype(index, copy=False))
-    return sparse.csr_array(arrays, (len(offsets) - 1, width))
+    matrix = object.__new__(sparse.csr_array)
+    matrix.__dict__ = _ATTRIBUTES | {
+        "_shape": (len(offsets) - 1, int(width)),
+        "indptr": offsets.astype(index, copy=False),
+        "indices": columns.astype(index, copy=False),
+        "data": values,
+    }
+    return matrix
+
+
+def empty(height: int, width: int) -> sparse.csr_array:
+    return csr(np.zeros(height + 1, int), np.empty(0, int), np.empty(0, np.float32), width)
 
 
 def parts(matrix: sparse.csr_array) -> Parts:
@@ -37,16 +50,12 @@ def raw_parts(matrix: sparse.csr_array) -> Parts:
 
 def with_values(matrix: sparse.csr_array, values: np.ndarray) -> sparse.csr_array:
     """The same pattern, not copied, with other values."""
-    other = copy.copy(matrix)  # SciPy's constructor takes longer than most of what follows it
-    other.data = values
-    return other
+    return csr(matrix.indptr, matrix.indices, values, matrix.shape[1])
 
 
 def masked(matrix: sparse.csr_array, keep: np.ndarray) -> sparse.csr_array:
     """A copy with only the stored entries that a boolean mask keeps."""
-    kept = with_values(matrix, matrix.data * keep)
-    kept.indptr = matrix.indptr.copy()
-    kept.indices = matrix.indices.copy()
+    kept = csr(matrix.indptr.copy(), matrix.indices.copy(), matrix.data * keep, matrix.shape[1])
     kept.eliminate_zeros()
     return kept
 

@@ -1,36 +1,63 @@
 """The sparse products that SciPy lacks: only some cells, or only the largest."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy import sparse
 
-from mltc_toolkit.core.algebra.groups import offsets_of
+from mltc_toolkit.core.algebra.groups import offsets_of, sizes_of
 from mltc_toolkit.core.algebra.matrices import Parts, csr, parts, raw_parts
 from mltc_toolkit.core.algebra.prefetch import prefetch_span
+from mltc_toolkit.core.algebra.selection import select_largest
 from mltc_toolkit.core.compiling import njit
 
 #: Kernels prefetch the first entries of the row that they will need this many steps later.
 #: Without that, `_pair_dots` takes 1.3 times as long, and `_largest_products` 1.1 times.
 _PREFETCH_DISTANCE = 3
 _PREFETCHED_ENTRIES = 128
+#: The same for the short rows of names.
+_FAR_AHEAD = 12
 
 
 def pair_dots(
     left: sparse.csr_array, right: sparse.csr_array, left_rows: np.ndarray, right_rows: np.ndarray
 ) -> np.ndarray:
-    """`left[i] @ right[j]` for each (i, j). It is fastest with equal `left_rows` together."""
+    """`left[i] @ right[j]` for each (i, j). It is fastest with equal `left_rows` together.
+
+    It is summed as a float64, in which products with bytes are exact. So it is the same with the
+    two sides swapped.
+    """
     left_rows = left_rows.astype(np.int64, copy=False)
     right_rows = right_rows.astype(np.int64, copy=False)
     width = max(left.shape[1], right.shape[1])
-    return _pair_dots(_operand(left), parts(right), left_rows, right_rows, width)
+    return _pair_dots(_operand(left), _operand(right), left_rows, right_rows, width)
+
+
+def joint_dots(
+    lefts: Sequence[sparse.csr_array],
+    right: sparse.csr_array,
+    left_rows: np.ndarray,
+    right_rows: np.ndarray,
+) -> np.ndarray:
+    """`pair_dots` for each of several left matrices, in one pass over the right one's rows."""
+    left_rows = left_rows.astype(np.int64, copy=False)
+    right_rows = right_rows.astype(np.int64, copy=False)
+    operands = tuple(map(parts, lefts))
+    return _joint_dots(operands, parts(right), left_rows, right_rows, right.shape[1])
 
 
 def pick(matrix: sparse.csr_array, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """`matrix[rows, columns]`, as dot products with one-hot rows, which need no search."""
-    count = len(columns)
-    offsets = np.arange(count + 1, dtype=np.int32)
-    one_hot = (offsets, columns.astype(np.int32, copy=False), np.ones(count, np.float32))
+    """`matrix[rows, columns]`, and 0 for column -1. It is fastest with equal rows together."""
     rows = rows.astype(np.int64, copy=False)
-    return _pair_dots(_operand(matrix), one_hot, rows, np.arange(count), matrix.shape[1])
+    return _pick(_operand(matrix), rows, columns.astype(np.int64, copy=False), matrix.shape[1])
+
+
+def summed(matrices: Sequence[sparse.csr_array]) -> sparse.csr_array:
+    """Their sum, with its rows unsorted. A matrix may have a cell twice."""
+    offsets, columns, values = zip(*map(parts, matrices), strict=True)
+    width = matrices[0].shape[1]
+    entries = np.concatenate(columns), np.concatenate(values)
+    return csr(*_summed(np.array(offsets), *entries, width), width)
 
 
 def order_of(rows: np.ndarray) -> np.ndarray:
@@ -42,7 +69,7 @@ def order_of(rows: np.ndarray) -> np.ndarray:
 
 def largest_in_rows(matrix: sparse.csr_array, k: int | np.ndarray) -> sparse.csr_array:
     """Each row's k largest values, largest first. Ties go to the higher column."""
-    starts = offsets_of(np.minimum(k, np.diff(matrix.indptr).astype(np.int64)))
+    starts = offsets_of(np.minimum(k, sizes_of(matrix.indptr), dtype=np.int64))
     return csr(*_largest_in_rows(parts(matrix), starts), matrix.shape[1])
 
 
@@ -54,7 +81,7 @@ def largest_products(left: sparse.csr_array, right: sparse.csr_array, k: int) ->
 
 def _operand(matrix: sparse.csr_array) -> Parts:
     """Quantized matrices are large, so their bytes are not converted for each product."""
-    return raw_parts(matrix) if matrix.dtype in (np.int8, np.uint8) else parts(matrix)
+    return raw_parts(matrix) if matrix.data.dtype.char in "bB" else parts(matrix)
 
 
 @njit(cache=True, nogil=True, inline="always")
@@ -92,14 +119,15 @@ def row_dot(matrix: Parts, row: int, dense: np.ndarray) -> float:
     return float((first + second) + (third + fourth))
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, fastmath={"reassoc"})
 def _pair_dots(
     left: Parts, right: Parts, left_rows: np.ndarray, right_rows: np.ndarray, width: int
 ) -> np.ndarray:
     """Scatters each left row into a dense vector once, for all its pairs in a row."""
     offsets, columns, values = left
+    right_offsets, right_columns, right_values = right
     dots = np.empty(len(left_rows), np.float32)
-    dense = np.zeros(width, np.float32)
+    dense = np.zeros(width, values.dtype)
     pair = 0
     while pair < len(dots):
         row = left_rows[pair]
@@ -108,7 +136,10 @@ def _pair_dots(
             dense[np.uint32(columns[entry])] = values[entry]
         while pair < len(dots) and left_rows[pair] == row:
             _prefetch_row(right, right_rows[min(pair + _PREFETCH_DISTANCE, len(dots) - 1)])
-            dots[pair] = row_dot(right, right_rows[pair], dense)
+            total = 0.0
+            for entry in span(right_offsets, right_rows[pair]):
+                total += np.float64(right_values[entry]) * dense[np.uint32(right_columns[entry])]
+            dots[pair] = total
             pair += 1
         for entry in span(offsets, row):
             dense[np.uint32(columns[entry])] = 0
@@ -116,48 +147,70 @@ def _pair_dots(
 
 
 @njit(cache=True, nogil=True)
-def _sift_down(heap: np.ndarray, size: int, key: int) -> None:
-    """Replaces the smallest key of a min-heap."""
-    at = 0
-    while 2 * at + 1 < size:
-        child = 2 * at + 1
-        right_is_smaller = child + 1 < size and heap[child + 1] < heap[child]
-        child += right_is_smaller
-        if heap[child] >= key:
-            break
-        heap[at] = heap[child]
-        at = child
-    heap[at] = key
-
-
-@njit(cache=True, nogil=True, inline="always")
-def _sortable(bits: np.int64) -> np.int64:
-    """Turns a float32's bits into an integer that sorts as the float does, and back again."""
-    return bits ^ ((bits >> 31) & 0x7FFFFFFF)
+def _joint_dots(
+    lefts: tuple[Parts, ...], right: Parts, left_rows: np.ndarray, right_rows: np.ndarray, width: int
+) -> np.ndarray:
+    right_offsets, right_columns, right_values = right
+    dots = np.zeros((len(lefts), len(left_rows)), np.float32)
+    dense = np.zeros((width, len(lefts)), np.float32)
+    pair = 0
+    while pair < len(left_rows):
+        row = left_rows[pair]
+        for which, (offsets, columns, values) in enumerate(lefts):
+            for entry in span(offsets, row):
+                dense[np.uint32(columns[entry]), which] = values[entry]
+        while pair < len(left_rows) and left_rows[pair] == row:
+            _prefetch_row(right, right_rows[min(pair + _FAR_AHEAD, len(left_rows) - 1)])
+            for entry in span(right_offsets, right_rows[pair]):
+                for which in range(len(lefts)):
+                    left_value = dense[np.uint32(right_columns[entry]), which]
+                    dots[which, np.uint64(pair)] += right_values[entry] * left_value
+            pair += 1
+        for which, (offsets, columns, _) in enumerate(lefts):
+            for entry in span(offsets, row):
+                dense[np.uint32(columns[entry]), which] = 0
+    return dots
 
 
 @njit(cache=True, nogil=True)
-def select_largest(
-    columns: np.ndarray, values: np.ndarray, best_columns: np.ndarray, best_values: np.ndarray
-) -> None:
-    """Fills the `best` arrays with the largest entries, largest first, through a min-heap.
+def _pick(matrix: Parts, rows: np.ndarray, wanted: np.ndarray, width: int) -> np.ndarray:
+    offsets, columns, values = matrix
+    cells = np.empty(len(rows), np.float32)
+    dense = np.zeros(width + 1, np.float32)  # the last cell is column -1
+    pair = 0
+    while pair < len(cells):
+        row = rows[pair]
+        for entry in span(offsets, row):
+            dense[np.uint32(columns[entry])] = values[entry]
+        while pair < len(cells) and rows[pair] == row:
+            cells[pair] = dense[wanted[pair]]
+            pair += 1
+        for entry in span(offsets, row):
+            dense[np.uint32(columns[entry])] = 0
+    return cells
 
-    A key packs a value above its column, so that one comparison of integers also breaks ties.
-    """
-    size = len(best_columns)
-    if size == 0:
-        return
-    bits = values.view(np.int32)
-    heap = np.full(size, np.iinfo(np.int64).min, np.int64)
-    for entry in range(len(columns)):
-        key = (_sortable(np.int64(bits[entry])) << 32) | columns[entry]
-        if key > heap[0]:
-            _sift_down(heap, size, key)
-    best_bits = best_values.view(np.int32)
-    for last in range(size - 1, -1, -1):
-        best_bits[last] = _sortable(heap[0] >> 32)
-        best_columns[last] = heap[0] & 0x7FFFFFFF
-        _sift_down(heap, last, heap[last])
+
+@njit(cache=True, nogil=True)
+def _summed(offsets: np.ndarray, columns: np.ndarray, values: np.ndarray, width: int) -> Parts:
+    """`offsets` has a row for each matrix, whose entries follow those of the one before."""
+    starts = np.zeros(offsets.shape[1], np.int64)
+    sum_columns = np.empty(len(columns), np.int32)
+    sums = np.zeros(len(columns), np.float32)
+    places = np.full(width, -1, np.int32)
+    size = 0
+    for row in range(len(starts) - 1):
+        first = 0
+        for matrix in range(len(offsets)):
+            for entry in range(first + offsets[matrix, row], first + offsets[matrix, row + 1]):
+                column = np.uint32(columns[entry])
+                is_new = places[column] < starts[row]
+                places[column] = size if is_new else places[column]
+                size += is_new
+                sum_columns[places[column]] = column
+                sums[places[column]] += values[entry]
+            first += offsets[matrix, -1]
+        starts[row + 1] = size
+    return starts, sum_columns[:size], sums[:size]
 
 
 @njit(cache=True, nogil=True)

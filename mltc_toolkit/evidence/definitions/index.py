@@ -102,7 +102,7 @@ class Definitions(Resource):
 
     def ngram_queries(self, batch: Batch, side: str) -> sparse.csr_array:
         return batch.shared(
-            (Definitions, side), lambda: self.ngrams.queries(character_ngrams(batch.texts(side)))
+            (Definitions, side), lambda: self.ngrams.queries(batch.ngrams(side))
         )
 
     def best_phrase(self, batch: Batch, side: str) -> np.ndarray:

@@ -5,9 +5,11 @@ from collections.abc import Collection, Iterable
 import numpy as np
 from scipy import sparse
 
-from mltc_toolkit.core.algebra.groups import group_of, position_in_group
-from mltc_toolkit.core.algebra.matrices import csr, masked, with_values
-from mltc_toolkit.core.algebra.products import largest_in_rows, pick
+from mltc_toolkit.core.algebra.groups import group_of
+from mltc_toolkit.core.algebra.matrices import Parts, csr, masked, parts
+from mltc_toolkit.core.algebra.products import largest_in_rows, pick, span, summed
+from mltc_toolkit.core.algebra.selection import select_largest
+from mltc_toolkit.core.compiling import njit
 from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.evidence.extraction.plan import Plan
 from mltc_toolkit.evidence.retriever import Retriever
@@ -58,25 +60,45 @@ def fused(
     depth: int,
 ) -> sparse.csr_array:
     """Documents by labels: the `count` best of the allowed ones. `fillers` take what is left."""
-    scores = same_for_all(batch, fillers, _FILLER_SCORE / np.arange(1, len(fillers) + 1))
+    votes = [same_for_all(batch, fillers, _FILLER_SCORE / np.arange(1, len(fillers) + 1))]
     for retriever in retrievers:
         found = retrieved(retriever, batch, depth)
-        best = largest_in_rows(masked(found, allowed[found.indices] & (found.data > 0)), count)
-        weight = retriever.strength(batch.training)
-        ranks = position_in_group(best.indptr).astype(np.float32)
-        scores = scores + with_values(best, weight / (_RANK_OFFSET + ranks))
-    return largest_in_rows(scores, count)
+        if len(found.data):
+            weight = float(retriever.strength(batch.training))
+            votes.append(csr(*_votes(parts(found), allowed, count, weight), len(allowed)))
+    return largest_in_rows(summed(votes), count)
+
+
+@njit(cache=True, nogil=True)
+def _votes(found: Parts, allowed: np.ndarray, count: int, weight: float) -> Parts:
+    """Each document's best allowed labels, with what their ranks give them."""
+    offsets, labels, scores = found
+    starts = np.zeros(len(offsets), np.int64)
+    best = np.empty(len(labels), np.int32)
+    votes = np.empty(len(labels), np.float32)
+    for row in range(len(offsets) - 1):
+        start = stop = starts[row]
+        for entry in span(offsets, row):
+            best[stop], votes[stop] = labels[entry], scores[entry]
+            stop += allowed[labels[entry]] & (scores[entry] > 0)
+        end = starts[row + 1] = min(stop, start + count)
+        select_largest(best[start:stop], votes[start:stop], best[start:end], votes[start:end])
+        for rank in range(end - start):
+            votes[start + rank] = weight / (_RANK_OFFSET + rank)
+    return starts, best[: starts[-1]], votes[: starts[-1]]
 
 
 def same_for_all(batch: Batch, labels: np.ndarray, scores: np.ndarray) -> sparse.csr_array:
     rows = len(batch.documents)
     offsets = np.arange(rows + 1) * len(labels)
-    values = np.tile(scores.astype(np.float32), rows)
-    return csr(offsets, np.tile(labels, rows), values, len(batch.training.thesaurus))
+    values = scores.astype(np.float32)[None].repeat(rows, 0).ravel()
+    return csr(offsets, labels[None].repeat(rows, 0).ravel(), values, len(batch.training.thesaurus))
 
 
 def retrieved(retriever: Retriever, batch: Batch, depth: int) -> sparse.csr_array:
-    found = sparse.csr_array(retriever.retrieve(batch, depth))
+    found = retriever.retrieve(batch, depth)
+    if not isinstance(found, sparse.csr_array):
+        found = sparse.csr_array(found)
     shape = len(batch.documents), len(batch.training.thesaurus)
     if found.shape != shape:
         raise MltcError(

@@ -164,13 +164,17 @@ class Extractor:
         """Graded by the documents' own labels. Pass `batch` if it has been made already."""
         batch = batch or self.batch(documents)
         thesaurus = self.training.thesaurus
-        values = np.hstack([batch.values(feature) for feature in self.columns])
+        # Column by column in memory, as features make them and as the rankers read them.
+        values = np.concatenate([batch.values(feature).T for feature in self.columns]).T
+        grades = np.zeros(len(values), np.float32)
+        if any(document.labels for document in documents):
+            grades = batch.pick(label_matrix(documents, thesaurus))
         return FeatureTable(
             document_ids=[document.id for document in documents],
             label_ids=thesaurus.ids,
             offsets=batch.offsets,
             labels=batch.labels,
-            grades=batch.pick(label_matrix(documents, thesaurus)),
+            grades=grades,
             values=normalized(values, batch.offsets, self.plan.normalization),
             feature_names=self.column_names,
         )

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from mltc_toolkit.core.algebra.groups import rank_in_group, reduce_groups
+from mltc_toolkit.core.algebra.groups import reduce_groups
 from mltc_toolkit.core.algebra.products import pick
+from mltc_toolkit.core.algebra.selection import rank_in_group
 from mltc_toolkit.core.explanation import Explanation
 from mltc_toolkit.evidence.feature import Feature
 from mltc_toolkit.evidence.linear.svms import LabelSvms
@@ -19,7 +20,7 @@ _LOG_ODDS_PER_MARGIN = 4
 
 
 def rough_probability(margins: np.ndarray) -> np.ndarray:
-    return 1 / (1 + np.exp(-_LOG_ODDS_PER_MARGIN * margins.clip(-9, 9)))
+    return 1 / (1 + np.exp(-_LOG_ODDS_PER_MARGIN * np.minimum(np.maximum(margins, -9), 9)))
 
 
 class Margin(Feature):
@@ -38,10 +39,11 @@ class Margin(Feature):
         rows = batch.rows
         offsets = batch.offsets
         shares = svms.shares(list(map(batch.vectors, svms.weighted)), rows, batch.labels)
-        margins = shares.sum(axis=1) + svms.bias[batch.labels]
+        margins = shares.sum(axis=0) + svms.bias[batch.labels]
         # The label's name stands in for the examples that it lacks.
         trust = sum(self.matcher.trust(batch, side) for side in SIDES)
         margins += _NAME_MARGIN * trust / (1 + svms.examples[batch.labels])
+        margins = margins.astype(np.float32)
         ranks = rank_in_group(margins, offsets)
         best = reduce_groups(np.maximum, margins, offsets)
         fifth = reduce_groups(np.minimum, np.where(ranks < 5, margins, np.inf), offsets)
@@ -52,9 +54,9 @@ class Margin(Feature):
                 "rank": ranks,
                 "behind-best": best[rows] - margins,
                 "behind-fifth": fifth[rows] - margins,
-                "text": shares[:, 0],
-                "title": shares[:, 1],
-                "opening": shares[:, 2:].sum(axis=1),
+                "text": shares[0],
+                "title": shares[1],
+                "opening": shares[2:].sum(axis=0),
                 "labels": expected_labels[rows],
             }
         )

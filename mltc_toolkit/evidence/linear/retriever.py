@@ -47,5 +47,5 @@ class ByMargin(Retriever):
             found += largest_products(largest_in_rows(documents, _TERMS), postings, 2 * depth)
         found = largest_in_rows(found, 2 * depth)
         shares = self.svms.shares(vectors, group_of(found.indptr), found.indices)
-        margins = shares.sum(axis=1) + self.svms.bias[found.indices]
+        margins = shares.sum(axis=0) + self.svms.bias[found.indices]
         return with_values(found, np.exp(margins))  # a retriever's scores are positive

@@ -31,6 +31,8 @@ _SURPRISE = -0.3
 #: After the held-out documents, a label is trained again if they add this share to its examples.
 _WORTH_RETRAINING = 0.02
 _ROWS_AT_ONCE = 2048
+#: In a smaller batch, few labels are the candidates of several documents.
+_SMALL_BATCH = 8
 
 
 @dataclass
@@ -98,7 +100,7 @@ class LabelSvms(Resource):
         self._add_confusable(training)
         likely = self.confusable[first_added:]
         vectors = [field.weigh(field.counts[first_added:]) for field in fields]
-        margins = self.shares(vectors, group_of(likely.indptr), likely.indices).sum(axis=1)
+        margins = self.shares(vectors, group_of(likely.indptr), likely.indices).sum(axis=0)
         stale[likely.indices[margins + self.bias[likely.indices] > _SURPRISE]] = True
         self._retrain(training, stale)
 
@@ -131,13 +133,17 @@ class LabelSvms(Resource):
     def shares(
         self, vectors: list[sparse.csr_array], rows: np.ndarray, labels: np.ndarray
     ) -> np.ndarray:
-        """Pairs by fields: each field's part of the margin."""
-        # A label's weights outnumber a document's terms, so they are unpacked once for each label.
-        order = order_of(labels)
-        shares = np.empty((len(order), len(vectors)), np.float32)
-        for at, (weights, documents) in enumerate(zip(self.weights, vectors, strict=True)):
-            shares[order, at] = pair_dots(weights, documents, labels[order], rows[order])
-        return shares * self.units[labels, None]
+        """Fields by pairs: each field's part of the margin."""
+        fields = zip(self.weights, vectors, strict=True)
+        shares = np.empty((len(vectors), len(labels)), np.float32)
+        if vectors[0].shape[0] < _SMALL_BATCH:
+            shares[:] = [pair_dots(documents, weights, rows, labels) for weights, documents in fields]
+        else:
+            # A label's weights outnumber a document's terms, so they are unpacked only once.
+            order = order_of(labels)
+            pairs = labels[order], rows[order]
+            shares[:, order] = [pair_dots(weights, documents, *pairs) for weights, documents in fields]
+        return shares * self.units[labels]
 
     def _counts(self, training: TrainingSet) -> list[TermCounts]:
         return [training.field(field) for field in self.weighted]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from scipy import sparse
 
-from mltc_toolkit.core.algebra.matrices import masked
+from mltc_toolkit.core.algebra.matrices import empty, masked
 from mltc_toolkit.core.algebra.products import largest_products
 from mltc_toolkit.evidence.metadata.counts import MetadataCounts
 from mltc_toolkit.evidence.resource import Uses
@@ -23,7 +23,7 @@ class ByMetadata(Retriever):
     counts = Uses(MetadataCounts)
 
     def retrieve(self, batch: Batch, depth: int) -> sparse.csr_array:
-        found = sparse.csr_array((len(batch.documents), len(batch.training.thesaurus)), dtype="f4")
+        found = empty(len(batch.documents), len(batch.training.thesaurus))
         for key, shares in self.counts.shares.items():
             found += largest_products(self.counts.values(batch, key), shares, depth)
         return masked(found, found.data >= _LEAST_SHARE)

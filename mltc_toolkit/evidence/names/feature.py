@@ -29,16 +29,16 @@ class Names(Feature):
         pairs = matcher.pairs(batch)
         best = pairs.best
         preferred = pairs.offsets[:-1]
-        title, text = (matcher.coverage(batch, side, pairs) for side in SIDES)
+        title, opening, text, prominence = matcher.coverage(batch, pairs)
         in_title, in_text = (matcher.phrase_counts(batch, side) for side in SIDES)
         return self.by_column(
             {
                 "title-name": title[preferred],
                 "title-any": best(title),
-                "opening-any": best(matcher.coverage(batch, "opening", pairs)),
+                "opening-any": best(opening),
                 "text-name": text[preferred],
                 "text-any": best(text),
-                "prominence": best(matcher.prominence(batch, pairs)),
+                "prominence": best(prominence),
                 "title-phrase": in_title,
                 "phrases": in_text,
                 "first": batch.pick(matcher.matches(batch, "text")[1]),
@@ -64,8 +64,7 @@ class NgramCoverage(Feature):
 
     def score(self, batch: Batch) -> np.ndarray:
         pairs = self.matcher.pairs(batch)
-        title = self.ngrams.coverage(batch, "heading", pairs)
-        opening = self.ngrams.coverage(batch, "opening", pairs)
+        title, opening = self.ngrams.coverage(batch, pairs)
         lengths = self.ngrams.lengths(pairs.forms)
         return self.by_column(
             {

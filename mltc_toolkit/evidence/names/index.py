@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 from scipy import sparse
 
 from mltc_toolkit.core.algebra.groups import group_of
+from mltc_toolkit.core.algebra.matrices import with_values
 from mltc_toolkit.text.analysed import AnalysedDocuments
 from mltc_toolkit.text.counts import TermCounts
 from mltc_toolkit.text.name_forms import NameForms
@@ -49,5 +49,5 @@ class Mentions:
     side: str
 
     def __call__(self, documents: AnalysedDocuments) -> sparse.csr_array:
-        found = self.phrases.occurrences(documents.tokens(self.side))
-        return (self.phrases.by_phrase(found, np.ones(len(found.rows))) > 0) @ self.phrases.owners
+        counts, _ = self.phrases.find(documents.tokens(self.side))
+        return with_values(counts, counts.data > 0)

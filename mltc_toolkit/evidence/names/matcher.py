@@ -1,13 +1,15 @@
 """Finds the labels' names in documents, and learns how far each can be trusted."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from mltc_toolkit.core.algebra.groups import group_of, members_of, offsets_of, reduce_groups
+from mltc_toolkit.core.algebra.groups import group_of, reduce_groups
 from mltc_toolkit.core.algebra.matrices import column_sizes, csr, masked, stacked, with_values
-from mltc_toolkit.core.algebra.products import largest_in_rows, largest_products, pair_dots, pick
+from mltc_toolkit.core.algebra.products import joint_dots, largest_in_rows, largest_products, pick, span
+from mltc_toolkit.core.compiling import njit
 from mltc_toolkit.core.component import State
 from mltc_toolkit.evidence.names.index import AnalysedNames, Mentions
 from mltc_toolkit.evidence.names.unlabelled import UnlabelledCounts
@@ -51,7 +53,17 @@ class FormPairs(Memo):
 
     def best(self, values: np.ndarray) -> np.ndarray:
         """Each pair's highest value, from one for each of its forms."""
-        return reduce_groups(np.maximum, values, self.offsets)
+        return _maxima(values.astype(np.float32, copy=False), self.offsets)
+
+
+class Coverage(NamedTuple):
+    """For each form of each pair, the share of its terms that each side of the text has."""
+
+    heading: np.ndarray
+    opening: np.ndarray
+    text: np.ndarray
+    #: The mean weight of its terms in the text.
+    prominence: np.ndarray
 
 
 class NameMatcher(Resource):
@@ -113,6 +125,7 @@ class NameMatcher(Resource):
 
     def load(self, state: State, training: TrainingSet) -> None:
         self.offsets = state["offsets"]
+        self._labels = group_of(self.offsets)
         self.form_languages = state["form_languages"]
         self.phrases = PhraseFinder.load(state["phrases"])
         self.vocabulary = Vocabulary(state["terms"])
@@ -131,38 +144,26 @@ class NameMatcher(Resource):
 
     def pair(self, batch: Batch, rows: np.ndarray, labels: np.ndarray) -> FormPairs:
         """Some of the batch's documents, each with a label and its forms for that language."""
-        forms, offsets = members_of(self.offsets, labels)
-        rows = np.repeat(rows, np.diff(offsets))
-        codes = batch.tokenizer.codes
-        if len(codes) > 1:
-            languages = np.array(list(map(codes.index, batch.languages)), np.uint8)
-            fits = self.form_languages[forms] == languages[rows]
-            return FormPairs(labels, offsets_of(fits)[offsets], forms[fits], rows[fits])
-        return FormPairs(labels, offsets, forms, rows)
+        languages = np.array(list(map(batch.tokenizer.codes.index, batch.languages)), np.uint8)
+        labels = labels.astype(np.int64, copy=False)
+        found = _forms(rows, labels, languages, self.offsets, self.form_languages)
+        return FormPairs(labels, *found)
 
     def vectors(self, batch: Batch, side: str) -> sparse.csr_array:
         """The documents' TF-IDF vectors over the terms of the forms."""
+        tokens = batch.tokens(side)
         return batch.shared(
-            (NameMatcher, "vectors", side),
-            lambda: tf_idf(self.vocabulary.count(batch.tokens(side)), self.idf),
+            (NameMatcher, tokens), lambda: tf_idf(self.vocabulary.count(tokens), self.idf)
         )
 
-    def coverage(self, batch: Batch, side: str, pairs: FormPairs) -> np.ndarray:
-        """For each form of each pair, the share of its terms that this side of the text has."""
+    def coverage(self, batch: Batch, pairs: FormPairs) -> Coverage:
+        def measure() -> Coverage:
+            vectors = [self.vectors(batch, side) for side in ("heading", "opening", "text")]
+            present = [with_values(each, np.sign(each.data)) for each in vectors]
+            sides = *present, vectors[-1]
+            return Coverage(*joint_dots(sides, self.shares, pairs.rows, pairs.forms))
 
-        def measure() -> np.ndarray:
-            vectors = self.vectors(batch, side)
-            present = with_values(vectors, np.ones_like(vectors.data))
-            return pair_dots(present, self.shares, pairs.rows, pairs.forms)
-
-        return pairs.shared((NameMatcher, "coverage", side), measure)
-
-    def prominence(self, batch: Batch, pairs: FormPairs) -> np.ndarray:
-        """For each form of each pair, the mean weight of its terms in the text."""
-        return pairs.shared(
-            (NameMatcher, "prominence"),
-            lambda: pair_dots(self.vectors(batch, "text"), self.shares, pairs.rows, pairs.forms),
-        )
+        return pairs.shared(Coverage, measure)
 
     def partial_matches(
         self, batch: Batch, side: str, postings: sparse.csr_array
@@ -173,7 +174,7 @@ class NameMatcher(Resource):
             lambda: largest_in_rows(self.vectors(batch, side), _TERMS),
         )
         forms = largest_products(terms, postings, _PARTIAL_FORMS)
-        labels = np.searchsorted(self.offsets, forms.indices, "right") - 1
+        labels = self._labels[forms.indices]
         return csr(forms.indptr, labels, forms.data, len(self.offsets) - 1)
 
     def words_behind(self, batch: Batch, label: int) -> list[str]:
@@ -191,7 +192,7 @@ class NameMatcher(Resource):
 
     def postings_of(self, is_wanted: np.ndarray) -> sparse.csr_array:
         """Terms by forms, for `partial_matches` with the labels that a mask keeps."""
-        labels = group_of(self.offsets)[group_of(self.shares.indptr)]
+        labels = self._labels[group_of(self.shares.indptr)]
         shares = masked(self.shares, is_wanted[labels])
         return largest_in_rows(sparse.csr_array(shares.T), _POSTINGS)
 
@@ -230,6 +231,8 @@ class NameMatcher(Resource):
         names = AnalysedNames.of(training)
         codes = training.tokenizer.codes
         self.offsets = names.forms.offsets
+        #: Each form's label.
+        self._labels = group_of(self.offsets)
         self.form_languages = np.array(list(map(codes.index, names.forms.languages)), np.uint8)
         self.phrases = names.phrases
         self.vocabulary = names.terms.vocabulary
@@ -263,3 +266,38 @@ class NameMatcher(Resource):
         in_names = np.bincount(self.shares.indices, minlength=len(terms))
         guessed = inverse_frequency(in_names, self.shares.shape[0])
         return seen + (guessed - seen) * (_PRIOR_DOCUMENTS / (documents + _PRIOR_DOCUMENTS))
+
+
+@njit(cache=True, nogil=True)
+def _forms(
+    rows: np.ndarray,
+    labels: np.ndarray,
+    languages: np.ndarray,
+    form_offsets: np.ndarray,
+    form_languages: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The `offsets`, `forms` and `rows` of `FormPairs`."""
+    room = 0
+    for label in labels:
+        room += form_offsets[label + 1] - form_offsets[label]
+    offsets = np.zeros(len(labels) + 1, np.int64)
+    forms = np.empty(room, np.int64)
+    form_rows = np.empty(room, np.int64)
+    size = 0
+    for pair in range(len(labels)):
+        for form in span(form_offsets, labels[pair]):
+            forms[size], form_rows[size] = form, rows[pair]
+            size += form_languages[form] == languages[rows[pair]]
+        offsets[pair + 1] = size
+    return offsets, forms[:size], form_rows[:size]
+
+
+@njit(cache=True, nogil=True)
+def _maxima(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """NumPy's `reduceat` takes ten times as long for such small groups."""
+    maxima = np.zeros(len(offsets) - 1, np.float32)
+    for group in range(len(maxima)):
+        for entry in span(offsets, group):
+            is_first = entry == offsets[group]
+            maxima[group] = values[entry] if is_first else max(maxima[group], values[entry])
+    return maxima

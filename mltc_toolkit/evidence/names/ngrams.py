@@ -8,8 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from mltc_toolkit.core.algebra.groups import group_of, reduce_groups
-from mltc_toolkit.core.algebra.matrices import csr, with_values
-from mltc_toolkit.core.algebra.products import largest_in_rows, largest_products, pair_dots
+from mltc_toolkit.core.algebra.matrices import csr, masked, with_values
+from mltc_toolkit.core.algebra.products import joint_dots, largest_in_rows, largest_products, summed
 from mltc_toolkit.core.component import State
 from mltc_toolkit.evidence.names.index import name_forms
 from mltc_toolkit.evidence.names.matcher import FormPairs, NameMatcher
@@ -107,13 +107,15 @@ class NameNgrams(Resource):
             postings=state["postings"],
         )
 
-    def coverage(self, batch: Batch, side: str, pairs: FormPairs) -> np.ndarray:
-        """For each form of each pair, the share of its n-grams that this side of the text has."""
-        names = self._index.name_of_form[pairs.forms]
-        return pairs.shared(
-            (NameNgrams, side),
-            lambda: pair_dots(self._present(batch, side), self._index.shares, pairs.rows, names),
-        )
+    def coverage(self, batch: Batch, pairs: FormPairs) -> np.ndarray:
+        """For each form of each pair, the share of its n-grams in the heading and in the opening."""
+
+        def measure() -> np.ndarray:
+            sides = self._present(batch, "heading"), self._present(batch, "opening")
+            names = self._index.name_of_form[pairs.forms]
+            return joint_dots(sides, self._index.shares, pairs.rows, names)
+
+        return pairs.shared(NameNgrams, measure)
 
     def lengths(self, forms: np.ndarray) -> np.ndarray:
         """The number of different n-grams in each of these forms."""
@@ -125,18 +127,18 @@ class NameNgrams(Resource):
 
         def find() -> sparse.csr_array:
             names = largest_products(self._present(batch, "heading"), self._index.postings, _FOUND)
-            kept = names.data >= _LEAST_SHARE
-            cells = group_of(names.indptr)[kept], self._index.labels[names.indices[kept]]
-            shape = len(batch.documents), len(batch.training.thesaurus)
             # The sum over a label's names is led by its best one.
-            return sparse.csr_array((names.data[kept] ** 4, cells), shape)
+            scores = (names.data >= _LEAST_SHARE) * np.square(np.square(names.data))
+            labels = self._index.labels[names.indices]
+            found = summed([csr(names.indptr, labels, scores, len(batch.training.thesaurus))])
+            return masked(found, found.data > 0)
 
         return batch.shared(NameNgrams, find)
 
     def words_behind(self, batch: Batch, label: int) -> list[str]:
         """In a batch of one document: the words that hold most of one of the label's names."""
         pairs = self.matcher.pair(batch, np.zeros(1, np.int64), np.array([label]))
-        coverage = self.coverage(batch, "opening", pairs)
+        _, coverage = self.coverage(batch, pairs)
         if coverage.max() < _TELLING_SHARE:
             return []
         words = sorted(set(batch.tokenizer.words(batch.texts("opening")[0], batch.languages[0])))
@@ -147,8 +149,10 @@ class NameNgrams(Resource):
         return [words[at] for at in best if shares[at] >= shares.max() / 2]
 
     def _present(self, batch: Batch, side: str) -> sparse.csr_array:
-        def find() -> sparse.csr_array:
-            counts = self._index.vocabulary.count(character_ngrams(batch.texts(side)))
-            return with_values(counts, np.ones_like(counts.data))
+        ngrams = batch.ngrams(side)
 
-        return batch.shared((NameNgrams, side), find)
+        def find() -> sparse.csr_array:
+            counts = self._index.vocabulary.count(ngrams)
+            return with_values(counts, np.sign(counts.data))
+
+        return batch.shared((NameNgrams, ngrams), find)

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from mltc_toolkit.core.algebra.groups import group_of
 from mltc_toolkit.core.algebra.matrices import masked, with_values
-from mltc_toolkit.core.algebra.products import largest_in_rows
+from mltc_toolkit.core.algebra.products import largest_in_rows, summed
 from mltc_toolkit.evidence.names.matcher import NameMatcher
 from mltc_toolkit.evidence.names.ngrams import NameNgrams
 from mltc_toolkit.evidence.names.score import NameScore
@@ -38,16 +38,18 @@ class ByName(Retriever):
 
     def retrieve(self, batch: Batch, depth: int) -> sparse.csr_array:
         matcher = self.matcher
-        width = len(batch.training.thesaurus)
-        scores = sparse.csr_array((len(batch.documents), width), dtype=np.float32)
+        found = []
         for side, weight in _SIDES.items():
-            found = matcher.matches(batch, side)[0]
-            trust = weight * matcher.precision[side][found.indices] * np.sqrt(found.data)
-            partial = _PARTIAL_WEIGHT * matcher.partial_matches(batch, side, matcher.postings)
-            scores = scores + with_values(found, trust.astype(np.float32)) + partial
-        scores.sum_duplicates()
+            whole = matcher.matches(batch, side)[0]
+            trust = weight * matcher.precision[side][whole.indices] * np.sqrt(whole.data)
+            partial = matcher.partial_matches(batch, side, matcher.postings)
+            found += with_values(whole, trust), with_values(partial, _PARTIAL_WEIGHT * partial.data)
+        scores = summed(found)
         is_used = batch.training.popularity[scores.indices] > 0
-        return masked(scores, is_used) + largest_in_rows(masked(scores, ~is_used), self.unused)
+        used = masked(scores, is_used)
+        if not self.unused:
+            return used
+        return used + largest_in_rows(masked(scores, ~is_used), self.unused)
 
 
 @dataclass

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import sparse
 
-from mltc_toolkit.core.algebra.groups import position_in_group
+from mltc_toolkit.core.algebra.groups import position_in_group, sizes_of
 from mltc_toolkit.core.algebra.matrices import masked
-from mltc_toolkit.core.algebra.products import pick
+from mltc_toolkit.core.algebra.products import pick, summed
 from mltc_toolkit.core.component import State
 from mltc_toolkit.evidence.names.index import AnalysedNames
 from mltc_toolkit.evidence.names.matcher import SIDES, FormPairs, NameMatcher
@@ -70,51 +70,61 @@ class NameScore(Resource):
         self._common = state["common"]
         self._headed = state["headed"]
         self._postings = state["postings"]
+        self._weigh_forms()
 
     def log_odds(self, batch: Batch, pairs: FormPairs) -> np.ndarray:
         """For each pair of a document and a label, those of the label's best form."""
-        evidence = self.evidence(batch, pairs)
-        weighted = (np.float32(WEIGHTS[kind]) * evidence[kind] for kind in WEIGHTS)
-        return pairs.best(np.asarray(sum(weighted)))
+        total = self._priors[pairs.forms]
+        for kind, values in self._matches(batch, pairs).items():
+            total += np.float32(WEIGHTS[kind]) * values
+        return pairs.best(total)
 
     def evidence(self, batch: Batch, pairs: FormPairs) -> dict[str, np.ndarray]:
         """For each form of each pair, a value for each of `WEIGHTS`."""
-        matcher = self.matcher
-        forms = pairs.forms
-        traits = {name: values[forms] for name, values in self._traits.items()}
-        labels = np.repeat(pairs.labels, np.diff(pairs.offsets))
-        words = _log(traits["words"])
-        mentions, nested = (
-            pick(counts, pairs.rows, traits["phrase"].clip(min=0)) * (traits["phrase"] >= 0)
-            for counts in self._phrase_counts(batch)
-        )
-        return {
-            "constant": np.ones(len(forms), np.float32),
-            "mentions": np.log1p(mentions),
-            "phrase-words": (mentions > 0) * words,
-            "nested-in-heading": nested > 0,
-            "terms": matcher.coverage(batch, "text", pairs),
-            "prominence": matcher.prominence(batch, pairs),
-            "heading-ngrams": self.ngrams.coverage(batch, "heading", pairs),
-            "opening-ngrams": self.ngrams.coverage(batch, "opening", pairs) ** 2,
-            "words": words,
-            "synonym": position_in_group(pairs.offsets) > 0,
-            "foreign": traits["foreign"],
-            "qualified": traits["qualified"],
-            "generic": _log(traits["containers"]),
-            "common": (mentions > 0) * self._common[labels],
-            "headed": self._headed[labels],
-        }
+        of_forms = {kind: values[pairs.forms] for kind, values in self._of_forms().items()}
+        return of_forms | self._matches(batch, pairs)
 
     def search_unused(self, batch: Batch) -> sparse.csr_array:
         """Documents by the labels without documents whose names they have, if only in part."""
         matcher = self.matcher
-        found = matcher.matches(batch, "text")[0] + self.ngrams.search(batch)
-        for side in SIDES:
-            found = found + matcher.partial_matches(batch, side, self._postings)
-        found = masked(found, batch.training.popularity[found.indices] == 0)
-        found.sum_duplicates()
-        return found
+        partial = (matcher.partial_matches(batch, side, self._postings) for side in SIDES)
+        found = summed([matcher.matches(batch, "text")[0], self.ngrams.search(batch), *partial])
+        return masked(found, batch.training.popularity[found.indices] == 0)
+
+    def _of_forms(self) -> dict[str, np.ndarray]:
+        """The evidence that depends on no document, for all the forms."""
+        traits = self._traits
+        return {
+            "constant": np.ones(len(traits["words"]), np.float32),
+            "words": _log(traits["words"]),
+            "foreign": traits["foreign"],
+            "qualified": traits["qualified"],
+            "generic": _log(traits["containers"]),
+            "headed": self._headed.repeat(sizes_of(self.matcher.offsets)),
+        }
+
+    def _matches(self, batch: Batch, pairs: FormPairs) -> dict[str, np.ndarray]:
+        """The other evidence, for each form of each pair."""
+        phrases = self._traits["phrase"][pairs.forms]
+        mentions, nested = (pick(each, pairs.rows, phrases) for each in self._phrase_counts(batch))
+        is_mentioned = mentions > 0
+        terms = self.matcher.coverage(batch, pairs)
+        heading_ngrams, opening_ngrams = self.ngrams.coverage(batch, pairs)
+        return {
+            "mentions": np.log1p(mentions),
+            "phrase-words": is_mentioned * _log(self._traits["words"][pairs.forms]),
+            "nested-in-heading": nested > 0,
+            "terms": terms.text,
+            "prominence": terms.prominence,
+            "heading-ngrams": heading_ngrams,
+            "opening-ngrams": opening_ngrams**2,
+            "synonym": position_in_group(pairs.offsets) > 0,
+            "common": is_mentioned * self._common[pairs.labels].repeat(sizes_of(pairs.offsets)),
+        }
+
+    def _weigh_forms(self) -> None:
+        weighted = (np.float32(WEIGHTS[kind]) * each for kind, each in self._of_forms().items())
+        self._priors = np.asarray(sum(weighted), np.float32)
 
     def _count(self, training: TrainingSet) -> None:
         counts, documents = self.matcher.mention_counts(training)
@@ -124,6 +134,7 @@ class NameScore(Resource):
         #: How much more often than usual the name stands in a heading, as that of a topic does.
         self._headed = np.log(in_headings / in_texts).astype(np.float32)
         self._postings = self.matcher.postings_of(training.popularity == 0)
+        self._weigh_forms()
 
     def _phrase_counts(self, batch: Batch) -> tuple[sparse.csr_array, sparse.csr_array]:
         """Documents by phrases: all those in the text, and the nested ones in the heading."""
@@ -131,8 +142,7 @@ class NameScore(Resource):
         def count() -> tuple[sparse.csr_array, sparse.csr_array]:
             heading, text = (self.matcher.occurrences(batch, side) for side in SIDES)
             by_phrase = self.matcher.phrases.by_phrase
-            in_text = by_phrase(text, np.ones(len(text.rows)))
-            return in_text, by_phrase(heading, heading.are_nested())
+            return by_phrase(text), by_phrase(heading, only_nested=True)
 
         return batch.shared(NameScore, count)
 
@@ -143,7 +153,7 @@ def _traits(names: AnalysedNames) -> dict[str, np.ndarray]:
     columns = phrases.columns(names.tokens)
     inner = phrases.occurrences(names.tokens)
     longer_forms = np.bincount(
-        inner.phrases[inner.are_nested()], minlength=len(phrases.prefixes) + 1
+        inner.phrases[inner.are_nested], minlength=len(phrases.prefixes) + 1
     )
     return {
         "phrase": columns,
@@ -155,4 +165,4 @@ def _traits(names: AnalysedNames) -> dict[str, np.ndarray]:
 
 
 def _log(counts: np.ndarray) -> np.ndarray:
-    return np.log(counts.clip(min=1), dtype=np.float32)
+    return np.log(np.maximum(counts, 1), dtype=np.float32)

@@ -2,17 +2,12 @@
 
 import numpy as np
 
-from mltc_toolkit.core.algebra.groups import group_of, position_in_group, reduce_groups
-from mltc_toolkit.core.algebra.products import pick
+from mltc_toolkit.core.algebra.matrices import Parts, parts
+from mltc_toolkit.core.algebra.products import pick, span
+from mltc_toolkit.core.compiling import njit
 from mltc_toolkit.core.explanation import Explanation, SimilarDocument
 from mltc_toolkit.evidence.feature import Feature
-from mltc_toolkit.evidence.neighbours.index import (
-    NeighbourIndex,
-    TextNeighbours,
-    TitleNeighbours,
-    relative_to_best,
-    row_shares,
-)
+from mltc_toolkit.evidence.neighbours.index import NeighbourIndex, TextNeighbours, TitleNeighbours
 from mltc_toolkit.evidence.resource import Uses
 from mltc_toolkit.training.batch import Batch
 
@@ -28,33 +23,9 @@ class NeighbourVotes(Feature):
     columns = ("closest", "rank", "top-5", "broad", "sharp", "dated", "lead", "nearness")
 
     def score(self, batch: Batch) -> np.ndarray:
-        nearest = self.index.nearest(batch)
-        voters, pairs = self.index.votes(batch)
-        rows = group_of(nearest.indptr)
-        ranks = position_in_group(nearest.indptr)
-
-        def vote_share(weights: np.ndarray) -> np.ndarray:
-            return np.bincount(pairs, row_shares(nearest, weights)[voters], len(batch.labels))
-
-        closest = np.zeros(len(batch.labels), np.float32)
-        np.maximum.at(closest, pairs, nearest.data[voters])
-        rank = np.zeros(len(batch.labels))
-        np.maximum.at(rank, pairs, (1 / (1 + ranks))[voters])
-        nearness = reduce_groups(np.maximum, nearest.data, nearest.indptr)[batch.rows]
-        relative = relative_to_best(nearest)
-        years = np.nan_to_num(np.abs(batch.days[rows] - batch.training.days[nearest.indices]) / 365)
-        return self.by_column(
-            {
-                "closest": closest,
-                "rank": rank,
-                "top-5": vote_share(relative**_BROAD * (ranks < 5)),
-                "broad": vote_share(relative**_BROAD),
-                "sharp": vote_share(relative**_SHARP),
-                "dated": vote_share(relative**_DATED / (_SAME_TIME + years)),
-                "lead": closest - nearness,
-                "nearness": nearness,
-            }
-        )
+        nearest = parts(self.index.nearest(batch))
+        days = batch.days, batch.training.days
+        return _tally(nearest, *self.index.votes(batch), batch.offsets, *days).T
 
     def explain(self, batch: Batch, label: int) -> Explanation:
         nearest = self.index.nearest(batch)
@@ -83,3 +54,45 @@ class TitleVotes(NeighbourVotes):
 
     name = "neighbours-title"
     index = Uses(TitleNeighbours)
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _tally(
+    nearest: Parts,
+    voters: np.ndarray,
+    pairs: np.ndarray,
+    offsets: np.ndarray,
+    days: np.ndarray,
+    training_days: np.ndarray,
+) -> np.ndarray:
+    """Columns by pairs. The votes come in the order of the neighbours, the nearest first."""
+    starts, neighbours, cosines = nearest
+    columns = np.zeros((8, offsets[-1]), np.float32)
+    closest, rank, lead, nearness = columns[0], columns[1], columns[6], columns[7]
+    shares = columns[2:6]
+    vote = 0
+    for row in range(len(offsets) - 1):
+        if starts[row] == starts[row + 1]:
+            continue
+        best = cosines[starts[row]]
+        totals = np.zeros(len(shares))
+        for voter in range(starts[row], starts[row + 1]):
+            place = voter - starts[row]
+            relative = cosines[voter] / max(best, 1e-9)
+            years = abs(days[row] - training_days[neighbours[voter]]) / 365
+            dated = relative**_DATED / (_SAME_TIME + (0 if np.isnan(years) else years))
+            weights = relative**_BROAD * (place < 5), relative**_BROAD, relative**_SHARP, dated
+            for kind in range(len(weights)):
+                totals[kind] += weights[kind]
+            while vote < len(voters) and voters[vote] == voter:
+                pair = np.uint64(pairs[vote])
+                closest[pair] = max(closest[pair], cosines[voter])
+                rank[pair] = max(rank[pair], 1 / (1 + place))
+                for kind in range(len(weights)):
+                    shares[kind, pair] += weights[kind]
+                vote += 1
+        for pair in span(offsets, row):
+            lead[pair], nearness[pair] = closest[pair] - best, best
+            for kind in range(len(totals)):
+                shares[kind, pair] /= max(totals[kind], 1e-9)
+    return columns

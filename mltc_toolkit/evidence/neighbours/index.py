@@ -6,9 +6,9 @@ from typing import ClassVar
 import numpy as np
 from scipy import sparse
 
-from mltc_toolkit.core.algebra.groups import group_of, members_of, reduce_groups
-from mltc_toolkit.core.algebra.matrices import with_values
-from mltc_toolkit.core.algebra.products import pick
+from mltc_toolkit.core.algebra.matrices import Parts, parts, with_values
+from mltc_toolkit.core.algebra.products import span
+from mltc_toolkit.core.compiling import njit
 from mltc_toolkit.core.component import State
 from mltc_toolkit.evidence.resource import Resource
 from mltc_toolkit.text.search import SearchIndex
@@ -70,20 +70,17 @@ class NeighbourIndex(Resource):
         """Whenever a neighbour has a candidate label: its entry in `nearest`, and that pair."""
 
         def find() -> tuple[np.ndarray, np.ndarray]:
-            nearest = self.nearest(batch)
             assigned = batch.training.assigned
-            entries, offsets = members_of(assigned.indptr, nearest.indices)
-            voters = group_of(offsets)
-            numbered = batch.matrix(np.arange(1, len(batch.labels) + 1, dtype=np.float32))
-            pairs = pick(numbered, group_of(nearest.indptr)[voters], assigned.indices[entries])
-            return voters[pairs > 0], pairs[pairs > 0].astype(np.int64) - 1
+            nearest = parts(self.nearest(batch))
+            pairs = batch.offsets, batch.labels
+            return _votes(nearest, parts(assigned), *pairs, assigned.shape[1])
 
         return batch.shared_by_pairs((NeighbourIndex, self.name), find)
 
     def vote_weights(self, batch: Batch, sharpness: int) -> sparse.csr_array:
         """`nearest`, with each cosine raised to a power and each row adding up to 1."""
         nearest = self.nearest(batch)
-        return with_values(nearest, row_shares(nearest, relative_to_best(nearest) ** sharpness))
+        return with_values(nearest, _vote_weights(parts(nearest), sharpness))
 
 
 @dataclass
@@ -102,12 +99,38 @@ class TitleNeighbours(NeighbourIndex):
     field = HEADING
 
 
-def relative_to_best(nearest: sparse.csr_array) -> np.ndarray:
-    """Similarities as a share of each document's highest."""
-    best = reduce_groups(np.maximum, nearest.data, nearest.indptr)
-    return nearest.data / best.clip(min=1e-9)[group_of(nearest.indptr)]
+@njit(cache=True, nogil=True)
+def _votes(
+    nearest: Parts, assigned: Parts, offsets: np.ndarray, labels: np.ndarray, width: int
+) -> tuple[np.ndarray, np.ndarray]:
+    starts, neighbours, _ = nearest
+    label_starts, their_labels, _ = assigned
+    room = 1
+    for neighbour in neighbours:
+        room += label_starts[neighbour + 1] - label_starts[neighbour]
+    voters = np.empty(room, np.int64)
+    pairs = np.empty(room, np.int64)
+    pair_of = np.full(width, -1, np.int32)
+    size = np.uint64(0)
+    for row in range(len(offsets) - 1):
+        for pair in span(offsets, row):
+            pair_of[labels[pair]] = pair
+        for voter in span(starts, row):
+            for entry in span(label_starts, neighbours[voter]):
+                voters[size], pairs[size] = voter, pair_of[np.uint32(their_labels[entry])]
+                size += np.uint64(pairs[size] >= offsets[row])
+    return voters[:size], pairs[:size]
 
 
-def row_shares(nearest: sparse.csr_array, weights: np.ndarray) -> np.ndarray:
-    totals = reduce_groups(np.add, weights, nearest.indptr)
-    return weights / totals.clip(min=1e-9)[group_of(nearest.indptr)]
+@njit(cache=True, nogil=True, error_model="numpy")
+def _vote_weights(nearest: Parts, sharpness: int) -> np.ndarray:
+    starts, _, cosines = nearest
+    weights = np.empty(len(cosines), np.float32)
+    for row in range(len(starts) - 1):
+        total = 0.0
+        for voter in span(starts, row):
+            weights[voter] = (cosines[voter] / max(cosines[starts[row]], 1e-9)) ** sharpness
+            total += weights[voter]
+        for voter in span(starts, row):
+            weights[voter] /= max(total, 1e-9)
+    return weights

@@ -2,7 +2,10 @@
 
 import numpy as np
 
-from mltc_toolkit.core.algebra.groups import group_of, position_in_group
+from mltc_toolkit.core.algebra.directions import cosine
+from mltc_toolkit.core.algebra.matrices import Parts, parts
+from mltc_toolkit.core.algebra.prefetch import prefetch_row
+from mltc_toolkit.core.compiling import njit
 from mltc_toolkit.core.explanation import Explanation
 from mltc_toolkit.evidence.feature import Feature
 from mltc_toolkit.evidence.resource import Uses
@@ -15,6 +18,8 @@ from mltc_toolkit.training.set import TrainingSet
 
 #: An explanation has at most this many words, each with at least this share of the first's effect.
 _WORDS, _LEAST_SHARE = 4, 0.3
+_RIVALS = LabelVectors.DEPTH
+_PREFETCH_DISTANCE = 4
 
 
 class SubwordCloseness(Feature):
@@ -34,33 +39,10 @@ class SubwordCloseness(Feature):
         if not self.embeddings.is_on:
             return np.zeros((len(batch.labels), len(self.columns)), np.float32)
         labels = self.embeddings.labels
-        pairs = batch.rows, batch.labels
-        whole, heading, opening = (self.embeddings.queries(batch, side) for side in (None, *SIDES))
-        cosine = labels.cosines(whole, *pairs)
-        name = labels.name_cosines(whole, *pairs)
-        score = cosine + labels.biases(batch.labels)
-        best_labels, best_scores = self._best(batch)
-        best = best_labels[:, 0]
-        rivals = best_scores[batch.rows]
-        best_name = labels.name_cosines(whole, np.arange(len(best)), best)
-        total = np.exp(SCALE * best_scores).sum(axis=1)
-        return (
-            self.by_column(
-                {
-                    "cosine": cosine,
-                    "name": name,
-                    "heading": labels.cosines(heading, *pairs),
-                    "heading-name": labels.name_cosines(heading, *pairs),
-                    "opening": labels.cosines(opening, *pairs),
-                    "lead": score - rivals[:, 0],
-                    "name-lead": name - best_name[batch.rows],
-                    "rank": 1 / (1 + (rivals > score[:, None]).sum(axis=1)),
-                    "softmax": np.exp(SCALE * score) / total[batch.rows],
-                    "like-best": labels.cosines(labels.vectors[labels.rows[best]], *pairs),
-                }
-            )
-            * np.any(whole, axis=1, keepdims=True)[batch.rows]
-        )
+        queries = tuple(self.embeddings.queries(batch, side) for side in (None, *SIDES))
+        best = parts(self.embeddings.best_labels(batch))
+        pairs = batch.offsets, batch.labels
+        return _closeness(queries, *pairs, best, labels.vectors, labels.rows, labels.biases).T
 
     def explain(self, batch: Batch, label: int) -> Explanation:
         """The words whose subwords do most to turn the document's vector towards the label's."""
@@ -73,12 +55,53 @@ class SubwordCloseness(Feature):
         best = best[effects[best] > _LEAST_SHARE * effects.max(initial=0)]
         return Explanation(words=[words[at] for at in best.tolist()])
 
-    def _best(self, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
-        """Each document's best labels and their scores, padded with the lowest cosine."""
-        found = self.embeddings.best_labels(batch)
-        shape = len(batch.documents), LabelVectors.DEPTH
-        labels = np.zeros(shape, np.int64)
-        scores = np.full(shape, -1, np.float32)
-        cells = group_of(found.indptr), position_in_group(found.indptr)
-        labels[cells], scores[cells] = found.indices, found.data
-        return labels, scores
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _closeness(
+    queries: tuple[np.ndarray, np.ndarray, np.ndarray],
+    offsets: np.ndarray,
+    labels: np.ndarray,
+    best: Parts,
+    vectors: np.ndarray,
+    rows: np.ndarray,
+    biases: np.ndarray,
+) -> np.ndarray:
+    """Columns by pairs. `best` has each document's best labels, with which its pairs compete."""
+    wholes, headings, openings = queries
+    best_offsets, best_labels, best_scores = best
+    columns = np.zeros((10, len(labels)), np.float32)
+    rivals = np.empty(_RIVALS, np.float32)
+    for document in range(len(offsets) - 1):
+        whole, heading, opening = wholes[document], headings[document], openings[document]
+        if not whole.any():
+            continue
+        first, found = best_offsets[document], best_offsets[document + 1] - best_offsets[document]
+        total = np.float32(0)
+        for rank in range(_RIVALS):
+            rivals[rank] = best_scores[first + rank] if rank < found else -1  # the lowest cosine
+            total += np.exp(np.float32(SCALE) * rivals[rank])
+        leader = best_labels[first] if found else 0
+        leaders_vector = vectors[rows[leader]]
+        leaders_name = cosine(whole, vectors, leader)
+        for pair in range(offsets[document], offsets[document + 1]):
+            upcoming = labels[min(pair + _PREFETCH_DISTANCE, len(labels) - 1)]
+            prefetch_row(vectors, upcoming)
+            prefetch_row(vectors, rows[upcoming])
+            label = labels[pair]
+            learned = cosine(whole, vectors, rows[label])
+            name = cosine(whole, vectors, label)
+            score = learned + biases[label]
+            ahead = 0
+            for rank in range(_RIVALS):
+                ahead += rivals[rank] > score
+            columns[0, pair] = learned
+            columns[1, pair] = name
+            columns[2, pair] = cosine(heading, vectors, rows[label])
+            columns[3, pair] = cosine(heading, vectors, label)
+            columns[4, pair] = cosine(opening, vectors, rows[label])
+            columns[5, pair] = score - rivals[0]
+            columns[6, pair] = name - leaders_name
+            columns[7, pair] = 1 / (1 + ahead)
+            columns[8, pair] = np.exp(np.float32(SCALE) * score) / total
+            columns[9, pair] = cosine(leaders_vector, vectors, rows[label])
+    return columns

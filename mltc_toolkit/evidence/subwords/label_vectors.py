@@ -12,6 +12,7 @@ from mltc_toolkit.core.component import State
 from mltc_toolkit.evidence.names.index import name_forms
 from mltc_toolkit.learners.solvers.dual_encoder import SCALE, DualEncoder, log_prior
 from mltc_toolkit.text.counts import TermCounts
+from mltc_toolkit.text.ngrams import character_ngrams
 from mltc_toolkit.text.subwords import Subwords, subword_tokens, unit_rows
 from mltc_toolkit.training.set import TrainingSet
 
@@ -42,7 +43,8 @@ class NameCounts:
         blocks = (slice(at, at + _AT_ONCE) for at in range(0, len(forms.names), _AT_ONCE))
         tokens = (
             subword_tokens(
-                forms.names[block], tokenizer(forms.names[block], forms.languages[block])
+                tokenizer(forms.names[block], forms.languages[block]),
+                character_ngrams(forms.names[block]),
             )
             for block in blocks
         )
@@ -73,7 +75,8 @@ class LabelVectors:
         self._used = used
         self._unused = unused
         self._labels = np.concatenate((np.arange(len(popularity)), np.flatnonzero(popularity)))
-        self._biases = log_prior(popularity[self._labels]) / SCALE
+        #: Each row's bias.
+        self.biases = log_prior(popularity[self._labels]) / SCALE
         #: Each label's row.
         self.rows = _rows(popularity)
 
@@ -100,14 +103,8 @@ class LabelVectors:
             popularity,
         )
 
-    def name_cosines(self, queries: np.ndarray, rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
-        return cosines(queries, self.vectors, rows, labels)
-
     def cosines(self, queries: np.ndarray, rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
         return cosines(queries, self.vectors, rows, self.rows[labels])
-
-    def biases(self, labels: np.ndarray) -> np.ndarray:
-        return self._biases[labels]
 
     def best_used(self, queries: np.ndarray, depth: int) -> sparse.csr_array:
         """Queries by labels: the highest scores of labels with documents, best first."""
@@ -127,7 +124,7 @@ class LabelVectors:
     def _search(
         self, index: InvertedFile, queries: np.ndarray, depth: int, visits: int
     ) -> sparse.csr_array:
-        found = index.search(queries, self.vectors, self._biases, depth, visits)
+        found = index.search(queries, self.vectors, self.biases, depth, visits)
         return csr(found.indptr, self._labels[found.indices], found.data, len(self.rows))
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from mltc_toolkit.core.algebra.matrices import with_values
+from mltc_toolkit.core.algebra.matrices import empty, with_values
 from mltc_toolkit.evidence.resource import Uses
 from mltc_toolkit.evidence.retriever import Retriever
 from mltc_toolkit.evidence.subwords.embeddings import SubwordEmbeddings
@@ -25,7 +25,7 @@ class BySubwords(Retriever):
 
     def retrieve(self, batch: Batch, depth: int) -> sparse.csr_array:
         if not self.embeddings.is_on:
-            return sparse.csr_array((len(batch.documents), len(batch.training.thesaurus)))
+            return empty(len(batch.documents), len(batch.training.thesaurus))
         found = self._search(batch, depth)
         return with_values(found, np.exp(found.data))  # a retriever's scores are positive
 

@@ -13,7 +13,7 @@ import numpy as np
 from mltc_toolkit.core.compiling import njit
 
 MOST_LEAVES = 32
-_ROWS_AT_ONCE = 256
+_ROWS_AT_ONCE = 64
 #: A de Bruijn sequence: multiplied by each of the 32 single bits, its top five bits all differ.
 #: A leaf's value is stored in that slot, so finding it takes no count of trailing zeros.
 _DE_BRUIJN = np.uint32(0x077CB531)
@@ -31,6 +31,7 @@ class Forest:
         #: For each split, a bit for each leaf on its left.
         self.masks = np.zeros(nodes, np.uint32)
         self.leaves = np.zeros((len(blocks), MOST_LEAVES))
+        self.splits = np.zeros(len(blocks), np.int64)
         self.feature_count = int(re.findall(r"\nmax_feature_idx=(\d+)", model)[0]) + 1
         #: For each split and side: its tree, its leaves, its feature, and its change of the score.
         self._steps: list[tuple[int, slice, int, float]] = []
@@ -39,8 +40,8 @@ class Forest:
             self._read_tree(tree, {name: values.split() for name, _, values in fields})
 
     def scores(self, values: np.ndarray) -> np.ndarray:
-        values = np.require(values, np.float32, ["C", "W"])
-        return _scores(values, self.features, self.thresholds, self.masks, self.leaves)
+        by_feature = np.require(values.T, np.float32, ["C", "W"])  # as extraction lays them out
+        return _scores(by_feature, self.features, self.thresholds, self.masks, self.leaves, self.splits)
 
     def contributions(self, values: np.ndarray) -> np.ndarray:
         """Each split's change of the expected score, credited to its feature (Saabas's method)."""
@@ -63,6 +64,7 @@ class Forest:
         features = list(map(int, fields["split_feature"]))
         if not all(0 <= feature < self.feature_count for feature in features):
             raise IndexError("a split names no feature")
+        self.splits[tree] = len(features)
         self.features[tree, : len(features)] = features
         self.thresholds[tree, : len(features)] = _rounded_down(fields["threshold"])
         # LightGBM numbers leaves -1, -2, ..., so they index this list from its end.
@@ -101,18 +103,20 @@ def _scores(
     thresholds: np.ndarray,
     masks: np.ndarray,
     leaves: np.ndarray,
+    splits: np.ndarray,
 ) -> np.ndarray:
-    scores = np.zeros(len(values))
-    columns = np.zeros((values.shape[1], _ROWS_AT_ONCE), np.float32)
+    """`values` is features by rows."""
+    scores = np.zeros(values.shape[1])
+    columns = np.zeros((len(values), _ROWS_AT_ONCE), np.float32)
     cleared = np.empty(_ROWS_AT_ONCE, np.uint32)
-    for start in range(0, len(values), _ROWS_AT_ONCE):
+    for start in range(0, len(scores), _ROWS_AT_ONCE):
         sums = scores[start : start + _ROWS_AT_ONCE]
-        for row in range(len(sums)):
-            for feature in range(values.shape[1]):
-                columns[feature, row] = values[start + row, feature]
+        for feature in range(len(values)):
+            for row in range(len(sums)):
+                columns[feature, row] = values[feature, np.uint64(start + row)]
         for tree in range(len(leaves)):
             cleared[:] = 0
-            for node in range(features.shape[1]):
+            for node in range(splits[tree]):
                 feature = features[tree, node]
                 threshold = thresholds[tree, node]
                 mask = masks[tree, node]

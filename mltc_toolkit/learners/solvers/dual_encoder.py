@@ -6,17 +6,17 @@ and training minimises a sampled softmax over the labels.
 
 import math
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
-from threadpoolctl import ThreadpoolController
 
 from mltc_toolkit.core.algebra.groups import group_of, members_of, offsets_of
 from mltc_toolkit.core.algebra.matrices import Parts, csr, parts, raw_parts
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.parallel import map_threads
+from mltc_toolkit.core.parallel.blas import one_blas_thread
 from mltc_toolkit.core.progress import progress
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.learners.solvers import embedding_kernels as kernels
@@ -46,9 +46,6 @@ _DOCUMENTS_FOR_TWO_BATCHES = 100_000
 _MOST_BATCHES_IN_STEP = 32
 #: Threads update the table in alternating stripes of so many rows, and so share no cache line.
 _STRIPE = 64
-
-#: Cached, since finding the loaded libraries takes longer than training on a few documents.
-_thread_pools = cache(ThreadpoolController)
 
 
 def log_prior(popularity: np.ndarray) -> np.ndarray:
@@ -171,11 +168,7 @@ class DualEncoder:
                 updated = rows[is_in_stripe & (rows >= first_trainable)]
                 kernels.adagrad(uses, bag_gradients, updated, step_rate, table, squared_gradients)
 
-        # BLAS's own threads would compete with these, and could change the order of its sums.
-        with (
-            _thread_pools().limit(limits=1, user_api="blas"),
-            progress("Training embeddings", len(order)) as advance,
-        ):
+        with one_blas_thread(), progress("Training embeddings", len(order)) as advance:
             for start in range(0, len(order), step_size):
                 stop = min(len(order), start + step_size)
                 batch_starts = range(start, stop, batch_size)

@@ -1,14 +1,17 @@
 """A neural network with one hidden layer, which estimates log-odds from a few dozen features.
 
-Its sums run in a fixed order, so a row's score is the same in any batch and on any processor.
+In scoring, its sums run in a fixed order, so a row's score is the same in any batch and on any processor.
 """
 
+import math
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
+from mltc_toolkit.core.algebra.prefetch import prefetch_row
 from mltc_toolkit.core.compiling import njit
+from mltc_toolkit.core.parallel.blas import one_blas_thread
 from mltc_toolkit.core.progress import tracked
 
 _HIDDEN_UNITS = 96
@@ -24,6 +27,8 @@ _EPSILON = 1e-14
 _CLIP = 6
 #: About so many rows give the inputs' means and deviations.
 _SCALING_SAMPLE = 20_000
+_ROWS_AT_ONCE = 64
+_PREFETCH_DISTANCE = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,14 +58,16 @@ class Network:
         weights = _initial_weights(width, random)
         network = cls(roots.mean(axis=0), deviations, weights)
 
-        inputs = network._inputs(values)
+        inputs = np.ones((len(values), width + 1), np.float32)  # the constant is for the biases
+        inputs[:, :width] = _standardized(_by_feature(values), network.means, deviations).T
         outcomes = outcomes.astype(np.float32)
         sample_weights = (sample_weights / sample_weights.mean()).astype(np.float32)
         moments = np.zeros((2, *weights.shape), np.float32)
         schedule = _learning_rates(epochs * (len(values) // _BATCH_SIZE))
-        for rates in tracked(np.split(schedule, epochs), "Training the network", epochs):
-            order = random.permutation(len(values))
-            _train_epoch(inputs, outcomes, sample_weights, order, rates, weights, moments)
+        with one_blas_thread():
+            for rates in tracked(np.split(schedule, epochs), "Training the network", epochs):
+                order = random.permutation(len(values))
+                _train_epoch(inputs, outcomes, sample_weights, order, rates, weights, moments)
 
         # A column that never varied has kept its random weights, which must not count later.
         is_constant = np.ptp(values, axis=0) == 0
@@ -68,11 +75,11 @@ class Network:
         return network
 
     def log_odds(self, values: np.ndarray) -> np.ndarray:
-        return _log_odds(self._inputs(values), self.weights)
+        return _log_odds(_standardized(_by_feature(values), self.means, self.deviations), self.weights)
 
-    def _inputs(self, values: np.ndarray) -> np.ndarray:
-        values = np.require(values, np.float32, ["C", "W"])
-        return _standardized(values, self.means, self.deviations)
+
+def _by_feature(values: np.ndarray) -> np.ndarray:
+    return np.require(values.T, np.float32, ["C", "W"])
 
 
 def _initial_weights(width: int, random: np.random.Generator) -> np.ndarray:
@@ -95,53 +102,46 @@ def _learning_rates(count: int) -> np.ndarray:
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _standardized(values: np.ndarray, means: np.ndarray, deviations: np.ndarray) -> np.ndarray:
+    """Both are features by rows."""
     inputs = np.empty_like(values)
     clip = np.float32(_CLIP)
-    for row in range(len(values)):
-        for feature in range(len(means)):
-            root = np.sqrt(abs(values[row, feature]))
-            signed_root = root if values[row, feature] > 0 else -root
-            z_score = (signed_root - means[feature]) / deviations[feature]
-            inputs[row, feature] = max(-clip, min(clip, z_score))
+    for feature in range(len(values)):
+        mean, deviation = means[feature], deviations[feature]
+        for row in range(values.shape[1]):
+            signed_root = math.copysign(np.sqrt(abs(values[feature, row])), values[feature, row])
+            inputs[feature, row] = max(-clip, min(clip, (signed_root - mean) / deviation))
     return inputs
-
-
-@njit(cache=True, nogil=True, inline="always")
-def _forward(inputs: np.ndarray, row: int, weights: np.ndarray, hidden: np.ndarray) -> float:
-    """A row's log-odds. It leaves the hidden units' values before the ReLU in `hidden`."""
-    width = inputs.shape[1]
-    for unit in range(len(hidden)):
-        hidden[unit] = weights[width, unit]
-    # Four features a step, since the processor is slower at storing than at multiplying.
-    for at in range(0, width - 3, 4):
-        a = inputs[row, at]
-        b = inputs[row, at + 1]
-        c = inputs[row, at + 2]
-        d = inputs[row, at + 3]
-        for unit in range(len(hidden)):
-            first_two = a * weights[at, unit] + b * weights[at + 1, unit]
-            last_two = c * weights[at + 2, unit] + d * weights[at + 3, unit]
-            hidden[unit] += first_two + last_two
-    for at in range(width - width % 4, width):
-        for unit in range(len(hidden)):
-            hidden[unit] += inputs[row, at] * weights[at, unit]
-    total = np.float32(0)
-    for unit in range(len(hidden)):
-        activation = max(hidden[unit], np.float32(0))
-        total += activation * weights[width + 1, unit] + weights[width + 2, unit]
-    return float(total)
 
 
 @njit(cache=True, nogil=True)
 def _log_odds(inputs: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    scores = np.empty(len(inputs))
-    hidden = np.empty(weights.shape[1], np.float32)
-    for row in range(len(inputs)):
-        scores[row] = _forward(inputs, row, weights, hidden)
+    """`inputs` is features by rows, so that the processor takes many rows at once."""
+    width = len(inputs)
+    scores = np.zeros(inputs.shape[1], np.float32)
+    # Four features a step, since the processor is slower at storing than at multiplying.
+    block = np.zeros((width + 3, _ROWS_AT_ONCE), np.float32)
+    hidden = np.empty(_ROWS_AT_ONCE, np.float32)
+    for start in range(0, len(scores), _ROWS_AT_ONCE):
+        sums = scores[start : start + _ROWS_AT_ONCE]
+        for feature in range(width):
+            for row in range(len(sums)):
+                block[feature, row] = inputs[feature, np.uint64(start + row)]
+        for unit in range(weights.shape[1]):
+            hidden[:] = weights[width, unit]
+            for step in range((width + 3) // 4):
+                at = 4 * step
+                a, b = weights[at, unit], weights[at + 1, unit]
+                c, d = weights[at + 2, unit], weights[at + 3, unit]
+                for row in range(_ROWS_AT_ONCE):
+                    first_two = a * block[at, row] + b * block[at + 1, row]
+                    hidden[row] += first_two + (c * block[at + 2, row] + d * block[at + 3, row])
+            weight, bias = weights[width + 1, unit], weights[width + 2, unit]
+            for row in range(len(sums)):
+                sums[row] += max(hidden[row], np.float32(0)) * weight + bias
     return scores
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _train_epoch(
     inputs: np.ndarray,
     outcomes: np.ndarray,
@@ -152,25 +152,32 @@ def _train_epoch(
     moments: np.ndarray,
 ) -> None:
     """Backpropagates a batch of the rows in `order` for each of the `rates`."""
-    width = inputs.shape[1]
+    width = inputs.shape[1] - 1
     units = weights.shape[1]
+    output_weights = weights[width + 1]
     gradient = np.zeros_like(weights)
-    hidden = np.empty(units, np.float32)
-    deltas = np.empty(units, np.float32)
+    batch = np.empty((_BATCH_SIZE, width + 1), np.float32)
+    hidden = np.empty((_BATCH_SIZE, units), np.float32)
     zero = np.float32(0)
     for step, rate in enumerate(rates):
-        for row in order[step * _BATCH_SIZE : (step + 1) * _BATCH_SIZE]:
-            probability = 1 / (1 + np.exp(-_forward(inputs, row, weights, hidden)))
-            error = np.float32((probability - outcomes[row]) * sample_weights[row] / _BATCH_SIZE)
+        rows = order[step * _BATCH_SIZE : (step + 1) * _BATCH_SIZE]
+        for at in range(_BATCH_SIZE):
+            prefetch_row(inputs, rows[min(at + _PREFETCH_DISTANCE, _BATCH_SIZE - 1)])
+            for feature in range(width + 1):
+                batch[at, feature] = inputs[np.uint64(rows[at]), feature]
+        np.dot(batch, weights[: width + 1], hidden)
+        bias = weights[width + 2].sum()
+        for at, row in enumerate(rows):
+            log_odds = bias
             for unit in range(units):
-                deltas[unit] = error * weights[width + 1, unit] if hidden[unit] > 0 else zero
-                gradient[width, unit] += deltas[unit]
-                gradient[width + 1, unit] += error * max(hidden[unit], zero)
+                log_odds += max(hidden[at, unit], zero) * output_weights[unit]
+            probability = 1 / (1 + np.exp(-log_odds))
+            error = np.float32((probability - outcomes[row]) * sample_weights[row] / _BATCH_SIZE)
             gradient[width + 2, 0] += error
-            for feature in range(width):
-                value = inputs[row, feature]
-                for unit in range(units):
-                    gradient[feature, unit] += value * deltas[unit]
+            for unit in range(units):  # each unit's value gives way to its gradient
+                gradient[width + 1, unit] += error * max(hidden[at, unit], zero)
+                hidden[at, unit] = error * output_weights[unit] * np.float32(hidden[at, unit] > 0)
+        np.dot(batch.T, hidden, gradient[: width + 1])
         _adamw_step(weights, gradient, moments, rate)
 
 
@@ -184,11 +191,12 @@ def _adamw_step(
     width = len(weights) - 3
     for at in range(len(weights)):
         is_bias = at == width or at == width + 2
-        shrinkage = 1 if is_bias else 1 - rate * _WEIGHT_DECAY
+        shrinkage = np.float32(1 if is_bias else 1 - rate * _WEIGHT_DECAY)
         for unit in range(weights.shape[1]):
             slope = gradient[at, unit]
             gradient[at, unit] = 0
-            means[at, unit] += (1 - _BETA_1) * (slope - means[at, unit])
-            squares[at, unit] += (1 - _BETA_2) * (slope * slope + _EPSILON - squares[at, unit])
-            change = rate * means[at, unit] / np.sqrt(squares[at, unit])
+            means[at, unit] += np.float32(1 - _BETA_1) * (slope - means[at, unit])
+            square = slope * slope + np.float32(_EPSILON)
+            squares[at, unit] += np.float32(1 - _BETA_2) * (square - squares[at, unit])
+            change = np.float32(rate) * means[at, unit] / np.sqrt(squares[at, unit])
             weights[at, unit] = shrinkage * weights[at, unit] - change

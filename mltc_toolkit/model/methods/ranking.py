@@ -92,7 +92,7 @@ class RankingMethod(Method):
             batch = extractor.batch(part, allowed)
             tables.append(extractor.table(part, batch))
             learned += int(is_known(batch, extractor.training).sum())
-        ranking = self.rank(FeatureTable.concatenate(tables))
+        ranking = self.rank(tables[0] if len(tables) == 1 else FeatureTable.concatenate(tables))
         return Prediction(ranking, self._decision.apply(ranking), learned)
 
     def trained_on(self, documents: Corpus) -> np.ndarray:
