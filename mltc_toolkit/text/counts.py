@@ -24,7 +24,7 @@ from mltc_toolkit.text.tokens import Tokens
 from mltc_toolkit.text.vocabulary import GrowingVocabulary, Vocabulary, count_columns
 
 #: 1 + ln count, for the small counts. A logarithm for each entry would take most of the time.
-_DAMPED = np.array([0, *(1 + math.log(count) for count in range(1, 64))], np.float32)
+_DAMPED = np.array([0, *(1 + math.log(count) for count in range(1, 256))], np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,6 +146,13 @@ def tf_idf(counts: sparse.csr_array, idf: np.ndarray) -> sparse.csr_array:
     return with_values(counts, _tf_idf(raw_parts(counts), idf))
 
 
+@njit(cache=True, nogil=True, inline="always")
+def damped(count: float) -> np.float32:
+    whole = np.uint32(count)
+    is_listed = whole < len(_DAMPED) and whole == count
+    return _DAMPED[whole] if is_listed else np.float32(1 + np.log(np.float32(count)))
+
+
 @njit(cache=True, nogil=True)
 def _tf_idf(matrix: Parts, idf: np.ndarray) -> np.ndarray:
     offsets, columns, counts = matrix
@@ -153,10 +160,7 @@ def _tf_idf(matrix: Parts, idf: np.ndarray) -> np.ndarray:
     for row in range(len(offsets) - 1):
         squares = 1e-30
         for entry in span(offsets, row):
-            count = np.uint32(counts[entry])
-            is_listed = count < len(_DAMPED) and count == counts[entry]
-            damped = _DAMPED[count] if is_listed else 1 + np.log(np.float32(counts[entry]))
-            weights[entry] = damped * idf[np.uint32(columns[entry])]
+            weights[entry] = damped(counts[entry]) * idf[np.uint32(columns[entry])]
             squares += weights[entry] * weights[entry]
         scale = 1 / np.sqrt(squares)
         for entry in span(offsets, row):

@@ -13,7 +13,7 @@ from scipy import sparse
 from mltc_toolkit.core.algebra.groups import offsets_of
 from mltc_toolkit.core.algebra.matrices import Parts, csr
 from mltc_toolkit.core.algebra.prefetch import prefetch_row
-from mltc_toolkit.core.algebra.products import largest_in_rows
+from mltc_toolkit.core.algebra.selection import BUFFERED, raised_floor, select_largest
 from mltc_toolkit.core.compiling import njit
 
 #: The size of a typical component. A byte then holds 4.5 standard deviations.
@@ -23,6 +23,9 @@ MAX_DIMENSIONS = 1024
 _KMEANS_ROUNDS = 3
 _SAMPLE_PER_CLUSTER = 40
 _ROWS_AT_ONCE = 4096
+#: A search visits no more clusters than these, however small they are.
+_MOST_CLUSTERS = 96
+_WORTH_FLOATS = 4
 #: Without prefetching, `_visit` takes 1.2 times as long.
 _PREFETCH_DISTANCE = 8
 
@@ -73,10 +76,10 @@ class InvertedFile:
         Clusters are searched, the nearest first, until `visits` of their rows have been seen.
         A query of zeros finds nothing.
         """
-        bounds = np.append(0, self.offsets)
-        starts, places = _plan(queries, self.centres, bounds, visits)
-        found = _visit(queries, vectors, biases, bounds, self.members, starts, places)
-        return largest_in_rows(csr(*found, len(vectors)), k)
+        bounds = np.concatenate(([0], self.offsets))
+        is_visited = _plan(queries, self.centres, bounds, visits)
+        k = max(1, min(k, len(self.members)))
+        return csr(*_visit(queries, vectors, biases, bounds, self.members, is_visited, k), len(vectors))
 
     def save(self) -> dict[str, Any]:
         return {"centres": self.centres, "offsets": self.offsets, "members": self.members}
@@ -125,11 +128,16 @@ def _directions(vectors: np.ndarray) -> np.ndarray:
 
 @njit(cache=True, nogil=True, inline="always")
 def cosine(query: np.ndarray, vectors: np.ndarray, row: int) -> np.float32:
+    return _product(query, vectors, row) / np.float32(_COMPONENT**2 * len(query))
+
+
+@njit(cache=True, nogil=True)
+def _product(query: np.ndarray, vectors: np.ndarray, row: int) -> np.float32:
     """The casts keep Numba from summing in 64 bits, which is four times as slow."""
     product = np.int32(0)
     for at in range(len(query)):
         product = np.int32(product + np.int32(query[at]) * np.int32(vectors[np.uint32(row), at]))
-    return np.float32(product) / np.float32(_COMPONENT**2 * len(query))
+    return np.float32(product)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -143,30 +151,25 @@ def _cosines(
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _plan(
-    queries: np.ndarray, centres: np.ndarray, bounds: np.ndarray, visits: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Chooses the blocks of rows that each query visits, and lays out the array of their scores.
+def _plan(queries: np.ndarray, centres: np.ndarray, bounds: np.ndarray, visits: int) -> np.ndarray:
+    """Blocks of rows by queries: whether the query visits the block.
 
-    Block 0 has the rows in no cluster, and the others are the clusters. `starts[query]` is where
-    a query's scores start, and `places[block, query]` where those for a block do, or -1.
+    Block 0 has the rows in no cluster, and the others are the clusters.
     """
-    starts = np.zeros(len(queries) + 1, np.int64)
-    places = np.full((len(bounds) - 1, len(queries)), -1, np.int64)
-    closeness = np.empty(len(bounds) - 1, np.float32)
-    for number in range(len(queries)):
-        size = 0
-        closeness[0] = np.inf
-        for cluster in range(len(centres)):
-            closeness[cluster + 1] = cosine(queries[number], centres, cluster)
-        wanted = min(bounds[-1], bounds[1] + visits) if queries[number].any() else 0
-        while size < wanted:
-            block = closeness.argmax()
-            closeness[block] = -np.inf
-            places[block, number] = starts[number] + size
-            size += bounds[block + 1] - bounds[block]
-        starts[number + 1] = starts[number] + size
-    return starts, places
+    is_visited = np.zeros((len(bounds) - 1, len(queries)), np.bool_)
+    blocks = np.arange(1, len(bounds) - 1).astype(np.int32)
+    closeness = _products(queries, np.arange(len(queries)), centres, blocks - np.int32(1))
+    nearest = np.empty(min(len(blocks), _MOST_CLUSTERS), np.int32)
+    for query in range(len(queries)):
+        if not queries[query].any():
+            continue
+        select_largest(blocks, closeness[query], nearest, closeness[query, : len(nearest)])
+        is_visited[0, query] = True
+        seen = 0
+        for block in nearest:
+            is_visited[block, query] = seen < visits
+            seen += bounds[block + 1] - bounds[block]
+    return is_visited
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -176,26 +179,57 @@ def _visit(
     biases: np.ndarray,
     bounds: np.ndarray,
     members: np.ndarray,
-    starts: np.ndarray,
-    places: np.ndarray,
+    is_visited: np.ndarray,
+    k: int,
 ) -> Parts:
-    """Scores a block for all its queries in one product, which BLAS makes three times as fast."""
-    rows = np.empty(starts[-1], np.int32)
-    scores = np.empty(starts[-1], np.float32)
+    """Scores a block for all its queries at once."""
+    rows = np.empty((len(queries), BUFFERED * k), np.int32)
+    scores = np.empty((len(queries), BUFFERED * k), np.float32)
+    sizes = np.zeros(len(queries), np.int64)
+    floors = np.full(len(queries), -np.inf, np.float32)
     squared_length = np.float32(_COMPONENT**2 * queries.shape[1])
-    for block in range(len(places)):
+    for block in range(len(is_visited)):
         block_rows = members[bounds[block] : bounds[block + 1]]
-        visitors = np.flatnonzero(places[block] >= 0)
-        if len(block_rows) == 0 or len(visitors) == 0:
+        visitors = np.flatnonzero(is_visited[block])
+        if len(visitors) == 0:
             continue
-        products = _floats(queries, visitors) @ _floats(vectors, block_rows).T
+        products = _products(queries, visitors, vectors, block_rows)
         block_biases = biases[block_rows]
-        for number in range(len(visitors)):
-            place = np.uint64(places[block, visitors[number]])
-            for at in range(np.uint64(len(block_rows))):
-                rows[place + at] = block_rows[at]
-                scores[place + at] = products[number, at] / squared_length + block_biases[at]
-    return starts, rows, scores
+        for number, query in enumerate(visitors):
+            for at in range(len(block_rows)):
+                products[number, at] = products[number, at] / squared_length + block_biases[at]
+            size, floor = sizes[query], floors[query]
+            for at in range(len(block_rows)):
+                if products[number, at] >= floor:
+                    rows[query, size], scores[query, size] = block_rows[at], products[number, at]
+                    size += 1
+                    if size == BUFFERED * k:
+                        floor, size = raised_floor(rows[query], scores[query], k), k
+            sizes[query], floors[query] = size, floor
+
+    starts = np.zeros(len(queries) + 1, np.int64)
+    best_rows = np.empty(k * len(queries), np.int32)
+    best_scores = np.empty(k * len(queries), np.float32)
+    for query, size in enumerate(sizes):
+        starts[query + 1] = starts[query] + min(k, size)
+        best = slice(starts[query], starts[query + 1])
+        select_largest(rows[query, :size], scores[query, :size], best_rows[best], best_scores[best])
+    return starts, best_rows[: starts[-1]], best_scores[: starts[-1]]
+
+
+@njit(cache=True, nogil=True)
+def _products(
+    left: np.ndarray, left_rows: np.ndarray, right: np.ndarray, right_rows: np.ndarray
+) -> np.ndarray:
+    """Of some rows with some others. BLAS is faster once it is worth making floats of them."""
+    if len(left_rows) >= _WORTH_FLOATS and len(right_rows) > 0:
+        return _floats(left, left_rows) @ _floats(right, right_rows).T
+    products = np.empty((len(left_rows), len(right_rows)), np.float32)
+    for at in range(len(right_rows)):
+        prefetch_row(right, right_rows[min(at + _PREFETCH_DISTANCE, len(right_rows) - 1)])
+        for number in range(len(left_rows)):
+            products[number, at] = _product(left[left_rows[number]], right, right_rows[at])
+    return products
 
 
 @njit(cache=True, nogil=True)

@@ -8,7 +8,7 @@ from scipy import sparse
 from mltc_toolkit.core.algebra.groups import offsets_of, sizes_of
 from mltc_toolkit.core.algebra.matrices import Parts, csr, parts, raw_parts
 from mltc_toolkit.core.algebra.prefetch import prefetch_span
-from mltc_toolkit.core.algebra.selection import select_largest
+from mltc_toolkit.core.algebra.selection import BUFFERED, raised_floor, select_largest
 from mltc_toolkit.core.compiling import njit
 
 #: Kernels prefetch the first entries of the row that they will need this many steps later.
@@ -76,7 +76,7 @@ def largest_in_rows(matrix: sparse.csr_array, k: int | np.ndarray) -> sparse.csr
 def largest_products(left: sparse.csr_array, right: sparse.csr_array, k: int) -> sparse.csr_array:
     """`largest_in_rows(left @ right, k)` for positive matrices, without building the product."""
     width = right.shape[1]
-    return csr(*_largest_products(parts(left), _operand(right), width, k), width)
+    return csr(*_largest_products(parts(left), _operand(right), width, min(k, width)), width)
 
 
 def _operand(matrix: sparse.csr_array) -> Parts:
@@ -91,7 +91,7 @@ def span(offsets: np.ndarray, row: int) -> range:
 
 
 @njit(cache=True, nogil=True, inline="always")
-def _prefetch_row(matrix: Parts, row: int) -> None:
+def prefetch_entries(matrix: Parts, row: int) -> None:
     offsets, columns, values = matrix
     start = offsets[row]
     stop = min(offsets[row + 1], start + _PREFETCHED_ENTRIES)
@@ -131,11 +131,11 @@ def _pair_dots(
     pair = 0
     while pair < len(dots):
         row = left_rows[pair]
-        _prefetch_row(left, left_rows[min(pair + _PREFETCH_DISTANCE, len(dots) - 1)])
+        prefetch_entries(left, left_rows[min(pair + _PREFETCH_DISTANCE, len(dots) - 1)])
         for entry in span(offsets, row):
             dense[np.uint32(columns[entry])] = values[entry]
         while pair < len(dots) and left_rows[pair] == row:
-            _prefetch_row(right, right_rows[min(pair + _PREFETCH_DISTANCE, len(dots) - 1)])
+            prefetch_entries(right, right_rows[min(pair + _PREFETCH_DISTANCE, len(dots) - 1)])
             total = 0.0
             for entry in span(right_offsets, right_rows[pair]):
                 total += np.float64(right_values[entry]) * dense[np.uint32(right_columns[entry])]
@@ -160,7 +160,7 @@ def _joint_dots(
             for entry in span(offsets, row):
                 dense[np.uint32(columns[entry]), which] = values[entry]
         while pair < len(left_rows) and left_rows[pair] == row:
-            _prefetch_row(right, right_rows[min(pair + _FAR_AHEAD, len(left_rows) - 1)])
+            prefetch_entries(right, right_rows[min(pair + _FAR_AHEAD, len(left_rows) - 1)])
             for entry in span(right_offsets, right_rows[pair]):
                 for which in range(len(lefts)):
                     left_value = dense[np.uint32(right_columns[entry]), which]
@@ -231,28 +231,33 @@ def _largest_products(left: Parts, right: Parts, width: int, k: int) -> Parts:
     offsets, columns, values = left
     right_offsets, right_columns, right_values = right
     starts = np.zeros(len(offsets), np.int64)
-    best_columns = np.empty((len(offsets) - 1) * min(k, width), np.int32)
+    best_columns = np.empty((len(offsets) - 1) * k, np.int32)
     best_values = np.empty(len(best_columns), np.float32)
+    if len(best_columns) == 0:
+        return starts, best_columns, best_values
     sums = np.zeros(width, np.float32)
-    touched = np.empty(width + 1, np.int32)
-    touched_sums = np.empty(width, np.float32)
+    buffered = np.empty(BUFFERED * k, np.int32)
+    buffered_sums = np.empty(BUFFERED * k, np.float32)
     for row in range(len(offsets) - 1):
-        size = np.uint64(0)
         for entry in span(offsets, row):
             weight = values[entry]
             if entry + _PREFETCH_DISTANCE < len(columns):
-                _prefetch_row(right, columns[np.int64(entry) + _PREFETCH_DISTANCE])
+                prefetch_entries(right, columns[np.int64(entry) + _PREFETCH_DISTANCE])
+            for right_entry in span(right_offsets, columns[entry]):
+                sums[np.uint32(right_columns[right_entry])] += weight * right_values[right_entry]
+        # The same walk again collects the sums, and clears them.
+        size = 0
+        floor = np.float32(1e-30)
+        for entry in span(offsets, row):
             for right_entry in span(right_offsets, columns[entry]):
                 column = np.uint32(right_columns[right_entry])
-                # Without a branch: a column that was touched before is overwritten by the next.
-                touched[size] = column
-                size += np.uint64(sums[column] == 0)
-                # The floor keeps a product that underflows from listing its column twice.
-                sums[column] += max(weight * right_values[right_entry], np.float32(1e-30))
-        for at in range(size):
-            touched_sums[at] = sums[np.uint32(touched[at])]
-            sums[np.uint32(touched[at])] = 0
-        starts[row + 1] = starts[row] + min(k, np.int64(size))
+                total, sums[column] = sums[column], 0
+                if total >= floor:
+                    buffered[np.uint64(size)], buffered_sums[np.uint64(size)] = column, total
+                    size += 1
+                    if size == len(buffered):
+                        floor, size = raised_floor(buffered, buffered_sums, k), k
+        starts[row + 1] = starts[row] + min(k, size)
         best = slice(starts[row], starts[row + 1])
-        select_largest(touched[:size], touched_sums[:size], best_columns[best], best_values[best])
+        select_largest(buffered[:size], buffered_sums[:size], best_columns[best], best_values[best])
     return starts, best_columns[: starts[-1]], best_values[: starts[-1]]

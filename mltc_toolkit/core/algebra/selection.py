@@ -7,6 +7,8 @@ from mltc_toolkit.core.compiling import njit
 #: Among this many values for each one that is wanted, a first pass throws most of them out.
 _MANY = 12
 _BUCKETS_PER_WANTED = 4
+#: The room in a buffer for `raised_floor`, for each value that is wanted.
+BUFFERED = 5
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -54,6 +56,13 @@ def select_largest(
     for at in range(wanted):
         best_bits[at] = _sortable(keys[at] >> 32)
         best_columns[at] = keys[at] & 0x7FFFFFFF
+
+
+@njit(cache=True, nogil=True, inline="always")
+def raised_floor(columns: np.ndarray, values: np.ndarray, k: int) -> np.float32:
+    """Moves a full buffer's k best to its start. No value below their least can be wanted."""
+    select_largest(columns, values, columns[:k], values[:k])
+    return values[k - 1]
 
 
 @njit(cache=True, nogil=True)

@@ -53,8 +53,9 @@ def confusable_labels(
 ) -> sparse.csr_array:
     """The rows from `start` by labels: how strongly their neighbours speak for each, in a byte."""
     searches = [(index.search.postings, index.neighbours) for index in indexes]
+    fields = [index.search.texts for index in indexes]
     queries = (
-        [index.search.vectors[first : first + _ROWS_AT_ONCE] for index in indexes]
+        [field.weigh(field.counts[first : first + _ROWS_AT_ONCE]) for field in fields]
         for first in range(start, len(training), _ROWS_AT_ONCE)
     )
     votes = Stacking(np.uint8)

@@ -39,13 +39,11 @@ class NeighbourIndex(Resource):
 
     def fit(self, training: TrainingSet) -> None:
         field = training.field(self.field)
-        vectors = field.weigh(field.counts)
         # As a neighbour, an unfinished document would vote against the labels that it lacks.
-        postings = SearchIndex.build(training.of_finished(vectors), self.postings).postings
-        self.search = SearchIndex(vectors, postings)
+        self.search = SearchIndex.build(field, training.of_finished(field.counts), self.postings)
 
     def update(self, training: TrainingSet) -> None:
-        has_same_rows = len(training) == len(training.kept) == self.search.vectors.shape[0]
+        has_same_rows = len(training) == len(training.kept) == self.search.texts.counts.shape[0]
         if not has_same_rows:
             self.fit(training)
 
@@ -56,8 +54,7 @@ class NeighbourIndex(Resource):
         return {"postings": self.search.postings}
 
     def load(self, state: State, training: TrainingSet) -> None:
-        field = training.field(self.field)
-        self.search = SearchIndex(field.weigh(field.counts), state["postings"])
+        self.search = SearchIndex(training.field(self.field), state["postings"])
 
     def nearest(self, batch: Batch) -> sparse.csr_array:
         """Documents by training rows: the cosines of the nearest, best first."""

@@ -13,7 +13,7 @@ import numpy as np
 from mltc_toolkit.core.compiling import njit
 
 MOST_LEAVES = 32
-_ROWS_AT_ONCE = 64
+_ROWS_AT_ONCE = 256
 #: A de Bruijn sequence: multiplied by each of the 32 single bits, its top five bits all differ.
 #: A leaf's value is stored in that slot, so finding it takes no count of trailing zeros.
 _DE_BRUIJN = np.uint32(0x077CB531)
@@ -111,16 +111,17 @@ def _scores(
     cleared = np.empty(_ROWS_AT_ONCE, np.uint32)
     for start in range(0, len(scores), _ROWS_AT_ONCE):
         sums = scores[start : start + _ROWS_AT_ONCE]
+        lanes = (len(sums) + 31) // 32 * 32  # whole vectors leave no slow remainder
         for feature in range(len(values)):
             for row in range(len(sums)):
                 columns[feature, row] = values[feature, np.uint64(start + row)]
         for tree in range(len(leaves)):
-            cleared[:] = 0
+            cleared[:lanes] = 0
             for node in range(splits[tree]):
                 feature = features[tree, node]
                 threshold = thresholds[tree, node]
                 mask = masks[tree, node]
-                for row in range(_ROWS_AT_ONCE):
+                for row in range(lanes):
                     cleared[row] |= mask if columns[feature, row] > threshold else np.uint32(0)
             for row in range(len(sums)):
                 exit_bit = (cleared[row] + np.uint32(1)) & ~cleared[row]  # the lowest zero
