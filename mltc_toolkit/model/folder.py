@@ -12,7 +12,6 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from mltc_toolkit.core.component import State
@@ -29,13 +28,12 @@ from mltc_toolkit.model.manifest import (
     checksum,
 )
 from mltc_toolkit.model.migrations import format_1, format_2
-from mltc_toolkit.model.packing import SUFFIX, pack, packed, unpack
 
 MANIFEST = "manifest.json"
 
-_PART = rf"{parts.NAME}({re.escape(SUFFIX)})?"
-_OURS = re.compile(rf"{_PART}|\.({_PART}|{MANIFEST})\.[0-9a-f]+\.tmp")
-_CHECKING_THREADS = 2
+_OURS = re.compile(rf"{parts.NAME}|\.({parts.NAME}|{MANIFEST})\.[0-9a-f]+\.tmp")
+#: More threads than these gain little at compressing and decompressing.
+_THREADS = 4
 _REMEDY = "Copy the model again, or run fit"
 _MALFORMED = (
     ValueError,
@@ -100,7 +98,7 @@ def write_model(
             manifest = _with_new_version(folder, state, origin)
             if not keep_versions:
                 manifest = replace(manifest, others=())
-            _switch(folder, _compacted(folder, manifest))
+            _switch(folder, manifest.pruned())
         except InputError as error:
             raise InputError(folder, None, error.cause) from error
         finally:
@@ -123,14 +121,9 @@ def rollback(folder: str | PathLike[str], to: int | None = None) -> int:
     with reserved(folder):
         manifest = read_manifest(folder)
         version = _kept(folder, manifest, manifest.current.previous if to is None else to)
-        manifest = manifest.switched_to(version)
-        try:
-            with _reading(folder):
-                _state(unpack(folder, version.files, folder), version)
-            pack(folder / name for name in manifest.retired_files)
-            _switch(folder, manifest)
-        finally:
-            _sweep(folder)
+        with _reading(folder):
+            _state(folder, version)
+        _switch(folder, manifest.switched_to(version))
     return version.number
 
 
@@ -141,7 +134,7 @@ def read_manifest(folder: Path) -> Manifest:
 
 
 def read_version(folder: Path, number: int | None = None) -> tuple[State, Saved]:
-    """A version's state in today's format, checked, with its large arrays memory-mapped."""
+    """A version's state in today's format, checked."""
     path = folder / MANIFEST
     check_model(folder)
     with _reading(folder):
@@ -150,8 +143,7 @@ def read_version(folder: Path, number: int | None = None) -> tuple[State, Saved]
             try:
                 manifest = Manifest.loads(content)
                 version = manifest.current if number is None else _kept(folder, manifest, number)
-                read = _current_state if version is manifest.current else _earlier_state
-                return read(folder, version), Saved(manifest.identity, version.number)
+                return _state(folder, version), Saved(manifest.identity, version.number)
             except (InputError, FileNotFoundError, ValueError):
                 if path.read_bytes() == content:  # else a save has just replaced the model
                     raise
@@ -186,8 +178,9 @@ def _kept(folder: Path, manifest: Manifest, number: int | None) -> Version:
 
 
 def _with_new_version(folder: Path, state: State, origin: Saved | None) -> Manifest:
-    encoder = parts.Encoder(folder)
-    tree = encoder.encode(state, "model")
+    with ThreadPoolExecutor(_THREADS) as threads:
+        encoder = parts.Encoder(folder, threads)
+        tree = encoder.encode(state, "model")
     files = {name: (folder / name).stat().st_size for name in encoder.names.values()}
     before = existing_manifest(folder)
     if before is None:
@@ -207,15 +200,6 @@ def existing_manifest(folder: Path) -> Manifest | None:
         return None
 
 
-def _compacted(folder: Path, manifest: Manifest) -> Manifest:
-    def room_of(name: str) -> int:
-        path = _file_of(folder, name, manifest)
-        return path.stat().st_size if path.exists() else 0
-
-    pack(folder / name for name in manifest.retired_files)
-    return manifest.pruned(room_of)
-
-
 def _switch(folder: Path, manifest: Manifest) -> None:
     # After a power cut too, the manifest on the disk must find its parts there.
     sync(folder)
@@ -223,24 +207,10 @@ def _switch(folder: Path, manifest: Manifest) -> None:
     sync(folder)
 
 
-def _current_state(folder: Path, version: Version) -> State:
-    return _state({name: folder / name for name in version.files}, version)
-
-
-def _earlier_state(folder: Path, version: Version) -> State:
-    with TemporaryDirectory(prefix="mltc-", ignore_cleanup_errors=True) as temporary:
-        return _state(unpack(folder, version.files, Path(temporary)), version)
-
-
-def _state(files: dict[str, Path], version: Version) -> State:
-    for name, size in version.files.items():
-        _check_size(files[name], size)
-    is_intact = format_1.is_intact if version.state_format == 1 else parts.is_intact
-    with ThreadPoolExecutor(_CHECKING_THREADS) as pool:
-        for path, intact in zip(files.values(), pool.map(is_intact, files.values()), strict=True):
-            if not intact:
-                raise InputError(path, None, "this part of the model is damaged", _REMEDY)
-    state = parts.decode(version.state, files)
+def _state(folder: Path, version: Version) -> State:
+    contents = {name: _content(folder / name, version) for name in version.files}
+    with ThreadPoolExecutor(_THREADS) as threads:
+        state = parts.Decoder(contents, threads).decode(version.state)
     for step in (format_1, format_2)[version.state_format - 1 :]:
         state = step.upgraded(state)
     return state
@@ -254,26 +224,21 @@ def _sweep(folder: Path) -> None:
     """Delete the parts that the manifest does not need. If it cannot be read, all of them stay."""
     path = folder / MANIFEST
     with suppress(OSError, *_MALFORMED):
-        needed = set()
-        if path.exists():
-            manifest = Manifest.loads(path.read_bytes())
-            needed = {_file_of(folder, name, manifest) for name in manifest.retired_files}
-            needed |= {folder / name for name in manifest.current.files}
+        needed = Manifest.loads(path.read_bytes()).files if path.exists() else {}
         for part in list(folder.iterdir()):
-            if _OURS.fullmatch(part.name) and part not in needed:
-                with suppress(OSError):  # Windows keeps a file that is mapped
+            if _OURS.fullmatch(part.name) and part.name not in needed:
+                with suppress(OSError):  # Windows keeps a file that a reader has open
                     part.unlink()
 
 
-def _file_of(folder: Path, name: str, manifest: Manifest) -> Path:
-    """The file that is to hold a part: the compressed one, if the current version allows."""
-    path = folder / name
-    return packed(path) if name not in manifest.current.files and packed(path).exists() else path
-
-
-def _check_size(path: Path, size: int) -> None:
+def _content(path: Path, version: Version) -> bytes:
     if not path.is_file():
         raise InputError(path, None, "this part of the model is missing", _REMEDY)
-    if (found := path.stat().st_size) != size:
+    if (found := path.stat().st_size) != (size := version.files[path.name]):
         cause = f"the model is truncated or damaged: {found:,} bytes, not {size:,}"
         raise InputError(path, None, cause, _REMEDY)
+    content = path.read_bytes()
+    is_intact = format_1.is_intact if version.state_format == 1 else parts.is_intact
+    if not is_intact(path, content):
+        raise InputError(path, None, "this part of the model is damaged", _REMEDY)
+    return content

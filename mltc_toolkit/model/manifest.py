@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -57,9 +57,9 @@ class Manifest:
         return self.current, *self.others
 
     @property
-    def retired_files(self) -> set[str]:
-        """Those that only the other versions need."""
-        return _files_of(self.others) - self.current.files.keys()
+    def files(self) -> dict[str, int]:
+        """The sizes of the files of all its versions."""
+        return _files_of(self.versions)
 
     def find(self, number: int | None) -> Version | None:
         return next((version for version in self.versions if version.number == number), None)
@@ -68,11 +68,11 @@ class Manifest:
         others = tuple(other for other in self.versions if other.number != version.number)
         return replace(self, current=version, others=others)
 
-    def pruned(self, room_of: Callable[[str], int]) -> Self:
-        """Without the versions that there is no room for, given what each file takes."""
+    def pruned(self) -> Self:
+        """Without the versions that there is no room for."""
         kept = self.versions[:_MOST_VERSIONS]
         room = _MOST_ROOM * max(sum(version.files.values()) for version in kept)
-        while len(kept) > 2 and sum(map(room_of, _files_of(kept))) > room:
+        while len(kept) > 2 and sum(_files_of(kept).values()) > room:
             kept = kept[:-1]
         return replace(self, others=kept[1:])
 
@@ -118,5 +118,5 @@ def _version(values: dict[str, Any]) -> Version:
     )
 
 
-def _files_of(versions: Iterable[Version]) -> set[str]:
-    return {name for version in versions for name in version.files}
+def _files_of(versions: Iterable[Version]) -> dict[str, int]:
+    return {name: size for version in versions for name, size in version.files.items()}

@@ -1,52 +1,54 @@
 """A state as a tree of JSON values, with its arrays and long texts in files of their own.
 
 A part's name is `KEY.CHECKSUM.EXTENSION`. The checksum is XXH3 of the file's bytes, which costs
-little more than reading them.
+little more than reading them. Today's parts are compressed chunks. Formats 1 and 2 had a whole
+`.npy`, `.txt` or `.json` file for each value.
 """
 
+import io
 import json
-import mmap
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from concurrent.futures import Executor
+from dataclasses import dataclass, field
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
+from numpy.lib.format import descr_to_dtype, dtype_to_descr
 from scipy import sparse
-from xxhash import xxh3_64
+from xxhash import xxh3_64_hexdigest
 
 from mltc_toolkit.core.algebra.matrices import csr
 from mltc_toolkit.core.arrays import ArrayChecks
 from mltc_toolkit.core.errors import MltcError
+from mltc_toolkit.formats.files import chunks
 from mltc_toolkit.formats.files.output import open_binary_output
 
-NAME = r"[\w.-]+\.[0-9a-f]{16}\.(npy|txt|json)"
+NAME = r"[\w.-]+\.[0-9a-f]{16}\.(blosc|npy|txt|json)"
 
 #: Longer texts and lists get files, so that the manifest stays readable.
 _LONG_TEXT = 500
 _LONG_LIST = 20
-#: Smaller arrays are read, since each mapped file stays open, and macOS allows only 256.
-_MAPPED = 1 << 16
+#: A state takes at most so many bytes, and so many more for each one that is stored.
+_ALWAYS_ALLOWED = 1 << 28
+_MOST_EXPANSION = 100
 
 
 def checksum_in_name(path: Path) -> str:
     return path.name.split(".")[-2]
 
 
-def is_intact(path: Path) -> bool:
-    """Whether the file's bytes have the checksum in its name. No part is empty."""
-    if not path.is_file() or not path.stat().st_size:
-        return False
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-        return xxh3_64(content).hexdigest() == checksum_in_name(path)
+def is_intact(path: Path, content: bytes) -> bool:
+    return xxh3_64_hexdigest(content) == checksum_in_name(path)
 
 
+@dataclass
 class Encoder:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        #: File names by checksum and extension, so that equal arrays are stored once.
-        self.names: dict[str, str] = {}
+    folder: Path
+    threads: Executor
+    #: File names by checksum, so that equal chunks are stored once.
+    names: dict[str, str] = field(default_factory=dict)
 
     def encode(self, value: Any, key: str) -> Any:
         """The value's tree. Its parts are written on the way, and named after `key`."""
@@ -57,7 +59,8 @@ class Encoder:
                 del parts["values"]
             return {"$sparse": self.encode({**parts, "width": matrix.shape[1]}, key)}
         if isinstance(value, np.ndarray) and not value.dtype.hasobject:
-            return {"$file": self._store(key, "npy", np.asarray(value, order="C"))}
+            layout = {"type": dtype_to_descr(value.dtype), "shape": list(value.shape)}
+            return {"$array": self._store(key, value)} | layout
         if isinstance(value, np.generic) and isinstance(value.item(), str | int | float):
             return value.item()
         if isinstance(value, dict) and all(isinstance(name, str) for name in value):
@@ -65,59 +68,75 @@ class Encoder:
             return {"$dict": items} if any(name.startswith("$") for name in items) else items
         if isinstance(value, list | tuple):
             if len(value) > _LONG_LIST and set(map(type, value)) <= {str, int, float}:
-                return {"$file": self._store(key, "json", json.dumps(value).encode())}
+                return {"$json": self._store_json(key, value)}
             return [self.encode(item, f"{key}.{at}") for at, item in enumerate(value)]
         if isinstance(value, str) and len(value) > _LONG_TEXT:
-            return {"$file": self._store(key, "txt", value.encode(errors="surrogatepass"))}
+            return {"$json": self._store_json(key, value)}
         if value is None or isinstance(value, str | int | float):
             return value
         raise MltcError(f"{key} is a {type(value).__name__}; a model stores only arrays and JSON.")
 
-    def _store(self, key: str, extension: str, content: np.ndarray | bytes) -> str:
-        digest = xxh3_64()
-        _serialise(content, digest.update)
-        ending = f"{digest.hexdigest()}.{extension}"
-        if ending not in self.names:
-            readable = re.sub(r"[^a-zA-Z0-9.-]+", "_", key.removeprefix("model."))[-100:] or "_"
-            path = self.folder / f"{readable}.{ending}"
-            self.names[ending] = path.name
-            # A part that did not change may be mapped, and then Windows would not replace it.
-            if not is_intact(path):
-                with open_binary_output(path) as stream:
-                    _serialise(content, stream.write)
-        return self.names[ending]
+    def _store_json(self, key: str, value: object) -> list[str]:
+        return self._store(key, np.frombuffer(json.dumps(value).encode(), np.uint8))
+
+    def _store(self, key: str, array: np.ndarray) -> list[str]:
+        readable = re.sub(r"[^a-zA-Z0-9.-]+", "_", key.removeprefix("model."))[-100:] or "_"
+        names = []
+        for chunk in chunks.compressed(array, self.threads):
+            checksum = xxh3_64_hexdigest(chunk)
+            if checksum not in self.names:
+                path = self.folder / f"{readable}.{checksum}.blosc"
+                self.names[checksum] = path.name
+                if not (path.is_file() and path.read_bytes() == chunk):
+                    with open_binary_output(path) as stream:
+                        stream.write(chunk)
+            names.append(self.names[checksum])
+        return names
 
 
-def _serialise(content: np.ndarray | bytes, write: Callable[[bytes], object]) -> None:
-    if isinstance(content, np.ndarray):
-        # Given a real file, NumPy would not say why a write failed.
-        sink: Any = SimpleNamespace(write=write)
-        np.save(sink, content, allow_pickle=False)
-    else:
-        write(content)
+class Decoder:
+    def __init__(self, contents: Mapping[str, bytes], threads: Executor) -> None:
+        """`contents` has each part's bytes, by its name."""
+        self.contents = contents
+        self.threads = threads
+        self.room = _ALWAYS_ALLOWED + _MOST_EXPANSION * sum(map(len, contents.values()))
+
+    def decode(self, tree: Any) -> Any:
+        match tree:
+            case {"$array": names, "type": dtype, "shape": shape}:
+                return chunks.decompressed(self._chunks(names), descr_to_dtype(dtype), shape, self.threads)
+            case {"$json": names}:
+                stored = self._chunks(names)
+                size = sum(map(chunks.size_of, stored))
+                text = chunks.decompressed(stored, np.dtype(np.uint8), [size], self.threads)
+                return json.loads(str(text.data, "ascii"))
+            case {"$file": name} if name.endswith(".npy"):
+                return whole_array(self.contents[name])
+            case {"$file": name}:
+                whole = self.contents[name].decode(errors="surrogatepass")
+                return json.loads(whole) if name.endswith(".json") else whole
+            case {"$sparse": parts}:
+                return _matrix(self.decode(parts))
+            case {"$dict": items} | (dict() as items):
+                return {name: self.decode(item) for name, item in items.items()}
+            case list():
+                return list(map(self.decode, tree))
+        return tree
+
+    def _chunks(self, names: list[str]) -> list[bytes]:
+        stored = [self.contents[name] for name in names]
+        self.room -= sum(map(chunks.size_of, stored))
+        if self.room < 0:
+            raise ValueError("its parts would take far more memory than a real model's")
+        return stored
 
 
-def read_array(path: Path) -> np.ndarray:
-    # Copy-on-write pages are shared between processes, and the file never changes.
-    mode: Any = "c" if path.stat().st_size >= _MAPPED else None
-    return np.asarray(np.load(path, mode, allow_pickle=False))
+def whole_array(content: bytes) -> np.ndarray:
+    return np.load(io.BytesIO(content), allow_pickle=False)
 
 
-def decode(tree: Any, files: Mapping[str, Path]) -> Any:
-    match tree:
-        case {"$file": name} if name.endswith(".npy"):
-            return read_array(files[name])
-        case {"$file": name}:
-            text = files[name].read_bytes().decode(errors="surrogatepass")
-            return json.loads(text) if name.endswith(".json") else text
-        case {"$sparse": parts}:
-            stored = decode(parts, files)
-            if "values" not in stored:
-                stored["values"] = np.ones(len(stored["columns"]), bool)
-            ArrayChecks().sparse_parts(**stored)
-            return csr(**stored)
-        case {"$dict": items} | (dict() as items):
-            return {name: decode(item, files) for name, item in items.items()}
-        case list():
-            return [decode(item, files) for item in tree]
-    return tree
+def _matrix(parts: dict[str, Any]) -> sparse.csr_array:
+    if "values" not in parts:
+        parts["values"] = np.ones(len(parts["columns"]), bool)
+    ArrayChecks().sparse_parts(**parts)
+    return csr(**parts)

@@ -112,7 +112,7 @@ class Method(Component):
         raise NotImplementedError
 
     def load(self, state: State, thesaurus: Thesaurus) -> None:
-        """Restore what `save` returned. Its arrays are memory-mapped."""
+        """Restore what `save` returned."""
         raise NotImplementedError
 
 

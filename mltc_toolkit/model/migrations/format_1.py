@@ -34,18 +34,18 @@ def upgraded(old: State) -> State:
     return state
 
 
-def is_intact(path: Path) -> bool:
+def is_intact(path: Path, content: bytes) -> bool:
     """A part's name holds a SHA-256 of its text or of its array, not of its file."""
     digest = hashlib.sha256(path.suffix.removeprefix(".").encode())
     if path.suffix == ".npy":
         try:
-            array = parts.read_array(path)
+            array = parts.whole_array(content)
         except (ValueError, TypeError, EOFError, SyntaxError, TokenError):  # a damaged header
             return False
         digest.update(f"{array.dtype.str}{array.shape}{array.dtype.names or ''}".encode())
         digest.update(array.reshape(-1).view(np.uint8).data)
     else:
-        digest.update(path.read_bytes())
+        digest.update(content)
     return digest.hexdigest().startswith(parts.checksum_in_name(path))
 
 
