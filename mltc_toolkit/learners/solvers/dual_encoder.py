@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from mltc_toolkit.core.algebra.groups import group_of, members_of, offsets_of
+from mltc_toolkit.core.algebra.groups import members_of, offsets_of
 from mltc_toolkit.core.algebra.matrices import Parts, csr, parts, raw_parts
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.parallel import map_threads
@@ -36,6 +36,8 @@ _KEEP_LABEL_VECTOR = 0.7
 _FULL_WEIGHT = 0.1
 #: How often a label goes by just one of its names, so that each name works alone too.
 _SINGLE_NAME_RATE = 0.5
+#: False labels with a smaller gradient are sampled. A document's add up to at most 1.
+_QUANTUM = 1 / 64
 
 #: A small corpus gets smaller batches, so that an epoch has enough steps.
 _SMALLEST_BATCH = 64
@@ -163,10 +165,10 @@ class DualEncoder:
             return gradient_of(batch, table)
 
         def update_stripes(gradients: list[Gradient], step_rate: float, thread: int) -> None:
-            for uses, bag_gradients, rows in gradients:
-                is_in_stripe = rows // _STRIPE % cores == thread
-                updated = rows[is_in_stripe & (rows >= first_trainable)]
-                kernels.adagrad(uses, bag_gradients, updated, step_rate, table, squared_gradients)
+            for gradient in gradients:
+                is_in_stripe = gradient.rows // _STRIPE % cores == thread
+                updated = np.flatnonzero(is_in_stripe & (gradient.rows >= first_trainable))
+                kernels.adagrad(*gradient, updated, step_rate, table, squared_gradients)
 
         with one_blas_thread(), progress("Training embeddings", len(order)) as advance:
             for start in range(0, len(order), step_size):
@@ -204,11 +206,11 @@ class TrainingBatch(NamedTuple):
 class Gradient(NamedTuple):
     """The loss's gradient by the table is `SCALE * uses @ bag_gradients`."""
 
-    #: Table rows by bags.
-    uses: Parts
-    bag_gradients: np.ndarray
     #: The table rows that some bag uses.
     rows: np.ndarray
+    #: Those rows by bags.
+    uses: Parts
+    bag_gradients: np.ndarray
 
 
 def draw_batch(
@@ -241,7 +243,7 @@ def draw_batch(
     return TrainingBatch(_concatenated(document_bags, label_bags), positives, negative_weights)
 
 
-def gradient_of(batch: TrainingBatch, table: np.ndarray) -> Gradient:
+def gradient_of(batch: TrainingBatch, table: np.ndarray, quantum: float = _QUANTUM) -> Gradient:
     """A document's loss is the mean, over its labels, of -log(the label's share of a softmax).
 
     Each softmax has one true label and all the false ones, so true labels do not compete.
@@ -249,36 +251,12 @@ def gradient_of(batch: TrainingBatch, table: np.ndarray) -> Gradient:
     vectors = kernels.weighted_sums(batch.bags, table)
     factors = kernels.normalize(vectors)
     documents, labels = np.split(vectors, [batch.positives.shape[0]])
-    by_score = _gradient_by_score((SCALE * documents) @ labels.T, batch)
-
-    bag_gradients = np.empty_like(vectors)
-    np.matmul(by_score, labels, out=bag_gradients[: len(documents)])
-    np.matmul(by_score.T, documents, out=bag_gradients[len(documents) :])
-    kernels.normalize_backward(vectors, factors, bag_gradients)
-    uses = csr(*batch.bags, len(table)).T.tocsr()
-    used_rows = np.flatnonzero(np.diff(uses.indptr))
-    return Gradient(parts(uses), bag_gradients, used_rows)
-
-
-def _gradient_by_score(scores: np.ndarray, batch: TrainingBatch) -> np.ndarray:
-    """The sampled softmax's gradient, documents by labels. It overwrites the scores."""
-    positives = batch.positives
-    rows = group_of(positives.indptr)
-    columns = positives.indices
-
-    # The softmax's terms. A true label's is weighted by its prior alone, since it was not sampled.
+    scores = (SCALE * documents) @ labels.T
     terms = np.exp(scores, out=scores)
-    terms *= batch.negative_weights
-    true_terms = terms[rows, columns] * positives.data / batch.negative_weights[columns]
-    terms[rows, columns] = 0
-    denominators = true_terms + terms.sum(axis=1)[rows]
-
-    # A false label is in each of its document's softmaxes, which share the document's loss.
-    shares = 1 / np.diff(positives.indptr)[rows]
-    false_factors = np.bincount(rows, shares / denominators, len(scores)).astype(np.float32)
-    gradient = np.multiply(terms, false_factors[:, None], out=terms)
-    gradient[rows, columns] = shares * (true_terms / denominators - 1)
-    return gradient
+    weights = batch.negative_weights
+    bag_gradients = kernels.softmax_backward(terms, weights, parts(batch.positives), vectors, quantum)
+    kernels.normalize_backward(vectors, factors, bag_gradients)
+    return Gradient(*kernels.by_row(batch.bags, len(table)), bag_gradients)
 
 
 def _document_bags(examples: Assignments, rows: np.ndarray, random: np.random.Generator) -> Parts:
