@@ -3,14 +3,20 @@
 import copy
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import quote
 
 import numpy as np
 
-from mltc_toolkit.core.algebra.groups import group_of, members_of, offsets_of, position_in_group, sizes_of
+from mltc_toolkit.core.algebra.groups import (
+    group_of,
+    members_of,
+    offsets_of,
+    position_in_group,
+    sizes_of,
+)
 from mltc_toolkit.core.corpus import Document
 from mltc_toolkit.core.display import ROWS, counted, html_table
 from mltc_toolkit.core.errors import MltcError, require
@@ -30,6 +36,10 @@ def id_key(identifier: str) -> str:
     if _is_plain(identifier):
         return identifier  # nearly all are, and this is four times as fast
     return _UNSAFE.sub(lambda match: quote(match[0]), identifier)
+
+
+def id_keys(ids: Sequence[str]) -> Sequence[str]:
+    return ids if _is_plain("".join(ids)) else list(map(id_key, ids))
 
 
 def _is_plain(text: str) -> bool:
@@ -76,7 +86,7 @@ class Run:
         """From distinct (document, label) pairs in any order. Unused label ids are dropped."""
         used, labels = np.unique(labels, return_inverse=True)
         ids = list(map(label_ids.__getitem__, used.tolist()))
-        keys = ids if _is_plain("".join(ids)) else list(map(id_key, ids))
+        keys = id_keys(ids)
         by_id = sorted(range(len(ids)), key=keys.__getitem__)
         labels = np.argsort(by_id)[labels]  # now a higher number is a higher id, which breaks ties
         scores = np.asarray(scores, np.float64)

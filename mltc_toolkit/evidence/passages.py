@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from mltc_toolkit.core.algebra.odds import sigmoid
 from mltc_toolkit.core.explanation import Explanation
 from mltc_toolkit.evidence.feature import Feature
 from mltc_toolkit.evidence.names.score import NameScore
@@ -75,7 +76,7 @@ class NamesByPassage(_ByPassage):
 
     def score_passages(self, batch: Batch) -> np.ndarray:
         log_odds = self.scorer.log_odds(batch, self.scorer.matcher.pairs(batch))
-        return 1 / (1 + np.exp(-log_odds))
+        return sigmoid(log_odds)
 
     def score(self, batch: Batch) -> np.ndarray:
         highest, mean = self.pooled(batch)

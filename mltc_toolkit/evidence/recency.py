@@ -56,7 +56,9 @@ def _use(
         for column, share in enumerate(_WINDOWS):
             width = int(dated * share) + 1
             start = min(max(place - width // 2, 0), dated - width)
-            count = _bisect(used_at, first, stop, start + width) - _bisect(used_at, first, stop, start)
+            count = _bisect(used_at, first, stop, start + width) - _bisect(
+                used_at, first, stop, start
+            )
             columns[column, pair] = (count + 0.5) / (popularity[labels[pair]] * share + 0.5)
         following = _bisect(used_at, first, stop, place)
         before = place - used_at[following - 1] if following > first else dated

@@ -6,8 +6,8 @@ from functools import partial
 from typing import Self
 
 import numpy as np
-from scipy.special import expit, logit
 
+from mltc_toolkit.core.algebra.odds import logit, sigmoid
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.run import Run
@@ -72,7 +72,7 @@ class Calibration:
         return cls(from_probabilities, slope, bias - slope * centre, outcomes, gold_labels)
 
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
-        return expit(self.slope * _signal(scores, self.from_probabilities) + self.bias)
+        return sigmoid(self.slope * _signal(scores, self.from_probabilities) + self.bias)
 
     def lowest_score(
         self, precision: float, confidence: float, rules: Rules, thesaurus: Thesaurus

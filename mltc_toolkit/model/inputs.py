@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sized
 from dataclasses import replace
-from itertools import count, pairwise, zip_longest
+from itertools import count, pairwise, repeat, zip_longest
 from os import PathLike
 from os.path import exists
 from pathlib import Path
@@ -12,7 +12,7 @@ from typing import Any, cast
 import numpy as np
 from scipy import sparse
 
-from mltc_toolkit.core.corpus import Corpus, Document, Numbered
+from mltc_toolkit.core.corpus import Corpus, Document, Numbered, with_fields
 from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.progress import progress, tracked
 from mltc_toolkit.core.registry import registry
@@ -31,6 +31,7 @@ Labels = Any
 Concepts = Thesaurus | str | PathLike[str] | Iterable[str | Concept]
 
 _INDICATORS = "Labels are lists of ids. Pass rows of zeros and ones as one matrix, of equal rows."
+_INDICATOR_VALUES = frozenset({"0", "1", "-1", "False", "True"})
 _ENDED = object()
 
 
@@ -59,7 +60,9 @@ def file_name(thesaurus: Concepts | None) -> str | None:
 
 def without_gold(documents: Corpus) -> Corpus:
     """What a method may see of the documents that it labels."""
-    return [replace(document, labels=()) if document.labels else document for document in documents]
+    if not any(document.labels for document in documents):
+        return documents
+    return with_fields(documents, labels=repeat(()))
 
 
 def as_documents(texts: Texts, labels: Labels | None = None) -> Iterator[Document]:
@@ -148,6 +151,8 @@ def _document(number: int, given: object) -> Document:
         return Document(id=Numbered(number), text=given)
     if not isinstance(given, Document):
         raise MltcError(f"Document {number} is a {type(given).__name__}, not a text or a Document.")
+    if _is_in_order(given):
+        return given
     title = given.title or ""
     text = given.text or ""
     if not (isinstance(title, str) and isinstance(text, str)):
@@ -170,6 +175,21 @@ def _document(number: int, given: object) -> Document:
     )
 
 
+def _is_in_order(document: Document) -> bool:
+    """Whether it has the types that it should, as nearly all that come from files have."""
+    labels = document.labels
+    texts = document.id, document.title, document.text, document.date, document.language
+    return (
+        type(labels) is tuple
+        and type(document.metadata) is dict
+        and {*map(type, (*texts, *labels, *document.metadata.values()))} == {str}
+        and bool(document.id)
+        and document.rejected == ()
+        and len({"", *labels}) > len(labels)
+        and _INDICATOR_VALUES.isdisjoint(labels)
+    )
+
+
 def _metadata_value(value: object) -> str | tuple[str, ...]:
     return tuple(map(str, value)) if isinstance(value, list | tuple | set) else str(value)
 
@@ -178,7 +198,7 @@ def _label_ids(labels: Any) -> tuple[str, ...]:
     if is_scalar(labels):
         raise MltcError(f"Each text takes a list of labels: write [{labels!r}], not {labels!r}.")
     given = [label_id(label) for label in labels if not is_missing(label)]
-    if len(given) > 2 and set(given) <= {"0", "1", "-1", "False", "True"}:
+    if len(given) > 2 and set(given) <= _INDICATOR_VALUES:
         raise MltcError(_INDICATORS)
     return tuple(dict.fromkeys(given))
 

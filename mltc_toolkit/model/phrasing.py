@@ -9,7 +9,6 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.special import bdtr
 
 from mltc_toolkit.core.algebra.groups import reduce_groups
 from mltc_toolkit.core.component import State
@@ -66,8 +65,12 @@ class Phrasing:
 
     def is_unusual(self, texts: Tokens) -> np.ndarray:
         known, total = _count_known(_bigrams(texts), self._vocabulary)
-        p_values = bdtr(known, total, self.usual_share)
-        return (known < self.lowest_share * total) & (p_values < _SIGNIFICANCE)
+        is_low = known < self.lowest_share * total
+        if not is_low.any():
+            return is_low
+        from scipy.special import bdtr  # slow to import
+
+        return is_low & (bdtr(known, total, self.usual_share) < _SIGNIFICANCE)
 
     def save(self) -> State:
         return {

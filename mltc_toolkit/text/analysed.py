@@ -47,7 +47,9 @@ class AnalysedDocuments(Memo):
 
     def tokens(self, representation: str) -> Tokens:
         """The terms of a document representation, such as "title" or "text"."""
-        return self._analysed(representation, "terms", partial(self.tokenizer, languages=self.languages))
+        return self._analysed(
+            representation, "terms", partial(self.tokenizer, languages=self.languages)
+        )
 
     def ngrams(self, representation: str) -> Tokens:
         """Its words' character n-grams."""

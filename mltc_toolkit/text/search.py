@@ -8,7 +8,12 @@ import numpy as np
 from scipy import sparse
 
 from mltc_toolkit.core.algebra.matrices import Parts, parts, raw_parts, with_values
-from mltc_toolkit.core.algebra.products import largest_in_rows, largest_products, prefetch_entries, span
+from mltc_toolkit.core.algebra.products import (
+    largest_in_rows,
+    largest_products,
+    prefetch_entries,
+    span,
+)
 from mltc_toolkit.core.compiling import njit
 from mltc_toolkit.text.counts import TermCounts, damped
 
@@ -36,7 +41,9 @@ class SearchIndex:
         """
         found = largest_products(largest_in_rows(queries, terms), self.postings, 2 * k)
         texts = raw_parts(self.texts.counts), self.texts.idf, self._lengths
-        return largest_in_rows(with_values(found, _cosines(parts(queries), parts(found), *texts)), k)
+        return largest_in_rows(
+            with_values(found, _cosines(parts(queries), parts(found), *texts)), k
+        )
 
     @cached_property
     def _lengths(self) -> np.ndarray:
@@ -60,16 +67,21 @@ def _cosines(
         for pair in range(starts[query], starts[query + 1]):
             prefetch_entries(texts, rows[min(pair + _PREFETCH_DISTANCE, len(rows) - 1)])
             row = rows[pair]
-            product = np.float32(0)
-            for entry in span(offsets, row):
-                product += damped(counts[entry]) * dense[np.uint32(terms[entry])]
+            first = second = np.float32(0)  # two running sums, which the processor overlaps
+            start, stop = np.uint64(offsets[row]), np.uint64(offsets[row + 1])
+            half = (stop - start) >> np.uint64(1)
+            for entry in range(start, start + half):
+                first += damped(counts[entry]) * dense[np.uint32(terms[entry])]
+                second += damped(counts[entry + half]) * dense[np.uint32(terms[entry + half])]
+            for entry in range(start + half + half, stop):
+                first += damped(counts[entry]) * dense[np.uint32(terms[entry])]
             if lengths[row] == 0:  # threads that meet here write the same value
                 squares = 1e-30
                 for entry in span(offsets, row):
                     weight = damped(counts[entry]) * idf[np.uint32(terms[entry])]
                     squares += weight * weight
                 lengths[row] = np.sqrt(squares)
-            cosines[pair] = product / lengths[row]
+            cosines[pair] = (first + second) / lengths[row]
         for entry in span(query_offsets, query):
             dense[query_terms[entry]] = 0
     return cosines

@@ -49,6 +49,8 @@ class Words:
         for first, last in pairwise([0, *cuts.tolist(), len(texts)]):
             keys, starts, ends = spans_of("\0".join(texts[first:last]))
             origins = (bounds[first : last + 1] - bounds[first]).astype(starts.dtype)
-            chunks.append((keys, sizes_of(starts.searchsorted(origins)), starts, ends, origins[:-1]))
+            chunks.append(
+                (keys, sizes_of(starts.searchsorted(origins)), starts, ends, origins[:-1])
+            )
         keys, sizes, starts, ends, origins = map(np.concatenate, zip(*chunks, strict=True))
         return cls(texts, keys, offsets_of(sizes), starts, ends, origins)

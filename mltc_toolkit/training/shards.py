@@ -1,21 +1,22 @@
 """A corpus whose texts lie on disk, so that `fit` never holds them all."""
 
-import mmap
 import tempfile
+import threading
 import weakref
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, pairwise, repeat
 from typing import Any, Self, overload
 
 import numpy as np
 
 from mltc_toolkit.core.algebra.groups import offsets_of
-from mltc_toolkit.core.corpus import Corpus, Document, batched
+from mltc_toolkit.core.corpus import Corpus, Document, batched, with_fields
 from mltc_toolkit.core.errors import MltcError
 
 _DOCUMENTS_IN_SHARD = 1024
+_NO_METADATA: dict[str, str] = {}
 
 
 class _Shards:
@@ -24,6 +25,7 @@ class _Shards:
     def __init__(self) -> None:
         self._file = tempfile.TemporaryFile(prefix="mltc-")  # noqa: SIM115
         weakref.finalize(self, self._file.close)
+        self._reading = threading.Lock()
         self._offsets: list[np.ndarray] = []
         #: Each text's number of characters.
         self.lengths = array("q")
@@ -32,16 +34,16 @@ class _Shards:
         self.lengths.extend(map(len, texts))
         encoded = [text.encode(errors="surrogatepass") for text in texts]
         self._offsets.append(self._file.tell() + offsets_of(list(map(len, encoded))))
-        self._file.write(b"".join([*encoded, b"\n"]))  # an empty file could not be mapped
+        self._file.writelines(encoded)
         self._file.flush()
 
-    def read(self, shard: int, rows: slice) -> list[str]:
-        """The mapping ends with the call, so its pages never add up."""
-        starts = self._offsets[shard][:-1][rows].tolist()
-        stops = self._offsets[shard][1:][rows].tolist()
-        with mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
-            spans = zip(starts, stops, strict=True)
-            return [mapped[start:stop].decode(errors="surrogatepass") for start, stop in spans]
+    def read(self, shard: int, first: int = 0, stop: int = _DOCUMENTS_IN_SHARD) -> list[str]:
+        offsets = self._offsets[shard][first : stop + 1]
+        with self._reading:
+            self._file.seek(offsets[0])
+            content = memoryview(self._file.read(offsets[-1] - offsets[0]))
+        spans = pairwise((offsets - offsets[0]).tolist())
+        return [str(content[start:end], errors="surrogatepass") for start, end in spans]
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +64,7 @@ class ShardedCorpus(Sequence[Document]):
             shards = _Shards()
             for batch in batched(documents, _DOCUMENTS_IN_SHARD):
                 shards.append([document.text for document in batch])
-                records += (_record(document, known) for document in batch)
+                records += _records(batch, known)
         except OSError as error:
             raise MltcError(
                 f"The texts cannot be written to a temporary file: {error.strerror or error}. "
@@ -76,8 +78,9 @@ class ShardedCorpus(Sequence[Document]):
     def __iter__(self) -> Iterator[Document]:
         placed = zip(self._places, self.records, strict=True)
         for shard, pairs in groupby(placed, lambda pair: pair[0] // _DOCUMENTS_IN_SHARD):
-            texts = self._shards.read(shard, slice(None))
-            yield from (replace(d, text=texts[place % _DOCUMENTS_IN_SHARD]) for place, d in pairs)
+            texts = self._shards.read(shard)
+            places, records = zip(*pairs, strict=True)
+            yield from with_fields(records, text=(texts[at % _DOCUMENTS_IN_SHARD] for at in places))
 
     @overload
     def __getitem__(self, index: int) -> Document: ...
@@ -90,18 +93,23 @@ class ShardedCorpus(Sequence[Document]):
         if isinstance(rows, range):
             return [self[row] for row in rows]
         shard, row = divmod(self._places[rows], _DOCUMENTS_IN_SHARD)
-        (text,) = self._shards.read(shard, slice(row, row + 1))
+        (text,) = self._shards.read(shard, row, row + 1)
         return replace(self.records[rows], text=text)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return list, (list(self),)
 
 
-def _record(document: Document, known: dict[str, str]) -> Document:
-    """Without its text, and with one copy of the strings that many documents have."""
-    labels = tuple(known.setdefault(label, label) for label in document.labels)
-    date = known.setdefault(document.date, document.date)
-    return replace(document, text="", labels=labels, date=date)
+def _records(documents: Corpus, known: dict[str, str]) -> list[Document]:
+    """Without their texts, and with one copy of what many documents have."""
+    shared = known.setdefault
+    return with_fields(
+        documents,
+        text=repeat(""),
+        labels=(tuple(map(shared, each.labels, each.labels)) for each in documents),
+        date=(shared(each.date, each.date) for each in documents),
+        metadata=(each.metadata or _NO_METADATA for each in documents),
+    )
 
 
 def records_of(corpus: Corpus) -> Corpus:

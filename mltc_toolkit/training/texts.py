@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from scipy import sparse
 
-from mltc_toolkit.core.algebra.matrices import stacked
+from mltc_toolkit.core.algebra.matrices import Stacking
 from mltc_toolkit.core.corpus import Corpus, batched
 from mltc_toolkit.core.parallel import map_batches
 from mltc_toolkit.core.progress import progress
@@ -64,9 +64,7 @@ class Texts(Memo):
             for field in fields
             if field not in self.counts
         }
-        blocks: dict[Annotator, list[sparse.csr_array]] = {
-            annotator: [] for annotator in annotators if annotator not in self._annotations
-        }
+        blocks = {each: Stacking() for each in annotators if each not in self._annotations}
         if not joinings and not blocks:
             return
         task = _Scan(self.tokenizer, list(joinings), list(blocks))
@@ -77,13 +75,13 @@ class Texts(Memo):
                 for field, part in zip(joinings, counts, strict=True):
                     joinings[field].add(part)
                 for annotator, block in zip(blocks, annotations, strict=True):
-                    blocks[annotator].append(block)
+                    blocks[annotator].add(block)
                 advance(size)
         for field in task.fields:
             joined = joinings.pop(field).finish()
             self.counts[field] = joined if field.singletons else joined.shared_terms()
-        for annotator, parts in blocks.items():
-            self._annotations[annotator] = stacked(parts, parts[0].shape[1])
+        for annotator, block in zip(blocks, annotations, strict=True):
+            self._annotations[annotator] = blocks[annotator].finish(block.shape[1])
 
 
 @dataclass(frozen=True)

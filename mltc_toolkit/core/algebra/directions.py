@@ -79,7 +79,9 @@ class InvertedFile:
         bounds = np.concatenate(([0], self.offsets))
         is_visited = _plan(queries, self.centres, bounds, visits)
         k = max(1, min(k, len(self.members)))
-        return csr(*_visit(queries, vectors, biases, bounds, self.members, is_visited, k), len(vectors))
+        return csr(
+            *_visit(queries, vectors, biases, bounds, self.members, is_visited, k), len(vectors)
+        )
 
     def save(self) -> dict[str, Any]:
         return {"centres": self.centres, "offsets": self.offsets, "members": self.members}

@@ -39,7 +39,7 @@ def joint_dots(
     left_rows: np.ndarray,
     right_rows: np.ndarray,
 ) -> np.ndarray:
-    """`pair_dots` for each of several left matrices, in one pass over the right one's rows."""
+    """`pair_dots` for an even number of left matrices, which share the cost of the right one's rows."""
     left_rows = left_rows.astype(np.int64, copy=False)
     right_rows = right_rows.astype(np.int64, copy=False)
     operands = tuple(map(parts, lefts))
@@ -148,7 +148,11 @@ def _pair_dots(
 
 @njit(cache=True, nogil=True)
 def _joint_dots(
-    lefts: tuple[Parts, ...], right: Parts, left_rows: np.ndarray, right_rows: np.ndarray, width: int
+    lefts: tuple[Parts, ...],
+    right: Parts,
+    left_rows: np.ndarray,
+    right_rows: np.ndarray,
+    width: int,
 ) -> np.ndarray:
     right_offsets, right_columns, right_values = right
     dots = np.zeros((len(lefts), len(left_rows)), np.float32)
@@ -161,10 +165,13 @@ def _joint_dots(
                 dense[np.uint32(columns[entry]), which] = values[entry]
         while pair < len(left_rows) and left_rows[pair] == row:
             prefetch_entries(right, right_rows[min(pair + _FAR_AHEAD, len(left_rows) - 1)])
-            for entry in span(right_offsets, right_rows[pair]):
-                for which in range(len(lefts)):
-                    left_value = dense[np.uint32(right_columns[entry]), which]
-                    dots[which, np.uint64(pair)] += right_values[entry] * left_value
+            for which in range(0, len(lefts), 2):  # two sums stay in the processor's registers
+                first = second = np.float32(0)
+                for entry in span(right_offsets, right_rows[pair]):
+                    column = np.uint32(right_columns[entry])
+                    first += right_values[entry] * dense[column, which]
+                    second += right_values[entry] * dense[column, which + 1]
+                dots[which, pair], dots[which + 1, pair] = first, second
             pair += 1
         for which, (offsets, columns, _) in enumerate(lefts):
             for entry in span(offsets, row):

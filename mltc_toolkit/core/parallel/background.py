@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
 from typing import TypeVar
 
 from mltc_toolkit.core.progress import Advance, display
@@ -32,8 +33,10 @@ def in_background(job: Callable[[], R], settings: Settings) -> Iterator[Callable
 
             yield advance_unless_abandoned
 
-    with ThreadPoolExecutor(1, initializer=display.set, initargs=(watched,)) as thread:
+    context = copy_context()
+    context.run(display.set, watched)
+    with ThreadPoolExecutor(1) as thread:
         try:
-            yield thread.submit(job).result
+            yield thread.submit(context.run, job).result
         finally:
             abandoned.set()

@@ -6,10 +6,17 @@ from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
-#: Cached, since finding the loaded libraries takes longer than training on a few documents.
-_thread_pools = cache(ThreadpoolController)
-
 
 def one_blas_thread() -> AbstractContextManager[Any]:
-    """Its own threads would compete with the toolkit's, and could change the order of its sums."""
+    """Its own threads would compete with the toolkit's, and could change the order of its sums.
+
+    Enter it before any thread starts: the search for libraries can deadlock with an import.
+    """
     return _thread_pools().limit(limits=1, user_api="blas")
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401 (kernels use SciPy's BLAS)
+
+    return ThreadpoolController()

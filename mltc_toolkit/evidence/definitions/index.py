@@ -101,9 +101,7 @@ class Definitions(Resource):
         return self.stems.queries(batch.tokens(side))
 
     def ngram_queries(self, batch: Batch, side: str) -> sparse.csr_array:
-        return batch.shared(
-            (Definitions, side), lambda: self.ngrams.queries(batch.ngrams(side))
-        )
+        return batch.shared((Definitions, side), lambda: self.ngrams.queries(batch.ngrams(side)))
 
     def best_phrase(self, batch: Batch, side: str) -> np.ndarray:
         """For each pair, how fully this side of the text has one of the label's key phrases."""

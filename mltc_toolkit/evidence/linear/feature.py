@@ -3,6 +3,7 @@
 import numpy as np
 
 from mltc_toolkit.core.algebra.groups import reduce_groups
+from mltc_toolkit.core.algebra.odds import sigmoid
 from mltc_toolkit.core.algebra.products import pick
 from mltc_toolkit.core.algebra.selection import rank_in_group
 from mltc_toolkit.core.explanation import Explanation
@@ -20,7 +21,7 @@ _LOG_ODDS_PER_MARGIN = 4
 
 
 def rough_probability(margins: np.ndarray) -> np.ndarray:
-    return 1 / (1 + np.exp(-_LOG_ODDS_PER_MARGIN * np.minimum(np.maximum(margins, -9), 9)))
+    return sigmoid(_LOG_ODDS_PER_MARGIN * np.maximum(margins, -9))
 
 
 class Margin(Feature):

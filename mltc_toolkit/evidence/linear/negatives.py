@@ -1,5 +1,6 @@
 """Chooses the few negative examples that a label's classifier needs."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,8 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from mltc_toolkit.core.algebra.groups import offsets_of
-from mltc_toolkit.core.algebra.matrices import Stacking, csr, masked, with_values
-from mltc_toolkit.core.algebra.products import largest_in_rows, largest_products
+from mltc_toolkit.core.algebra.matrices import Stacking, csr, masked, stacked, with_values
+from mltc_toolkit.core.algebra.products import largest_in_rows, largest_products, summed
 from mltc_toolkit.core.parallel import map_batches
 from mltc_toolkit.core.progress import progress
 from mltc_toolkit.core.settings import Settings
@@ -26,6 +27,7 @@ _HARD_PER_POSITIVE = 12
 _RANDOM = 30
 _RANDOM_PER_POSITIVE = 1
 _ROWS_AT_ONCE = 2048
+_EXAMPLES_AT_ONCE = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -37,10 +39,11 @@ class _Vote:
     labels: int
 
     def __call__(self, queries: Sequence[sparse.csr_array]) -> sparse.csr_array:
-        votes = sparse.csr_array((queries[0].shape[0], self.assigned.shape[1]), dtype=np.float32)
+        by_index = []
         for vectors, (postings, neighbours) in zip(queries, self.searches, strict=True):
             nearest = largest_products(largest_in_rows(vectors, _TERMS), postings, neighbours)
-            votes += largest_products(nearest, self.assigned, self.labels)
+            by_index.append(largest_products(nearest, self.assigned, self.labels))
+        votes = summed(by_index)
         return with_values(votes, (64 * np.sqrt(votes.data / LEVELS)).clip(1, 255).astype(np.uint8))
 
 
@@ -51,7 +54,11 @@ def confusable_labels(
     labels: int,
     settings: Settings,
 ) -> sparse.csr_array:
-    """The rows from `start` by labels: how strongly their neighbours speak for each, in a byte."""
+    """The rows from `start` by labels: how strongly their neighbours speak for each, in a byte.
+
+    Each index gives a row at most `labels`, and no more than the labels have use for.
+    """
+    labels = min(labels, math.ceil(_hard_counts(training).sum() / max(1, 2 * len(training))))
     searches = [(index.search.postings, index.neighbours) for index in indexes]
     fields = [index.search.texts for index in indexes]
     queries = (
@@ -66,6 +73,12 @@ def confusable_labels(
     return votes.finish(len(training.thesaurus))
 
 
+def _hard_counts(training: TrainingSet) -> np.ndarray:
+    """How many of the documents that it could be given each label keeps, with its own."""
+    popularity = training.popularity
+    return (popularity > 0) * (_HARD + (_HARD_PER_POSITIVE + 1) * popularity)
+
+
 def example_signs(
     training: TrainingSet,
     wanted: np.ndarray,
@@ -77,18 +90,29 @@ def example_signs(
     """Wanted labels by documents: 1 for each positive example, and -1 for each negative one."""
     popularity = training.popularity
     generator = np.random.default_rng(settings.seed)
-    hard = wanted * (_HARD + (_HARD_PER_POSITIVE + 1) * popularity)  # the positives are among them
+    hard = wanted * _hard_counts(training)
     random = wanted * np.minimum(most_random, _RANDOM + _RANDOM_PER_POSITIVE * popularity)
 
     def by_label(matrix: sparse.csr_array) -> sparse.csr_array:
-        return sparse.csr_array(masked(matrix, wanted[matrix.indices]).T)
+        return sparse.csr_array(matrix.T)
 
-    drawn = generator.integers(len(training), size=random.sum())
-    negatives = csr(offsets_of(random), drawn, np.ones(len(drawn), np.float32), len(training))
-    for mentions in map(by_label, matcher.mentions.values()):
-        shuffled = with_values(mentions, 1 + generator.random(mentions.nnz, np.float32))
-        negatives += largest_in_rows(shuffled, random)
-    negatives += largest_in_rows(by_label(confusable), hard)
-    negatives = masked(negatives, ~training.unfinished[negatives.indices])
-    negatives += by_label(training.rejected)
-    return (2 * by_label(training.assigned) - negatives.sign()).sign().sorted_indices()
+    mentions = list(map(by_label, matcher.mentions.values()))
+    voted, rejected, assigned = map(by_label, (confusable, training.rejected, training.assigned))
+
+    def signs(labels: np.ndarray) -> sparse.csr_array:
+        drawn = generator.integers(len(training), size=random[labels].sum())
+        ones = np.ones(len(drawn), np.float32)
+        chosen = [csr(offsets_of(random[labels]), drawn, ones, len(training))]
+        for found in (each[labels] for each in mentions):
+            shuffled = with_values(found, 1 + generator.random(found.nnz, np.float32))
+            chosen.append(largest_in_rows(shuffled, random[labels]))
+        negatives = summed([*chosen, largest_in_rows(voted[labels], hard[labels])])
+        negatives = masked(negatives, ~training.unfinished[negatives.indices])
+        negatives = summed([negatives, rejected[labels]]).sign()
+        return summed([2 * assigned[labels], -negatives]).sign().astype(np.int8).sorted_indices()
+
+    # A part at a time, since the steps between take many times the memory of the result.
+    labels = np.flatnonzero(wanted)
+    parts = np.array_split(labels, 1 + hard.sum() // _EXAMPLES_AT_ONCE)
+    found = stacked(map(signs, parts), len(training))
+    return csr(found.indptr[offsets_of(wanted)], found.indices, found.data, len(training))

@@ -154,7 +154,9 @@ class LabelSvms(Resource):
 
     def _add_confusable(self, training: TrainingSet) -> None:
         added = self._confusable(training, len(training.kept))
-        self.confusable = stacked([self.confusable[training.kept], added], len(training.thesaurus))
+        is_whole = len(training.kept) == self.confusable.shape[0]
+        kept = self.confusable if is_whole else self.confusable[training.kept]
+        self.confusable = stacked([kept, added], len(training.thesaurus))
 
     def _retrain(self, training: TrainingSet, stale: np.ndarray) -> None:
         if stale.any():

@@ -8,7 +8,13 @@ from scipy import sparse
 
 from mltc_toolkit.core.algebra.groups import group_of, reduce_groups
 from mltc_toolkit.core.algebra.matrices import column_sizes, csr, masked, stacked, with_values
-from mltc_toolkit.core.algebra.products import joint_dots, largest_in_rows, largest_products, pick, span
+from mltc_toolkit.core.algebra.products import (
+    joint_dots,
+    largest_in_rows,
+    largest_products,
+    pick,
+    span,
+)
 from mltc_toolkit.core.compiling import njit
 from mltc_toolkit.core.component import State
 from mltc_toolkit.evidence.names.index import AnalysedNames, Mentions

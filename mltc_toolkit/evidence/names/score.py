@@ -152,9 +152,7 @@ def _traits(names: AnalysedNames) -> dict[str, np.ndarray]:
     phrases = names.phrases
     columns = phrases.columns(names.tokens)
     inner = phrases.occurrences(names.tokens)
-    longer_forms = np.bincount(
-        inner.phrases[inner.are_nested], minlength=len(phrases.prefixes) + 1
-    )
+    longer_forms = np.bincount(inner.phrases[inner.are_nested], minlength=len(phrases.prefixes) + 1)
     return {
         "phrase": columns,
         "words": np.diff(names.tokens.offsets).astype(np.int32),

@@ -182,15 +182,15 @@ class SubwordEmbeddings(Resource):
         # The softmax would teach that an unfinished document has no other labels.
         order = order[~training.unfinished[len(training) - len(training.text_rows) + order]]
         if len(order):
-            bags = training.annotation(self.subwords.compact_bags)
-            with_text = slice(len(training) - bags.shape[0], None)
+            with_text = slice(len(training) - len(training.text_rows), None)
             examples = Assignments(
-                documents=bags,
+                documents=training.texts.annotation(self.subwords.compact_bags),
                 assigned=training.assigned[with_text],
                 rejected=training.rejected[with_text],
                 names=names.bags,
                 name_offsets=names.offsets,
                 popularity=training.popularity,
+                bag_rows=training.text_rows,
             )
             self.encoder = self.encoder.trained(examples, order, self.settings, rate, subwords_move)
         self.labels = LabelVectors.of(self.encoder, names, training, self.settings.seed)

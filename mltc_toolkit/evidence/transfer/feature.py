@@ -3,8 +3,8 @@
 import numpy as np
 
 from mltc_toolkit.core.algebra.groups import reduce_groups
-from mltc_toolkit.core.algebra.selection import rank_in_group
 from mltc_toolkit.core.algebra.products import pick
+from mltc_toolkit.core.algebra.selection import rank_in_group
 from mltc_toolkit.core.explanation import Explanation
 from mltc_toolkit.evidence.feature import Feature
 from mltc_toolkit.evidence.transfer.reader import PassageReader

@@ -1,7 +1,7 @@
 """The quick way through JSON Lines in the toolkit's own format, which needs no mapping."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import lru_cache
 from itertools import chain, repeat
 from operator import attrgetter
@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from mltc_toolkit.core.corpus import Document
+from mltc_toolkit.core.corpus import Document, with_fields
 from mltc_toolkit.formats.documents.dates import is_iso
 from mltc_toolkit.formats.documents.label_cells import is_binary
 from mltc_toolkit.formats.languages import iso_code
@@ -89,22 +89,12 @@ class NativeBlocks:
 
 
 def _documents(columns: dict[str, list[Any]], count: int) -> list[Document]:
-    """Filled a field at a time, which takes half as long as calling `Document` for each."""
     metadata = columns.get("metadata") or [{} for _ in range(count)]
     for key in [key for key in columns if key not in _FIELDS]:
-        _exhaust(map(dict.__setitem__, metadata, repeat(key), columns[key]))
-    blank = Document()
+        deque(map(dict.__setitem__, metadata, repeat(key), columns[key]), maxlen=0)
     fields: dict[str, Iterable[Any]] = {
-        **{name: repeat(getattr(blank, name)) for name in Document.__slots__},
         **{key: columns[key] for key in columns.keys() & _FIELDS},
         **{key: map(str.strip, columns[key]) for key in columns.keys() & {"title", "text"}},
         "metadata": metadata,
     }
-    documents = list(map(object.__new__, repeat(Document, count)))
-    for name, values in fields.items():
-        _exhaust(map(getattr(Document, name).__set__, documents, values))
-    return documents
-
-
-def _exhaust(steps: Iterator[Any]) -> None:
-    deque(steps, maxlen=0)
+    return with_fields([Document()] * count, **fields)

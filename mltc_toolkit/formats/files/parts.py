@@ -7,6 +7,7 @@ little more than reading them. Today's parts are compressed chunks. Formats 1 an
 
 import io
 import json
+import os
 import re
 from collections.abc import Mapping
 from concurrent.futures import Executor
@@ -23,7 +24,6 @@ from mltc_toolkit.core.algebra.matrices import csr
 from mltc_toolkit.core.arrays import ArrayChecks
 from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.formats.files import chunks
-from mltc_toolkit.formats.files.output import open_binary_output
 
 NAME = r"[\w.-]+\.[0-9a-f]{16}\.(blosc|npy|txt|json)"
 
@@ -88,8 +88,7 @@ class Encoder:
                 path = self.folder / f"{readable}.{checksum}.blosc"
                 self.names[checksum] = path.name
                 if not (path.is_file() and path.read_bytes() == chunk):
-                    with open_binary_output(path) as stream:
-                        stream.write(chunk)
+                    _write(path, chunk)
             names.append(self.names[checksum])
         return names
 
@@ -104,7 +103,9 @@ class Decoder:
     def decode(self, tree: Any) -> Any:
         match tree:
             case {"$array": names, "type": dtype, "shape": shape}:
-                return chunks.decompressed(self._chunks(names), descr_to_dtype(dtype), shape, self.threads)
+                return chunks.decompressed(
+                    self._chunks(names), descr_to_dtype(dtype), shape, self.threads
+                )
             case {"$json": names}:
                 stored = self._chunks(names)
                 size = sum(map(chunks.size_of, stored))
@@ -133,6 +134,15 @@ class Decoder:
 
 def whole_array(content: bytes) -> np.ndarray:
     return np.load(io.BytesIO(content), allow_pickle=False)
+
+
+def _write(path: Path, content: bytes) -> None:
+    """It needs no temporary file, since a part counts only once a manifest names it."""
+    path.unlink(missing_ok=True)  # it may be a link
+    with path.open("wb") as stream:
+        stream.write(content)
+        stream.flush()
+        os.fsync(stream.fileno())
 
 
 def _matrix(parts: dict[str, Any]) -> sparse.csr_array:

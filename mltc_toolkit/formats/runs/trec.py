@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from mltc_toolkit.core.run import Run
+from mltc_toolkit.core.run import Run, id_keys
 from mltc_toolkit.formats.escaping import escape_id, unescape_id
 from mltc_toolkit.formats.files.opening import InputFile
 from mltc_toolkit.formats.files.output import Destination, open_output
@@ -92,7 +92,7 @@ def _chunks(
     """A bounded number of lines at a time, joined from columns, as that is three times as fast."""
     starts = [f"{escape_id(document)} {second_field} " for document in run.document_ids]
     documents = np.array(starts, object)
-    labels = np.array(list(map(escape_id, run.label_ids)), object)
+    labels = np.array(id_keys(run.label_ids), object)
     for start in range(0, len(run.scores), _PAIRS_PER_WRITE):
         part = slice(start, start + _PAIRS_PER_WRITE)
         columns = [documents[run.rows[part]], labels[run.labels[part]], *values(run, part), ending]

@@ -41,7 +41,9 @@ class Forest:
 
     def scores(self, values: np.ndarray) -> np.ndarray:
         by_feature = np.require(values.T, np.float32, ["C", "W"])  # as extraction lays them out
-        return _scores(by_feature, self.features, self.thresholds, self.masks, self.leaves, self.splits)
+        return _scores(
+            by_feature, self.features, self.thresholds, self.masks, self.leaves, self.splits
+        )
 
     def contributions(self, values: np.ndarray) -> np.ndarray:
         """Each split's change of the expected score, credited to its feature (Saabas's method)."""

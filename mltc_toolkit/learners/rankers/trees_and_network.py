@@ -1,12 +1,15 @@
 """The mean of two classifiers that err in different ways: boosted trees and a neural network."""
 
 import json
+import math
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from mltc_toolkit.core.parallel.background import in_background
+from mltc_toolkit.core.parallel.blas import one_blas_thread
 from mltc_toolkit.core.table import FeatureTable
 from mltc_toolkit.learners.rankers.base import Ranker, padded
 from mltc_toolkit.learners.rankers.classifier_trees import ClassifierTrees
@@ -16,18 +19,21 @@ if TYPE_CHECKING:
 
 #: With fewer relevant rows than these, the trees do better alone.
 _FEWEST_RELEVANT = 3000
+#: Beside the network, so many trees with larger steps do as well as all that `gbdt` would grow.
+_MOST_TREES = 110
+_NETWORK_SHARE = 0.65
 _NETWORK_KEYS = ("means", "deviations", "weights")
 
 
 @dataclass
 class TreesAndNetwork(Ranker):
-    """The mean log-odds of `gbdt`, whose options apply, and of a small neural network."""
+    """A weighted mean of the log-odds of `gbdt`, whose options apply, and of a small neural network."""
 
     name = "gbdt-mlp"
     uses = ("ranker/gbdt",)
 
     #: The network's passes over the rows.
-    epochs: int = 30
+    epochs: int = 20
 
     def __post_init__(self) -> None:
         self.check("epochs", self.epochs >= 1, "at least 1")
@@ -39,13 +45,16 @@ class TreesAndNetwork(Ranker):
         self._trees = ClassifierTrees.create(self.settings)
         sample = self._trees.sample(table)
 
-        def train_network() -> Network | None:
-            if np.count_nonzero(sample.relevant) < _FEWEST_RELEVANT:
-                return None
-            return Network.fit(*sample, self.epochs, self.settings.seed)
-
-        with in_background(train_network, self.settings) as network:
-            self._trees.grow(sample.dataset(), self._trees.rounds(table), validation)
+        rounds = self._trees.rounds(table)
+        self._network = None
+        if np.count_nonzero(sample.relevant) < _FEWEST_RELEVANT:
+            self._trees.grow(sample.dataset(), rounds, validation)
+            return
+        self._trees.learning_rate *= math.sqrt(max(1, rounds / _MOST_TREES))
+        self._network_share = _NETWORK_SHARE
+        train_network = partial(Network.fit, *sample, self.epochs, self.settings.seed)
+        with one_blas_thread(), in_background(train_network, self.settings) as network:
+            self._trees.grow(sample.dataset(), min(rounds, _MOST_TREES), validation)
             self._network = network()
 
     def score(self, table: FeatureTable) -> np.ndarray:
@@ -53,14 +62,15 @@ class TreesAndNetwork(Ranker):
             return self._trees.score(table)
         width = len(self._network.means)
         inputs = padded(table.values, width)[:, :width]
-        by_network = self._network.log_odds(inputs)
-        return (self._trees.score(table) + by_network) / 2
+        by_trees = self._trees.score(table)
+        return by_trees + self._network_share * (self._network.log_odds(inputs) - by_trees)
 
     def dumps(self) -> str:
         """A line of JSON for the network, and then LightGBM's text."""
         network = None
         if self._network is not None:
             network = {key: getattr(self._network, key).tolist() for key in _NETWORK_KEYS}
+            network["share"] = self._network_share
         return f"{json.dumps(network)}\n{self._trees.dumps()}"
 
     def loads(self, text: str) -> None:
@@ -69,6 +79,10 @@ class TreesAndNetwork(Ranker):
         self._trees.loads(trees)
         stored = json.loads(network)
         self._network = None if stored is None else _network_of(stored)
+        if stored is not None:
+            self._network_share = stored.get("share", 0.5)  # it was not stored while it was half
+            if not (isinstance(self._network_share, float) and 0 <= self._network_share <= 1):
+                raise ValueError("its network is damaged")
 
     def weights(self) -> np.ndarray:
         return self._trees.weights()

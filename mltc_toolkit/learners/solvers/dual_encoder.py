@@ -69,6 +69,8 @@ class Assignments:
     #: Label i has the single names from `name_offsets[i]` to `name_offsets[i + 1]`.
     name_offsets: np.ndarray
     popularity: np.ndarray
+    #: Each document's row in `documents`, which is too large to copy for each fold.
+    bag_rows: np.ndarray
 
     @cached_property
     def priors(self) -> np.ndarray:
@@ -154,7 +156,7 @@ class DualEncoder:
         label_rows = np.full(len(examples.popularity), -1)
         label_rows[self.owners] = np.arange(self.subwords, len(table))
         first_trainable = 0 if subwords_move else self.subwords
-        batch_size, batches_in_step = _batching(examples.documents.shape[0])
+        batch_size, batches_in_step = _batching(len(examples.bag_rows))
         step_size = batch_size * batches_in_step
         cores = min(settings.cores, batches_in_step)
         threads = replace(settings, jobs=cores)
@@ -254,7 +256,9 @@ def gradient_of(batch: TrainingBatch, table: np.ndarray, quantum: float = _QUANT
     scores = (SCALE * documents) @ labels.T
     terms = np.exp(scores, out=scores)
     weights = batch.negative_weights
-    bag_gradients = kernels.softmax_backward(terms, weights, parts(batch.positives), vectors, quantum)
+    bag_gradients = kernels.softmax_backward(
+        terms, weights, parts(batch.positives), vectors, quantum
+    )
     kernels.normalize_backward(vectors, factors, bag_gradients)
     return Gradient(*kernels.by_row(batch.bags, len(table)), bag_gradients)
 
@@ -262,7 +266,11 @@ def gradient_of(batch: TrainingBatch, table: np.ndarray, quantum: float = _QUANT
 def _document_bags(examples: Assignments, rows: np.ndarray, random: np.random.Generator) -> Parts:
     seed = random.integers(2**62)
     offsets, subwords, weights = kernels.dropout(
-        raw_parts(examples.documents), rows, _KEEP_SUBWORD, 255 * _FULL_WEIGHT, seed
+        raw_parts(examples.documents),
+        examples.bag_rows[rows],
+        _KEEP_SUBWORD,
+        255 * _FULL_WEIGHT,
+        seed,
     )
     return offsets, subwords, weights / 255
 

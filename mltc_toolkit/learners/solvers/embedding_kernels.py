@@ -109,7 +109,9 @@ def softmax_backward(
         for entry in span(offsets, document):
             factor = share / (true_terms[entry] + false_total)
             false_factor += factor
-            _pull(gradients, vectors, document, len(terms) + true_labels[entry], -factor * false_total)
+            _pull(
+                gradients, vectors, document, len(terms) + true_labels[entry], -factor * false_total
+            )
         for label in range(len(weights)):
             slope = terms[document, label] * false_factor
             carried += slope

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit as sigmoid
+
+from mltc_toolkit.core.algebra.odds import sigmoid
 
 _MOST_STEPS = 50
 _TOLERANCE = 1e-3

@@ -14,7 +14,7 @@ from mltc_toolkit.core.compiling import njit
 from mltc_toolkit.core.parallel.blas import one_blas_thread
 from mltc_toolkit.core.progress import tracked
 
-_HIDDEN_UNITS = 96
+_HIDDEN_UNITS = 128
 _BATCH_SIZE = 256
 #: AdamW (Loshchilov and Hutter 2019). After the warm-up, the rate falls linearly to zero.
 _LEARNING_RATE = 3e-3
@@ -75,7 +75,9 @@ class Network:
         return network
 
     def log_odds(self, values: np.ndarray) -> np.ndarray:
-        return _log_odds(_standardized(_by_feature(values), self.means, self.deviations), self.weights)
+        return _log_odds(
+            _standardized(_by_feature(values), self.means, self.deviations), self.weights
+        )
 
 
 def _by_feature(values: np.ndarray) -> np.ndarray:

@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 from scipy import sparse
-from scipy.special import logit
 
 from mltc_toolkit.core.algebra.groups import group_of, members_of, reduce_groups
+from mltc_toolkit.core.algebra.odds import logit
 from mltc_toolkit.core.cooccurrence import Cooccurrence
 from mltc_toolkit.core.thesaurus import Thesaurus
 

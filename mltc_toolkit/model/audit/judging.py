@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit as sigmoid
 
+from mltc_toolkit.core.algebra.odds import sigmoid
 from mltc_toolkit.core.cooccurrence import Cooccurrence
 from mltc_toolkit.core.corpus import Corpus
 from mltc_toolkit.core.progress import silenced, tracked

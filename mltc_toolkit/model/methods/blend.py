@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import expit
 
+from mltc_toolkit.core.algebra.odds import sigmoid
 from mltc_toolkit.core.component import State
 from mltc_toolkit.learners.solvers.logistic import fit_platt, fit_sigmoid
 
@@ -47,7 +47,7 @@ class Blend:
         return cls(scale * ranker_weight, heuristic_weight, bias)
 
     def probabilities(self, scores: np.ndarray, heuristic: np.ndarray) -> np.ndarray:
-        return expit(self.ranker * scores + self.heuristic * heuristic + self.bias)
+        return sigmoid(self.ranker * scores + self.heuristic * heuristic + self.bias)
 
     def save(self) -> State:
         return {"ranker": self.ranker, "heuristic": self.heuristic, "bias": self.bias}

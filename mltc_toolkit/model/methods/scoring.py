@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.special import expit
 
+from mltc_toolkit.core.algebra.odds import sigmoid
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.table import FeatureTable
 from mltc_toolkit.evidence.extraction.extractor import Extractor
@@ -47,7 +47,7 @@ class Formula:
         return table.values[:, self.columns].sum(axis=1, dtype=float)
 
     def scores(self, table: FeatureTable) -> np.ndarray:
-        return expit(self.log_odds(table))
+        return sigmoid(self.log_odds(table))
 
     def contributions(self, values: np.ndarray) -> np.ndarray:
         """What each column adds to each row's log-odds."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -10,6 +11,8 @@ from mltc_toolkit.core.component import State
 from mltc_toolkit.core.corpus import Corpus, Document
 from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.identity import has_verdict
+from mltc_toolkit.core.parallel.background import in_background
+from mltc_toolkit.core.parallel.blas import one_blas_thread
 from mltc_toolkit.core.progress import log
 from mltc_toolkit.core.registry import registry
 from mltc_toolkit.core.run import Run
@@ -17,6 +20,7 @@ from mltc_toolkit.core.table import FeatureTable
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.evidence.extraction.extractor import Extractor
 from mltc_toolkit.evidence.extraction.plan import EXTRACTION, Plan
+from mltc_toolkit.learners.rankers.library import import_lightgbm
 from mltc_toolkit.model.methods.base import NEWEST, held_out_scores
 from mltc_toolkit.model.methods.blend import Blend
 from mltc_toolkit.model.methods.earnings import earnings
@@ -28,6 +32,7 @@ from mltc_toolkit.model.methods.unlabelled import none_applies_to
 from mltc_toolkit.runs.postprocess.decision import Decision, Task, set_measure
 from mltc_toolkit.training.set import TrainingSet
 from mltc_toolkit.training.shards import records_of, subset
+from mltc_toolkit.training.splitting import Splitter
 
 #: Scores on fewer documents than these are mostly chance.
 _FEWEST_SCORED = 50
@@ -85,7 +90,7 @@ class Stack(RankingMethod):
         training = TrainingSet.of(labelled, thesaurus, self.settings, unlabelled=pending)
         signals = Signals.of(self.features, self.retrievers, training)
         plan = self._plan(training, signals.features, signals.retrievers)
-        ranker = self._new_ranker()
+        self._new_ranker()  # refuses a wrong name or option
         sizes = np.array([len(record.labels) for record in records_of(labelled)], int)
         task = Task.of(sizes[~training.unfinished], self.measure)
         task.threshold(self.threshold, self.settings, probabilities=True)  # refuses a wrong name
@@ -95,29 +100,8 @@ class Stack(RankingMethod):
         if splitter is None or has_labels[splitter.distinct].sum() < FOLDS:
             return self._fit_formula(plan, training)
 
-        # 1. Describe held-out documents with evidence that was learned from the others.
-        days = _days_to_hold_out_by(training.days, has_labels)
-        folds = Folds.of(splitter, days, self.settings.seed, self.held_out)
-        held, extractor = HeldOut.of(plan, training, folds)
-        _warn_of_little_evidence(held.documents, training)
-        # 2. Measure what each signal earns there, and keep those that pay.
-        earned = earnings(held.table, held.owners, extractor.columns, self.settings)
-        self._earnings = {signal: earning.loss_increase for signal, earning in earned.items()}
-        extractor = signals.paying(extractor, earned)
-        held = held.select(extractor.column_names)
-        # 3. Train the ranker on the rows, which are then dropped to keep memory low.
-        scored, newest = held.train(ranker)
-        del held
-        # 4. Make probabilities of its scores, and learn to choose sets from them.
-        formula = Formula.of(extractor)
-        labels_recur = training.popularity.max() > 1  # else the ranker has met only new labels
-        scorer = Blended(ranker, formula, _blend(scored, formula) if labels_recur else Blend())
-        decision, scores = self._decide(task, scorer, scored, newest)
-        # 5. Let the evidence learn from the held-out documents too.
-        self._extractor = extractor.refitted(training).without_texts(self.keep_titles)
-        self._scorer: Formula | Blended = scorer
-        self._decision = decision
-        return scores
+        with one_blas_thread():
+            return self._fit_ranker(plan, training, splitter, signals, task)
 
     def rank(self, table: FeatureTable) -> Run:
         return table.to_run(self._scorer.scores(table))
@@ -185,6 +169,37 @@ class Stack(RankingMethod):
         sample = pending[:: 1 + (len(pending) - 1) // _MOST_PENDING]
         return subset(corpus, np.flatnonzero(teaches)), subset(corpus, sample)
 
+    def _fit_ranker(
+        self, plan: Plan, training: TrainingSet, splitter: Splitter, signals: Signals, task: Task
+    ) -> Mapping[str, float]:
+        ranker = self._new_ranker()
+        # 1. Describe held-out documents with evidence that was learned from the others.
+        days = _days_to_hold_out_by(training)
+        folds = Folds.of(splitter, days, self.settings.seed, self.held_out)
+        with in_background(import_lightgbm, self.settings):  # a second's work for one core
+            held, extractor = HeldOut.of(plan, training, folds)
+        _warn_of_little_evidence(held.documents, training)
+        # 2. Measure what each signal earns there, and keep those that pay.
+        earned = earnings(held.table, held.owners, extractor.columns, self.settings)
+        self._earnings = {signal: earning.loss_increase for signal, earning in earned.items()}
+        extractor = signals.paying(extractor, earned)
+        held = held.select(extractor.column_names)
+        # 3. Let the evidence learn from the held-out documents too, and meanwhile:
+        refit = partial(extractor.refitted, training)
+        with in_background(refit, self.settings) as refitted:
+            # 4. Train the ranker on the rows, which are then dropped to keep memory low.
+            scored, newest = held.train(ranker)
+            del held
+            # 5. Make probabilities of its scores, and learn to choose sets from them.
+            formula = Formula.of(extractor)
+            labels_recur = training.popularity.max() > 1  # else the ranker has met only new labels
+            scorer = Blended(ranker, formula, _blend(scored, formula) if labels_recur else Blend())
+            decision, scores = self._decide(task, scorer, scored, newest)
+            self._extractor = refitted().without_texts(self.keep_titles)
+        self._scorer: Formula | Blended = scorer
+        self._decision = decision
+        return scores
+
     def _fit_formula(self, plan: Plan, training: TrainingSet) -> Mapping[str, float]:
         if self.run_features:
             raise MltcError(f"Learning from --run-feature takes {FOLDS} different labelled texts.")
@@ -245,8 +260,10 @@ def _says_nothing(record: Document) -> bool:
     return not (has_verdict(record) or record.unfinished)
 
 
-def _days_to_hold_out_by(days: np.ndarray, has_labels: np.ndarray) -> np.ndarray:
+def _days_to_hold_out_by(training: TrainingSet) -> np.ndarray:
     """No dates if the labels are all recent: without the newest texts, nothing could be learned."""
+    days = training.days
+    has_labels = np.diff(training.assigned.indptr) > 0
     dated = days[~np.isnan(days)]
     is_recent = days >= np.quantile(dated, 0.8) if len(dated) else np.zeros(len(days), bool)
     return days if (has_labels & ~is_recent).sum() >= FOLDS else np.full_like(days, np.nan)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import expit
 
+from mltc_toolkit.core.algebra.odds import sigmoid
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.learners.solvers.curves import LogisticCurves
 from mltc_toolkit.runs.evaluation import Measure
@@ -63,7 +63,7 @@ class LearnedFusion:
         if not self.helps:
             return runs[self.best]
         pool = Pool.of(runs)
-        return pool.pairs.rescored(expit(self.curves.log_odds(_signals(pool))))
+        return pool.pairs.rescored(sigmoid(self.curves.log_odds(_signals(pool))))
 
 
 def _signals(pool: Pool) -> list[np.ndarray]:

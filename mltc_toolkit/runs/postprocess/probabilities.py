@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import expit
 
+from mltc_toolkit.core.algebra.odds import sigmoid
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.run import Run, id_key
 from mltc_toolkit.learners.solvers.curves import LogisticCurves
@@ -31,7 +31,7 @@ class ScoreModel:
 
     def probabilities(self, run: Run) -> np.ndarray:
         offsets = np.array([self.offsets.get(id_key(label), 0.0) for label in run.label_ids])
-        return expit(self.curves.log_odds(_signals(run), offsets[run.labels]))
+        return sigmoid(self.curves.log_odds(_signals(run), offsets[run.labels]))
 
     def reranked(self, run: Run) -> Run:
         return run.rescored(self.probabilities(run))
