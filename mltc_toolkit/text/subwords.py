@@ -45,11 +45,13 @@ class Subwords:
     idf: np.ndarray
 
     @classmethod
-    def learn(cls, sample: Iterable[Tokens], documents: int, names: TermCounts, size: int) -> Self:
+    def learn(
+        cls, sample: Iterable[TermCounts], documents: int, names: TermCounts, size: int
+    ) -> Self:
         """The commonest subwords, judged from the names and a sample of so many documents."""
         growing = GrowingVocabulary(names.vocabulary)
         columns, frequencies, sampled = [np.empty(0, np.int32)], [np.empty(0)], 0
-        for part in map(TermCounts.of, sample):
+        for part in sample:
             columns.append(growing.add(part.vocabulary.terms))
             frequencies.append(part.frequencies)
             sampled += part.texts

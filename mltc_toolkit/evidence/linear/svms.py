@@ -137,12 +137,16 @@ class LabelSvms(Resource):
         fields = zip(self.weights, vectors, strict=True)
         shares = np.empty((len(vectors), len(labels)), np.float32)
         if vectors[0].shape[0] < _SMALL_BATCH:
-            shares[:] = [pair_dots(documents, weights, rows, labels) for weights, documents in fields]
+            shares[:] = [
+                pair_dots(documents, weights, rows, labels) for weights, documents in fields
+            ]
         else:
             # A label's weights outnumber a document's terms, so they are unpacked only once.
             order = order_of(labels)
             pairs = labels[order], rows[order]
-            shares[:, order] = [pair_dots(weights, documents, *pairs) for weights, documents in fields]
+            shares[:, order] = [
+                pair_dots(weights, documents, *pairs) for weights, documents in fields
+            ]
         return shares * self.units[labels]
 
     def _counts(self, training: TrainingSet) -> list[TermCounts]:

@@ -24,11 +24,11 @@ class NeighbourIndex(Resource):
     field: ClassVar[Field]
 
     #: How many similar documents vote.
-    neighbours: int = 40
+    neighbours: int = 28
     #: The search follows this many of a query's heaviest terms.
-    terms: int = 32
+    terms: int = 24
     #: Each term leads to this many documents: those in which it weighs most.
-    postings: int = 500
+    postings: int = 300
 
     def __post_init__(self) -> None:
         for option in ("neighbours", "terms", "postings"):

@@ -11,16 +11,18 @@ from scipy import sparse
 from mltc_toolkit.core.algebra.directions import MAX_DIMENSIONS, directions
 from mltc_toolkit.core.algebra.matrices import with_values
 from mltc_toolkit.core.component import State
-from mltc_toolkit.core.corpus import batched
+from mltc_toolkit.core.corpus import Corpus, batched
+from mltc_toolkit.core.parallel import map_threads
 from mltc_toolkit.evidence.neighbours.pilot import neighbours_recall
 from mltc_toolkit.evidence.resource import Resource
 from mltc_toolkit.evidence.subwords.label_vectors import LabelVectors, NameBags, NameCounts
 from mltc_toolkit.learners.solvers.dual_encoder import Assignments, DualEncoder
 from mltc_toolkit.text.analysed import AnalysedDocuments
+from mltc_toolkit.text.counts import TermCounts
 from mltc_toolkit.text.subwords import SIDES, Subwords, side_tokens
-from mltc_toolkit.text.tokens import Tokens
 from mltc_toolkit.training.batch import Batch
 from mltc_toolkit.training.set import TrainingSet
+from mltc_toolkit.training.shards import lengths_of, subset
 from mltc_toolkit.training.texts import Annotator, Texts
 
 #: A label with at most this many documents is rare: classifiers have little to go on.
@@ -34,8 +36,13 @@ _EPOCHS_IF_NEEDED = 4
 _ENOUGH_RECALL = 0.7
 #: Reading this many documents is cheap enough to do for any corpus.
 _CHEAP = 20_000
-#: So many documents choose the vocabulary.
+#: The automatic vocabulary has a subword for each so many documents, within bounds.
+_DOCUMENTS_PER_SUBWORD = 6
+_FEWEST_SUBWORDS = 60_000
+_MOST_SUBWORDS = 300_000
+#: So many documents choose the vocabulary, or more if they are short: as many as have this length.
 _SAMPLE = 20_000
+_SAMPLED_CHARACTERS = 20_000_000
 _DOCUMENTS_AT_ONCE = 1000
 #: Fine-tuning a trained encoder takes this share of the epochs, and of the learning rate.
 _FINE_TUNING = 0.6
@@ -68,13 +75,13 @@ class SubwordEmbeddings(Resource):
     epochs: int | Literal["auto"] = "auto"
     #: The length of a vector. Time and the model's size grow in step with it.
     dimensions: int = 256
-    #: The most subwords that get a vector.
-    vocabulary: int = 60_000
+    #: The most subwords that get a vector. `auto` is 60,000, and more from 360,000 documents on.
+    vocabulary: int | Literal["auto"] = "auto"
 
     def __post_init__(self) -> None:
         self.check("epochs", self.epochs == "auto" or self.epochs >= 0, "auto, or at least 0")
         self.check("dimensions", 8 <= self.dimensions <= MAX_DIMENSIONS, f"8 to {MAX_DIMENSIONS}")
-        self.check("vocabulary", self.vocabulary >= 1, "at least 1")
+        self.check("vocabulary", self.vocabulary == "auto" or self.vocabulary >= 1, "at least 1")
 
     @property
     def is_on(self) -> bool:
@@ -196,9 +203,11 @@ class SubwordEmbeddings(Resource):
         self.labels = LabelVectors.of(self.encoder, names, training, self.settings.seed)
 
 
-def _vocabulary(training: TrainingSet, size: int) -> Subwords:
+def _vocabulary(training: TrainingSet, size: int | Literal["auto"]) -> Subwords:
     """It is chosen without a look at any label, so all the folds share it."""
     texts = training.texts
+    if size == "auto":
+        size = min(max(len(texts) // _DOCUMENTS_PER_SUBWORD, _FEWEST_SUBWORDS), _MOST_SUBWORDS)
 
     def choose() -> Subwords:
         names = NameCounts.of(training)
@@ -215,8 +224,13 @@ def _name_bags(training: TrainingSet, subwords: Subwords) -> NameBags:
     )
 
 
-def _sample(texts: Texts) -> Iterator[Tokens]:
+def _sample(texts: Texts) -> Iterator[TermCounts]:
     """The subwords of documents that are spread evenly over the corpus."""
-    rows = range(0, len(texts), math.ceil(len(texts) / _SAMPLE))
-    for part in batched(map(texts.documents.__getitem__, rows), _DOCUMENTS_AT_ONCE):
-        yield side_tokens(AnalysedDocuments(part, texts.tokenizer), "opening")
+    characters = int(lengths_of(texts.documents).sum())
+    step = min(math.ceil(len(texts) / _SAMPLE), 1 + characters // _SAMPLED_CHARACTERS)
+    sample = subset(texts.documents, np.arange(0, len(texts), step))
+
+    def count(part: Corpus) -> TermCounts:
+        return TermCounts.of(side_tokens(AnalysedDocuments(part, texts.tokenizer), "opening"))
+
+    return map_threads(count, batched(sample, _DOCUMENTS_AT_ONCE), texts.tokenizer.settings)

@@ -25,11 +25,12 @@ from mltc_toolkit.learners.solvers import embedding_kernels as kernels
 SCALE = 18.0
 #: The weight of a label's own vector, beside 1 for its names.
 _LABEL_VECTOR_WEIGHT = 0.35
+_LEARNING_RATE = 0.6
 _INITIAL_LENGTH = 0.3
 _INITIAL_SQUARED_GRADIENT = 1e-3
 
 #: Dropout's keep rates: for a document's subword, a name's subword, and a label's own vector.
-_KEEP_SUBWORD = 0.8
+_KEEP_SUBWORD = 0.9
 _KEEP_NAME_SUBWORD = 0.95
 _KEEP_LABEL_VECTOR = 0.7
 #: A document's subwords that weigh less than this are kept less often.
@@ -177,7 +178,7 @@ class DualEncoder:
                 stop = min(len(order), start + step_size)
                 batch_starts = range(start, stop, batch_size)
                 gradients = list(map_threads(batch_gradient, batch_starts, threads))
-                step_rate = rate * min(1, 2 - 2 * start / len(order))
+                step_rate = _LEARNING_RATE * rate * min(1, 2 - 2 * start / len(order))
                 update = partial(update_stripes, gradients, step_rate)
                 list(map_threads(update, range(cores), threads))
                 advance(stop - start)

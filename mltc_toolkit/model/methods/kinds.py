@@ -245,7 +245,7 @@ class StackByKind(Stack):
         )
         stack = Stack(**{name: getattr(self, name) for name in option_fields(Stack)})
         stack.settings = self.settings
-        stack.held_out = min(self.held_out, _HELD_OUT)
+        stack.held_out = _HELD_OUT if self.held_out == "auto" else min(self.held_out, _HELD_OUT)
         stack.candidates = _CANDIDATES if self.candidates == "auto" else self.candidates
         stack.borrowed = Transfer(reader), ByTransfer(reader)
         return stack

@@ -1,5 +1,6 @@
 """The default method: a ranker over neighbours, classifiers, embeddings and names."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -34,6 +35,9 @@ from mltc_toolkit.training.set import TrainingSet
 from mltc_toolkit.training.shards import records_of, subset
 from mltc_toolkit.training.splitting import Splitter
 
+#: The ranker gains little from more documents than these, or from more of their labels.
+_HELD_OUT = 10_000
+_HELD_OUT_LABELS = 30_000
 #: Scores on fewer documents than these are mostly chance.
 _FEWEST_SCORED = 50
 #: More unlabelled documents than these add nothing to what is known of how common a name is.
@@ -65,15 +69,16 @@ class Stack(RankingMethod):
     #: What the sets are chosen for: `F1` (by document), `microF1` or `accuracy`. `auto` is accuracy
     #: if every document has one label, microF1 if most have none, and otherwise F1.
     measure: str = field(default="auto", kw_only=True)
-    #: How many documents train the ranker, each with features that have not seen it.
-    held_out: int = 10_000
+    #: How many documents train the ranker, each with features that have not seen it. `auto`
+    #: is 10,000, or as many as have 30,000 labels if that is fewer.
+    held_out: int | Literal["auto"] = "auto"
     #: What a document without labels means: that none applies (`negative`), or that nobody has
     #: labelled it yet (`pending`). `auto` is `pending` if it resembles the labelled documents.
     unlabelled: Literal["auto", "negative", "pending"] = "auto"
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.check("held_out", self.held_out >= 10, "at least 10")
+        self.check("held_out", self.held_out == "auto" or self.held_out >= 10, "at least 10")
         if self.measure != "auto":
             self.measure = set_measure(self.measure)
 
@@ -175,7 +180,7 @@ class Stack(RankingMethod):
         ranker = self._new_ranker()
         # 1. Describe held-out documents with evidence that was learned from the others.
         days = _days_to_hold_out_by(training)
-        folds = Folds.of(splitter, days, self.settings.seed, self.held_out)
+        folds = Folds.of(splitter, days, self.settings.seed, self._held_out(training))
         with in_background(import_lightgbm, self.settings):  # a second's work for one core
             held, extractor = HeldOut.of(plan, training, folds)
         _warn_of_little_evidence(held.documents, training)
@@ -199,6 +204,11 @@ class Stack(RankingMethod):
         self._scorer: Formula | Blended = scorer
         self._decision = decision
         return scores
+
+    def _held_out(self, training: TrainingSet) -> int:
+        if self.held_out != "auto":
+            return self.held_out
+        return min(_HELD_OUT, math.ceil(_HELD_OUT_LABELS * len(training) / training.assigned.nnz))
 
     def _fit_formula(self, plan: Plan, training: TrainingSet) -> Mapping[str, float]:
         if self.run_features:
