@@ -1,8 +1,9 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from importlib import import_module
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -21,6 +22,9 @@ from mltc_toolkit.core.errors import MltcError, require
 from mltc_toolkit.core.suggestion import Suggestions
 from mltc_toolkit.formats.files.opening import InputFile
 from mltc_toolkit.formats.files.output import Destination, is_stdout, open_output
+
+if TYPE_CHECKING:
+    from mltc_toolkit.model.classifier import Classifier
 
 _EXTENSIONS = {
     ".trec": "trec",
@@ -78,13 +82,7 @@ def predict(
 
     From MARC records to a MARC file, it writes the same records with subjects added.
     """
-    from mltc_toolkit.formats import read_documents
     from mltc_toolkit.formats.marc.forms import FORMS
-    from mltc_toolkit.formats.runs.given import named_runs
-    from mltc_toolkit.formats.runs.suggestions import WRITERS
-    from mltc_toolkit.formats.runs.trec import run_lines
-    from mltc_toolkit.model.classifier import Classifier
-    from mltc_toolkit.runs.postprocess.policy import Policy
 
     settings = common.settings()
     chosen = format or _format_of(output, InputFile(documents[0], settings))
@@ -93,8 +91,14 @@ def predict(
         raise MltcError(
             f"{holder} has no place for explanations. Use --format jsonl, csv or table."
         )
+    classifier = _load(model, settings.jobs, scheduler)
+    from mltc_toolkit.formats import read_documents
+    from mltc_toolkit.formats.runs.given import named_runs
+    from mltc_toolkit.formats.runs.suggestions import WRITERS
+    from mltc_toolkit.formats.runs.trec import run_lines
+    from mltc_toolkit.runs.postprocess.policy import Policy
+
     policy = Policy(exclude=exclude, only=only, most_specific=most_specific, max=max)
-    classifier = Classifier.load(model, jobs=settings.jobs, scheduler=scheduler)
     settings = reading_settings(classifier, settings)
     choices: dict[str, Any] = {
         "top": top,
@@ -136,6 +140,17 @@ def predict(
     else:
         found = suggest(read_documents(documents, settings, classifier.thesaurus_))
         {**WRITERS, "table": _write_table}[chosen](found, output, explain)
+
+
+def _load(folder: Path, jobs: int, scheduler: str | None) -> "Classifier":
+    """`Classifier.load`, with other cores unpacking the model while this one imports the code."""
+    from mltc_toolkit.model.folder import read_version
+
+    stored = read_version(folder, meanwhile=partial(import_module, "mltc_toolkit.model.classifier"))
+    from mltc_toolkit.model.classifier import Classifier
+    from mltc_toolkit.model.fitted import Model
+
+    return Classifier._of(Model.load(folder, jobs, stored=stored), scheduler)
 
 
 def _format_of(output: Path | None, first_input: InputFile) -> str:

@@ -21,6 +21,7 @@ from typing import Any
 import numba
 import numpy as np
 import platformdirs
+from llvmlite.binding import parse_assembly
 from numba.core import serialize
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
@@ -56,7 +57,10 @@ class KernelCache(NullCache):
         if compiled.library.has_dynamic_globals:  # addresses that hold in this process alone
             return
         name = self._file_name(signature, compiled.codegen)
-        if not _write(_writable_folder(), name, serialize.dumps(compiled._reduce())):
+        library, *rest = compiled._reduce()
+        if numba.version_info.short <= _CHECKED_NUMBA and not _may_be_linked(self.function):
+            library = _without_bitcode(library, compiled.fndesc)
+        if not _write(_writable_folder(), name, serialize.dumps((library, *rest))):
             _warn_once()
 
     def _file_name(self, signature: Any, codegen: Any) -> str:
@@ -82,6 +86,24 @@ def _fingerprint(function: Any) -> str:
         elif isinstance(value, int | float | tuple | np.number):
             parts.append(repr(value))
     return xxh3_64_hexdigest(" ".join(parts).encode())
+
+
+def _may_be_linked(function: Any) -> bool:
+    """Whether another kernel may call it. Those of other modules call no private one."""
+    neighbours = (value.py_func for value in function.__globals__.values() if is_jitted(value))
+    is_called = any(function.__name__ in other.__code__.co_names for other in neighbours)
+    return is_called or not function.__name__.startswith("_")
+
+
+def _without_bitcode(library: tuple[Any, ...], descriptor: Any) -> tuple[Any, ...]:
+    """Only linking needs LLVM's bitcode, and reading it is most of the time that loading takes.
+
+    Numba learns from it which functions the machine code has, so an empty one stands for each.
+    """
+    name, kind, (machine_code, _) = library
+    entries = descriptor.llvm_func_name, descriptor.llvm_cpython_wrapper_name
+    stubs = parse_assembly("".join(f'define void @"{entry}"() {{ ret void }}' for entry in entries))
+    return name, kind, (machine_code, stubs.as_bitcode())
 
 
 def _prepare_runtime(context: Any) -> None:

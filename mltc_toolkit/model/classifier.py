@@ -370,7 +370,10 @@ class Classifier(Estimator):
             components: The classes that the model was given in place of names.
             version: One of the versions that the folder keeps, in place of the current one.
         """
-        model = Model.load(Path(folder), jobs, components, version)
+        return cls._of(Model.load(Path(folder), jobs, components, version), scheduler)
+
+    @classmethod
+    def _of(cls, model: Model, scheduler: str | None) -> Self:
         settings = model.method.settings
         options = model.chosen_options() | flattened(by_name(for_later_files(model.reading, {})))
         loaded = cls(
@@ -380,7 +383,7 @@ class Classifier(Estimator):
             encoder=options.pop("encoder.model", None),
             options=options,
             seed=settings.seed,
-            jobs=jobs,
+            jobs=settings.jobs,
             scheduler=scheduler,
         )
         loaded._model = model

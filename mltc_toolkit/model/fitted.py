@@ -208,8 +208,10 @@ class Model:
         version: int | None = None,
         *,
         checks_stems: bool = True,
+        stored: tuple[State, Saved] | None = None,
     ) -> Self:
-        state, saved = read_version(folder, version)
+        """`stored` is what `read_version` gave, if the folder has been read already."""
+        state, saved = stored or read_version(folder, version)
         try:
             _fit_to_components(state, folder, classes)
             check_state(state)

@@ -6,7 +6,7 @@ switches from one version to another.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -27,7 +27,6 @@ from mltc_toolkit.model.manifest import (
     Version,
     checksum,
 )
-from mltc_toolkit.model.migrations import format_1, format_2
 
 MANIFEST = "manifest.json"
 
@@ -133,8 +132,10 @@ def read_manifest(folder: Path) -> Manifest:
         return Manifest.loads((folder / MANIFEST).read_bytes())
 
 
-def read_version(folder: Path, number: int | None = None) -> tuple[State, Saved]:
-    """A version's state in today's format, checked."""
+def read_version(
+    folder: Path, number: int | None = None, meanwhile: Callable[[], object] = tuple
+) -> tuple[State, Saved]:
+    """A version's state in today's format, checked. `meanwhile` runs while it is unpacked."""
     path = folder / MANIFEST
     check_model(folder)
     with _reading(folder):
@@ -143,7 +144,7 @@ def read_version(folder: Path, number: int | None = None) -> tuple[State, Saved]
             try:
                 manifest = Manifest.loads(content)
                 version = manifest.current if number is None else _kept(folder, manifest, number)
-                return _state(folder, version), Saved(manifest.identity, version.number)
+                return _state(folder, version, meanwhile), Saved(manifest.identity, version.number)
             except (InputError, FileNotFoundError, ValueError):
                 if path.read_bytes() == content:  # else a save has just replaced the model
                     raise
@@ -207,12 +208,17 @@ def _switch(folder: Path, manifest: Manifest) -> None:
     sync(folder)
 
 
-def _state(folder: Path, version: Version) -> State:
+def _state(folder: Path, version: Version, meanwhile: Callable[[], object] = tuple) -> State:
     contents = {name: _content(folder / name, version) for name in version.files}
     with ThreadPoolExecutor(_THREADS) as threads:
-        state = parts.Decoder(contents, threads).decode(version.state)
-    for step in (format_1, format_2)[version.state_format - 1 :]:
-        state = step.upgraded(state)
+        value = parts.Decoder(contents, threads).start(version.state)
+        meanwhile()
+        state = value()
+    if version.state_format < VERSION:
+        from mltc_toolkit.model.migrations import format_1, format_2
+
+        for step in (format_1, format_2)[version.state_format - 1 :]:
+            state = step.upgraded(state)
     return state
 
 
@@ -238,7 +244,9 @@ def _content(path: Path, version: Version) -> bytes:
         cause = f"the model is truncated or damaged: {found:,} bytes, not {size:,}"
         raise InputError(path, None, cause, _REMEDY)
     content = path.read_bytes()
-    is_intact = format_1.is_intact if version.state_format == 1 else parts.is_intact
+    is_intact = parts.is_intact
+    if version.state_format == 1:
+        from mltc_toolkit.model.migrations.format_1 import is_intact
     if not is_intact(path, content):
         raise InputError(path, None, "this part of the model is damaged", _REMEDY)
     return content

@@ -1,5 +1,6 @@
 """Runs an analyzer over many texts, calling it only once for each distinct word."""
 
+import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
@@ -16,7 +17,7 @@ from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.text.analyzers import Analysis, Analyzer
 from mltc_toolkit.text.detection import likeliest_language
 from mltc_toolkit.text.tokens import NO_TERM, Tokens
-from mltc_toolkit.text.vocabulary import Vocabulary
+from mltc_toolkit.text.vocabulary import GrowingVocabulary, Vocabulary
 from mltc_toolkit.text.words import Words
 
 #: Words to remember. Starting again beyond it keeps memory flat on an endless stream.
@@ -108,6 +109,7 @@ class _Lexicon:
         self.analyzer: Analyzer = registry.create("analyzer", name, settings)
         #: The keys of the words seen so far, and their terms. Threads replace the pair as a whole.
         self._known = Vocabulary(), hashes([])
+        self._learning = threading.Lock()
 
     def tokens(self, texts: list[str]) -> Tokens:
         words = self._split(texts)
@@ -136,15 +138,26 @@ class _Lexicon:
     def _terms(self, words: Words) -> np.ndarray:
         """Each word's term, with NO_TERM for the words that the analyzer drops."""
         keys, terms = self._known
+        columns = keys.columns(words.keys)
+        new = (columns < 0).nonzero()[0]
+        if not len(new):
+            return terms.take(columns)
+        found = terms.take(columns) if len(terms) else np.empty(len(columns), np.uint64)
+        with self._learning:
+            found[new] = self._learn(words, new)
+        return found
+
+    def _learn(self, words: Words, positions: np.ndarray) -> np.ndarray:
+        """The terms of the words at these positions. Another thread may just have learned some."""
+        keys, terms = self._known
         if len(keys) > _REMEMBERED:
             keys, terms = Vocabulary(), hashes([])
-        columns = keys.columns(words.keys)
-        if len(new := (columns < 0).nonzero()[0]):
-            keys = keys.extended(words.keys[new])
-            columns[new] = keys.columns(words.keys[new])
-            examples = np.empty(len(keys) - len(terms), np.int64)
-            examples[columns[new] - len(terms)] = new
-            added = hashes(self.analyzer.terms(self._spelled(words, examples)))
-            terms = np.concatenate((terms, added))
-            self._known = keys, terms
+        growing = GrowingVocabulary(keys)
+        columns = growing.add(words.keys[positions])
+        keys = growing.finish()
+        examples = np.empty(len(keys) - len(terms), np.int64)
+        is_new = columns >= len(terms)
+        examples[columns[is_new] - len(terms)] = positions[is_new]
+        terms = np.concatenate((terms, hashes(self.analyzer.terms(self._spelled(words, examples)))))
+        self._known = keys, terms
         return terms.take(columns)

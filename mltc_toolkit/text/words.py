@@ -52,5 +52,6 @@ class Words:
             chunks.append(
                 (keys, sizes_of(starts.searchsorted(origins)), starts, ends, origins[:-1])
             )
-        keys, sizes, starts, ends, origins = map(np.concatenate, zip(*chunks, strict=True))
+        whole = chunks[0] if len(chunks) == 1 else map(np.concatenate, zip(*chunks, strict=True))
+        keys, sizes, starts, ends, origins = whole
         return cls(texts, keys, offsets_of(sizes), starts, ends, origins)

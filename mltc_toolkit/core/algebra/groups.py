@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 def offsets_of(sizes: ArrayLike) -> np.ndarray:
     sizes = np.asarray(sizes, np.int64)
     offsets = np.zeros(len(sizes) + 1, np.int64)
-    sizes.cumsum(out=offsets[1:])
+    np.add.accumulate(sizes, out=offsets[1:])
     return offsets
 
 

@@ -9,6 +9,8 @@ from mltc_toolkit.core.algebra.groups import offsets_of
 
 #: A CSR matrix as its three arrays: offsets, columns and values.
 Parts = tuple[np.ndarray, np.ndarray, np.ndarray]
+_INT32 = np.dtype(np.int32)
+_FLOAT32 = np.dtype(np.float32)
 _ATTRIBUTES = vars(sparse.csr_array((0, 0)))
 
 
@@ -19,14 +21,13 @@ def csr(
 
     It passes over SciPy's constructor, whose checks take longer than the work on a short text.
     """
-    index = np.int32 if len(values) < 2**31 else np.int64
+    if columns.dtype != _INT32 or offsets.dtype != _INT32:
+        index = np.int32 if len(values) < 2**31 else np.int64
+        offsets, columns = offsets.astype(index, copy=False), columns.astype(index, copy=False)
     matrix = object.__new__(sparse.csr_array)
-    matrix.__dict__ = _ATTRIBUTES | {
-        "_shape": (len(offsets) - 1, int(width)),
-        "indptr": offsets.astype(index, copy=False),
-        "indices": columns.astype(index, copy=False),
-        "data": values,
-    }
+    matrix.__dict__ = _ATTRIBUTES.copy()
+    matrix._shape = len(offsets) - 1, int(width)
+    matrix.indptr, matrix.indices, matrix.data = offsets, columns, values
     return matrix
 
 
@@ -37,15 +38,14 @@ def empty(height: int, width: int) -> sparse.csr_array:
 def parts(matrix: sparse.csr_array) -> Parts:
     """Offsets, columns and values in fixed types, so that a kernel is compiled only once."""
     offsets, columns, values = raw_parts(matrix)
-    return offsets, columns, values.astype(np.float32, copy=False)
+    return offsets, columns, values if values.dtype == _FLOAT32 else values.astype(_FLOAT32)
 
 
 def raw_parts(matrix: sparse.csr_array) -> Parts:
     """`parts` for a large matrix of small integers, whose values are not to be copied."""
-    index = np.int32 if len(matrix.data) < 2**31 else np.int64
-    offsets = matrix.indptr.astype(index, copy=False)
-    columns = matrix.indices.astype(index, copy=False)
-    return offsets, columns, matrix.data
+    if matrix.indices.dtype != _INT32 or matrix.indptr.dtype != _INT32:
+        matrix = with_values(matrix, matrix.data)
+    return matrix.indptr, matrix.indices, matrix.data
 
 
 def with_values(matrix: sparse.csr_array, values: np.ndarray) -> sparse.csr_array:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from mltc_toolkit.core.algebra.groups import offsets_of, sizes_of
 from mltc_toolkit.core.algebra.matrices import Parts, csr, parts, raw_parts
 from mltc_toolkit.core.algebra.prefetch import prefetch_span
 from mltc_toolkit.core.algebra.selection import BUFFERED, raised_floor, select_largest
@@ -22,11 +21,7 @@ _FAR_AHEAD = 12
 def pair_dots(
     left: sparse.csr_array, right: sparse.csr_array, left_rows: np.ndarray, right_rows: np.ndarray
 ) -> np.ndarray:
-    """`left[i] @ right[j]` for each (i, j). It is fastest with equal `left_rows` together.
-
-    It is summed as a float64, in which products with bytes are exact. So it is the same with the
-    two sides swapped.
-    """
+    """`left[i] @ right[j]` for each (i, j). It is fastest with equal `left_rows` together."""
     left_rows = left_rows.astype(np.int64, copy=False)
     right_rows = right_rows.astype(np.int64, copy=False)
     width = max(left.shape[1], right.shape[1])
@@ -69,8 +64,8 @@ def order_of(rows: np.ndarray) -> np.ndarray:
 
 def largest_in_rows(matrix: sparse.csr_array, k: int | np.ndarray) -> sparse.csr_array:
     """Each row's k largest values, largest first. Ties go to the higher column."""
-    starts = offsets_of(np.minimum(k, sizes_of(matrix.indptr), dtype=np.int64))
-    return csr(*_largest_in_rows(parts(matrix), starts), matrix.shape[1])
+    limits = np.array(k, np.int64, ndmin=1)
+    return csr(*_largest_in_rows(parts(matrix), limits), matrix.shape[1])
 
 
 def largest_products(left: sparse.csr_array, right: sparse.csr_array, k: int) -> sparse.csr_array:
@@ -81,7 +76,7 @@ def largest_products(left: sparse.csr_array, right: sparse.csr_array, k: int) ->
 
 def _operand(matrix: sparse.csr_array) -> Parts:
     """Quantized matrices are large, so their bytes are not converted for each product."""
-    return raw_parts(matrix) if matrix.data.dtype.char in "bB" else parts(matrix)
+    return raw_parts(matrix) if matrix.data.dtype.char in "bBh" else parts(matrix)
 
 
 @njit(cache=True, nogil=True, inline="always")
@@ -119,7 +114,7 @@ def row_dot(matrix: Parts, row: int, dense: np.ndarray) -> float:
     return float((first + second) + (third + fourth))
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc"})
+@njit(cache=True, nogil=True)
 def _pair_dots(
     left: Parts, right: Parts, left_rows: np.ndarray, right_rows: np.ndarray, width: int
 ) -> np.ndarray:
@@ -136,9 +131,9 @@ def _pair_dots(
             dense[np.uint32(columns[entry])] = values[entry]
         while pair < len(dots) and left_rows[pair] == row:
             prefetch_entries(right, right_rows[min(pair + _PREFETCH_DISTANCE, len(dots) - 1)])
-            total = 0.0
+            total = 0  # it stays a whole number if the values are such
             for entry in span(right_offsets, right_rows[pair]):
-                total += np.float64(right_values[entry]) * dense[np.uint32(right_columns[entry])]
+                total += right_values[entry] * dense[np.uint32(right_columns[entry])]
             dots[pair] = total
             pair += 1
         for entry in span(offsets, row):
@@ -221,8 +216,13 @@ def _summed(offsets: np.ndarray, columns: np.ndarray, values: np.ndarray, width:
 
 
 @njit(cache=True, nogil=True)
-def _largest_in_rows(matrix: Parts, starts: np.ndarray) -> Parts:
+def _largest_in_rows(matrix: Parts, limits: np.ndarray) -> Parts:
+    """There is one limit for all the rows, or one for each."""
     offsets, columns, values = matrix
+    starts = np.zeros_like(offsets)
+    for row in range(len(offsets) - 1):
+        limit = limits[min(row, len(limits) - 1)]
+        starts[row + 1] = starts[row] + min(limit, offsets[row + 1] - offsets[row])
     best_columns = np.empty(starts[-1], np.int32)
     best_values = np.empty(starts[-1], np.float32)
     for row in range(len(offsets) - 1):

@@ -34,7 +34,10 @@ def candidates(
     """
     training = batch.training
     count = plan.candidates
-    if count == "all":
+    # With few labels, all in use, there is nothing for the retrievers to choose.
+    if count == "all" or (
+        plan.fills_up and len(training.thesaurus) == len(training.most_used) <= count
+    ):
         pairs = same_for_all(batch, training.most_used, np.ones(len(training.most_used)))
     else:
         fillers = training.most_used if plan.fills_up else np.empty(0, np.int64)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from mltc_toolkit.core.algebra.groups import group_of, offsets_of, reduce_groups
-from mltc_toolkit.core.algebra.matrices import csr, grown, masked, stacked
+from mltc_toolkit.core.algebra.matrices import csr, grown, masked, stacked, with_values
 from mltc_toolkit.core.algebra.products import order_of, pair_dots
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.parallel import map_threads
@@ -33,6 +33,7 @@ _WORTH_RETRAINING = 0.02
 _ROWS_AT_ONCE = 2048
 #: In a smaller batch, few labels are the candidates of several documents.
 _SMALL_BATCH = 8
+_STEPS = 2**15 - 1
 
 
 @dataclass
@@ -134,7 +135,11 @@ class LabelSvms(Resource):
         self, vectors: list[sparse.csr_array], rows: np.ndarray, labels: np.ndarray
     ) -> np.ndarray:
         """Fields by pairs: each field's part of the margin."""
-        fields = zip(self.weights, vectors, strict=True)
+        # As whole numbers, the products are quicker, and the same whichever side is unpacked.
+        whole = (
+            with_values(each, np.rint(_STEPS * each.data).astype(np.int16)) for each in vectors
+        )
+        fields = zip(self.weights, whole, strict=True)
         shares = np.empty((len(vectors), len(labels)), np.float32)
         if vectors[0].shape[0] < _SMALL_BATCH:
             shares[:] = [
@@ -147,7 +152,7 @@ class LabelSvms(Resource):
             shares[:, order] = [
                 pair_dots(weights, documents, *pairs) for weights, documents in fields
             ]
-        return shares * self.units[labels]
+        return shares * (self.units[labels] / _STEPS)
 
     def _counts(self, training: TrainingSet) -> list[TermCounts]:
         return [training.field(field) for field in self.weighted]

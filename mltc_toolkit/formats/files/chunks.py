@@ -1,7 +1,7 @@
 """An array's bytes as compressed chunks, by Blosc: shuffled by significance, then Zstandard."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from itertools import accumulate
 
@@ -33,19 +33,28 @@ def size_of(chunk: bytes) -> int:
     return blosc.get_cbuffer_sizes(chunk)[0]
 
 
-def decompressed(
+def decompressing(
     chunks: Sequence[bytes], dtype: np.dtype, shape: Sequence[int], threads: Executor
-) -> np.ndarray:
-    starts = [0, *accumulate(map(size_of, chunks))]
-    if dtype.hasobject or starts[-1] != math.prod(shape) * dtype.itemsize:
+) -> Callable[[], np.ndarray]:
+    """Starts on an array, and gives a function that waits for it."""
+    *starts, size = accumulate(map(size_of, chunks), initial=0)
+    if dtype.hasobject or size != math.prod(shape) * dtype.itemsize:
         raise ValueError("an array's parts do not fit its type and shape")
     array = np.empty(shape, dtype)
-    addresses = [array.ctypes.data + start for start in starts]
-    try:
-        list((threads.map if len(chunks) > 1 else map)(blosc.decompress_ptr, chunks, addresses))
-    except blosc.blosc_extension.error as error:
-        raise ValueError("a part cannot be decompressed") from error
-    return array
+
+    def decompress(chunk: bytes, start: int) -> None:
+        try:
+            blosc.decompress_ptr(chunk, array.ctypes.data + start)
+        except blosc.blosc_extension.error as error:
+            raise ValueError("a part cannot be decompressed") from error
+
+    jobs = threads.map(decompress, chunks, starts)
+
+    def wait() -> np.ndarray:
+        list(jobs)
+        return array
+
+    return wait
 
 
 def _spans(size: int) -> Iterator[slice]:

@@ -9,9 +9,10 @@ import io
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -100,40 +101,48 @@ class Decoder:
         self.threads = threads
         self.room = _ALWAYS_ALLOWED + _MOST_EXPANSION * sum(map(len, contents.values()))
 
-    def decode(self, tree: Any) -> Any:
+    def start(self, tree: Any) -> Callable[[], Any]:
+        """Sets the threads to work on all of a tree's parts. The function waits for its value."""
         match tree:
             case {"$array": names, "type": dtype, "shape": shape}:
-                return chunks.decompressed(
-                    self._chunks(names), descr_to_dtype(dtype), shape, self.threads
-                )
+                stored, _ = self._chunks(names)
+                return chunks.decompressing(stored, descr_to_dtype(dtype), shape, self.threads)
             case {"$json": names}:
-                stored = self._chunks(names)
-                size = sum(map(chunks.size_of, stored))
-                text = chunks.decompressed(stored, np.dtype(np.uint8), [size], self.threads)
-                return json.loads(str(text.data, "ascii"))
-            case {"$file": name} if name.endswith(".npy"):
-                return whole_array(self.contents[name])
+                stored, size = self._chunks(names)
+                text = chunks.decompressing(stored, np.dtype(np.uint8), [size], self.threads)
+                return lambda: json.loads(str(text().data, "ascii"))
             case {"$file": name}:
-                whole = self.contents[name].decode(errors="surrogatepass")
-                return json.loads(whole) if name.endswith(".json") else whole
+                return partial(_whole_value, name, self.contents[name])
             case {"$sparse": parts}:
-                return _matrix(self.decode(parts))
+                arrays = self.start(parts)
+                return lambda: _matrix(arrays())
             case {"$dict": items} | (dict() as items):
-                return {name: self.decode(item) for name, item in items.items()}
+                values = {name: self.start(item) for name, item in items.items()}
+                return lambda: {name: value() for name, value in values.items()}
             case list():
-                return list(map(self.decode, tree))
-        return tree
+                elements = list(map(self.start, tree))
+                return lambda: [element() for element in elements]
+        return lambda: tree
 
-    def _chunks(self, names: list[str]) -> list[bytes]:
+    def _chunks(self, names: list[str]) -> tuple[list[bytes], int]:
+        """With their size once they are decompressed."""
         stored = [self.contents[name] for name in names]
-        self.room -= sum(map(chunks.size_of, stored))
+        size = sum(map(chunks.size_of, stored))
+        self.room -= size
         if self.room < 0:
             raise ValueError("its parts would take far more memory than a real model's")
-        return stored
+        return stored, size
 
 
 def whole_array(content: bytes) -> np.ndarray:
     return np.load(io.BytesIO(content), allow_pickle=False)
+
+
+def _whole_value(name: str, content: bytes) -> Any:
+    if name.endswith(".npy"):
+        return whole_array(content)
+    text = content.decode(errors="surrogatepass")
+    return json.loads(text) if name.endswith(".json") else text
 
 
 def _write(path: Path, content: bytes) -> None:
