@@ -96,6 +96,8 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports and batches make many objects and few cycles, so frequent collections only cost time.
     gc.set_threshold(1_000_000)
+    # Once glibc has seen so large a block freed, it keeps the batches' memory for the next batch.
+    bytes(31 << 20)
     # On Windows a redirected stream would take the system's code page, which lacks most letters.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -4,6 +4,7 @@ An advertisement has few words that medical abstracts lack, but most of its pair
 to them. How many are new in a usual text is measured on the training texts, each left out in turn.
 """
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -65,12 +66,11 @@ class Phrasing:
 
     def is_unusual(self, texts: Tokens) -> np.ndarray:
         known, total = _count_known(_bigrams(texts), self._vocabulary)
-        is_low = known < self.lowest_share * total
-        if not is_low.any():
-            return is_low
-        from scipy.special import bdtr  # slow to import
-
-        return is_low & (bdtr(known, total, self.usual_share) < _SIGNIFICANCE)
+        is_unusual = known < self.lowest_share * total
+        for row in np.flatnonzero(is_unusual).tolist():
+            p_value = _binomial_cdf(int(known[row]), int(total[row]), self.usual_share)
+            is_unusual[row] = p_value < _SIGNIFICANCE
+        return is_unusual
 
     def save(self) -> State:
         return {
@@ -86,6 +86,12 @@ class Phrasing:
     @cached_property
     def _vocabulary(self) -> Vocabulary:
         return Vocabulary().extended(np.array(self.bigrams))
+
+
+def _binomial_cdf(successes: int, trials: int, chance: float) -> float:
+    """For an opening's few hundred trials. Importing SciPy's would take far longer."""
+    counts = range(successes + 1)
+    return sum(math.comb(trials, k) * chance**k * (1 - chance) ** (trials - k) for k in counts)
 
 
 def _bigrams(texts: Tokens) -> Tokens:

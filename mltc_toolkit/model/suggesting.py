@@ -33,7 +33,7 @@ T = TypeVar("T")
 
 #: A batch ends at so many documents or characters. Much of its cost is the same at any size.
 _DOCUMENTS = 768
-_CHARACTERS = 1_500_000
+_CHARACTERS = 2_500_000
 #: How deep a ranking goes, unless more labels are asked for.
 DEPTH = 100
 

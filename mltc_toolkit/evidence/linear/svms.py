@@ -214,6 +214,7 @@ class LabelSvms(Resource):
         steps = np.rint(found.data / np.repeat(units, np.diff(found.indptr))).astype(np.int8)
         terms = columns.astype(np.int32)[found.indices]
         weights = csr(found.indptr, terms, steps, len(frequencies))
+        weights.sort_indices()  # they then unpack faster, and compress better
         cuts = 1 + offsets_of(widths)
         return [weights[:, start:stop] for start, stop in pairwise(cuts)], units, bias
 

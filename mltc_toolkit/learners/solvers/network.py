@@ -30,6 +30,8 @@ _SCALING_SAMPLE = 20_000
 _ROWS_AT_ONCE = 64
 _PREFETCH_DISTANCE = 8
 
+_Four = tuple[float, float, float, float]
+
 
 @dataclass(frozen=True, eq=False)
 class Network:
@@ -120,27 +122,45 @@ def _log_odds(inputs: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """`inputs` is features by rows, so that the processor takes many rows at once."""
     width = len(inputs)
     scores = np.zeros(inputs.shape[1], np.float32)
-    # Four features a step, since the processor is slower at storing than at multiplying.
+    # Four features and two units a step, since the processor is slower at storing than at multiplying.
     block = np.zeros((width + 3, _ROWS_AT_ONCE), np.float32)
-    hidden = np.empty(_ROWS_AT_ONCE, np.float32)
+    hidden = np.empty((2, _ROWS_AT_ONCE), np.float32)
+    units = weights.shape[1]
     for start in range(0, len(scores), _ROWS_AT_ONCE):
         sums = scores[start : start + _ROWS_AT_ONCE]
         for feature in range(width):
             for row in range(len(sums)):
                 block[feature, row] = inputs[feature, np.uint64(start + row)]
-        for unit in range(weights.shape[1]):
-            hidden[:] = weights[width, unit]
+        for unit in range(0, units, 2):
+            other = min(unit + 1, units - 1)
+            hidden[0], hidden[1] = weights[width, unit], weights[width, other]
             for step in range((width + 3) // 4):
                 at = 4 * step
-                a, b = weights[at, unit], weights[at + 1, unit]
-                c, d = weights[at + 2, unit], weights[at + 3, unit]
+                ones, others = _four(weights, at, unit), _four(weights, at, other)
                 for row in range(_ROWS_AT_ONCE):
-                    first_two = a * block[at, row] + b * block[at + 1, row]
-                    hidden[row] += first_two + (c * block[at + 2, row] + d * block[at + 3, row])
-            weight, bias = weights[width + 1, unit], weights[width + 2, unit]
-            for row in range(len(sums)):
-                sums[row] += max(hidden[row], np.float32(0)) * weight + bias
+                    values = _four(block, at, row)
+                    hidden[0, row] += _dot(ones, values)
+                    hidden[1, row] += _dot(others, values)
+            for each in range(unit, other + 1):
+                weight, bias = weights[width + 1, each], weights[width + 2, each]
+                for row in range(len(sums)):
+                    sums[row] += max(hidden[each - unit, row], np.float32(0)) * weight + bias
     return scores
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _four(matrix: np.ndarray, at: int, column: int) -> _Four:
+    return (
+        matrix[at, column],
+        matrix[at + 1, column],
+        matrix[at + 2, column],
+        matrix[at + 3, column],
+    )
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _dot(a: _Four, b: _Four) -> float:
+    return (a[0] * b[0] + a[1] * b[1]) + (a[2] * b[2] + a[3] * b[3])
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
