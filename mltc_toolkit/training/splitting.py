@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from mltc_toolkit.core.algebra.matrices import Parts, parts
+from mltc_toolkit.core.algebra.matrices import raw_parts
 from mltc_toolkit.core.algebra.products import span
 from mltc_toolkit.core.compiling import njit
 from mltc_toolkit.core.corpus import Corpus
@@ -28,6 +28,9 @@ PROFILES_SHARE = 0.7
 _SIMILARITY = 0.9
 #: MinHash finds the pairs to compare. These miss one in 600 that is only just similar enough.
 _BANDS, _HASHES_IN_BAND = 6, 4
+
+#: The offsets and the columns of a sparse matrix.
+_Pattern = tuple[np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +50,7 @@ class Splitter:
 
     @classmethod
     def of_counts(cls, field: TermCounts) -> Self:
-        return cls(_originals(parts(field.counts), field.idf))
+        return cls(_originals(raw_parts(field.counts)[:2], field.idf))
 
     @classmethod
     def of_documents(cls, corpus: Corpus, settings: Settings) -> Self:
@@ -110,7 +113,7 @@ def fold_positions(size: int, count: int, wanted: int) -> list[np.ndarray]:
     return np.array_split(np.arange(min(wanted, math.ceil(size * runs / count), size)), runs)
 
 
-def _originals(matrix: Parts, weights: np.ndarray) -> np.ndarray:
+def _originals(matrix: _Pattern, weights: np.ndarray) -> np.ndarray:
     from scipy.sparse.csgraph import connected_components
 
     rows = len(matrix[0]) - 1
@@ -132,8 +135,8 @@ def _originals(matrix: Parts, weights: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True, nogil=True)
-def _band_keys(matrix: Parts) -> np.ndarray:
-    offsets, columns, _ = matrix
+def _band_keys(matrix: _Pattern) -> np.ndarray:
+    offsets, columns = matrix
     keys = np.zeros((len(offsets) - 1, _BANDS), np.uint64)
     factors = (np.arange(1, 2 * _BANDS * _HASHES_IN_BAND, 2) ** 3 * 0x9E3779B1).astype(np.uint32)
     least = np.empty(len(factors), np.uint32)
@@ -152,10 +155,10 @@ def _band_keys(matrix: Parts) -> np.ndarray:
 
 @njit(cache=True, nogil=True)
 def _jaccard(
-    matrix: Parts, weights: np.ndarray, first: np.ndarray, second: np.ndarray
+    matrix: _Pattern, weights: np.ndarray, first: np.ndarray, second: np.ndarray
 ) -> np.ndarray:
     """Each pair's weighted similarity. Two texts without terms are alike."""
-    offsets, columns, _ = matrix
+    offsets, columns = matrix
     similarities, last_pair = np.empty(len(first)), np.full(len(weights), -1)
     for pair in range(len(first)):
         common = either = 1e-9

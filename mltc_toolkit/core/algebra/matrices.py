@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from scipy import sparse
 
-from mltc_toolkit.core.algebra.groups import offsets_of
+from mltc_toolkit.core.algebra.groups import offsets_of, sizes_of
 
 #: A CSR matrix as its three arrays: offsets, columns and values.
 Parts = tuple[np.ndarray, np.ndarray, np.ndarray]
@@ -82,28 +82,36 @@ def stacked(blocks: Iterable[sparse.csr_array], width: int) -> sparse.csr_array:
 
 
 class Stacking:
-    """Builds a matrix block by block, in buffers that grow in place.
+    """Builds a matrix block by block, in buffers that double when they are full.
 
     SciPy's vstack needs all blocks at once, whose memory the allocator then fails to give back.
+    A buffer's unused end takes no memory, since it is never touched.
     """
 
     def __init__(self, narrowest: type = bool) -> None:
-        self._lengths = bytearray()
-        self._columns = bytearray()
-        self._values = bytearray()
-        self._type: np.dtype = np.dtype(narrowest)
+        self._lengths = [np.empty(0, np.int32)]
+        self._columns = np.empty(0, np.int32)
+        self._values: np.ndarray = np.empty(0, narrowest)
+        self._size = 0
 
     def add(self, block: sparse.csr_array) -> None:
-        wider = np.result_type(self._type, block.dtype)
-        if wider != self._type:
-            widened = np.frombuffer(self._values, self._type).astype(wider)
-            self._values = bytearray(widened.data)
-            self._type = wider
-        self._lengths += np.diff(block.indptr).astype(np.int64).data
-        self._columns += np.ascontiguousarray(block.indices, np.int32).data
-        self._values += np.ascontiguousarray(block.data, self._type).data
+        self._lengths.append(sizes_of(block.indptr))
+        self._columns = _appended(self._columns, self._size, raw_parts(block)[1])
+        self._values = _appended(self._values, self._size, block.data)
+        self._size += len(block.data)
 
     def finish(self, width: int) -> sparse.csr_array:
-        offsets = offsets_of(np.frombuffer(self._lengths, np.int64))
-        columns = np.frombuffer(self._columns, np.int32)
-        return csr(offsets, columns, np.frombuffer(self._values, self._type), width)
+        for buffer in (self._columns, self._values):
+            buffer.resize(self._size, refcheck=False)
+        offsets = offsets_of(np.concatenate(self._lengths))
+        return csr(offsets, self._columns, self._values, width)
+
+
+def _appended(buffer: np.ndarray, size: int, values: np.ndarray) -> np.ndarray:
+    needed = size + len(values)
+    wider = np.result_type(buffer, values)
+    if needed > len(buffer) or wider != buffer.dtype:
+        filled, buffer = buffer[:size], np.empty(2 * needed, wider)
+        buffer[:size] = filled
+    buffer[size:needed] = values
+    return buffer

@@ -12,7 +12,7 @@ def clean(text: str) -> str:
         text.encode("latin-1")  # a quick copy, which shows that every accent is composed
         return text
     try:
-        text.encode()
+        text.encode("utf-16")  # which is the quickest to find half of a pair
     except UnicodeEncodeError:
         text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return unicodedata.normalize("NFC", text)

@@ -56,6 +56,7 @@ class ClassifierTrees(BoostedTrees):
             "objective": "binary",
             "extra_trees": True,
             "max_bin": 63,
+            "bin_construct_sample_cnt": 20_000,
             "feature_fraction": 0.4,
             "lambda_l2": 10,
             "use_missing": False,
