@@ -33,6 +33,9 @@ def lemmatized(text: str, languages: tuple[str, ...]) -> str:
 @cache
 def _lemmatizer(languages: tuple[str, ...]) -> Callable[[str], str]:
     from simplemma import Lemmatizer
+    from simplemma.strategies import DefaultStrategy
 
-    lemmatizer = Lemmatizer(cache_max_size=0)
+    # Finnish's dictionary would take 350 MB. A word now takes longer, but only the first time.
+    strategy = DefaultStrategy(low_memory=True)
+    lemmatizer = Lemmatizer(cache_max_size=0, lemmatization_strategy=strategy)
     return lru_cache(_REMEMBERED)(lambda word: lemmatizer.lemmatize(word, languages))

@@ -2,7 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mltc_toolkit.core.algebra.groups import members_of, offsets_of, rank_in_group, reduce_groups
+from mltc_toolkit.core.algebra.groups import members_of, offsets_of, reduce_groups
+from mltc_toolkit.core.algebra.selection import rank_in_group
 from mltc_toolkit.core.cooccurrence import Cooccurrence
 from mltc_toolkit.core.run import Run, id_key
 

@@ -218,7 +218,7 @@ def test_an_interrupted_study_resumes_to_the_same_bytes(cli, records, monkeypatc
     monkeypatch.setattr(Svm, "fit", counted)
     cli(*command, "-o", "resumed", status=130)
     assert not Path("resumed/report.html").exists()
-    next(Path("resumed/steps").rglob("*.npy")).write_bytes(b"damaged")
+    next(Path("resumed/steps").rglob("*.blosc")).write_bytes(b"damaged")
     assert "Resuming" in cli(*command, "-o", "resumed", "--jobs", 2).err
     assert len(fits) == 4 + 5  # of seven, three were finished, and one of those was damaged
     assert results("resumed") == results("whole")

@@ -1,3 +1,4 @@
+import blosc
 import pytest
 
 from mltc_toolkit import Classifier, read_documents
@@ -22,3 +23,14 @@ def _forget_passed_classes():
     yield
     if registry.passed:
         registry.__init__()
+
+
+@pytest.fixture(scope="session")
+def stored_bytes():
+    """All that a model folder holds, decompressed."""
+
+    def read(folder):
+        parts = (blosc.decompress(path.read_bytes()) for path in sorted(folder.glob("*.blosc")))
+        return b"".join([(folder / "manifest.json").read_bytes(), *parts])
+
+    return read

@@ -150,10 +150,11 @@ def test_an_explanation_names_features_words_and_documents(model, corpus):
     )
 
 
-def test_a_model_can_leave_out_ids_and_titles(corpus, tmp_path):
+def test_a_model_can_leave_out_ids_and_titles(corpus, tmp_path, stored_bytes):
     model = Classifier("ltr-lean", options={"keep_titles": False}).fit(corpus[:40])
     model.update(corpus[40:42], remove=[corpus[0].id]).save(tmp_path / "m")
-    stored = b"".join(path.read_bytes() for path in (tmp_path / "m").iterdir())
+    stored = stored_bytes(tmp_path / "m")
+    assert corpus[1].labels[0].encode() in stored
     assert not any(d.id.encode() in stored or d.title.encode() in stored for d in corpus[:42])
 
 

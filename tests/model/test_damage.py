@@ -37,14 +37,12 @@ def refusals(folder, names, texts):
         content = bytearray(whole)
         damage = chance.choice([flip_a_bit, flip_a_bit_of_the_header, zero_a_block, cut_short])
         damage(content, chance)
-        path.unlink()  # it may still be mapped
         path.write_bytes(content)
         try:
             assert list(Classifier.load(folder, jobs=1).suggest(texts, top=5)) == expected, name
         except MltcError as error:
             assert str(error).startswith(f"{path}: "), damage.__name__
             refused += 1
-        path.unlink()
         path.write_bytes(whole)
     return refused
 

@@ -29,7 +29,7 @@ posix = pytest.mark.skipif(os.name != "posix", reason="needs signals, limits and
 def state(number):
     """Two such states share one part."""
     return {
-        "large": np.full(20_000, number),
+        "large": np.full(8_000, number),
         "common": np.arange(7),
         "trees": f"tree {number} " * 100,
         "ids": [f"{number}-{n}" for n in range(30)],
@@ -54,9 +54,7 @@ def content(folder):
 
 
 def is_tidy(folder):
-    manifest = read_manifest(folder)
-    retired = (f"{name}.packed" for name in manifest.retired_files)
-    return set(content(folder)) == {MANIFEST, *manifest.current.files, *retired}
+    return set(content(folder)) == {MANIFEST, *read_manifest(folder).files}
 
 
 @pytest.fixture
@@ -74,7 +72,9 @@ leaves = st.one_of(
     arrays(scalar_dtypes(), array_shapes(min_dims=0, min_side=0)).map(np.transpose),
     arrays(np.int8, array_shapes(min_dims=2, max_dims=2, min_side=0)).map(sparse.csc_array),
 )
-keys = texts | st.sampled_from(["", "$file", "$dict", "$sparse", "../up", ".", "x" * 300])
+keys = texts | st.sampled_from(
+    ["", "$file", "$array", "$json", "$dict", "$sparse", "../up", ".", "x" * 300]
+)
 trees = st.recursive(leaves, lambda t: st.lists(t) | st.dictionaries(keys, t), max_leaves=6)
 
 
@@ -86,11 +86,35 @@ def test_any_state_comes_back(tmp_path_factory, original):
     assert is_tidy(folder)
 
 
-def test_large_arrays_are_mapped_and_changing_them_spares_the_file(model):
-    large = read_model(model)["large"]
-    assert isinstance(large.base, np.memmap)
-    large += 1
-    assert plain(read_model(model)) == plain(state(1))
+def test_an_array_that_grows_at_its_end_keeps_most_of_its_parts(tmp_path):
+    noise = np.random.default_rng(0).random(700_000)
+    write_model(tmp_path, {"rows": noise[:690_000]})
+    write_model(tmp_path, {"rows": noise})
+    manifest = read_manifest(tmp_path)
+    assert sum(manifest.files.values()) < 1.1 * sum(manifest.current.files.values())
+    assert np.array_equal(read_model(tmp_path)["rows"], noise)
+
+
+def undecodable(chunk):
+    return chunk[:16] + b"\xff" * (len(chunk) - 16)
+
+
+@pytest.mark.parametrize(
+    ("layout", "change", "cause"),
+    [
+        ({"shape": [7999]}, bytes, "do not fit its type and shape"),
+        ({"type": "|O"}, bytes, "do not fit its type and shape"),
+        ({}, lambda chunk: chunk[:-1], "no whole chunk"),
+        ({}, lambda chunk: chunk[:3], "no whole chunk"),
+        ({}, undecodable, "cannot be decompressed"),
+        ({"$array": ["part"] * 10_000, "shape": [80_000_000]}, bytes, "far more memory"),
+    ],
+)
+def test_a_forged_part_is_refused_even_if_its_checksum_agrees(model, layout, change, cause):
+    (path,) = model.glob("large.*")
+    tree = {"$array": ["part"], "type": "<i8", "shape": [8000]} | layout
+    with ThreadPoolExecutor() as threads, pytest.raises(ValueError, match=cause):
+        parts.Decoder({"part": change(path.read_bytes())}, threads).start(tree)()
 
 
 @pytest.mark.parametrize("value", [{1, 2}, {1: 2}, np.array([None]), np.complex64(1), b"bytes"])
@@ -130,7 +154,7 @@ def test_a_kill_at_any_moment_leaves_a_whole_model_and_the_next_save_cleans_up(
             moments[frozenset(content(folder).items())] = None
 
     at_each_file_operation(remember, lambda: write_model(folder, state(2)))
-    assert seen >= {"open", "write", "fsync", "replace", "unlink"} and len(moments) > 12
+    assert seen >= {"open", "write", "fsync", "replace", "unlink"} and len(moments) > 8
     outcomes = []
     for files in moments:
         shutil.rmtree(folder)
@@ -226,20 +250,20 @@ def test_a_reader_that_a_save_overtakes_gets_the_new_model(model, monkeypatch):
     def overtaken(*arguments):
         monkeypatch.undo()
         write_model(model, state(2), keep_versions=False)
-        return parts.decode(*arguments)
+        return parts.is_intact(*arguments)
 
-    monkeypatch.setattr(parts, "decode", overtaken)
+    monkeypatch.setattr(parts, "is_intact", overtaken)
     assert plain(read_model(model)) == plain(state(2))
 
 
 @pytest.mark.parametrize(
     ("pattern", "change", "message"),
     [
-        ("large.*", lambda data: data[:-1], "truncated or damaged: 160,127 bytes, not 160,128"),
+        ("large.*", lambda data: data[:-1], r"truncated or damaged: \d+ bytes, not \d+"),
         ("large.*", None, "this part of the model is missing"),
         ("large.*", lambda data: bytes(len(data)), "this part of the model is damaged"),
-        ("common.*", lambda data: data.replace(b")", b" "), "this part of the model is damaged"),
-        ("trees.*", bytes.upper, "this part of the model is damaged"),
+        ("common.*", lambda data: data[:-1] + b"?", "this part of the model is damaged"),
+        ("trees.*", lambda data: data[::-1], "this part of the model is damaged"),
         (MANIFEST, None, "not a model: it has no manifest.json"),
         (MANIFEST, lambda data: b"", "the model is damaged"),
         (MANIFEST, lambda data: data[:200], "the model is damaged"),

@@ -34,8 +34,8 @@ def shareable(documents, examples, tmp_path_factory):
     return folder
 
 
-def test_no_file_has_an_id_a_title_or_a_word_of_one_document(shareable, documents):
-    content = b"".join(path.read_bytes() for path in shareable.iterdir())
+def test_no_file_has_an_id_a_title_or_a_word_of_one_document(shareable, documents, stored_bytes):
+    content = stored_bytes(shareable)
     texts = [text for document in documents for text in (document.id, document.title)]
     terms = Tokenizer(Settings(language="en"))([SECRET, "ferries"]).terms
     assert not any(text.encode() in content for text in [*texts, "ylophag"])

@@ -42,7 +42,7 @@ def killed(work, folder, chance):
     def remember(descriptor):
         moments.append({path.name: path.read_bytes() for path in folder.iterdir()})
 
-    with patch("os.fsync", remember), patch("mltc_toolkit.model.packing._THREADS", 1):
+    with patch("os.fsync", remember):
         work()
     shutil.rmtree(folder)
     folder.mkdir()
@@ -53,7 +53,7 @@ def killed(work, folder, chance):
 
 @pytest.mark.parametrize("seed", range(SEQUENCES))
 def test_no_sequence_of_changes_and_kills_loses_or_doubles_a_document(
-    tmp_path, saved, corpus, seed
+    tmp_path, saved, corpus, stored_bytes, seed
 ):
     folder = Path(shutil.copytree(saved, tmp_path / "model"))
     chance = random.Random(seed)
@@ -103,7 +103,8 @@ def test_no_sequence_of_changes_and_kills_loses_or_doubles_a_document(
         assert versions.setdefault(number, (expected, found))[1] == found
         if action == "remove" and not is_killed:
             assert not read_manifest(folder).others
-            assert not any(chosen.title.encode() in path.read_bytes() for path in folder.iterdir())
+            assert expected[0].title.encode() in stored_bytes(folder)
+            assert chosen.title.encode() not in stored_bytes(folder)
 
 
 def test_rollback_goes_back_step_by_step_and_forth_again(cli):
@@ -124,10 +125,11 @@ def test_versions_share_their_files_and_a_damaged_one_is_not_returned_to(tmp_pat
     for changing in noise[1:]:
         write_model(tmp_path, {"shared": noise[0], "changing": changing})
     assert len(list(tmp_path.glob("shared.*"))) == 1
-    assert len(read_manifest(tmp_path).versions) == 3  # a fourth would pass 2.5 times one's room
+    assert len(read_manifest(tmp_path).versions) == 4  # a fifth would pass 2.5 times one's room
     assert (read_version(tmp_path, 3)[0]["changing"] == noise[3]).all()
-    for earlier in tmp_path.glob("changing.*.packed"):
-        earlier.write_bytes(earlier.read_bytes()[:5000])
+    for earlier in tmp_path.glob("changing.*"):
+        if earlier.name not in read_manifest(tmp_path).current.files:
+            earlier.write_bytes(earlier.read_bytes()[:5000])
     with pytest.raises(MltcError, match="damaged"):
         rollback(tmp_path)
     assert (read_model(tmp_path)["changing"] == noise[5]).all()

@@ -1,26 +1,21 @@
 import numpy as np
+import pytest
 from scipy import sparse
+from sklearn.feature_extraction.text import TfidfTransformer
 
+from mltc_toolkit.text.counts import TermCounts
 from mltc_toolkit.text.search import SearchIndex
 
 
-def matrix(seed, shape, low=1):
-    random = np.random.default_rng(seed)
-    values = random.integers(low, 4, shape) * (random.random(shape) < 0.4)
-    return sparse.csr_array(values.astype(np.float32))
-
-
-def best(dense, k):
-    rows = [[(value, at) for at, value in enumerate(row) if value] for row in dense.tolist()]
-    return [sorted(row, reverse=True)[:k] for row in rows]
-
-
-def listed(found):
-    cells = list(zip(found.data.tolist(), found.indices.tolist(), strict=True))
-    return [cells[found.indptr[row] : found.indptr[row + 1]] for row in range(found.shape[0])]
-
-
-def test_search_is_exact_when_nothing_is_cut_off():
-    texts, queries = matrix(1, (30, 20)) / 16, matrix(2, (5, 20))  # weights are at most 1
-    found = SearchIndex.build(texts, postings=30).nearest(queries, 6, terms=20)
-    assert listed(found) == best(queries.toarray() @ texts.toarray().T, 6)
+@pytest.mark.parametrize("most", [3, 1000])
+def test_search_is_exact_when_nothing_is_cut_off(most):
+    random = np.random.default_rng(0)
+    counts = sparse.csr_array(
+        random.integers(most, size=(30, 21)) * (random.random((30, 21)) < 0.6)
+    )
+    queries = random.random((5, 21), np.float32)
+    texts = TermCounts(counts=counts).compact()
+    found = SearchIndex.build(texts, texts.counts, 30).nearest(sparse.csr_array(queries), 6, 21)
+    products = queries @ TfidfTransformer(sublinear_tf=True).fit_transform(counts).T
+    assert found.indices.reshape(5, 6).tolist() == np.argsort(-products)[:, :6].tolist()
+    assert found.data.reshape(5, 6) == pytest.approx(-np.sort(-products)[:, :6], rel=1e-5)

@@ -106,9 +106,13 @@ def _sortable(bits: int) -> np.int64:
     return np.int64(bits) ^ ((np.int64(bits) >> 31) & 0x7FFFFFFF)
 
 
-@njit(cache=True, nogil=True)
 def rank_in_group(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """Each float32's place in its group, from 0 for the largest. Ties keep their order."""
+    """Each value's place in its group, from 0 for the largest. Ties keep their order."""
+    return _ranks(np.ascontiguousarray(values, np.float32), offsets)
+
+
+@njit(cache=True, nogil=True)
+def _ranks(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     ranks = np.empty(len(values), np.int64)
     for group in range(len(offsets) - 1):
         start, stop = offsets[group], offsets[group + 1]

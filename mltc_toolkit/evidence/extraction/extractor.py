@@ -12,6 +12,7 @@ from mltc_toolkit.core.corpus import Corpus, Document, batched
 from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.explanation import Explanation
 from mltc_toolkit.core.labels import label_matrix
+from mltc_toolkit.core.memory import release_freed_memory
 from mltc_toolkit.core.parallel import map_batches
 from mltc_toolkit.core.progress import progress
 from mltc_toolkit.core.settings import Settings
@@ -50,6 +51,7 @@ class Extractor:
         for component in extractor.components:
             with progress(f"Learning '{component.name}'"):
                 component.fit(training)
+            release_freed_memory()
         return extractor
 
     def __post_init__(self) -> None:
@@ -59,12 +61,21 @@ class Extractor:
 
     def refitted(self, whole: TrainingSet) -> Self:
         """From a fold to the whole training set that it was taken from."""
+        return self.refitting(whole)()
+
+    def refitting(self, whole: TrainingSet) -> Callable[[], Self]:
+        """The work of `refitted`. It frees the fold's arrays as it goes, if nothing else has them."""
         training = whole.as_successor_of(self.training)
         refitted = replace(self, components=self.components.copy(), training=training)
-        for component in refitted.components:
-            with progress(f"Learning '{component.name}' from the held-out documents too"):
-                component.refit(training)
-        return refitted
+
+        def refit() -> Self:
+            for component in refitted.components:
+                release_freed_memory()
+                with progress(f"Learning '{component.name}' from the held-out documents too"):
+                    component.refit(training)
+            return refitted
+
+        return refit
 
     def updated(self, training: TrainingSet) -> Self:
         """`training` is a successor of this extractor's training set."""

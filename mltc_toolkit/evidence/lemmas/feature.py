@@ -24,8 +24,7 @@ class LemmaMatches(Feature):
     names = Uses(NameMatcher)
 
     def suits(self, training: TrainingSet) -> bool:
-        is_english = training.tokenizer.codes == ("en",)  # whose stems cover nearly all its forms
-        if is_english or not training.assigned.nnz or not lemma_languages(self.settings):
+        if not training.assigned.nnz or not lemma_languages(self.settings):
             return False
         gained, true = found_by_lemmas_alone(training)
         return gained >= max(_FEWEST_GAINED, _LEAST_GAIN * true)

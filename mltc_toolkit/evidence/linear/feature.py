@@ -44,7 +44,6 @@ class Margin(Feature):
         # The label's name stands in for the examples that it lacks.
         trust = sum(self.matcher.trust(batch, side) for side in SIDES)
         margins += _NAME_MARGIN * trust / (1 + svms.examples[batch.labels])
-        margins = margins.astype(np.float32)
         ranks = rank_in_group(margins, offsets)
         best = reduce_groups(np.maximum, margins, offsets)
         fifth = reduce_groups(np.minimum, np.where(ranks < 5, margins, np.inf), offsets)

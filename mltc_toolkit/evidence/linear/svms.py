@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from mltc_toolkit.core.algebra.groups import group_of, offsets_of, reduce_groups
-from mltc_toolkit.core.algebra.matrices import csr, grown, masked, stacked, with_values
+from mltc_toolkit.core.algebra.matrices import Stacking, csr, grown, masked, stacked, with_values
 from mltc_toolkit.core.algebra.products import order_of, pair_dots
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.parallel import map_threads
@@ -165,7 +165,9 @@ class LabelSvms(Resource):
         added = self._confusable(training, len(training.kept))
         is_whole = len(training.kept) == self.confusable.shape[0]
         kept = self.confusable if is_whole else self.confusable[training.kept]
-        self.confusable = stacked([kept, added], len(training.thesaurus))
+        if added.shape[0]:
+            kept = sparse.vstack([grown(kept, kept.shape[0], added.shape[1]), added], "csr")
+        self.confusable = grown(kept, len(training), len(training.thesaurus))
 
     def _retrain(self, training: TrainingSet, stale: np.ndarray) -> None:
         if stale.any():
@@ -207,16 +209,20 @@ class LabelSvms(Resource):
             seed=self.settings.seed,
         )
         svms = Svms(self._vectors(fields, columns), frequencies[columns] / size, solver)
-        found = svms.train(signs, self.settings)
-        del svms, signs
-        bias = np.where(wanted, _CONSTANT * found[:, [np.argmin(columns)]].toarray().ravel(), -1)
-        units = reduce_groups(np.maximum, np.abs(found.data), found.indptr) / np.float32(127)
-        steps = np.rint(found.data / np.repeat(units, np.diff(found.indptr))).astype(np.int8)
-        terms = columns.astype(np.int32)[found.indices]
-        weights = csr(found.indptr, terms, steps, len(frequencies))
-        weights.sort_indices()  # they then unpack faster, and compress better
-        cuts = 1 + offsets_of(widths)
-        return [weights[:, start:stop] for start, stop in pairwise(cuts)], units, bias
+        places = columns.astype(np.int32)
+        cuts = list(pairwise(1 + offsets_of(widths)))
+        weights = [Stacking(np.int8) for _ in widths]
+        units, constants = [], []
+        for found in svms.train(signs, self.settings):
+            found = csr(found.indptr, places[found.indices], found.data, len(frequencies))
+            found.sort_indices()  # they then unpack faster, and compress better
+            constants.append(found[:, :1].toarray().ravel())
+            units.append(reduce_groups(np.maximum, np.abs(found.data), found.indptr) / 127)
+            steps = np.rint(found.data / units[-1].repeat(np.diff(found.indptr))).astype(np.int8)
+            for stacking, (start, stop) in zip(weights, cuts, strict=True):
+                stacking.add(with_values(found, steps)[:, start:stop])
+        bias = np.where(wanted, _CONSTANT * np.concatenate(constants), -1)
+        return list(map(Stacking.finish, weights, widths)), np.concatenate(units), bias
 
     def _vectors(self, fields: list[TermCounts], columns: np.ndarray) -> sparse.csr_array:
         """The constant and the fields' TF-IDF vectors side by side, in the chosen columns."""

@@ -29,14 +29,17 @@ _LEARNING_RATE = 0.6
 _INITIAL_LENGTH = 0.3
 _INITIAL_SQUARED_GRADIENT = 1e-3
 
-#: Dropout's keep rates: for a document's subword, a name's subword, and a label's own vector.
-_KEEP_SUBWORD = 0.9
-_KEEP_NAME_SUBWORD = 0.95
-_KEEP_LABEL_VECTOR = 0.7
+#: Dropout's rates: for a document's subword, a name's subword, and a label's own vector.
+_DROP_SUBWORD = 0.1
+_DROP_NAME_SUBWORD = 0.05
+_DROP_LABEL_VECTOR = 0.3
 #: A document's subwords that weigh less than this are kept less often.
 _FULL_WEIGHT = 0.1
 #: How often a label goes by just one of its names, so that each name works alone too.
 _SINGLE_NAME_RATE = 0.5
+#: Beyond so many assignments, regularisation costs more than it gains, and fades to this share.
+_PLENTY = 500_000
+_LEAST_REGULARISATION = 0.25
 #: False labels with a smaller gradient are sampled. A document's add up to at most 1.
 _QUANTUM = 1 / 64
 
@@ -45,7 +48,7 @@ _SMALLEST_BATCH = 64
 _LARGEST_BATCH = 512
 _BATCHES_IN_EPOCH = 16
 #: A step has two batches for each so many documents. Their gradients are taken in parallel.
-_DOCUMENTS_FOR_TWO_BATCHES = 100_000
+_DOCUMENTS_FOR_TWO_BATCHES = 400_000
 _MOST_BATCHES_IN_STEP = 32
 #: Threads update the table in alternating stripes of so many rows, and so share no cache line.
 _STRIPE = 64
@@ -84,6 +87,11 @@ class Assignments:
     @cached_property
     def assignments(self) -> int:
         return int(self.popularity.sum())
+
+    @cached_property
+    def regularisation(self) -> float:
+        """A factor for the dropout rates. Where it is low, labels' own vectors also learn faster."""
+        return float(np.clip(_PLENTY / max(1, self.assignments), _LEAST_REGULARISATION, 1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,7 +164,8 @@ class DualEncoder:
         squared_gradients = self.squared_gradients.copy()
         label_rows = np.full(len(examples.popularity), -1)
         label_rows[self.owners] = np.arange(self.subwords, len(table))
-        first_trainable = 0 if subwords_move else self.subwords
+        rates = np.full(len(table), subwords_move * examples.regularisation**0.25, np.float32)
+        rates[self.subwords :] = examples.regularisation**-0.5
         batch_size, batches_in_step = _batching(len(examples.bag_rows))
         step_size = batch_size * batches_in_step
         cores = min(settings.cores, batches_in_step)
@@ -170,8 +179,8 @@ class DualEncoder:
         def update_stripes(gradients: list[Gradient], step_rate: float, thread: int) -> None:
             for gradient in gradients:
                 is_in_stripe = gradient.rows // _STRIPE % cores == thread
-                updated = np.flatnonzero(is_in_stripe & (gradient.rows >= first_trainable))
-                kernels.adagrad(*gradient, updated, step_rate, table, squared_gradients)
+                updated = np.flatnonzero(is_in_stripe & (rates[gradient.rows] > 0))
+                kernels.adagrad(*gradient, updated, step_rate, rates, table, squared_gradients)
 
         with one_blas_thread(), progress("Training embeddings", len(order)) as advance:
             for start in range(0, len(order), step_size):
@@ -266,6 +275,8 @@ def gradient_of(batch: TrainingBatch, table: np.ndarray, quantum: float = _QUANT
 
 def _document_bags(examples: Assignments, rows: np.ndarray, random: np.random.Generator) -> Parts:
     seed = random.integers(2**62)
+    keep_rate = 1 - _DROP_SUBWORD * examples.regularisation
+    full_weight = 255 * _FULL_WEIGHT * math.sqrt(examples.regularisation)
     offsets, subwords, weights = kernels.dropout(
         raw_parts(examples.documents),
         examples.bag_rows[rows],
@@ -283,16 +294,18 @@ def _label_bags(
     first_names = examples.name_offsets[labels]
     name_counts = examples.name_offsets[labels + 1] - first_names
     drawn_names = first_names + (random.random(len(labels)) * name_counts).astype(int)
-    has_single_name = (random.random(len(labels)) < _SINGLE_NAME_RATE) & (name_counts > 0)
+    single_name_rate = _SINGLE_NAME_RATE * examples.regularisation
+    has_single_name = (random.random(len(labels)) < single_name_rate) & (name_counts > 0)
     name_rows = np.where(has_single_name, len(label_rows) + drawn_names, labels)
     seed = random.integers(2**62)
     full_weight = 1e-9  # so that every subword of a name has the same chance
     offsets, subwords, weights = kernels.dropout(
-        raw_parts(examples.names), name_rows, _KEEP_NAME_SUBWORD, full_weight, seed
+        raw_parts(examples.names), name_rows, 1 - _DROP_NAME_SUBWORD, full_weight, seed
     )
 
     # A label whose names have no known subword always keeps its own vector.
-    keeps_vector = (random.random(len(labels)) < _KEEP_LABEL_VECTOR) | (np.diff(offsets) == 0)
+    drop_rate = _DROP_LABEL_VECTOR * examples.regularisation
+    keeps_vector = (random.random(len(labels)) < 1 - drop_rate) | (np.diff(offsets) == 0)
     has_vector = keeps_vector & (label_rows[labels] >= 0)
     bag_ends = offsets[1:][has_vector]
     return (

@@ -175,6 +175,7 @@ def adagrad(
     bag_gradients: np.ndarray,
     updated: np.ndarray,
     rate: float,
+    row_rates: np.ndarray,
     table: np.ndarray,
     squared_gradients: np.ndarray,
 ) -> None:
@@ -193,7 +194,7 @@ def adagrad(
         for at in range(len(gradient)):
             squared_norm += gradient[at] * gradient[at]
         squared_gradients[row] += squared_norm
-        step = np.float32(rate) / np.sqrt(squared_gradients[row])
+        step = np.float32(rate) * row_rates[row] / np.sqrt(squared_gradients[row])
         for at in range(len(gradient)):
             table[row, at] -= step * gradient[at]
             gradient[at] = 0

@@ -5,6 +5,7 @@ then finds in the processor's cache. Those terms are rescaled by how typical the
 positive examples, as in Wang and Manning's NBSVM (2012). That helps labels with few examples most.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -13,7 +14,7 @@ import numpy as np
 from scipy import sparse
 
 from mltc_toolkit.core.algebra.groups import reduce_groups
-from mltc_toolkit.core.algebra.matrices import Parts, Stacking, csr, parts, raw_parts
+from mltc_toolkit.core.algebra.matrices import Parts, csr, parts, raw_parts
 from mltc_toolkit.core.algebra.prefetch import prefetch_span
 from mltc_toolkit.core.algebra.products import span
 from mltc_toolkit.core.compiling import njit
@@ -72,17 +73,15 @@ class Svms:
     commonness: np.ndarray
     solver: Solver
 
-    def train(self, signs: sparse.csr_array, settings: Settings) -> sparse.csr_array:
-        """Labels by terms, from labels by examples: 1 if positive, -1 if negative."""
+    def train(self, signs: sparse.csr_array, settings: Settings) -> Iterator[sparse.csr_array]:
+        """Blocks of labels by terms, from labels by examples: 1 if positive, -1 if negative."""
         cuts = np.searchsorted(signs.indptr, np.arange(1, signs.nnz, _EXAMPLES_AT_ONCE))
         bounds = np.unique([0, *cuts, signs.shape[0]])
         batches = (signs[start:stop] for start, stop in pairwise(bounds))
-        weights = Stacking(np.float32)
         with progress("Training classifiers", signs.nnz) as advance:
             for block, examples in map_batches(self._train_batch, batches, settings):
-                weights.add(block)
+                yield block
                 advance(examples)
-        return weights.finish(self.vectors.shape[1])
 
     def _train_batch(self, signs: sparse.csr_array) -> tuple[sparse.csr_array, int]:
         starts = self.vectors.indptr

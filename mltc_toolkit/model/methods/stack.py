@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -190,13 +189,13 @@ class Stack(RankingMethod):
         extractor = signals.paying(extractor, earned)
         held = held.select(extractor.column_names)
         # 3. Let the evidence learn from the held-out documents too, and meanwhile:
-        refit = partial(extractor.refitted, training)
+        formula, refit = Formula.of(extractor), extractor.refitting(training)
+        del extractor
         with in_background(refit, self.settings) as refitted:
             # 4. Train the ranker on the rows, which are then dropped to keep memory low.
             scored, newest = held.train(ranker)
             del held
             # 5. Make probabilities of its scores, and learn to choose sets from them.
-            formula = Formula.of(extractor)
             labels_recur = training.popularity.max() > 1  # else the ranker has met only new labels
             scorer = Blended(ranker, formula, _blend(scored, formula) if labels_recur else Blend())
             decision, scores = self._decide(task, scorer, scored, newest)

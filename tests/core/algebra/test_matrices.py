@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from mltc_toolkit.core.algebra.matrices import column_sizes, stacked
+from mltc_toolkit.core.algebra.matrices import column_sizes, csr, stacked
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -15,3 +15,11 @@ def test_stacked_blocks_are_numpys_whatever_their_types_and_widths(seed):
     found = stacked(map(sparse.csr_array, blocks), 6)
     assert found.dtype == expected.dtype and np.array_equal(found.toarray(), expected)
     assert np.array_equal(column_sizes(found), np.count_nonzero(expected, axis=0))
+
+
+def test_a_matrix_made_without_scipys_constructor_has_all_that_it_would_set():
+    offsets, columns, values = np.array([0, 2, 2, 3]), np.array([4, 1, 0]), np.float32([1, 2, 3])
+    ours, scipys = csr(offsets, columns, values, 5), sparse.csr_array((values, columns, offsets))
+    assert vars(ours).keys() == vars(scipys).keys() and not ours.has_sorted_indices
+    ours.check_format(full_check=True)
+    assert np.array_equal(ours.toarray(), scipys.toarray())

@@ -33,6 +33,7 @@ def examples():
         names=sparse.csr_array(names),
         name_offsets=np.arange(LABELS + 1),
         popularity=assigned.sum(axis=0),
+        bag_rows=np.arange(200),
     )
 
 
@@ -53,13 +54,27 @@ def loss(batch, table):
     return total
 
 
+def dense_gradient(batch, table, quantum):
+    rows, uses, slopes = gradient_of(batch, table.astype(np.float32), quantum)
+    gradient = np.zeros_like(table)
+    gradient[rows] = SCALE * (csr(*uses, len(slopes)) @ slopes)
+    return gradient
+
+
+def test_sampling_the_small_gradients_hardly_turns_the_whole(examples):
+    random = np.random.default_rng(1)
+    table = random.normal(size=(SUBWORDS + LABELS, 16))
+    batch = draw_batch(examples, np.arange(200), SUBWORDS + np.arange(LABELS), random)
+    exact, sampled = (dense_gradient(batch, table, quantum) for quantum in (0.0, 1 / 64))
+    assert 0 < np.linalg.norm(sampled - exact) < 0.05 * np.linalg.norm(exact)
+
+
 def test_the_gradient_is_that_of_finite_differences(examples):
     random = np.random.default_rng(1)
     table = random.normal(size=(SUBWORDS + LABELS, 16))
     batch = draw_batch(examples, np.arange(10), SUBWORDS + np.arange(LABELS), random)
-    (offsets, bags, weights), slopes, rows = gradient_of(batch, table.astype(np.float32))
-    gradient = SCALE * (csr(offsets, bags, weights, len(slopes)) @ slopes)
-    assert set(np.flatnonzero(gradient.any(axis=1))) <= set(rows) and rows.max() >= SUBWORDS
+    gradient = dense_gradient(batch, table, quantum=0.0)
+    assert gradient[SUBWORDS:].any()
     for _ in range(10):
         step = 1e-5 * random.normal(size=table.shape)
         change = (loss(batch, table + step) - loss(batch, table - step)) / 2
@@ -93,12 +108,12 @@ def test_a_rejected_label_moves_away_while_the_subwords_stay(examples):
     row = examples.assigned[:, [0]].toarray().argmax()
     verdict = replace(
         examples,
-        documents=examples.documents[[row]],
+        bag_rows=np.array([row]),
         assigned=sparse.csr_array(np.eye(1, LABELS, 5)),
         rejected=sparse.csr_array(np.eye(1, LABELS, 0)),
     )
     after = encoder.trained(verdict, np.zeros(8, int), Settings(), subwords_move=False)
-    document = encoder.embed(verdict.documents)[0]
+    document = encoder.embed(verdict.documents[[row]])[0]
     moves = (after.own_vectors(slice(None)) - encoder.own_vectors(slice(None))) @ document
     assert moves[0] < 0 < moves[5]
     assert np.array_equal(after.table[:SUBWORDS], encoder.table[:SUBWORDS])

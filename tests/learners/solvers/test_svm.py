@@ -25,4 +25,5 @@ def test_the_svm_equals_liblinears_on_its_rescaled_terms(seed, shared, own_terms
     scales[shared:] *= (merits > 0) & (np.argsort(np.argsort(-merits)) < own_terms)
     peer = LinearSVC(C=0.5, fit_intercept=False, class_weight={True: 2, False: 1}, tol=1e-8)
     expected = peer.fit(dense * scales, positive).coef_ * scales
-    np.testing.assert_allclose(svms.train(signs, Settings()).toarray(), expected, atol=0.03)
+    (weights,) = svms.train(signs, Settings())
+    np.testing.assert_allclose(weights.toarray(), expected, atol=0.03)
