@@ -278,11 +278,7 @@ def _document_bags(examples: Assignments, rows: np.ndarray, random: np.random.Ge
     keep_rate = 1 - _DROP_SUBWORD * examples.regularisation
     full_weight = 255 * _FULL_WEIGHT * math.sqrt(examples.regularisation)
     offsets, subwords, weights = kernels.dropout(
-        raw_parts(examples.documents),
-        examples.bag_rows[rows],
-        _KEEP_SUBWORD,
-        255 * _FULL_WEIGHT,
-        seed,
+        raw_parts(examples.documents), examples.bag_rows[rows], keep_rate, full_weight, seed
     )
     return offsets, subwords, weights / 255
 
