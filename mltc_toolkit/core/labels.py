@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from itertools import chain
+from itertools import chain, repeat
 
 import numpy as np
 from scipy import sparse
 
 from mltc_toolkit.core.algebra.groups import offsets_of
+from mltc_toolkit.core.algebra.matrices import csr
 from mltc_toolkit.core.component import Component
 from mltc_toolkit.core.corpus import Corpus, Document
 from mltc_toolkit.core.errors import MltcError
@@ -189,17 +190,11 @@ def relabelled(run: Run, ids: Sequence[str]) -> Run:
 def label_matrix(corpus: Corpus, thesaurus: Thesaurus) -> sparse.csr_array:
     """Documents by concepts, 1 where assigned. Unknown and deprecated labels are left out."""
     index = thesaurus.index
-    rows = [
-        sorted({index[label] for label in document.labels if label in index}) for document in corpus
-    ]
-    columns = np.array([label for row in rows for label in row], np.int32)
-    matrix = sparse.csr_array(
-        (
-            (~thesaurus.deprecated[columns]).astype(np.float32),
-            columns,
-            offsets_of([len(row) for row in rows]),
-        ),
-        (len(rows), len(thesaurus)),
-    )
+    labels = [document.labels for document in corpus]
+    columns = np.fromiter(map(index.get, chain.from_iterable(labels), repeat(-1)), np.int32)
+    is_current = np.append(~thesaurus.deprecated, False)[columns]
+    offsets = offsets_of(list(map(len, labels)))
+    matrix = csr(offsets, columns.clip(min=0), is_current.astype(np.float32), len(thesaurus))
     matrix.eliminate_zeros()
-    return matrix
+    matrix.sum_duplicates()
+    return matrix.sign()

@@ -21,7 +21,7 @@ from mltc_toolkit.text.vocabulary import GrowingVocabulary, Vocabulary
 from mltc_toolkit.text.words import Words
 
 #: Words to remember. Starting again beyond it keeps memory flat on an endless stream.
-_REMEMBERED = 500_000
+_REMEMBERED = 1_000_000
 #: Tokenizers by the identity of their settings, which they keep alive.
 _in_use: "WeakValueDictionary[int, Tokenizer]" = WeakValueDictionary()
 

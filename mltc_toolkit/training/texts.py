@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
@@ -14,10 +15,14 @@ from mltc_toolkit.core.progress import progress
 from mltc_toolkit.text.analysed import AnalysedDocuments, Memo
 from mltc_toolkit.text.counts import Joining, TermCounts
 from mltc_toolkit.text.tokenizer import Tokenizer
+from mltc_toolkit.training.shards import lengths_of
 
 #: Gives each of some documents a row, from that document alone. It must pickle and hash.
 Annotator = Callable[[AnalysedDocuments], sparse.csr_array]
-_DOCUMENTS_AT_ONCE = 512
+#: A pass takes batches of about this many characters, within these numbers of documents.
+_CHARACTERS_AT_ONCE = 1_000_000
+_FEWEST_AT_ONCE = 256
+_MOST_AT_ONCE = 8192
 
 
 class Field(NamedTuple):
@@ -49,6 +54,15 @@ class Texts(Memo):
     def __len__(self) -> int:
         return len(self.documents)
 
+    @cached_property
+    def characters(self) -> int:
+        return int(lengths_of(self.documents).sum())
+
+    @property
+    def batch_size(self) -> int:
+        size = _CHARACTERS_AT_ONCE * len(self) // max(1, self.characters)
+        return min(max(size, _FEWEST_AT_ONCE), _MOST_AT_ONCE)
+
     def field(self, field: Field) -> TermCounts:
         self.scan(fields=[field])
         return self.counts[field]
@@ -69,7 +83,7 @@ class Texts(Memo):
             return
         task = _Scan(self.tokenizer, list(joinings), list(blocks))
         # The empty batch gives each annotation its width, should there be no documents.
-        batches = chain([[]], batched(self.documents, _DOCUMENTS_AT_ONCE))
+        batches = chain([[]], batched(self.documents, self.batch_size))
         with progress("Counting terms", len(self)) as advance:
             for size, counts, annotations in map_batches(task, batches, self.tokenizer.settings):
                 for field, part in zip(joinings, counts, strict=True):

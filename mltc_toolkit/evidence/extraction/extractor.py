@@ -81,6 +81,7 @@ class Extractor:
         """`training` is a successor of this extractor's training set."""
         updated = replace(self, components=self.components.copy(), training=training)
         for component in updated.components:
+            release_freed_memory()
             component.update(training)
         return updated
 

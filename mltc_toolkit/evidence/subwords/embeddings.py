@@ -22,7 +22,7 @@ from mltc_toolkit.text.counts import TermCounts
 from mltc_toolkit.text.subwords import SIDES, Subwords, side_tokens
 from mltc_toolkit.training.batch import Batch
 from mltc_toolkit.training.set import TrainingSet
-from mltc_toolkit.training.shards import lengths_of, subset
+from mltc_toolkit.training.shards import subset
 from mltc_toolkit.training.texts import Annotator, Texts
 
 #: A label with at most this many documents is rare: classifiers have little to go on.
@@ -32,7 +32,7 @@ _EPOCHS_IF_ALL_RARE = 20
 _FEWEST_EPOCHS = 2
 _MOST_EPOCHS = 10
 #: Epochs wherever the neighbours lead to less than this share of the true labels.
-_EPOCHS_IF_NEEDED = 4
+_EPOCHS_IF_NEEDED = 5
 _ENOUGH_RECALL = 0.7
 #: Reading this many documents is cheap enough to do for any corpus.
 _CHEAP = 20_000
@@ -43,9 +43,10 @@ _MOST_SUBWORDS = 300_000
 #: So many documents choose the vocabulary, or more if they are short: as many as have this length.
 _SAMPLE = 20_000
 _SAMPLED_CHARACTERS = 20_000_000
-_DOCUMENTS_AT_ONCE = 1000
 #: Fine-tuning a trained encoder takes this share of the epochs, and of the learning rate.
 _FINE_TUNING = 0.6
+#: A smaller share of new documents gets smaller steps, which disturb less what has settled.
+_USUAL_FOLD = 0.1
 
 
 def useful_epochs(training: TrainingSet) -> int:
@@ -107,7 +108,8 @@ class SubwordEmbeddings(Resource):
             held_out = np.arange(len(training.kept), len(training))
             new = np.tile(held_out, math.ceil(_FINE_TUNING * self._epochs))
             old = np.resize(self._shuffled(training.kept, 1), len(new))
-            self._train(training, self._shuffled(np.concatenate((new, old)), 1), _FINE_TUNING)
+            rate = _FINE_TUNING * min(1, len(held_out) / (_USUAL_FOLD * len(training)))
+            self._train(training, self._shuffled(np.concatenate((new, old)), 1), rate)
 
     def update(self, training: TrainingSet) -> None:
         """Only labels' own vectors learn: without the old texts, subwords would forget them."""
@@ -226,11 +228,10 @@ def _name_bags(training: TrainingSet, subwords: Subwords) -> NameBags:
 
 def _sample(texts: Texts) -> Iterator[TermCounts]:
     """The subwords of documents that are spread evenly over the corpus."""
-    characters = int(lengths_of(texts.documents).sum())
-    step = min(math.ceil(len(texts) / _SAMPLE), 1 + characters // _SAMPLED_CHARACTERS)
+    step = min(math.ceil(len(texts) / _SAMPLE), 1 + texts.characters // _SAMPLED_CHARACTERS)
     sample = subset(texts.documents, np.arange(0, len(texts), step))
 
     def count(part: Corpus) -> TermCounts:
         return TermCounts.of(side_tokens(AnalysedDocuments(part, texts.tokenizer), "opening"))
 
-    return map_threads(count, batched(sample, _DOCUMENTS_AT_ONCE), texts.tokenizer.settings)
+    return map_threads(count, batched(sample, texts.batch_size), texts.tokenizer.settings)
