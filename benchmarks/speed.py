@@ -129,7 +129,7 @@ def main() -> None:
 
     # What installing does, lest the timings include compiling bytecode or kernels.
     compileall.compile_dir(ROOT / "mltc_toolkit", quiet=1)
-    run_toolkit(every_corpus["eurlex57k"].first(300), "Default")
+    run_toolkit(every_corpus["eurlex57k"].first(1500), "Default")
     for key in given.corpus or compared:
         corpus = every_corpus[key].first(given.first)
         results = {}

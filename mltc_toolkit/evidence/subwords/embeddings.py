@@ -32,7 +32,7 @@ _EPOCHS_IF_ALL_RARE = 20
 _FEWEST_EPOCHS = 2
 _MOST_EPOCHS = 10
 #: Epochs wherever the neighbours lead to less than this share of the true labels.
-_EPOCHS_IF_NEEDED = 5
+_EPOCHS_IF_NEEDED = 4
 _ENOUGH_RECALL = 0.7
 #: Reading this many documents is cheap enough to do for any corpus.
 _CHEAP = 20_000
@@ -45,8 +45,6 @@ _SAMPLE = 20_000
 _SAMPLED_CHARACTERS = 20_000_000
 #: Fine-tuning a trained encoder takes this share of the epochs, and of the learning rate.
 _FINE_TUNING = 0.6
-#: A smaller share of new documents gets smaller steps, which disturb less what has settled.
-_USUAL_FOLD = 0.1
 
 
 def useful_epochs(training: TrainingSet) -> int:
@@ -108,8 +106,7 @@ class SubwordEmbeddings(Resource):
             held_out = np.arange(len(training.kept), len(training))
             new = np.tile(held_out, math.ceil(_FINE_TUNING * self._epochs))
             old = np.resize(self._shuffled(training.kept, 1), len(new))
-            rate = _FINE_TUNING * min(1, len(held_out) / (_USUAL_FOLD * len(training)))
-            self._train(training, self._shuffled(np.concatenate((new, old)), 1), rate)
+            self._train(training, self._shuffled(np.concatenate((new, old)), 1), _FINE_TUNING)
 
     def update(self, training: TrainingSet) -> None:
         """Only labels' own vectors learn: without the old texts, subwords would forget them."""
