@@ -54,6 +54,7 @@ def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
 
 def with_fields(documents: Corpus, **columns: Iterable[object]) -> list[Document]:
     """`dataclasses.replace` for each document, a field at a time, which is five times as fast."""
+    documents = list(documents)
     copies = list(map(object.__new__, repeat(Document, len(documents))))
     for name in Document.__slots__:
         values = columns[name] if name in columns else map(attrgetter(name), documents)

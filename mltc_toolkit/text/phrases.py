@@ -1,5 +1,6 @@
 """Finds known phrases in texts, in a time that does not depend on how many are known."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -13,7 +14,7 @@ from mltc_toolkit.core.component import State
 from mltc_toolkit.text.tokens import NO_TERM, Tokens, joined
 from mltc_toolkit.text.vocabulary import Vocabulary, count_columns, slot_of
 
-_joined = njit(inline="always")(joined)
+_joined: Callable[..., np.uint64] = njit(inline="always")(joined)  # type: ignore[assignment]
 
 
 class Occurrences(NamedTuple):
@@ -55,8 +56,8 @@ class PhraseFinder:
     def by_owner(self, found: Occurrences) -> tuple[sparse.csr_array, sparse.csr_array]:
         """`find`, from the texts' occurrences."""
         width = self.owners.shape[1]
-        *pattern, counts, first = _by_owner(*found[:3], *raw_parts(self.owners)[:2], width)
-        return csr(*pattern, counts, width), csr(*pattern, first, width)
+        offsets, owners, counts, first = _by_owner(*found[:3], *raw_parts(self.owners)[:2], width)
+        return csr(offsets, owners, counts, width), csr(offsets, owners, first, width)
 
     def by_phrase(self, found: Occurrences, only_nested: bool = False) -> sparse.csr_array:
         """Texts by prefixes: the number of occurrences."""

@@ -24,7 +24,8 @@ _KMEANS_ROUNDS = 3
 _SAMPLE_PER_CLUSTER = 40
 _ROWS_AT_ONCE = 4096
 #: A search visits no more clusters than these, however small they are.
-_MOST_CLUSTERS = 96
+_MOST_CLUSTERS = 128
+#: From so many queries on, BLAS makes up for turning the rows into floats.
 _WORTH_FLOATS = 4
 #: Without prefetching, `_visit` takes 1.2 times as long.
 _PREFETCH_DISTANCE = 8
@@ -223,7 +224,7 @@ def _visit(
 def _products(
     left: np.ndarray, left_rows: np.ndarray, right: np.ndarray, right_rows: np.ndarray
 ) -> np.ndarray:
-    """Of some rows with some others. BLAS is faster once it is worth making floats of them."""
+    """The products of some rows with some others."""
     if len(left_rows) >= _WORTH_FLOATS and len(right_rows) > 0:
         return _floats(left, left_rows) @ _floats(right, right_rows).T
     products = np.empty((len(left_rows), len(right_rows)), np.float32)

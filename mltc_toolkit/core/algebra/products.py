@@ -34,7 +34,7 @@ def joint_dots(
     left_rows: np.ndarray,
     right_rows: np.ndarray,
 ) -> np.ndarray:
-    """`pair_dots` for an even number of left matrices, which share the cost of the right one's rows."""
+    """`pair_dots` for an even number of left matrices, in one walk over the right one's rows."""
     left_rows = left_rows.astype(np.int64, copy=False)
     right_rows = right_rows.astype(np.int64, copy=False)
     operands = tuple(map(parts, lefts))

@@ -15,7 +15,7 @@ BUFFERED = 5
 def select_largest(
     columns: np.ndarray, values: np.ndarray, best_columns: np.ndarray, best_values: np.ndarray
 ) -> None:
-    """Fills the `best` arrays with the largest entries, largest first. Ties go to the higher column.
+    """Fills the `best` arrays with the largest entries, largest first, and ties by higher column.
 
     It is a bucket sort of the top alone. A heap takes several times as long, since the processor
     cannot foresee its branches. The `best` arrays may be the start of the others.
@@ -34,7 +34,7 @@ def select_largest(
     starts = np.zeros(_BUCKETS_PER_WANTED * wanted + 2, np.uint32)
     for at in range(len(entries)):
         depth = (highest - values[entries[at]]) * scale
-        buckets[at] = depth if depth < last_bucket else last_bucket  # NaN goes last too
+        buckets[at] = depth if 0 <= depth < last_bucket else last_bucket  # NaN goes last too
         starts[buckets[at] + np.uint32(1)] += 1
 
     filled = fullest = 0  # the buckets that hold the wanted entries, and the largest of them

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -64,11 +64,11 @@ class Extractor:
         return self.refitting(whole)()
 
     def refitting(self, whole: TrainingSet) -> Callable[[], Self]:
-        """The work of `refitted`. It frees the fold's arrays as it goes, if nothing else has them."""
+        """The work of `refitted`. It frees the fold's arrays as it goes, if it alone has them."""
         training = whole.as_successor_of(self.training)
         refitted = replace(self, components=self.components.copy(), training=training)
 
-        def refit() -> Self:
+        def refit() -> Any:
             for component in refitted.components:
                 release_freed_memory()
                 with progress(f"Learning '{component.name}' from the held-out documents too"):

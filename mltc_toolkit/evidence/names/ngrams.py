@@ -108,7 +108,7 @@ class NameNgrams(Resource):
         )
 
     def coverage(self, batch: Batch, pairs: FormPairs) -> np.ndarray:
-        """For each form of each pair, the share of its n-grams in the heading and in the opening."""
+        """For each form of each pair, the share of its n-grams in the heading and the opening."""
 
         def measure() -> np.ndarray:
             sides = self._present(batch, "heading"), self._present(batch, "opening")

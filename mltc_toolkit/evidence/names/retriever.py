@@ -38,7 +38,7 @@ class ByName(Retriever):
 
     def retrieve(self, batch: Batch, depth: int) -> sparse.csr_array:
         matcher = self.matcher
-        found = []
+        found: list[sparse.csr_array] = []
         for side, weight in _SIDES.items():
             whole = matcher.matches(batch, side)[0]
             trust = weight * matcher.precision[side][whole.indices] * np.sqrt(whole.data)

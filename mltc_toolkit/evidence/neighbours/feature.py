@@ -85,11 +85,11 @@ def _tally(
             for kind in range(len(weights)):
                 totals[kind] += weights[kind]
             while vote < len(voters) and voters[vote] == voter:
-                pair = np.uint64(pairs[vote])
-                closest[pair] = max(closest[pair], cosines[voter])
-                rank[pair] = max(rank[pair], 1 / (1 + place))
+                voted = np.uint64(pairs[vote])
+                closest[voted] = max(closest[voted], cosines[voter])
+                rank[voted] = max(rank[voted], 1 / (1 + place))
                 for kind in range(len(weights)):
-                    shares[kind, pair] += weights[kind]
+                    shares[kind, voted] += weights[kind]
                 vote += 1
         for pair in span(offsets, row):
             lead[pair], nearness[pair] = closest[pair] - best, best

@@ -58,7 +58,7 @@ class SubwordCloseness(Feature):
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _closeness(
-    queries: tuple[np.ndarray, np.ndarray, np.ndarray],
+    queries: tuple[np.ndarray, ...],
     offsets: np.ndarray,
     labels: np.ndarray,
     best: Parts,

@@ -58,7 +58,7 @@ def decompressing(
 
 
 def _spans(size: int) -> Iterator[slice]:
-    """Falling powers of two, so that an array that has grown at its end keeps most of its chunks."""
+    """Falling powers of two, so that an array that grows at its end keeps most of its chunks."""
     start = 0
     while left := size - start:
         length = left if left < _SMALLEST else min(_LARGEST, 1 << (left.bit_length() - 1))

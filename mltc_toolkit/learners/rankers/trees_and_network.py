@@ -27,7 +27,7 @@ _NETWORK_KEYS = ("means", "deviations", "weights")
 
 @dataclass
 class TreesAndNetwork(Ranker):
-    """A weighted mean of the log-odds of `gbdt`, whose options apply, and of a small neural network."""
+    """The log-odds of a small neural network, mixed with those of `gbdt`, whose options apply."""
 
     name = "gbdt-mlp"
     uses = ("ranker/gbdt",)

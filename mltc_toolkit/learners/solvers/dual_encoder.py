@@ -90,7 +90,7 @@ class Assignments:
 
     @cached_property
     def regularisation(self) -> float:
-        """A factor for the dropout rates. Where it is low, labels' own vectors also learn faster."""
+        """A factor for the dropout rates. Where it is low, labels' own vectors learn faster."""
         return float(np.clip(_PLENTY / max(1, self.assignments), _LEAST_REGULARISATION, 1))
 
 

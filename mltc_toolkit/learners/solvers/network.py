@@ -1,6 +1,6 @@
 """A neural network with one hidden layer, which estimates log-odds from a few dozen features.
 
-In scoring, its sums run in a fixed order, so a row's score is the same in any batch and on any processor.
+It scores with sums in a fixed order, so a row's score is the same in any batch, on any processor.
 """
 
 import math
@@ -122,7 +122,7 @@ def _log_odds(inputs: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """`inputs` is features by rows, so that the processor takes many rows at once."""
     width = len(inputs)
     scores = np.zeros(inputs.shape[1], np.float32)
-    # Four features and two units a step, since the processor is slower at storing than at multiplying.
+    # Four features and two units a step, since loading and storing are slower than multiplying.
     block = np.zeros((width + 3, _ROWS_AT_ONCE), np.float32)
     hidden = np.empty((2, _ROWS_AT_ONCE), np.float32)
     units = weights.shape[1]

@@ -128,7 +128,8 @@ class Stack(RankingMethod):
         super().load(state, thesaurus)
         self._awaits_labels = state["had_pending"]
         self._earnings = state["earnings"]
-        self._scorer = formula = Formula.of(self._extractor)
+        formula = Formula.of(self._extractor)
+        self._scorer: Formula | Blended = formula
         if state["ranker"] is not None:
             ranker = self._new_ranker()
             ranker.loads(state["ranker"])
@@ -200,7 +201,7 @@ class Stack(RankingMethod):
             scorer = Blended(ranker, formula, _blend(scored, formula) if labels_recur else Blend())
             decision, scores = self._decide(task, scorer, scored, newest)
             self._extractor = refitted().without_texts(self.keep_titles)
-        self._scorer: Formula | Blended = scorer
+        self._scorer = scorer
         self._decision = decision
         return scores
 

@@ -61,6 +61,12 @@ VALUES = {
 }
 
 
+def test_selection_stays_within_its_arrays_when_a_damaged_model_gives_nan():
+    values = np.random.default_rng(0).choice(np.float32([np.nan, 1, 9e9, -9e9]), (200, 50))
+    found = largest_in_rows(sparse.csr_array(values), 4)
+    assert all(len(set(row)) == 4 for row in found.indices.reshape(200, 4).tolist())
+
+
 @pytest.mark.parametrize("kind", VALUES)
 def test_selection_agrees_with_sorting_for_any_spread_of_values(kind):
     values = VALUES[kind](np.random.default_rng(0), 3000).astype(np.float32)
