@@ -22,6 +22,9 @@ AUTO = (
     "popularity",
     "length",
 )
+#: These help a large corpus. With fewer assignments, the ranker takes their noise for evidence.
+_FOR_LARGE_CORPORA = "popularity", "length"
+_LARGE = 50_000
 #: These stay whatever they earn. They serve the labels and documents that `update` adds later.
 _ESSENTIAL = "neighbours-text", "linear", "names", "heuristic", "definitions"
 #: A signal without which the loss does not rise may only have been unlucky. It stays if it has
@@ -46,6 +49,8 @@ class Signals:
         if "auto" in names:
             components = Components(training.tokenizer.settings, AUTO)
             wanted = expand_features([*AUTO, *named])
+            if training.assigned.nnz < _LARGE:
+                wanted = [name for name in wanted if name not in _FOR_LARGE_CORPORA]
             automatic = [n for n in AUTO if n in wanted and components.features[n].suits(training)]
         chosen = expand_features([*automatic, *named])
         if retrievers == "auto":
