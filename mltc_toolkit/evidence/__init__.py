@@ -65,7 +65,6 @@ def register_features(register: Register) -> None:
     from mltc_toolkit.evidence.definitions.feature import DefinitionMatch
     from mltc_toolkit.evidence.heuristic import Heuristic
     from mltc_toolkit.evidence.lemmas.feature import LemmaMatches
-    from mltc_toolkit.evidence.length import Length
     from mltc_toolkit.evidence.lexical.feature import LexicalScore
     from mltc_toolkit.evidence.linear.feature import Margin
     from mltc_toolkit.evidence.metadata.feature import MetadataShare
@@ -92,7 +91,6 @@ def register_features(register: Register) -> None:
         Heuristic,
         LabelSupport,
         Recency,
-        Length,
         MetadataShare,
         DefinitionMatch,
         LemmaMatches,

@@ -13,18 +13,7 @@ from mltc_toolkit.model.methods.earnings import Earning
 from mltc_toolkit.training.set import TrainingSet
 
 #: The features of the set `auto`.
-AUTO = (
-    *FEATURE_SETS["strong"],
-    "definitions",
-    "lemmas",
-    "name-passages",
-    "subword-passages",
-    "popularity",
-    "length",
-)
-#: These help a large corpus. With fewer assignments, the ranker takes their noise for evidence.
-_FOR_LARGE_CORPORA = "popularity", "length"
-_LARGE = 50_000
+AUTO = (*FEATURE_SETS["strong"], "definitions", "lemmas", "name-passages", "subword-passages")
 #: These stay whatever they earn. They serve the labels and documents that `update` adds later.
 _ESSENTIAL = "neighbours-text", "linear", "names", "heuristic", "definitions"
 #: A signal without which the loss does not rise may only have been unlucky. It stays if it has
@@ -49,8 +38,6 @@ class Signals:
         if "auto" in names:
             components = Components(training.tokenizer.settings, AUTO)
             wanted = expand_features([*AUTO, *named])
-            if training.assigned.nnz < _LARGE:
-                wanted = [name for name in wanted if name not in _FOR_LARGE_CORPORA]
             automatic = [n for n in AUTO if n in wanted and components.features[n].suits(training)]
         chosen = expand_features([*automatic, *named])
         if retrievers == "auto":

@@ -19,7 +19,6 @@ const FEATURES = {
   support: "Related labels",
   popularity: "Label's frequency",
   recency: "Use at that date",
-  length: "Length of the text",
 };
 export const PAST = { accept: "accepted", reject: "rejected" };
 
