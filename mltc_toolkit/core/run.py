@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from scipy import sparse
 
 _RANKS_SHOWN = 5
+_FEW_PAIRS = 1000
 _UNSAFE = re.compile(r"\s|^#")
 
 
@@ -341,6 +342,8 @@ class Run:
 
 def _ranked(rows: np.ndarray, labels: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """`np.lexsort((-labels, -scores, rows))` by quicksorts of distinct keys, in half the time."""
+    if len(scores) < _FEW_PAIRS:
+        return np.lexsort((-labels, -scores, rows))
     lower_scores = np.unique(scores, return_inverse=True)[1]
     order = np.argsort(lower_scores * (labels.max(initial=0) + 1) + labels)[::-1]
     places = np.sort(rows[order].astype(np.int64) * len(order) + np.arange(len(order)))

@@ -244,9 +244,11 @@ def _as_suggestions(
 ) -> list[list[Suggestion]]:
     """Column by column: a loop over the pairs would take as long as some methods do."""
     positions = label_positions(shown, thesaurus)
-    width = np.int64(len(thesaurus))
-    decided_pairs = decided.rows * width + label_positions(decided, thesaurus)
-    is_decided = np.isin(shown.rows * width + positions, decided_pairs)
+    is_decided = np.ones(len(positions), bool)
+    if shown is not decided:
+        width = np.int64(len(thesaurus))
+        decided_pairs = decided.rows * width + label_positions(decided, thesaurus)
+        is_decided = np.isin(shown.rows * width + positions, decided_pairs)
     concepts = positions.tolist()
     names = {
         label: thesaurus.name_in(label, language) if language else thesaurus.names[label]

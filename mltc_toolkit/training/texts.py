@@ -21,7 +21,7 @@ from mltc_toolkit.training.shards import lengths_of
 Annotator = Callable[[AnalysedDocuments], sparse.csr_array]
 #: A pass takes batches of about this many characters, within these numbers of documents.
 _CHARACTERS_AT_ONCE = 1_000_000
-_FEWEST_AT_ONCE = 256
+_FEWEST_AT_ONCE = 512
 _MOST_AT_ONCE = 8192
 
 

@@ -59,3 +59,13 @@ def test_cooccurrence_of_the_worked_example():
     counted = Cooccurrence.from_run(gold)
     assert counted.counts.tolist() == [5, 3, 2]
     assert counted.pairs.toarray().tolist() == [[0, 3, 2], [3, 0, 1], [2, 1, 0]]
+
+
+def test_a_large_run_with_ties_is_in_trec_order_too():
+    scores = np.random.default_rng(0).integers(5, size=(40, 60)).astype(float)
+    labels = [f"label-{number}" for number in range(60)]
+    for row, ranking in zip(
+        scores, Run.from_array(scores, None, labels).to_dict().values(), strict=True
+    ):
+        expected = sorted(zip(row, labels, strict=True), reverse=True)
+        assert [(score, label) for label, score in ranking.items()] == expected

@@ -34,6 +34,8 @@ _DOCUMENTS_IN_BATCH = 256
 _CELLS_IN_BATCH = 1_000_000
 #: A candidate takes as much memory as this many cells of a matrix of documents by labels.
 _CELLS_PER_CANDIDATE = 10
+#: With fewer documents, getting memory back from the system again costs more than it is worth.
+_LARGE = 200_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +53,7 @@ class Extractor:
         for component in extractor.components:
             with progress(f"Learning '{component.name}'"):
                 component.fit(training)
-            release_freed_memory()
+            _release_memory_if_large(training)
         return extractor
 
     def __post_init__(self) -> None:
@@ -70,7 +72,7 @@ class Extractor:
 
         def refit() -> Any:
             for component in refitted.components:
-                release_freed_memory()
+                _release_memory_if_large(training)
                 with progress(f"Learning '{component.name}' from the held-out documents too"):
                     component.refit(training)
             return refitted
@@ -81,7 +83,7 @@ class Extractor:
         """`training` is a successor of this extractor's training set."""
         updated = replace(self, components=self.components.copy(), training=training)
         for component in updated.components:
-            release_freed_memory()
+            _release_memory_if_large(training)
             component.update(training)
         return updated
 
@@ -238,6 +240,11 @@ class Extractor:
         for component in components:
             component.summarise(whole.training, summary)
         return type(self)(replace(self.plan, shareable=False), components, summary)
+
+
+def _release_memory_if_large(training: TrainingSet) -> None:
+    if len(training) >= _LARGE:
+        release_freed_memory()
 
 
 def _describe(

@@ -193,6 +193,8 @@ def _strictly_broader(thesaurus: Thesaurus) -> sparse.csr_array:
 
 def label_positions(run: Run, thesaurus: Thesaurus) -> np.ndarray:
     """Each pair's label as a position in the thesaurus, or -1."""
-    used, pairs = np.unique(run.labels, return_inverse=True)
+    used = np.bincount(run.labels).nonzero()[0]
     found = (thesaurus.find(run.label_ids[label]) for label in used.tolist())
-    return np.array([-1 if label is None else label for label in found], np.int64)[pairs]
+    positions = np.empty(len(run.label_ids), np.int64)
+    positions[used] = [-1 if label is None else label for label in found]
+    return positions[run.labels]
