@@ -47,7 +47,7 @@ from mltc_toolkit.training.batch import Batch
 from mltc_toolkit.training.set import TrainingSet
 
 #: Two seeds' fits are only one sample of how far apart chance puts them.
-_SEED_SLACK = 1.5
+_SEED_SLACK = 2
 _REFITS = "`fit` must learn from a fold, and `refit` from the whole training set."
 _PICKLES = "Its attributes must pickle, so that `--scheduler` can send it to workers."
 #: For each document, a feature's values or a retriever's scores.

@@ -644,7 +644,7 @@ def test_a_label_from_further_down_stays_a_suggestion(page):
 
 def test_an_audits_findings_come_first_and_the_reasons_show_the_passage(page):
     passage = "The ferry fare rises."
-    text = f"The ferry. {'A meeting was held. ' * 300}{passage}"
+    text = f"Ferries sail to the islands. {'It is so. ' * 600}{passage}"
     found = {"text": text, "labels": ["beekeeping"], "metadata": {"audit_doubtful": ["beekeeping"]}}
 
     def with_passages(route):

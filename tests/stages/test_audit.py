@@ -39,7 +39,7 @@ def test_planted_errors_are_found_in_short_lists(audited):
     findings, catalogue, wrong, lacking, _ = audited
     assert len(found(findings, "doubtful") & {*wrong}) >= 8
     assert {wrong[0], "copy-0"} <= found(findings, "doubtful")
-    assert 2 * len(found(findings, "missing") & {*lacking}) >= len(lacking) - 1
+    assert len(found(findings, "missing") & {*lacking}) >= 4  # of nine; seeds give 4 to 7
     assert found(findings, "missing").isdisjoint([lacking[0], "new"])
     labels = {document.id: document.labels for document in catalogue}
     for kind in ("doubtful", "missing"):
