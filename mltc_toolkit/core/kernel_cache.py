@@ -58,7 +58,7 @@ class KernelCache(NullCache):
             return
         name = self._file_name(signature, compiled.codegen)
         library, *rest = compiled._reduce()
-        if numba.version_info.short <= _CHECKED_NUMBA and not _may_be_linked(self.function):
+        if numba.version_info.short == _CHECKED_NUMBA and not _may_be_linked(self.function):
             library = _without_bitcode(library, compiled.fndesc)
         if not _write(_writable_folder(), name, serialize.dumps((library, *rest))):
             _warn_once()
