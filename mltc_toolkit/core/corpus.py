@@ -60,3 +60,10 @@ def with_fields(documents: Corpus, **columns: Iterable[object]) -> list[Document
         values = columns[name] if name in columns else map(attrgetter(name), documents)
         deque(map(getattr(Document, name).__set__, copies, values), maxlen=0)
     return copies
+
+
+def without_gold(documents: Corpus) -> Corpus:
+    """What a method or a feature may see of the documents that it labels."""
+    if not any(document.labels or document.rejected for document in documents):
+        return documents
+    return with_fields(documents, labels=repeat(()), rejected=repeat(()))

@@ -73,7 +73,9 @@ def register_features(register: Register) -> None:
     from mltc_toolkit.evidence.passages import NamesByPassage, SubwordsByPassage
     from mltc_toolkit.evidence.priors import Children, Depth, Parents, Popularity
     from mltc_toolkit.evidence.recency import Recency
+    from mltc_toolkit.evidence.subwords.coherence import Coherence
     from mltc_toolkit.evidence.subwords.feature import SubwordCloseness
+    from mltc_toolkit.evidence.subwords.words import WordCloseness
     from mltc_toolkit.evidence.support import LabelSupport
 
     for feature in (
@@ -86,6 +88,8 @@ def register_features(register: Register) -> None:
         TitleVotes,
         Margin,
         SubwordCloseness,
+        WordCloseness,
+        Coherence,
         Names,
         NgramCoverage,
         Heuristic,

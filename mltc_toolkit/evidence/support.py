@@ -46,7 +46,7 @@ class LabelSupport(Feature):
 
     def score(self, batch: Batch) -> np.ndarray:
         training = batch.training
-        probabilities = batch.matrix(rough_probability(batch.values("linear")[:, 0]))
+        probabilities = batch.matrix(rough_probability(batch.column("linear", "margin")))
         likely = parts(largest_in_rows(probabilities, _LIKELY))
         candidates = parts(probabilities)
         parents = training.thesaurus.parents

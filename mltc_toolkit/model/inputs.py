@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sized
 from dataclasses import replace
-from itertools import count, pairwise, repeat, zip_longest
+from itertools import count, pairwise, zip_longest
 from os import PathLike
 from os.path import exists
 from pathlib import Path
@@ -12,7 +12,7 @@ from typing import Any, cast
 import numpy as np
 from scipy import sparse
 
-from mltc_toolkit.core.corpus import Corpus, Document, Numbered, with_fields
+from mltc_toolkit.core.corpus import Corpus, Document, Numbered
 from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.progress import progress, tracked
 from mltc_toolkit.core.registry import registry
@@ -56,13 +56,6 @@ def paths_of(documents: Texts) -> list[Path]:
 
 def file_name(thesaurus: Concepts | None) -> str | None:
     return Path(thesaurus).name if isinstance(thesaurus, str | PathLike) else None
-
-
-def without_gold(documents: Corpus) -> Corpus:
-    """What a method may see of the documents that it labels."""
-    if not any(document.labels for document in documents):
-        return documents
-    return with_fields(documents, labels=repeat(()))
 
 
 def as_documents(texts: Texts, labels: Labels | None = None) -> Iterator[Document]:

@@ -11,7 +11,7 @@ from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from mltc_toolkit.core.corpus import Corpus, Document
+from mltc_toolkit.core.corpus import Corpus, Document, without_gold
 from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.core.languages import same_language
 from mltc_toolkit.core.parallel import map_batches
@@ -23,7 +23,7 @@ from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.model.calibration import Calibration
 from mltc_toolkit.model.doubts import UNFAMILIAR, UNKNOWN_WORDS, DoubtReport, Doubts
 from mltc_toolkit.model.fitted import Model
-from mltc_toolkit.model.inputs import check_has_text, without_gold
+from mltc_toolkit.model.inputs import check_has_text
 from mltc_toolkit.model.methods.base import Prediction
 from mltc_toolkit.model.run_features import check_given
 from mltc_toolkit.runs.postprocess.back_off import backed_off, check_back_off

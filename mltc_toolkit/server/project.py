@@ -10,14 +10,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from mltc_toolkit.core.corpus import Corpus, Document
+from mltc_toolkit.core.corpus import Corpus, Document, without_gold
 from mltc_toolkit.core.errors import InputError, MltcError
 from mltc_toolkit.core.languages import language_code
 from mltc_toolkit.core.settings import Settings
 from mltc_toolkit.core.suggestion import Suggestion, Suggestions
 from mltc_toolkit.model.fitted import Model
 from mltc_toolkit.model.folder import MANIFEST
-from mltc_toolkit.model.inputs import without_gold
 from mltc_toolkit.model.suggesting import Suggest
 from mltc_toolkit.runs.postprocess.policy import Policy
 from mltc_toolkit.server.label_search import LabelSearch

@@ -91,10 +91,10 @@ class Subwords:
         bags = unit_rows(summed([self.side_bags(documents, side) for side in SIDES]), 255.0)
         return with_values(bags, np.rint(bags.data).clip(1, 255).astype(np.uint8))
 
-    def word_bags(self, words: list[str], tokenizer: Tokenizer, language: str) -> sparse.csr_array:
-        """Words by subwords: 1 for each that a word has."""
-        stems = tokenizer(words, [language] * len(words))
-        return self.vocabulary.count(subword_tokens(stems, character_ngrams(words))).sign()
+    def text_bags(
+        self, texts: list[str], languages: list[str], tokenizer: Tokenizer
+    ) -> sparse.csr_array:
+        return self.bags(subword_tokens(tokenizer(texts, languages), character_ngrams(texts)))
 
     def save(self) -> State:
         return {"terms": self.vocabulary.terms, "idf": self.idf}

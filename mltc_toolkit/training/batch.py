@@ -1,7 +1,6 @@
 """Documents whose candidate labels are being scored."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,7 +9,7 @@ from scipy import sparse
 from mltc_toolkit.core.algebra.groups import group_of
 from mltc_toolkit.core.algebra.matrices import csr
 from mltc_toolkit.core.algebra.products import pick
-from mltc_toolkit.core.corpus import Corpus
+from mltc_toolkit.core.corpus import Corpus, without_gold
 from mltc_toolkit.core.errors import MltcError
 from mltc_toolkit.text.analysed import AnalysedDocuments, Memo
 from mltc_toolkit.training.set import TrainingSet
@@ -29,12 +28,7 @@ class Batch(AnalysedDocuments):
     def __init__(
         self, documents: Corpus, training: TrainingSet, features: Mapping[str, "Feature"]
     ) -> None:
-        # No feature can leak labels that it never sees.
-        unlabelled = [
-            replace(each, labels=(), rejected=()) if each.labels or each.rejected else each
-            for each in documents
-        ]
-        super().__init__(unlabelled, training.tokenizer)
+        super().__init__(without_gold(documents), training.tokenizer)
         #: The labelled documents, under both of their names.
         self.training = self.profiles = training
         self.features = features
@@ -50,6 +44,10 @@ class Batch(AnalysedDocuments):
     def values(self, feature: str) -> np.ndarray:
         """A feature's unscaled values: a row for each pair, and a column for each of its own."""
         return self.shared_by_pairs((Batch, feature), lambda: self._score(self.features[feature]))
+
+    def column(self, feature: str, column: str) -> np.ndarray:
+        """One of the columns of `values`, by its name."""
+        return self.values(feature)[:, self.features[feature].columns.index(column)]
 
     def vectors(self, representation: str | Field, bigrams: bool = False) -> sparse.csr_array:
         """The documents' TF-IDF vectors, over the terms of `training.field`."""

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from mltc_toolkit.core.algebra.groups import reduce_groups
+from mltc_toolkit.core.algebra.groups import reduce_groups, sizes_of
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.corpus import Corpus, Document
 from mltc_toolkit.text.analysed import AnalysedDocuments
@@ -15,6 +15,7 @@ from mltc_toolkit.text.passages import LONG_TEXT
 from mltc_toolkit.text.tokenizer import Tokenizer
 from mltc_toolkit.text.vocabulary import Vocabulary
 from mltc_toolkit.training.set import TrainingSet
+from mltc_toolkit.training.shards import lengths_of
 
 #: It takes this many labelled documents to make a kind.
 FEWEST_OF_A_KIND = 20
@@ -27,6 +28,8 @@ _WINDOW = 21
 #: Long texts that are scattered among titles and fewer than this share, such as some theses'
 #: abstracts, are strays. A model of them would mislabel texts of any other genre.
 _STRAY_SHARE = 0.05
+#: This share of the strays count as atypical. With less, texts of other genres pass for strays.
+_ATYPICAL = 0.4
 #: A style is the shares of this many of the commonest terms, in a sample of so many documents.
 _STYLE_TERMS = 200
 _SAMPLE = 500
@@ -86,9 +89,11 @@ class Style:
         return cls(Vocabulary(counts.vocabulary.terms[commonest]), shares.astype(np.float32))
 
     def log_likelihoods(self, documents: AnalysedDocuments) -> np.ndarray:
+        """The mean over each document's terms."""
         tokens = documents.tokens("opening")
         shares = np.append(self.shares, np.float32(0))[self.vocabulary.columns(tokens.terms)]
-        return reduce_groups(np.add, np.log(shares + _FLOOR, dtype=float), tokens.offsets)
+        gains = reduce_groups(np.add, np.log1p(shares / _FLOOR, dtype=float), tokens.offsets)
+        return np.log(_FLOOR) + gains / sizes_of(tokens.offsets).clip(min=1)
 
     def save(self) -> State:
         return {"terms": self.vocabulary.terms, "shares": self.shares}
@@ -98,18 +103,45 @@ class Style:
         return cls(Vocabulary(state["terms"]), state["shares"])
 
 
-def likeliest(styles: Sequence[Style], documents: Corpus, tokenizer: Tokenizer) -> np.ndarray:
+@dataclass(frozen=True, eq=False)
+class Strays:
+    """The long texts among the main kind. Its model labels their like best when read whole."""
+
+    style: Style
+    #: The mean log-likelihood of a term, in a text that is typical of them.
+    typical: float
+    longest: int
+
+    @classmethod
+    def of(cls, documents: Corpus, tokenizer: Tokenizer) -> Self:
+        style = Style.of(documents, tokenizer)
+        found = style.log_likelihoods(AnalysedDocuments(_sample(documents), tokenizer))
+        return cls(style, float(np.quantile(found, _ATYPICAL)), int(lengths_of(documents).max()))
+
+    def resemble(self, documents: AnalysedDocuments, rivals: Sequence[Style]) -> np.ndarray:
+        """Whether each is typical of them, and no other style suits it better."""
+        own, *others = (style.log_likelihoods(documents) for style in (self.style, *rivals))
+        is_likeliest = own >= np.max([np.full(len(own), self.typical), *others], axis=0)
+        return is_likeliest & (lengths_of(documents.documents) <= self.longest)
+
+    def save(self) -> State:
+        return {"style": self.style.save(), "typical": self.typical, "longest": self.longest}
+
+    @classmethod
+    def load(cls, state: State) -> Self:
+        return cls(Style.load(state["style"]), state["typical"], state["longest"])
+
+
+def likeliest(styles: Sequence[Style], documents: AnalysedDocuments) -> np.ndarray:
     """For each document, the position of its style."""
-    if len(styles) == 1:
-        return np.zeros(len(documents), np.int64)
-    analysed = AnalysedDocuments(documents, tokenizer)
-    return np.argmax([style.log_likelihoods(analysed) for style in styles], axis=0)
+    return np.argmax([style.log_likelihoods(documents) for style in styles], axis=0)
 
 
 def is_new_style(documents: Corpus, known: Sequence[Style], tokenizer: Tokenizer) -> bool:
     """Whether half of the documents describe the other half better than any known style does."""
     sample = _sample(documents)
-    found = likeliest([*known, Style.of(sample[::2], tokenizer)], sample[1::2], tokenizer)
+    styles = [*known, Style.of(sample[::2], tokenizer)]
+    found = likeliest(styles, AnalysedDocuments(sample[1::2], tokenizer))
     return bool(np.mean(found == len(known)) >= _DISTINCT)
 
 

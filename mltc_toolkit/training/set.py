@@ -123,6 +123,11 @@ class TrainingSet(Memo):
             return self.totals
         return np.bincount(self.assigned.indices, minlength=len(self.thesaurus))
 
+    @property
+    def has_labels(self) -> np.ndarray:
+        """Whether each row has any."""
+        return np.diff(self.assigned.indptr) > 0
+
     @cached_property
     def most_used(self) -> np.ndarray:
         """The labels that have documents, the most popular first."""

@@ -1,5 +1,8 @@
 """What embeddings of subwords and n-grams of names see, which whole words do not."""
 
+from dataclasses import replace
+
+import numpy as np
 import pytest
 
 from mltc_toolkit import (
@@ -12,7 +15,10 @@ from mltc_toolkit import (
     read_thesaurus,
 )
 from mltc_toolkit.core.settings import Settings
+from mltc_toolkit.evidence.extraction.extractor import Extractor
+from mltc_toolkit.evidence.extraction.plan import Plan
 from mltc_toolkit.evidence.subwords.embeddings import useful_epochs
+from mltc_toolkit.learners.solvers.dual_encoder import SCALE
 from mltc_toolkit.training.set import TrainingSet
 
 ALONE = {"features": "subwords", "retrievers": "subwords,unused-subwords"}
@@ -50,6 +56,49 @@ def test_embeddings_are_trained_where_labels_are_rare_or_neighbours_fail(labels,
     thesaurus = Thesaurus.from_concepts([Concept(id=f"l{n}", label=f"l{n}") for n in range(labels)])
     corpus = [Document(text=f"w{n % words}", labels=(f"l{n % labels}",)) for n in range(30_000)]
     assert useful_epochs(TrainingSet.of(corpus, thesaurus, Settings())) == epochs
+
+
+@pytest.fixture(scope="module")
+def extractor(documents, examples):
+    thesaurus = read_thesaurus(examples / "thesaurus.ttl")
+    labelled = [
+        replace(each, labels=tuple(thesaurus.ids[thesaurus.find(label)] for label in each.labels))
+        for each in documents
+    ]
+    plan = Plan.of(["subword-words", "coherence"], Settings(), candidates="all")
+    return Extractor.fit(plan, TrainingSet.of(labelled, thesaurus, plan.settings))
+
+
+def unit(vectors):
+    return vectors / np.linalg.norm(vectors.astype(float), axis=-1, keepdims=True)
+
+
+def test_each_label_finds_its_own_word(extractor):
+    words = ["ferries", "beekeeping", "libraries"]
+    batch = extractor.batch([Document(title=" ".join([*words, "ferries"])), Document()])
+    pairs = batch.rows == 0
+    embeddings = extractor.components.resources["subwords"]
+    alone = embeddings.queries(extractor.batch([Document(title=word) for word in words]))
+    labels = embeddings.labels.vectors[embeddings.labels.rows[batch.labels[pairs]]]
+    cosines = unit(alone) @ unit(labels).T
+    odds = np.exp(SCALE * (cosines - 0.5))
+    shares = odds / (1 + odds.sum(axis=1, keepdims=True))
+    second, best = np.sort(cosines, axis=0)[-2:].clip(min=0)
+    expected = {"best": best, "second": second, "won": [1 + np.log(2), 1, 1] @ shares}
+    for column, values in expected.items():
+        found = batch.column("subword-words", column)
+        assert found[pairs] == pytest.approx(values, abs=0.03)
+        assert not found[~pairs].any()
+    winners = batch.labels[np.argsort(-batch.column("subword-words", "best-won"))[:3]]
+    assert {"Ferries", "Beekeeping"} <= {batch.training.thesaurus.names[n] for n in winners}
+
+
+def test_coherence_is_the_cosine_with_the_likely_labels(extractor):
+    batch = extractor.batch([Document(text="The ferries will sail from the harbour")])
+    labels = extractor.components.resources["subwords"].labels
+    vectors = unit(labels.vectors[labels.rows[batch.labels]])
+    expected = vectors @ unit(batch.column("subwords", "softmax") @ vectors)
+    assert batch.column("coherence", "subwords") == pytest.approx(expected, abs=0.03)
 
 
 def test_a_name_is_found_inside_a_compound():

@@ -11,8 +11,9 @@ import numpy as np
 from scipy import sparse
 
 from mltc_toolkit.core.algebra.groups import offsets_of
-from mltc_toolkit.core.algebra.matrices import Parts, csr
+from mltc_toolkit.core.algebra.matrices import Parts, csr, parts
 from mltc_toolkit.core.algebra.prefetch import prefetch_row
+from mltc_toolkit.core.algebra.products import weighted_sums
 from mltc_toolkit.core.algebra.selection import BUFFERED, raised_floor, select_largest
 from mltc_toolkit.core.compiling import njit
 
@@ -34,6 +35,12 @@ _PREFETCH_DISTANCE = 8
 def directions(vectors: np.ndarray) -> np.ndarray:
     """Each row scaled to a common length, as int8. A row of zeros stays as it is."""
     return _directions(np.ascontiguousarray(vectors, np.float32))
+
+
+def mean_directions(weights: sparse.csr_array, vectors: np.ndarray) -> np.ndarray:
+    """The directions of `weights @ vectors`."""
+    offsets, rows, values = parts(weights)
+    return directions(weighted_sums((offsets.astype(np.int64), rows, values), vectors))
 
 
 def cosines(
@@ -218,6 +225,14 @@ def _visit(
         best = slice(starts[query], starts[query + 1])
         select_largest(rows[query, :size], scores[query, :size], best_rows[best], best_scores[best])
     return starts, best_rows[: starts[-1]], best_scores[: starts[-1]]
+
+
+@njit(cache=True, nogil=True)
+def all_cosines(
+    left: np.ndarray, left_rows: np.ndarray, right: np.ndarray, right_rows: np.ndarray
+) -> np.ndarray:
+    """Of each of some directions with each of some others."""
+    return _products(left, left_rows, right, right_rows) / np.float32(_COMPONENT**2 * left.shape[1])
 
 
 @njit(cache=True, nogil=True)

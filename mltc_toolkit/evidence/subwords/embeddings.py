@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from mltc_toolkit.core.algebra.directions import MAX_DIMENSIONS, directions
+from mltc_toolkit.core.algebra.groups import group_of
 from mltc_toolkit.core.algebra.matrices import with_values
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.corpus import Corpus, batched
@@ -145,6 +146,12 @@ class SubwordEmbeddings(Resource):
 
         return batch.shared((SubwordEmbeddings, self.name, "queries"), embed)[side]
 
+    def directions_of(self, batch: Batch, texts: list[str], offsets: np.ndarray) -> np.ndarray:
+        """Of pieces of the documents. Document i has those from `offsets[i]` to the next."""
+        languages = [batch.languages[row] for row in group_of(offsets).tolist()]
+        bags = self.subwords.text_bags(texts, languages, batch.tokenizer)
+        return directions(self.encoder.embed(bags))
+
     def best_labels(self, batch: Batch, depth: int = 0) -> sparse.csr_array:
         """Documents by labels: the highest scores of labels with documents, best first."""
         depth = max(depth, LabelVectors.DEPTH)
@@ -160,7 +167,8 @@ class SubwordEmbeddings(Resource):
             text = " ".join(batch.texts(side)[0] for side in SIDES)
             language = batch.languages[0]
             words = list(dict.fromkeys(batch.tokenizer.words(text, language)))
-            word_bags = self.subwords.word_bags(words, batch.tokenizer, language)
+            languages = [language] * len(words)
+            word_bags = self.subwords.text_bags(words, languages, batch.tokenizer).sign()
             weights = sum(self._side_bags(batch, side).toarray()[0] for side in SIDES)
             shares = weights / word_bags.sum(axis=0).clip(min=1)  # words with one subword split it
             return words, self.encoder.embed(with_values(word_bags, shares[word_bags.indices]))

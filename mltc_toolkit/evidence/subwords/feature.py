@@ -22,15 +22,13 @@ _RIVALS = LabelVectors.DEPTH
 _PREFETCH_DISTANCE = 4
 
 
-class SubwordCloseness(Feature):
-    """Closeness to the label and to its names, by subword embeddings learned from the corpus."""
+class SubwordFeature(Feature):
+    """One that rests on the embeddings. Where those are turned off, its values are 0."""
 
-    name = "subwords"
-    columns = (
-        *("cosine", "name", "heading", "heading-name", "opening"),
-        *("lead", "name-lead", "rank", "softmax", "like-best"),
-    )
     embeddings = Uses(SubwordEmbeddings)
+
+    def score_with_embeddings(self, batch: Batch) -> np.ndarray:
+        raise NotImplementedError
 
     def suits(self, training: TrainingSet) -> bool:
         return len(training) > 0 and self.embeddings.epochs_for(training) > 0
@@ -38,6 +36,19 @@ class SubwordCloseness(Feature):
     def score(self, batch: Batch) -> np.ndarray:
         if not self.embeddings.is_on:
             return np.zeros((len(batch.labels), len(self.columns)), np.float32)
+        return self.score_with_embeddings(batch)
+
+
+class SubwordCloseness(SubwordFeature):
+    """Closeness to the label and to its names, by subword embeddings learned from the corpus."""
+
+    name = "subwords"
+    columns = (
+        *("cosine", "name", "heading", "heading-name", "opening"),
+        *("lead", "name-lead", "rank", "softmax", "like-best"),
+    )
+
+    def score_with_embeddings(self, batch: Batch) -> np.ndarray:
         labels = self.embeddings.labels
         queries = tuple(self.embeddings.queries(batch, side) for side in (None, *SIDES))
         best = parts(self.embeddings.best_labels(batch))

@@ -6,7 +6,7 @@ from typing import ClassVar, Self
 import numpy as np
 from scipy import sparse
 
-from mltc_toolkit.core.algebra.directions import InvertedFile, cosines, directions
+from mltc_toolkit.core.algebra.directions import InvertedFile, cosines, directions, mean_directions
 from mltc_toolkit.core.algebra.matrices import csr, stacked
 from mltc_toolkit.core.component import State
 from mltc_toolkit.evidence.names.index import name_forms
@@ -105,6 +105,15 @@ class LabelVectors:
 
     def cosines(self, queries: np.ndarray, rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
         return cosines(queries, self.vectors, rows, self.rows[labels])
+
+    def cosines_with_names(self, labels: np.ndarray) -> np.ndarray:
+        """It is low for a label that is used for other things than its names say."""
+        return self.cosines(self.vectors, labels, labels)
+
+    def centroids(self, weights: sparse.csr_array) -> np.ndarray:
+        """For each row of weights of the labels, the direction of their weighted sum."""
+        by_row = csr(weights.indptr, self.rows[weights.indices], weights.data, len(self.vectors))
+        return mean_directions(by_row, self.vectors)
 
     def best_used(self, queries: np.ndarray, depth: int) -> sparse.csr_array:
         """Queries by labels: the highest scores of labels with documents, best first."""

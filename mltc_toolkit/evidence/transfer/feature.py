@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from mltc_toolkit.core.algebra.groups import reduce_groups
+from mltc_toolkit.core.algebra.groups import reduce_groups, sizes_of
 from mltc_toolkit.core.algebra.products import pick
 from mltc_toolkit.core.algebra.selection import rank_in_group
 from mltc_toolkit.core.explanation import Explanation
 from mltc_toolkit.evidence.feature import Feature
+from mltc_toolkit.evidence.names.matcher import NameMatcher
 from mltc_toolkit.evidence.transfer.reader import PassageReader
 from mltc_toolkit.training.batch import Batch
 
@@ -32,7 +33,10 @@ class Transfer(Feature):
     """What the model of short documents makes of the whole text, and of its passages."""
 
     name = "transfer"
-    columns = ("pooled", "mean", "peak", "first", "whole", "lead", "rank", "rarity", "log-odds")
+    columns = (
+        *("pooled", "mean", "peak", "first", "whole", "lead", "rank", "passages"),
+        *("short-documents", "own-documents", "name-precision", "name-recall", "log-odds"),
+    )
     needs_labels = False
     log_odds_column = "log-odds"
     reads = ("heuristic",)
@@ -55,10 +59,17 @@ class Transfer(Feature):
             "whole": logarithm(batch.pick(reading.by_document)),
             "lead": pooled - reduce_groups(np.maximum, pooled, batch.offsets)[batch.rows],
             "rank": rank_in_group(pooled, batch.offsets),
+            "passages": np.log(sizes_of(reading.offsets))[batch.rows],
+            "short-documents": np.log1p(self.reader.popularity()[batch.labels]),
+            "own-documents": np.log1p(batch.training.popularity[batch.labels]),
             "rarity": _rarity(self.reader.popularity())[batch.labels],
-            "names": batch.values("heuristic")[:, 0],
+            "names": batch.column("heuristic", "names"),
             "constant": np.ones(len(pooled)),
         }
+        names = self.reader.resource(NameMatcher)
+        unknown = np.zeros(len(pooled))
+        values["name-precision"] = names.precision["text"][batch.labels] if names else unknown
+        values["name-recall"] = names.recall["text"][batch.labels] if names else unknown
         # Any model of titles is strong for a text that has a title.
         has_title = np.array([bool(document.title) for document in batch.documents])
         precisions = np.where(has_title, _PRECISIONS[-1], self.reader.rp_at_5)

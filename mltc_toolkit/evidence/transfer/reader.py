@@ -10,6 +10,8 @@ from mltc_toolkit.core.algebra.groups import group_of, offsets_of, position_in_g
 from mltc_toolkit.core.algebra.matrices import csr, stacked, with_values
 from mltc_toolkit.core.corpus import Corpus, Document, batched
 from mltc_toolkit.core.explanation import Explanation
+from mltc_toolkit.evidence.extraction.extractor import Extractor
+from mltc_toolkit.evidence.resource import R
 from mltc_toolkit.text.passages import passages
 from mltc_toolkit.training.batch import Batch
 
@@ -22,20 +24,25 @@ _PASSAGES_AT_ONCE = 1024
 class Reading:
     """A batch's passages. Document i has those from `offsets[i]` to `offsets[i + 1]`."""
 
+    #: As the model was shown them.
+    documents: Corpus
     passages: Corpus
     offsets: np.ndarray
     #: Passages by labels, and documents by labels: probabilities.
     by_passage: sparse.csr_array
     by_document: sparse.csr_array
 
-    def pooled(self, power: float) -> sparse.csr_array:
-        """Documents by labels: a weighted mean of the passages' probabilities to some power."""
+    def weights(self) -> sparse.csr_array:
+        """Documents by passages. Each row adds up to 1."""
         weights = (1.0 + position_in_group(self.offsets)) ** _DECAY
         rows = group_of(self.offsets)
         weights /= np.bincount(rows, weights)[rows]
         count = len(self.passages)
-        means = csr(self.offsets, np.arange(count), weights.astype(np.float32), count)
-        return means @ with_values(self.by_passage, self.by_passage.data**power)
+        return csr(self.offsets, np.arange(count), weights.astype(np.float32), count)
+
+    def pooled(self, power: float) -> sparse.csr_array:
+        """Documents by labels: a weighted mean of the passages' probabilities to some power."""
+        return self.weights() @ with_values(self.by_passage, self.by_passage.data**power)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,8 +50,8 @@ class PassageReader:
     #: The model of short documents: documents by labels, and its reasons.
     probabilities: Callable[[Corpus], sparse.csr_array]
     explain: Callable[[Document, Sequence[str]], list[Explanation]]
-    #: Its number of documents for each label.
-    popularity: Callable[[], np.ndarray]
+    #: What it has learned so far.
+    extractor: Callable[[], Extractor]
     #: How well it ranks held-out documents.
     rp_at_5: float
     #: A passage has at least this many characters, as that model's documents usually do.
@@ -54,6 +61,13 @@ class PassageReader:
 
     def read(self, batch: Batch) -> Reading:
         return batch.shared(PassageReader, lambda: self._read(batch))
+
+    def popularity(self) -> np.ndarray:
+        return self.extractor().training.popularity
+
+    def resource(self, kind: type[R]) -> R | None:
+        found = self.extractor().components.resources.get(kind.name)
+        return found if isinstance(found, kind) else None
 
     def _read(self, batch: Batch) -> Reading:
         documents = [
@@ -67,6 +81,7 @@ class PassageReader:
         found = [passage for document in cut for passage in document]
         width = len(batch.training.thesaurus)
         return Reading(
+            documents=documents,
             passages=found,
             offsets=offsets_of(list(map(len, cut))),
             by_passage=self._probabilities(found, width),

@@ -6,8 +6,8 @@ from mltc_toolkit.evidence.retriever import Retriever
 from mltc_toolkit.evidence.transfer.reader import PassageReader
 from mltc_toolkit.training.batch import Batch
 
-#: It counts as much as the subword embeddings do, the strongest of the other retrievers.
-_WEIGHT = 3.0
+#: It counts as much as all the other retrievers, or a few texts' labels would crowd its own out.
+_WEIGHT = 10.0
 #: How much the whole text counts beside its pooled passages.
 _WHOLE = 0.3
 

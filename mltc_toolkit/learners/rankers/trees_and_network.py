@@ -17,8 +17,11 @@ from mltc_toolkit.learners.rankers.classifier_trees import ClassifierTrees
 if TYPE_CHECKING:
     from mltc_toolkit.learners.solvers.network import Network
 
-#: With fewer relevant rows than these, the trees do better alone.
-_FEWEST_RELEVANT = 3000
+#: With fewer rows than these, the network takes too few steps, and the trees do better alone.
+_FEWEST_ROWS = 5000
+#: It overfits with more than one pass for each so many relevant rows, but needs a few.
+_RELEVANT_PER_EPOCH = 450
+_FEWEST_EPOCHS = 4
 #: Beside the network, so many trees with larger steps do as well as all that `gbdt` would grow.
 _MOST_TREES = 110
 _NETWORK_SHARE = 0.65
@@ -32,7 +35,7 @@ class TreesAndNetwork(Ranker):
     name = "gbdt-mlp"
     uses = ("ranker/gbdt",)
 
-    #: The network's passes over the rows.
+    #: The network's passes over the rows, at most: few examples get fewer.
     epochs: int = 20
 
     def __post_init__(self) -> None:
@@ -47,12 +50,14 @@ class TreesAndNetwork(Ranker):
 
         rounds = self._trees.rounds(table)
         self._network = None
-        if np.count_nonzero(sample.relevant) < _FEWEST_RELEVANT:
+        if len(sample.relevant) < _FEWEST_ROWS:
             self._trees.grow(sample.dataset(), rounds, validation)
             return
         self._trees.learning_rate *= math.sqrt(max(1, rounds / _MOST_TREES))
         self._network_share = _NETWORK_SHARE
-        train_network = partial(Network.fit, *sample, self.epochs, self.settings.seed)
+        useful = max(_FEWEST_EPOCHS, int(sample.relevant.sum()) // _RELEVANT_PER_EPOCH)
+        epochs = min(self.epochs, useful)
+        train_network = partial(Network.fit, *sample, epochs, self.settings.seed)
         with one_blas_thread(), in_background(train_network, self.settings) as network:
             self._trees.grow(sample.dataset(), min(rounds, _MOST_TREES), validation)
             self._network = network()

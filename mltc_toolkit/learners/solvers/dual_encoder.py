@@ -14,6 +14,7 @@ from scipy import sparse
 
 from mltc_toolkit.core.algebra.groups import members_of, offsets_of
 from mltc_toolkit.core.algebra.matrices import Parts, csr, parts, raw_parts
+from mltc_toolkit.core.algebra.products import weighted_sums
 from mltc_toolkit.core.component import State
 from mltc_toolkit.core.parallel import map_threads
 from mltc_toolkit.core.parallel.blas import one_blas_thread
@@ -122,7 +123,7 @@ class DualEncoder:
         """Each bag's vector, which is the same in any batch."""
         offsets, rows, weights = parts(bags)
         scaled_bags = (offsets.astype(np.int64), rows, weights * self.scales[rows])
-        return kernels.weighted_sums(scaled_bags, self.table)
+        return weighted_sums(scaled_bags, self.table)
 
     def own_vectors(self, owners: slice) -> np.ndarray:
         """What each of some `owners` adds to the vector of its names."""
@@ -260,7 +261,7 @@ def gradient_of(batch: TrainingBatch, table: np.ndarray, quantum: float = _QUANT
 
     Each softmax has one true label and all the false ones, so true labels do not compete.
     """
-    vectors = kernels.weighted_sums(batch.bags, table)
+    vectors = weighted_sums(batch.bags, table)
     factors = kernels.normalize(vectors)
     documents, labels = np.split(vectors, [batch.positives.shape[0]])
     scores = (SCALE * documents) @ labels.T

@@ -7,7 +7,7 @@ from mltc_toolkit.core.algebra.prefetch import prefetch_row
 from mltc_toolkit.core.algebra.products import span
 from mltc_toolkit.core.compiling import njit
 
-#: Without prefetching, `weighted_sums` and `adagrad` take 1.3 times as long.
+#: Without prefetching, `adagrad` takes 1.3 times as long.
 _PREFETCH_DISTANCE = 4
 
 
@@ -46,21 +46,6 @@ def dropout(
                 size += 1
         kept_offsets[number + 1] = size
     return kept_offsets, kept_columns[:size], kept_weights[:size]
-
-
-@njit(cache=True, nogil=True)
-def weighted_sums(bags: Parts, table: np.ndarray) -> np.ndarray:
-    """`bags @ table`, for a table of any number type, added up in the order of the entries."""
-    offsets, columns, weights = bags
-    sums = np.zeros((len(offsets) - 1, table.shape[1]), np.float32)
-    for bag in range(len(sums)):
-        for entry in range(offsets[bag], offsets[bag + 1]):
-            prefetch_row(table, columns[min(entry + _PREFETCH_DISTANCE, len(columns) - 1)])
-            row = np.uint32(columns[entry])
-            weight = weights[entry]
-            for at in range(table.shape[1]):
-                sums[bag, at] += weight * np.float32(table[row, at])
-    return sums
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")

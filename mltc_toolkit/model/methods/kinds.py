@@ -19,6 +19,8 @@ from mltc_toolkit.core.options import option_fields
 from mltc_toolkit.core.progress import log, silenced
 from mltc_toolkit.core.run import Run
 from mltc_toolkit.core.thesaurus import Thesaurus
+from mltc_toolkit.evidence.extraction.extractor import Extractor
+from mltc_toolkit.evidence.transfer.closeness import TransferredCloseness
 from mltc_toolkit.evidence.transfer.feature import Transfer
 from mltc_toolkit.evidence.transfer.reader import PassageReader
 from mltc_toolkit.evidence.transfer.retriever import ByTransfer
@@ -30,6 +32,7 @@ from mltc_toolkit.training.fingerprints import is_known
 from mltc_toolkit.training.kinds import (
     FEWEST_OF_A_KIND,
     Lengths,
+    Strays,
     Style,
     is_new_style,
     is_separate_peak,
@@ -50,6 +53,8 @@ _SHORTEST_PASSAGE = 60
 _HELD_OUT = 3000
 #: The passages dominate the cost, so more candidates than usual are cheap.
 _CANDIDATES = 100
+#: With fewer strays than these, the main model labels their like no better than its passages do.
+_FEWEST_STRAYS = 100
 #: Kinds are numbered. The longer ones follow the main one, and some texts are too long for all.
 _MAIN = 0
 _NO_KIND = -1
@@ -72,6 +77,7 @@ class StackByKind(Stack):
 
     #: Those of the main kind. Without them, the main model takes texts of any length.
     _lengths: Lengths | None = field(default=None, init=False, repr=False)
+    _strays: Strays | None = field(default=None, init=False, repr=False)
     #: The main model's RP@5 on held-out documents.
     _rp_at_5: float = field(default=0.0, init=False, repr=False)
     _kinds: tuple[Kind, ...] = field(default=(), init=False, repr=False)
@@ -91,6 +97,9 @@ class StackByKind(Stack):
         self._rp_at_5 = scores.get("RP@5", 0.0)
         if can_split and self.probabilities:
             self._lengths = Lengths.of(lengths[is_main & is_labelled]).below(lengths[~is_main])
+            strays = np.flatnonzero(is_main & is_labelled & (lengths > self._lengths.limit))
+            if len(strays) >= _FEWEST_STRAYS:
+                self._strays = Strays.of(subset(corpus, strays), self._extractor.training.tokenizer)
 
         longer = [subset(corpus, rows) for rows in groups]
         self._kinds = tuple(self._fit_kind(documents, thesaurus) for documents in longer)
@@ -172,12 +181,17 @@ class StackByKind(Stack):
             }
             for kind in self._kinds
         ]
-        lengths = self._lengths and asdict(self._lengths)
-        return super().save() | {"lengths": lengths, "rp_at_5": self._rp_at_5, "kinds": kinds}
+        return super().save() | {
+            "lengths": self._lengths and asdict(self._lengths),
+            "strays": self._strays and self._strays.save(),
+            "rp_at_5": self._rp_at_5,
+            "kinds": kinds,
+        }
 
     def load(self, state: State, thesaurus: Thesaurus) -> None:
         super().load(state, thesaurus)
         self._lengths = state["lengths"] and Lengths(**state["lengths"])
+        self._strays = state["strays"] and Strays.load(state["strays"])
         self._rp_at_5 = state["rp_at_5"]
         self._kinds = ()
         for stored in state["kinds"]:
@@ -238,7 +252,7 @@ class StackByKind(Stack):
         reader = PassageReader(
             probabilities=self._score_as_main,
             explain=self._explain_as_main,
-            popularity=self._popularity,
+            extractor=self._main_extractor,
             rp_at_5=self._rp_at_5,
             length=length,
             hidden_titles=hidden_titles,
@@ -247,7 +261,7 @@ class StackByKind(Stack):
         stack.settings = self.settings
         stack.held_out = _HELD_OUT if self.held_out == "auto" else min(self.held_out, _HELD_OUT)
         stack.candidates = _CANDIDATES if self.candidates == "auto" else self.candidates
-        stack.borrowed = Transfer(reader), ByTransfer(reader)
+        stack.borrowed = Transfer(reader), TransferredCloseness(reader), ByTransfer(reader)
         return stack
 
     def _score_as_main(self, documents: Corpus) -> sparse.csr_array:
@@ -255,8 +269,8 @@ class StackByKind(Stack):
         scores = self._scorer.scores(table).astype(np.float32)
         return csr(table.offsets, table.labels, scores, len(table.label_ids))
 
-    def _popularity(self) -> np.ndarray:
-        return self._extractor.training.popularity
+    def _main_extractor(self) -> Extractor:
+        return self._extractor
 
     def _explain_as_main(self, document: Document, label_ids: Sequence[str]) -> list[Explanation]:
         return super().explain(document, label_ids)
@@ -271,26 +285,31 @@ class StackByKind(Stack):
 
     def _kind_numbers(self, documents: Corpus) -> np.ndarray:
         numbers = np.full(len(documents), _MAIN)
-        if self._lengths is None:
-            return numbers
+        if self._lengths is not None:
+            longer = np.flatnonzero(lengths_of(documents) > self._lengths.limit)
+            if len(longer):
+                numbers[longer] = self._kinds_of_longer(subset(documents, longer))
+        return numbers
+
+    def _kinds_of_longer(self, documents: Corpus) -> np.ndarray:
+        """Each rule overrides those before it."""
+        analysed = AnalysedDocuments(documents, self._extractor.training.tokenizer)
         lengths = lengths_of(documents)
-        is_longer = lengths > self._lengths.limit
-        numbers[is_longer] = _NO_KIND
-        longest = max((kind.lengths.limit for kind in self._kinds), default=0)
-        if len(rows := np.flatnonzero(is_longer & (lengths <= longest))):
-            styles = [kind.style for kind in self._kinds]
-            tokenizer = self._extractor.training.tokenizer
-            numbers[rows] = _MAIN + 1 + likeliest(styles, subset(documents, rows), tokenizer)
+        styles = [kind.style for kind in self._kinds]
+        numbers = np.full(len(documents), _NO_KIND)
+        if self._kinds:
+            fits = lengths <= max(kind.lengths.limit for kind in self._kinds)
+            numbers[fits] = _MAIN + 1 + likeliest(styles, analysed)[fits]
+        if self._strays is not None:
+            numbers[self._strays.resemble(analysed, styles)] = _MAIN
+        # Only the model that has learned a text knows what was rejected for it.
+        for number, training in enumerate(self._training_sets(), _MAIN):
+            numbers[is_known(analysed, training)] = number
         return numbers
 
     def _by_stack(self, documents: Corpus) -> Iterator[tuple[Stack, np.ndarray]]:
         """Each model that some of the documents go to, with their positions."""
         numbers = self._kind_numbers(documents)
-        if len(rows := np.flatnonzero(numbers == _NO_KIND)):
-            # Such a text teaches the main model, which alone knows what was rejected for it.
-            training = self._extractor.training
-            analysed = AnalysedDocuments(subset(documents, rows), training.tokenizer)
-            numbers[rows[is_known(analysed, training)]] = _MAIN
         stacks = [self, *(kind.stack for kind in self._kinds)]
         for number in np.unique(numbers).tolist() or [_MAIN]:
             stack = self._fallback_stack if number == _NO_KIND else stacks[number]

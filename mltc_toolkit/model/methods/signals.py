@@ -13,7 +13,10 @@ from mltc_toolkit.model.methods.earnings import Earning
 from mltc_toolkit.training.set import TrainingSet
 
 #: The features of the set `auto`.
-AUTO = (*FEATURE_SETS["strong"], "definitions", "lemmas", "name-passages", "subword-passages")
+AUTO = (
+    *FEATURE_SETS["strong"],
+    *("subword-words", "coherence", "definitions", "lemmas", "name-passages", "subword-passages"),
+)
 #: These stay whatever they earn. They serve the labels and documents that `update` adds later.
 _ESSENTIAL = "neighbours-text", "linear", "names", "heuristic", "definitions"
 #: A signal without which the loss does not rise may only have been unlucky. It stays if it has

@@ -20,6 +20,7 @@ from mltc_toolkit.core.table import FeatureTable
 from mltc_toolkit.core.thesaurus import Thesaurus
 from mltc_toolkit.evidence.extraction.extractor import Extractor
 from mltc_toolkit.evidence.extraction.plan import EXTRACTION, Plan
+from mltc_toolkit.learners.rankers.base import Ranker
 from mltc_toolkit.learners.rankers.library import import_lightgbm
 from mltc_toolkit.model.methods.base import NEWEST, held_out_scores
 from mltc_toolkit.model.methods.blend import Blend
@@ -94,18 +95,18 @@ class Stack(RankingMethod):
         training = TrainingSet.of(labelled, thesaurus, self.settings, unlabelled=pending)
         signals = Signals.of(self.features, self.retrievers, training)
         plan = self._plan(training, signals.features, signals.retrievers)
-        self._new_ranker()  # refuses a wrong name or option
+        ranker = self._new_ranker()
         sizes = np.array([len(record.labels) for record in records_of(labelled)], int)
         task = Task.of(sizes[~training.unfinished], self.measure)
         task.threshold(self.threshold, self.settings, probabilities=True)  # refuses a wrong name
 
-        has_labels = np.diff(training.assigned.indptr) > 0
+        has_labels = training.has_labels
         splitter = plan.splitter(training) if has_labels.sum() >= FOLDS else None
         if splitter is None or has_labels[splitter.distinct].sum() < FOLDS:
             return self._fit_formula(plan, training)
 
         with one_blas_thread():
-            return self._fit_ranker(plan, training, splitter, signals, task)
+            return self._fit_ranker(plan, training, splitter, signals, ranker, task)
 
     def rank(self, table: FeatureTable) -> Run:
         return table.to_run(self._scorer.scores(table))
@@ -175,9 +176,14 @@ class Stack(RankingMethod):
         return subset(corpus, np.flatnonzero(teaches)), subset(corpus, sample)
 
     def _fit_ranker(
-        self, plan: Plan, training: TrainingSet, splitter: Splitter, signals: Signals, task: Task
+        self,
+        plan: Plan,
+        training: TrainingSet,
+        splitter: Splitter,
+        signals: Signals,
+        ranker: Ranker,
+        task: Task,
     ) -> Mapping[str, float]:
-        ranker = self._new_ranker()
         # 1. Describe held-out documents with evidence that was learned from the others.
         days = _days_to_hold_out_by(training)
         folds = Folds.of(splitter, days, self.settings.seed, self._held_out(training))
@@ -273,10 +279,10 @@ def _says_nothing(record: Document) -> bool:
 def _days_to_hold_out_by(training: TrainingSet) -> np.ndarray:
     """No dates if the labels are all recent: without the newest texts, nothing could be learned."""
     days = training.days
-    has_labels = np.diff(training.assigned.indptr) > 0
     dated = days[~np.isnan(days)]
     is_recent = days >= np.quantile(dated, 0.8) if len(dated) else np.zeros(len(days), bool)
-    return days if (has_labels & ~is_recent).sum() >= FOLDS else np.full_like(days, np.nan)
+    has_older = training.has_labels[~is_recent].sum() >= FOLDS
+    return days if has_older else np.full_like(days, np.nan)
 
 
 def _blend(scored: Scored, formula: Formula) -> Blend:

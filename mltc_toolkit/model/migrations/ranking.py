@@ -43,7 +43,7 @@ def from_format_2(state: State) -> None:
         learned["ranker"] = None
         learned["had_pending"] = True
     learned.setdefault("run_features", [])
-    learned |= {"earnings": {}, "lengths": None, "rp_at_5": 0.0, "kinds": []}
+    learned |= {"earnings": {}, "lengths": None, "strays": None, "rp_at_5": 0.0, "kinds": []}
     learned["threshold"]["is_single_label"] = False
     # A model that has only met labelled documents takes later unlabelled ones to await theirs.
     if state["method"] == "stack" and np.diff(learned["training"]["catalogued"].indptr).all():

@@ -42,9 +42,14 @@ class EvidenceChecks:
         for _, value in places(state["threshold"]):  # it holds no indices
             if isinstance(value, np.ndarray):
                 self.check.floats(value, *value.shape)
+        if strays := state.get("strays"):
+            self._style(strays["style"])
         for kind in state.get("kinds", ()):
-            self.check.floats(kind["style"]["shares"], self.check.hashes(kind["style"]["terms"]))
+            self._style(kind["style"])
             EvidenceChecks(self.check, self.labels, self.languages).ranking_method(kind["stack"])
+
+    def _style(self, state: State) -> None:
+        self.check.floats(state["shares"], self.check.hashes(state["terms"]))
 
     def _training(self, state: State) -> None:
         check = self.check

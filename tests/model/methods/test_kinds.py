@@ -120,6 +120,36 @@ def test_a_kind_is_used_though_a_few_such_texts_stay_among_the_titles(tmp_path):
     assert accuracy(model, texts(20, LETTER, seed=1, label_of=next_label)) >= 0.6
 
 
+def test_long_texts_among_the_titles_keep_their_like_in_the_main_model(tmp_path):
+    """Only the opening of an abstract tells its label, which its other passages would outvote."""
+
+    def abstracts(count, seed):
+        return [
+            replace(each, text=f"code{each.labels[0]}x " * 4 + each.text)
+            for each in texts(count, REPORT, seed, next_label)
+        ]
+
+    corpus = [*titles(3000), *abstracts(120, seed=0)]
+    random.Random(0).shuffle(corpus)
+    model = fitted(corpus)
+    assert sizes(model, tmp_path / "m") == [3120]
+    state = read_model(tmp_path / "m")
+    assert check_state(state).unchecked(state) == []
+    model = Classifier.load(tmp_path / "m")
+    assert accuracy(model, abstracts(60, seed=1)) >= 0.45
+    assert accuracy(model, texts(20, LETTER)) >= 0.9  # another genre is still read in passages
+    model.update(texts(50, LETTER))
+    assert accuracy(model, abstracts(60, seed=1)) >= 0.45
+
+
+def test_a_learned_text_goes_to_its_own_kind_whatever_its_style(of_titles):
+    [odd] = texts(1, REPORT, seed=7)
+    judged = replace(odd, labels=(next_label(odd.labels[0]),), rejected=odd.labels)
+    model = Classifier.load(of_titles).update([*texts(40, LETTER), judged])
+    model.update(texts(30, REPORT))
+    assert odd.labels[0] not in [label.id for label in next(model.suggest([odd], top=12)).labels]
+
+
 def test_a_text_whose_title_is_a_training_record_is_not_scored_by_that(caplog):
     """Only the titles tell the labels, and each occurs just once among the records."""
     codes = [f"{a}{b}{c}x" for a in "bcdfg" for b in "aeiou" for c in "lmnr"]
