@@ -75,6 +75,7 @@ def register_features(register: Register) -> None:
     from mltc_toolkit.evidence.recency import Recency
     from mltc_toolkit.evidence.subwords.coherence import Coherence
     from mltc_toolkit.evidence.subwords.feature import SubwordCloseness
+    from mltc_toolkit.evidence.subwords.usage import Usage
     from mltc_toolkit.evidence.subwords.words import WordCloseness
     from mltc_toolkit.evidence.support import LabelSupport
 
@@ -90,6 +91,7 @@ def register_features(register: Register) -> None:
         SubwordCloseness,
         WordCloseness,
         Coherence,
+        Usage,
         Names,
         NgramCoverage,
         Heuristic,

@@ -74,7 +74,7 @@ def unit(vectors):
 
 
 def test_each_label_finds_its_own_word(extractor):
-    words = ["ferries", "beekeeping", "libraries"]
+    words = ["ferries", "schools", "libraries"]
     batch = extractor.batch([Document(title=" ".join([*words, "ferries"])), Document()])
     pairs = batch.rows == 0
     embeddings = extractor.components.resources["subwords"]
@@ -85,12 +85,13 @@ def test_each_label_finds_its_own_word(extractor):
     shares = odds / (1 + odds.sum(axis=1, keepdims=True))
     second, best = np.sort(cosines, axis=0)[-2:].clip(min=0)
     expected = {"best": best, "second": second, "won": [1 + np.log(2), 1, 1] @ shares}
+    expected["start-best"] = cosines[:2].max(axis=0).clip(min=0)
     for column, values in expected.items():
         found = batch.column("subword-words", column)
         assert found[pairs] == pytest.approx(values, abs=0.03)
         assert not found[~pairs].any()
     winners = batch.labels[np.argsort(-batch.column("subword-words", "best-won"))[:3]]
-    assert {"Ferries", "Beekeeping"} <= {batch.training.thesaurus.names[n] for n in winners}
+    assert {"Ferries", "Schools"} <= {batch.training.thesaurus.names[n] for n in winners}
 
 
 def test_coherence_is_the_cosine_with_the_likely_labels(extractor):

@@ -12,10 +12,10 @@ _LIKELY = 12
 
 
 class Coherence(SubwordFeature):
-    """Closeness to the labels that other signals favour, and of the label's use to its names."""
+    """Closeness to the labels that other signals favour."""
 
     name = "coherence"
-    columns = ("subwords", "neighbours", "names", "as-named", "documents")
+    columns = ("subwords", "neighbours", "names")
     reads = ("subwords", "neighbours-text", "heuristic")
 
     def score_with_embeddings(self, batch: Batch) -> np.ndarray:
@@ -25,10 +25,7 @@ class Coherence(SubwordFeature):
             "neighbours": batch.column("neighbours-text", "sharp"),
             "names": np.exp(batch.column("heuristic", "names")),
         }
-        values = {signal: coherence(labels, batch, each) for signal, each in chances.items()}
-        values["as-named"] = labels.cosines_with_names(batch.labels)
-        values["documents"] = np.log1p(batch.training.popularity[batch.labels])
-        return self.by_column(values)
+        return self.by_column({by: coherence(labels, batch, each) for by, each in chances.items()})
 
 
 def coherence(labels: LabelVectors, batch: Batch, chances: np.ndarray) -> np.ndarray:

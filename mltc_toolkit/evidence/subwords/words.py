@@ -17,9 +17,11 @@ from mltc_toolkit.evidence.subwords.feature import SubwordFeature
 from mltc_toolkit.learners.solvers.dual_encoder import SCALE
 from mltc_toolkit.training.batch import Batch
 
-WORD_COLUMNS = "best", "second", "pooled", "won", "best-won"
+WORD_COLUMNS = "best", "second", "pooled", "won", "best-won", "start-best", "start-won", "words"
 #: The candidates compete for each word in a softmax, and so does "no label", with this cosine.
 _NO_LABEL = 0.5
+#: A title tends to name its subject in its first words.
+_START = 2
 #: More words of a heading cost time, and add little.
 _HEADING_WORDS = 24
 
@@ -62,13 +64,11 @@ def _interact(
     for document in range(len(offsets) - 1):
         start, stop = offsets[document], offsets[document + 1]
         best, second = columns[0, start:stop], columns[1, start:stop]
-        pooled, won, best_won = (
-            columns[2, start:stop],
-            columns[3, start:stop],
-            columns[4, start:stop],
-        )
+        pooled, won = columns[2, start:stop], columns[3, start:stop]
+        best_won = columns[4, start:stop]
         its_words = np.arange(word_offsets[document], word_offsets[document + 1])
         table = all_cosines(words, its_words, labels, rows[start:stop])
+        columns[7, start:stop] = np.log1p(len(its_words))
         roots = np.empty(stop - start, np.float32)
         for number, word in enumerate(its_words):
             cosines = table[number]
@@ -84,5 +84,7 @@ def _interact(
                 pooled[at] += weights[word] * roots[at]
                 won[at] += weights[word] * share
                 best_won[at] = max(best_won[at], share)
+            if number < _START:
+                columns[5, start:stop], columns[6, start:stop] = best, won
     columns[2] = np.log(columns[2] + np.float32(1e-3))
     return columns

@@ -15,7 +15,8 @@ from mltc_toolkit.training.set import TrainingSet
 #: The features of the set `auto`.
 AUTO = (
     *FEATURE_SETS["strong"],
-    *("subword-words", "coherence", "definitions", "lemmas", "name-passages", "subword-passages"),
+    *("subword-words", "coherence", "usage"),
+    *("definitions", "lemmas", "name-passages", "subword-passages"),
 )
 #: These stay whatever they earn. They serve the labels and documents that `update` adds later.
 _ESSENTIAL = "neighbours-text", "linear", "names", "heuristic", "definitions"

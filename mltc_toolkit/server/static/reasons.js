@@ -20,6 +20,7 @@ const FEATURES = {
   "subword-passages": "Meaning of passages",
   metadata: "Its metadata",
   support: "Related labels",
+  usage: "How it is used",
   popularity: "Label's frequency",
   recency: "Use at that date",
 };

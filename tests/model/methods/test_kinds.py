@@ -121,25 +121,21 @@ def test_a_kind_is_used_though_a_few_such_texts_stay_among_the_titles(tmp_path):
 
 
 def test_long_texts_among_the_titles_keep_their_like_in_the_main_model(tmp_path):
-    """Only the opening of an abstract tells its label, which its other passages would outvote."""
+    def read_whole(documents):
+        found = model.suggest(documents, top=1, explain=True)
+        return sum(not each.labels[0].explanation.passage for each in found) / len(documents)
 
-    def abstracts(count, seed):
-        return [
-            replace(each, text=f"code{each.labels[0]}x " * 4 + each.text)
-            for each in texts(count, REPORT, seed, next_label)
-        ]
-
-    corpus = [*titles(3000), *abstracts(120, seed=0)]
+    corpus = [*titles(3000), *texts(120, REPORT)]
     random.Random(0).shuffle(corpus)
-    model = fitted(corpus)
-    assert sizes(model, tmp_path / "m") == [3120]
+    assert sizes(fitted(corpus), tmp_path / "m") == [3120]
     state = read_model(tmp_path / "m")
     assert check_state(state).unchecked(state) == []
     model = Classifier.load(tmp_path / "m")
-    assert accuracy(model, abstracts(60, seed=1)) >= 0.45
-    assert accuracy(model, texts(20, LETTER)) >= 0.9  # another genre is still read in passages
+    reports, letters = texts(40, REPORT, seed=1), texts(20, LETTER, seed=1)
+    assert read_whole(reports) >= 0.4 and read_whole(letters) == 0
+    assert accuracy(model, [*reports, *letters]) >= 0.9
     model.update(texts(50, LETTER))
-    assert accuracy(model, abstracts(60, seed=1)) >= 0.45
+    assert read_whole(reports) >= 0.4 and read_whole(letters) == 0
 
 
 def test_a_learned_text_goes_to_its_own_kind_whatever_its_style(of_titles):
