@@ -52,6 +52,12 @@ def rejected_for(documents: AnalysedDocuments, training: TrainingSet) -> sparse.
     return rejected[_positions(documents, training, texts)]  # the last row is empty
 
 
+def has_rejections(documents: AnalysedDocuments, training: TrainingSet) -> np.ndarray:
+    if not training.rejected.nnz:
+        return np.zeros(len(documents.documents), bool)
+    return sizes_of(rejected_for(documents, training).indptr) > 0
+
+
 def _positions(
     documents: AnalysedDocuments, training: TrainingSet, known: np.ndarray
 ) -> np.ndarray:

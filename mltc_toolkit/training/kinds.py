@@ -110,26 +110,32 @@ class Strays:
     style: Style
     #: The mean log-likelihood of a term, in a text that is typical of them.
     typical: float
-    longest: int
+    #: A longer text is read in passages, however it opens.
+    limit: int
 
     @classmethod
     def of(cls, documents: Corpus, tokenizer: Tokenizer) -> Self:
         style = Style.of(documents, tokenizer)
         found = style.log_likelihoods(AnalysedDocuments(_sample(documents), tokenizer))
-        return cls(style, float(np.quantile(found, _ATYPICAL)), int(lengths_of(documents).max()))
+        limit = 3 * int(np.quantile(lengths_of(documents), 0.95)) // 2
+        return cls(style, float(np.quantile(found, _ATYPICAL)), limit)
 
     def resemble(self, documents: AnalysedDocuments, rivals: Sequence[Style]) -> np.ndarray:
         """Whether each is typical of them, and no other style suits it better."""
         own, *others = (style.log_likelihoods(documents) for style in (self.style, *rivals))
         is_likeliest = own >= np.max([np.full(len(own), self.typical), *others], axis=0)
-        return is_likeliest & (lengths_of(documents.documents) <= self.longest)
+        return is_likeliest & (lengths_of(documents.documents) <= self.limit)
+
+    def include(self, documents: AnalysedDocuments) -> bool:
+        """Whether these, taken together, are more of the same."""
+        return bool(self.resemble(documents, ()).mean() >= (1 - _ATYPICAL) / 2)
 
     def save(self) -> State:
-        return {"style": self.style.save(), "typical": self.typical, "longest": self.longest}
+        return {"style": self.style.save(), "typical": self.typical, "limit": self.limit}
 
     @classmethod
     def load(cls, state: State) -> Self:
-        return cls(Style.load(state["style"]), state["typical"], state["longest"])
+        return cls(Style.load(state["style"]), state["typical"], state["limit"])
 
 
 def likeliest(styles: Sequence[Style], documents: AnalysedDocuments) -> np.ndarray:

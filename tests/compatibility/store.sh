@@ -22,6 +22,18 @@ sed 's/^{/{"metadata": {"type": "notice"}, /' train.jsonl > typed.jsonl
 mltc-toolkit fit typed.jsonl "${thesaurus[@]}" --metadata type -o models/stack-metadata
 mltc-toolkit update models/stack --remove doc-001 -o models/stack-calibrated
 mltc-toolkit calibrate models/stack-calibrated more.jsonl
+mltc-toolkit fit train.jsonl "${thesaurus[@]}" --shareable -o models/shareable
+python - "$examples/documents.jsonl" > kinds.jsonl <<'END'
+import json, sys
+notices = list(map(json.loads, open(sys.argv[1])))[95:]
+for notice in notices[:80]:
+    print(json.dumps({"id": notice["id"], "text": notice["title"], "labels": notice["labels"]}))
+for three in zip(*[iter(notices[80:170])] * 3):
+    labels = sorted({label for notice in three for label in notice["labels"]})
+    text = " ".join(notice["text"] for notice in three)
+    print(json.dumps({"id": three[0]["id"], "text": text, "labels": labels}))
+END
+mltc-toolkit fit kinds.jsonl "${thesaurus[@]}" -o models/stack-kinds
 for model in models/*; do
     mltc-toolkit predict "$model" documents.jsonl --format trec -o "runs/${model#*/}"
 done

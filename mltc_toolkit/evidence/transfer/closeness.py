@@ -37,9 +37,10 @@ class TransferredCloseness(Feature):
         reading = self.reader.read(batch)
         texts = [passage.text for passage in reading.passages]
         passages = embeddings.directions_of(batch, texts, reading.offsets)
+        # A batch of its own, since the given one has the queries of the kind's own embeddings.
+        shown = Batch(reading.documents, batch.training, {})
         queries = {
-            # A batch of its own, since this one has the queries of the kind's own embeddings.
-            "opening": embeddings.queries(Batch(reading.documents, batch.training, {})),
+            "opening": embeddings.queries(shown),
             "passages": mean_directions(reading.weights(), passages),
         }
         values = {
@@ -50,7 +51,7 @@ class TransferredCloseness(Feature):
             cosines = embeddings.labels.cosines(vectors, batch.rows, batch.labels)
             best = reduce_groups(np.maximum, cosines, batch.offsets)
             values |= {name: cosines, f"{name}-lead": cosines - best[batch.rows]}
-        words = [document.full_text.lower().split() for document in reading.documents]
+        words = list(map(batch.tokenizer.words, shown.texts("text"), batch.languages))
         values |= zip(WORD_COLUMNS, word_closeness(embeddings, batch, words).T, strict=True)
         values["log-odds"] = _LOG_ODDS_PER_COSINE * (values["second"] - _USUAL_SECOND)
         return self.by_column(values)

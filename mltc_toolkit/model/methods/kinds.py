@@ -28,7 +28,7 @@ from mltc_toolkit.model.methods.base import Prediction
 from mltc_toolkit.model.methods.stack import Stack
 from mltc_toolkit.text.analysed import AnalysedDocuments
 from mltc_toolkit.text.tokenizer import Tokenizer, hashes
-from mltc_toolkit.training.fingerprints import is_known
+from mltc_toolkit.training.fingerprints import has_rejections, is_known
 from mltc_toolkit.training.kinds import (
     FEWEST_OF_A_KIND,
     Lengths,
@@ -225,8 +225,11 @@ class StackByKind(Stack):
         longer = list(filter(is_complete, compress(added, lengths_of(added) > limit)))
         if not is_separate_peak(lengths_of([d for d in longer if d.labels]), limit):
             return []
+        tokenizer = self._extractor.training.tokenizer
+        if self._strays is not None and self._strays.include(AnalysedDocuments(longer, tokenizer)):
+            return []
         styles = [kind.style for kind in self._kinds]
-        is_new = not styles or is_new_style(longer, styles, self._extractor.training.tokenizer)
+        is_new = not styles or is_new_style(longer, styles, tokenizer)
         return longer if is_new else []
 
     def _fit_kind(self, documents: Corpus, thesaurus: Thesaurus) -> Kind:
@@ -303,8 +306,9 @@ class StackByKind(Stack):
         if self._strays is not None:
             numbers[self._strays.resemble(analysed, styles)] = _MAIN
         # Only the model that has learned a text knows what was rejected for it.
-        for number, training in enumerate(self._training_sets(), _MAIN):
-            numbers[is_known(analysed, training)] = number
+        for holds in (is_known, has_rejections):
+            for number, training in enumerate(self._training_sets(), _MAIN):
+                numbers[holds(analysed, training)] = number
         return numbers
 
     def _by_stack(self, documents: Corpus) -> Iterator[tuple[Stack, np.ndarray]]:

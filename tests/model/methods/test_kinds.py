@@ -125,7 +125,8 @@ def test_long_texts_among_the_titles_keep_their_like_in_the_main_model(tmp_path)
         found = model.suggest(documents, top=1, explain=True)
         return sum(not each.labels[0].explanation.passage for each in found) / len(documents)
 
-    corpus = [*titles(3000), *texts(120, REPORT)]
+    *strays, outlier = texts(120, REPORT)
+    corpus = [*titles(3000), *strays, replace(outlier, text=outlier.text * 30)]
     random.Random(0).shuffle(corpus)
     assert sizes(fitted(corpus), tmp_path / "m") == [3120]
     state = read_model(tmp_path / "m")
@@ -134,7 +135,9 @@ def test_long_texts_among_the_titles_keep_their_like_in_the_main_model(tmp_path)
     reports, letters = texts(40, REPORT, seed=1), texts(20, LETTER, seed=1)
     assert read_whole(reports) >= 0.4 and read_whole(letters) == 0
     assert accuracy(model, [*reports, *letters]) >= 0.9
-    model.update(texts(50, LETTER))
+    assert read_whole([replace(each, text=each.text * 6) for each in reports[:10]]) == 0
+    model.update(texts(30, REPORT, seed=2)).update(texts(50, LETTER))
+    assert sizes(model, tmp_path / "m") == [3150, 50]
     assert read_whole(reports) >= 0.4 and read_whole(letters) == 0
 
 
@@ -174,6 +177,16 @@ def test_a_label_rejected_for_an_overlong_text_stays_away(of_titles):
     model.update([replace(letter, labels=(next_label(letter.labels[0]),), rejected=letter.labels)])
     assert letter.labels[0] not in [
         label.id for label in next(model.suggest([letter], top=12)).labels
+    ]
+
+
+def test_a_rejection_holds_though_another_kind_learns_the_same_text(of_titles):
+    [letter] = texts(1, LETTER, seed=9)
+    judged = replace(letter, id="desk", labels=(next_label(letter.labels[0]),))
+    model = Classifier.load(of_titles).update([replace(judged, rejected=letter.labels)])
+    model.update([*texts(30, LETTER), letter])
+    assert letter.labels[0] not in [
+        each.id for each in next(model.suggest([letter], top=12)).labels
     ]
 
 
