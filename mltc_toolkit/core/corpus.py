@@ -53,7 +53,7 @@ def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
 
 
 def with_fields(documents: Corpus, **columns: Iterable[object]) -> list[Document]:
-    """`dataclasses.replace` for each document, a field at a time, which is five times as fast."""
+    """`dataclasses.replace` for each document, a field at a time, which is four times as fast."""
     documents = list(documents)
     copies = list(map(object.__new__, repeat(Document, len(documents))))
     for name in Document.__slots__:

@@ -212,8 +212,8 @@ def test_mistakes_get_a_message(encoders, parameters, message):
         Classifier(thesaurus=samples.THESAURUS, **parameters).fit(samples.TRAINING[:10])
 
 
-@pytest.mark.parametrize("version", [1, 2])
-def test_a_model_with_an_onnx_encoder_gives_its_labels(encoders, root, tmp_path, version):
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_a_stored_model_with_an_encoder_gives_its_labels(encoders, root, tmp_path, version):
     with tarfile.open(root / f"tests/compatibility/format-{version}-embeddings.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
     then = read_run(tmp_path / "run.trec")

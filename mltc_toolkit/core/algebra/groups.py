@@ -12,7 +12,7 @@ def offsets_of(sizes: ArrayLike) -> np.ndarray:
 
 
 def sizes_of(offsets: np.ndarray) -> np.ndarray:
-    """`np.diff`, in a fifth of its time for a short array."""
+    """`np.diff`, in a third of its time for a short array."""
     return offsets[1:] - offsets[:-1]
 
 

@@ -300,7 +300,7 @@ def _forms(
 
 @njit(cache=True, nogil=True)
 def _maxima(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """NumPy's `reduceat` takes ten times as long for such small groups."""
+    """NumPy's `reduceat` takes three times as long for such small groups."""
     maxima = np.zeros(len(offsets) - 1, np.float32)
     for group in range(len(maxima)):
         for entry in span(offsets, group):
